@@ -1,0 +1,115 @@
+#include "support/files.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::support {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_with_errno(const fs::path& path, std::string_view action) {
+  const auto cause = std::generic_category().message(errno);
+  throw InputError(path.string(), 0, format("cannot {}: {}", action, cause));
+}
+
+}  // namespace
+
+void FileCloser::operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe")) {
+  if (!file_) fail_with_errno(path_, "read");
+}
+
+std::size_t InputFile::read(std::span<char> buffer) {
+  const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_.get());
+  if (std::ferror(file_.get()) != 0) fail_with_errno(path_, "read");
+  return count;
+}
+
+std::optional<std::size_t> InputFile::size() const {
+  struct stat status {};
+  if (fstat(fileno(file_.get()), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return static_cast<std::size_t>(status.st_size);
+}
+
+std::string read_file(const fs::path& path, std::size_t limit_bytes) {
+  InputFile file(path);
+  std::string bytes;
+  std::size_t known = file.size().value_or(0);
+  while (known <= limit_bytes) {
+    // One byte more than is expected, so that a short read marks the end.
+    const std::size_t filled = bytes.size();
+    bytes.resize(filled == 0 ? known + 1 : filled + std::min(filled + 4096, limit_bytes));
+    const std::size_t wanted = bytes.size() - filled;
+    known = filled + file.read(std::span(bytes).subspan(filled));
+    if (known - filled < wanted && known <= limit_bytes) {
+      bytes.resize(known);
+      return bytes;
+    }
+  }
+  throw InputError(path.string(), 0,
+                   format("the file is larger than the limit of {}", human_bytes(limit_bytes)));
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  const auto status = fs::status(path_, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    file_.reset(std::fopen(path_.c_str(), "wbe"));
+    if (!file_) fail();
+    return;
+  }
+  destination_ = fs::weakly_canonical(path_, error);
+  if (error) destination_ = path_;
+
+  static std::atomic<unsigned> serial;
+  do {
+    temporary_ = destination_.parent_path() / format(".ptxrt-{}-{}.tmp", getpid(), serial++);
+    file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+  } while (!file_ && errno == EEXIST);
+  if (!file_) fail();
+  if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), error);
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (bytes.empty()) return;
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fclose(file_.release()) != 0) fail();
+  if (temporary_.empty()) return;
+  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void OutputFile::fail() const { fail_with_errno(path_, "write"); }
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+}  // namespace ptxrt::support

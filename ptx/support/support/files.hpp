@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ptxrt::support {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const;
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+/// A file or a pipe, read piece by piece. Failures are InputErrors that name it and the cause.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+
+  /// Fills as much of `buffer` as is left, and returns how much that was.
+  std::size_t read(std::span<char> buffer);
+
+  /// Nothing for a pipe.
+  [[nodiscard]] std::optional<std::size_t> size() const;
+
+ private:
+  std::filesystem::path path_;
+  File file_;
+};
+
+/// The whole file. One larger than `limit_bytes` is refused, unread if its size is known.
+std::string read_file(const std::filesystem::path& path,
+                      std::size_t limit_bytes = std::numeric_limits<std::size_t>::max());
+
+/// Replaces a file all at once or not at all: until commit(), what is written goes to a temporary
+/// file beside it. Devices and pipes, which cannot be replaced, are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile(OutputFile&&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path destination_;  ///< `path_` with links followed.
+  std::filesystem::path temporary_;
+  File file_;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// The value of an environment variable; nothing if it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+}  // namespace ptxrt::support
