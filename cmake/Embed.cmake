@@ -1,0 +1,39 @@
+# Compiles kernels at build time and embeds them in a target.
+function(ptxrt_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAMESPACE"
+    "SOURCES;ARCHITECTURES;DEFINES;VARIANTS;INCLUDE_DIRECTORIES;NAMES;OPTIONS")
+  if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "usage: ptxrt_add_kernels(<target> SOURCES a.cu b.ptx ...)")
+  endif()
+  list(TRANSFORM arg_ARCHITECTURES PREPEND --arch=)
+  list(TRANSFORM arg_DEFINES PREPEND --define=)
+  list(TRANSFORM arg_VARIANTS PREPEND --variant=)
+  list(TRANSFORM arg_NAMES PREPEND --name=)
+  list(TRANSFORM arg_OPTIONS PREPEND --flag=)
+  set(includes "")
+  foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH folder)
+    list(APPEND includes "--include=${folder}")
+  endforeach()
+
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels")
+  file(MAKE_DIRECTORY "${generated}")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source STEM stem)
+    set(output "${generated}/${stem}_kernels")
+    file(GLOB_RECURSE headers *.cuh *.hpp)
+    add_custom_command(OUTPUT "${output}.hpp" "${output}.cpp"
+      COMMAND ${CMAKE_COMMAND} -E env "PTXRT_CUDA_HOME=${PTXRT_CUDA_HOME}"
+        $<TARGET_FILE:ptxrt::embed> "--source=${source}" "--header=${output}.hpp"
+        "--namespace=${arg_NAMESPACE}" ${arg_ARCHITECTURES} ${arg_DEFINES} ${arg_VARIANTS}
+        ${arg_NAMES} ${arg_OPTIONS} ${includes}
+      DEPENDS "${source}" ptxrt::embed ${headers}
+      COMMENT "Embedding the kernels of ${stem}"
+      VERBATIM)
+    target_sources(${target} PRIVATE "${output}.hpp" "${output}.cpp")
+    set_source_files_properties("${output}.cpp" TARGET_DIRECTORY ${target}
+      PROPERTIES COMPILE_OPTIONS -w)
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE "${generated}")
+endfunction()

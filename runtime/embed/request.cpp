@@ -1,0 +1,67 @@
+#include "request.hpp"
+
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::embed {
+namespace {
+
+/// As in CMAKE_CUDA_ARCHITECTURES: 90-real is a cubin, 90-virtual is PTX, and 90 is both.
+void add_outputs(std::vector<Output>& outputs, std::string_view value) {
+  std::string_view form = value;
+  const auto name = support::take_until(form, '-');
+  if (!form.empty() && form != "real" && form != "virtual") {
+    throw Error(
+        ErrorKind::usage,
+        support::format("'{}' is not an architecture: write 90, 90a-real or 80-virtual", value));
+  }
+  if (form != "virtual" && !name.starts_with("compute_"))
+    outputs.push_back({ImageKind::cubin, name});
+  if (form != "real") outputs.push_back({ImageKind::ptx, name});
+}
+
+}  // namespace
+
+void add_define(CompileOptions& options, std::string_view define) {
+  const bool has_value = support::contains(define, "=");
+  const std::string name(support::take_until(define, '='));
+  options.defines[name] = has_value ? define : "1";
+}
+
+Request parse_request(std::span<const char* const> arguments) {
+  Request request;
+  for (std::string_view value : arguments) {
+    const auto key = support::take_until(value, '=');
+    if (key == "--source") {
+      request.source = value;
+    } else if (key == "--header") {
+      request.header = value;
+    } else if (key == "--namespace") {
+      request.name_space = value;
+    } else if (key == "--arch") {
+      add_outputs(request.outputs, value);
+    } else if (key == "--variant") {
+      request.variants.emplace_back(value);
+    } else if (key == "--define") {
+      add_define(request.options, value);
+    } else if (key == "--include") {
+      request.options.include_dirs.emplace_back(value);
+    } else if (key == "--name") {
+      request.options.names.emplace_back(value);
+    } else if (key == "--flag") {
+      request.options.flags.emplace_back(value);
+    } else {
+      throw Error(ErrorKind::usage, support::format("unknown option {}", key));
+    }
+  }
+  if (request.source.empty() || request.header.empty()) {
+    throw Error(
+        ErrorKind::usage,
+        "--source=FILE and --header=FILE are needed; ptxrt_add_kernels() runs this program");
+  }
+  if (request.outputs.empty()) request.outputs.emplace_back();
+  if (request.variants.empty()) request.variants.emplace_back();
+  return request;
+}
+
+}  // namespace ptxrt::embed

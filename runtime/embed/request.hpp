@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ptxrt/compile.hpp"
+
+namespace ptxrt::embed {
+
+/// One image to make of each variant.
+struct Output {
+  ImageKind kind = ImageKind::ptx;
+  std::optional<Arch> arch{};
+};
+
+/// What ptxrt_add_kernels() asks for one source file.
+struct Request {
+  std::filesystem::path source{};
+  std::filesystem::path header{};  ///< To write; the .cpp file goes beside it.
+  std::string name_space{};
+  std::vector<Output> outputs{};
+  std::vector<std::string> variants{};
+  CompileOptions options{};
+};
+
+/// Reads "--key=value" arguments.
+Request parse_request(std::span<const char* const> arguments);
+
+/// Adds "NAME=VALUE", or "NAME" as 1.
+void add_define(CompileOptions& options, std::string_view define);
+
+}  // namespace ptxrt::embed

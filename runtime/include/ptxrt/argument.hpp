@@ -1,0 +1,161 @@
+// Kernel arguments. docs/runtime.md has the rules by which they must match the parameters.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "ptxrt/buffer.hpp"
+
+namespace ptxrt {
+
+/// A device address held as an integer, such as a CUdeviceptr, marked to be passed as a pointer.
+struct DevicePointer {
+  std::uint64_t address = 0;
+};
+
+/// Bytes that are passed as they are; see as_bytes().
+struct RawBytes {
+  std::span<const std::byte> bytes;
+};
+
+/// Passes `value` for any parameter of its size, whatever the kind. It refers to `value`.
+template <DeviceValue T>
+RawBytes as_bytes(const T& value) {
+  return {std::as_bytes(std::span(&value, 1))};
+}
+
+namespace detail {
+
+/// A number's kind and size, as far as a pointer's elements are compared. Bytes match anything.
+enum class Element : std::uint8_t { any, int16, int32, int64, float32, float64 };
+
+template <class T>
+constexpr Element element_of() {
+  using Plain = std::remove_cv_t<T>;
+  if constexpr (std::is_same_v<Plain, float>) return Element::float32;
+  if constexpr (std::is_same_v<Plain, double>) return Element::float64;
+  if constexpr (std::is_integral_v<T>) {
+    if (sizeof(T) == 2) return Element::int16;
+    if (sizeof(T) == 4) return Element::int32;
+    if (sizeof(T) == 8) return Element::int64;
+  }
+  return Element::any;
+}
+
+/// Text with T's name in it. Unlike typeid, this works without RTTI.
+template <class T>
+constexpr const char* mention() {
+  return __PRETTY_FUNCTION__;
+}
+
+/// One argument, described for the check. It may refer to the value that it was made from.
+struct Argument {
+  enum class Kind : std::uint8_t { signed_integer, unsigned_integer, floating, pointer, bytes };
+
+  Kind kind;
+  Element element;
+  std::size_t size;
+  std::uint64_t
+      bits;          ///< An integer, extended, so that its first bytes serve any width; a pointer.
+  const void* data;  ///< Where the value is, if not in `bits`.
+  const ContextState* context;
+  const char* type;  ///< From mention().
+};
+
+template <class T>
+concept DeviceRange = requires(const T& value) {
+  typename T::Value;
+  { value.region() } -> std::same_as<const Region&>;
+};
+
+template <class T>
+inline constexpr bool is_span = false;
+template <class T, std::size_t Extent>
+inline constexpr bool is_span<std::span<T, Extent>> = true;
+
+template <class T>
+Argument describe(const T& value) {
+  using enum Argument::Kind;
+  Argument argument{bytes, Element::any, sizeof(T), 0, nullptr, nullptr, mention<T>()};
+  const auto pointer_to = [&argument](std::uint64_t address, Element element) {
+    argument.kind = pointer;
+    argument.element = element;
+    argument.size = sizeof address;
+    argument.bits = address;
+  };
+
+  if constexpr (DeviceRange<T>) {
+    pointer_to(value.address(), element_of<typename T::Value>());
+    argument.context = value.region().context();
+  } else if constexpr (std::is_same_v<T, DevicePointer>) {
+    pointer_to(value.address, Element::any);
+  } else if constexpr (std::is_null_pointer_v<T>) {
+    pointer_to(0, Element::any);
+  } else if constexpr (std::is_pointer_v<T>) {
+    pointer_to(reinterpret_cast<std::uintptr_t>(value), element_of<std::remove_pointer_t<T>>());
+  } else if constexpr (std::is_enum_v<T>) {
+    argument = describe(static_cast<std::underlying_type_t<T>>(value));
+    argument.type = mention<T>();
+  } else if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(std::uint64_t)) {
+    argument.kind = std::is_signed_v<T> ? signed_integer : unsigned_integer;
+    argument.bits = static_cast<std::uint64_t>(+value);
+  } else if constexpr (std::is_same_v<T, RawBytes>) {
+    argument.size = value.bytes.size();
+    argument.data = value.bytes.data();
+  } else {
+    static_assert(DeviceValue<T> && !std::is_array_v<T> && !is_span<T>,
+                  "a kernel argument is a number, a pointer, a Buffer, a View or a trivially "
+                  "copyable struct: upload host data with Context::upload() first");
+    argument.kind = std::is_floating_point_v<T> ? floating : bytes;
+    argument.data = &value;
+  }
+  return argument;
+}
+
+/// Where the driver reads the argument. It only reads, whatever its signature says.
+inline void* slot_of(const Argument& argument) {
+  return const_cast<void*>(argument.data != nullptr ? argument.data : &argument.bits);
+}
+
+}  // namespace detail
+
+/// Arguments put together at run time. It copies values, and keeps buffers alive.
+class ArgumentList {
+ public:
+  ArgumentList() = default;
+
+  template <class... Values>
+    requires(sizeof...(Values) > 0)
+  explicit ArgumentList(const Values&... values) {
+    (add(values), ...);
+  }
+
+  template <class T>
+  ArgumentList& add(const T& value) {
+    if constexpr (detail::DeviceRange<T>) {
+      append(detail::describe(value), value.region());
+    } else {
+      append(detail::describe(value), {});
+    }
+    return *this;
+  }
+
+  [[nodiscard]] std::size_t size() const { return arguments_.size(); }
+
+ private:
+  friend class Function;
+  void append(detail::Argument argument, detail::Region memory);
+
+  struct Stored;
+  std::vector<std::shared_ptr<const Stored>> stored_;  // Never changed, so copies can share them.
+  std::vector<detail::Argument> arguments_;
+  std::vector<void*> slots_;
+};
+
+}  // namespace ptxrt

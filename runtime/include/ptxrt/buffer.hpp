@@ -1,0 +1,188 @@
+// Typed device memory, and pinned host memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "ptxrt/stream.hpp"
+
+namespace ptxrt {
+
+/// What can be copied to a device byte by byte.
+template <class T>
+concept DeviceValue = std::is_trivially_copyable_v<T>;
+
+namespace detail {
+
+/// A range of device bytes. It keeps alive whatever the bytes belong to, and is empty once moved.
+class Region {
+ public:
+  Region() = default;
+  Region(std::shared_ptr<ContextState> owner, std::uint64_t address, std::size_t bytes)
+      : owner_(std::move(owner)), address_(address), bytes_(bytes) {}
+  Region(const Region&) = default;
+  Region(Region&& other) noexcept { *this = std::move(other); }
+  Region& operator=(const Region&) = default;
+  Region& operator=(Region&& other) noexcept {
+    owner_ = std::exchange(other.owner_, nullptr);
+    address_ = std::exchange(other.address_, 0);
+    bytes_ = std::exchange(other.bytes_, 0);
+    return *this;
+  }
+  ~Region() = default;
+
+  [[nodiscard]] ContextState* context() const { return owner_.get(); }
+  [[nodiscard]] std::uint64_t address() const { return address_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+  [[nodiscard]] Region part(std::size_t first, std::size_t count, std::size_t element_bytes) const;
+  [[nodiscard]] Region as_elements(std::size_t element_bytes, std::size_t alignment) const;
+
+  void upload(const void* host, std::size_t count, std::size_t element_bytes,
+              const Stream& stream) const;
+  void download(void* host, std::size_t count, std::size_t element_bytes,
+                const Stream& stream) const;
+  void copy_from(const Region& source, std::size_t element_bytes, const Stream& stream) const;
+  void fill(const void* element, std::size_t element_bytes, const Stream& stream) const;
+  void wait(const Stream& stream) const;
+
+ private:
+  std::shared_ptr<ContextState> owner_;
+  std::uint64_t address_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace detail
+
+/// Elements in device memory: a whole Buffer, part of one, or a module's variable. Copies refer to
+/// the same elements and keep them alive. As with std::span, View<const T> is the read-only form.
+/// Copies need both sides to have the same number of elements, and throw otherwise.
+template <DeviceValue T>
+class View {
+ public:
+  using Value = std::remove_const_t<T>;
+
+  View() = default;
+  explicit View(detail::Region region) : region_(std::move(region)) {}
+
+  template <class U>
+    requires(std::is_same_v<const U, T> && !std::is_const_v<U>)
+  View(const View<U>& writable) : region_(writable.region()) {}
+
+  [[nodiscard]] std::size_t size() const { return region_.bytes() / sizeof(T); }
+  [[nodiscard]] std::size_t size_bytes() const { return region_.bytes(); }
+  [[nodiscard]] bool empty() const { return region_.bytes() == 0; }
+
+  /// The device address, as a CUdeviceptr, and as a pointer for structs and other libraries.
+  [[nodiscard]] std::uint64_t address() const { return region_.address(); }
+  [[nodiscard]] T* data() const {
+    return reinterpret_cast<T*>(region_.address());  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  /// `count` elements from number `first`, or all from there on. Throws if they are out of range.
+  [[nodiscard]] View subview(std::size_t first, std::size_t count) const {
+    return View(region_.part(first, count, sizeof(T)));
+  }
+  [[nodiscard]] View subview(std::size_t first) const {
+    return subview(first, first < size() ? size() - first : 0);
+  }
+
+  /// The same bytes as another type. Throws unless size and alignment suit it.
+  template <DeviceValue U>
+    requires(std::is_const_v<U> || !std::is_const_v<T>)
+  [[nodiscard]] View<U> as() const {
+    return View<U>(region_.as_elements(sizeof(U), alignof(U)));
+  }
+
+  /// Copies to the host after the stream's earlier work, waits, and throws a pending fault.
+  [[nodiscard]] std::vector<Value> download(const Stream& stream = {}) const {
+    std::vector<Value> host(size());
+    download(host, stream);
+    return host;
+  }
+  void download(std::span<Value> host, const Stream& stream = {}) const {
+    download_async(host, stream);
+    region_.wait(stream);
+  }
+
+  /// Copies from the host after the stream's earlier work, and waits.
+  void upload(std::span<const Value> host, const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    upload_async(host, stream);
+    region_.wait(stream);
+  }
+
+  /// Queue a copy. `host` must stay as it is until the stream gets there; only copies with pinned
+  /// memory overlap with other work.
+  void download_async(std::span<Value> host, const Stream& stream = {}) const {
+    region_.download(host.data(), host.size(), sizeof(T), stream);
+  }
+  void upload_async(std::span<const Value> host, const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.upload(host.data(), host.size(), sizeof(T), stream);
+  }
+
+  /// Queues a copy within the device.
+  void copy_from(const View<const Value>& source, const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.copy_from(source.region(), sizeof(T), stream);
+  }
+
+  /// Queues the setting of every element.
+  void fill(const Value& value, const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.fill(&value, sizeof(T), stream);
+  }
+
+  /// For the library's use.
+  [[nodiscard]] const detail::Region& region() const { return region_; }
+
+ private:
+  detail::Region region_;
+};
+
+/// An allocation of device memory; see Context::allocate() and upload(). It is freed with its last
+/// view, after any work that is still queued.
+template <DeviceValue T>
+class Buffer : public View<T> {
+ public:
+  Buffer() = default;
+  explicit Buffer(detail::Region region) : View<T>(std::move(region)) {}
+  Buffer(Buffer&&) noexcept = default;
+  Buffer& operator=(Buffer&&) noexcept = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() = default;
+
+  [[nodiscard]] View<T> view() const { return *this; }
+};
+
+/// Page-locked host memory, which the device can copy to and from while kernels run; see
+/// Context::allocate_pinned(). It converts to std::span, and is freed after any queued work.
+template <DeviceValue T>
+class PinnedBuffer {
+ public:
+  PinnedBuffer() = default;
+  explicit PinnedBuffer(detail::Region region) : memory_(std::move(region)) {}
+
+  [[nodiscard]] T* data() const { return memory_.data(); }
+  [[nodiscard]] std::size_t size() const { return memory_.size(); }
+  [[nodiscard]] bool empty() const { return memory_.empty(); }
+  [[nodiscard]] T* begin() const { return data(); }
+  [[nodiscard]] T* end() const { return data() + size(); }
+  T& operator[](std::size_t index) const { return data()[index]; }
+
+ private:
+  Buffer<T> memory_;  // Host and device share one address space.
+};
+
+}  // namespace ptxrt

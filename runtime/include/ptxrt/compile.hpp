@@ -1,0 +1,97 @@
+// CUDA C++ to PTX or machine code, by NVRTC. Needs no device.
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ptxrt/error.hpp"
+#include "ptxrt/image.hpp"
+
+namespace ptxrt {
+
+struct Source {
+  /// For diagnostics. It is also taken as a path: quoted includes are looked for beside it.
+  std::string name = "source.cu";
+  std::string text{};
+  std::map<std::string, std::string> headers{};  ///< In memory, named exactly as they are included.
+
+  static Source read(const std::filesystem::path& path);
+};
+
+struct CompileOptions {
+  ImageKind output = ImageKind::ptx;  ///< ptx, cubin or lto_ir.
+
+  /// By default the oldest that the compiler supports for PTX, which then runs on every later GPU,
+  /// and sm_80 otherwise.
+  std::optional<Arch> arch{};
+
+  std::map<std::string, std::string> defines{};
+  std::vector<std::filesystem::path> include_dirs{};  ///< Searched before the toolkit's own.
+
+  /// Templates to instantiate, such as "scale<float, 4>"; the module then knows them by these
+  /// names.
+  std::vector<std::string> names{};
+
+  bool line_info = false;
+  bool debug_info = false;
+  bool relocatable = false;  ///< For linking.
+
+  /// Further NVRTC options, such as "--use_fast_math". The language is C++20 unless one says so.
+  std::vector<std::string> flags{};
+};
+
+/// Whether a cache served a result.
+enum class CacheUse { miss, hit };
+
+/// The enumerator's name.
+std::string_view to_string(CacheUse use);
+
+struct CompileReport {
+  std::string name{};      ///< Of what was compiled.
+  std::string compiler{};  ///< "NVRTC 13.0"
+  Arch arch{};
+  double compile_ms = 0;
+  CacheUse cache = CacheUse::miss;
+  std::string log{};
+  std::vector<Diagnostic> diagnostics{};
+  std::vector<KernelResources> kernels{};  ///< Only machine code has these.
+};
+
+std::ostream& operator<<(std::ostream& out, const CompileReport& report);
+
+struct Compilation {
+  Image image;
+  CompileReport report;
+};
+
+class CompileError : public Error {
+ public:
+  CompileError(std::string summary, CompileReport report)
+      : Error(ErrorKind::compile, std::move(summary), report.diagnostics),
+        report_(std::move(report)) {}
+
+  [[nodiscard]] const CompileReport& report() const noexcept { return report_; }
+
+ private:
+  CompileReport report_;
+};
+
+/// Throws a CompileError, or an Error of kind no_compiler. Any number of threads may compile at
+/// once.
+Compilation compile(const Source& source, const CompileOptions& options = {});
+
+struct CompilerInfo {
+  std::string name{};
+  Version version{};
+  std::filesystem::path path{};
+  std::vector<Arch> architectures{};  ///< Oldest first.
+};
+
+/// The NVRTC that compile() uses. Throws an Error of kind no_compiler that says where it looked.
+const CompilerInfo& nvrtc_info();
+
+}  // namespace ptxrt

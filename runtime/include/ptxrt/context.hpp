@@ -1,0 +1,111 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "ptxrt/buffer.hpp"
+#include "ptxrt/compile.hpp"
+#include "ptxrt/device.hpp"
+#include "ptxrt/load.hpp"
+#include "ptxrt/module.hpp"
+#include "ptxrt/stream.hpp"
+
+namespace ptxrt {
+
+struct MemoryInfo {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+};
+
+/// A device's primary context, which the CUDA runtime API and its libraries use too. Cheap to copy.
+/// Any thread may use it and all that it makes: each call binds the context and then restores the
+/// caller's own. Whatever it makes keeps it alive.
+class Context {
+ public:
+  Context() : Context(Device::preferred()) {}
+  explicit Context(const Device& device);
+
+  [[nodiscard]] Device device() const;
+
+  /// Loads an image, compiling it if it is PTX. A LoadError says why not, and carries the report.
+  [[nodiscard]] Module load(const Image& image, const LoadOptions& options = {}) const;
+
+  /// Compiles for this device, whatever `options.output` says, and loads the result.
+  [[nodiscard]] Module load(const Source& source, CompileOptions options = {}) const;
+
+  /// `count` elements with indeterminate values.
+  template <DeviceValue T>
+  [[nodiscard]] Buffer<T> allocate(std::size_t count) const {
+    return Buffer<T>(allocate_region(count, sizeof(T)));
+  }
+
+  /// `count` elements set to T{}, by the time the call returns.
+  template <DeviceValue T>
+  [[nodiscard]] Buffer<T> zeros(std::size_t count) const {
+    Buffer<T> buffer = allocate<T>(count);
+    buffer.fill(T{});
+    default_stream().synchronize();
+    return buffer;
+  }
+
+  /// A new buffer with a copy of a vector, an array or a span, complete when the call returns.
+  template <class Range>
+    requires requires(const Range& range) { std::span(range); }
+  [[nodiscard]] auto upload(const Range& host, const Stream& stream = {}) const {
+    const std::span values(host);
+    auto buffer = allocate<typename decltype(values)::value_type>(values.size());
+    buffer.upload(values, stream);
+    return buffer;
+  }
+
+  template <DeviceValue T>
+  [[nodiscard]] PinnedBuffer<T> allocate_pinned(std::size_t count) const {
+    return PinnedBuffer<T>(allocate_pinned_region(count, sizeof(T)));
+  }
+
+  /// Throws if `view` is another context's memory, as a launch would; for code that hands its
+  /// address on inside a struct. `what` names it in the message.
+  template <class T>
+  void require_owns(const View<T>& view, std::string_view what) const {
+    require_owns(view.region(), what);
+  }
+
+  [[nodiscard]] MemoryInfo memory() const;
+
+  /// CUDA's legacy default stream, on which work goes unless another stream is given.
+  [[nodiscard]] Stream default_stream() const;
+  [[nodiscard]] Stream create_stream(const StreamOptions& options = {}) const;
+  [[nodiscard]] Event create_event(const EventOptions& options = {}) const;
+
+  /// The device time that the work which `enqueue` puts on `stream` takes. Waits for it.
+  template <std::invocable Enqueue>
+  double time_ms(Enqueue&& enqueue, const Stream& stream = {}) const {
+    const Event start = create_event();
+    const Event stop = create_event();
+    start.record(stream);
+    std::forward<Enqueue>(enqueue)();
+    stop.record(stream);
+    return stop.elapsed_ms_since(start);
+  }
+
+  /// Waits for the work on all streams, and throws if any of it faulted.
+  void synchronize() const;
+
+  [[nodiscard]] CUctx_st* native() const;
+
+ private:
+  friend detail::Access;
+
+  void require_owns(const detail::Region& region, std::string_view what) const;
+  [[nodiscard]] detail::Region allocate_region(std::size_t count, std::size_t element_bytes) const;
+  [[nodiscard]] detail::Region allocate_pinned_region(std::size_t count,
+                                                      std::size_t element_bytes) const;
+
+  std::shared_ptr<detail::ContextState> state_;
+};
+
+}  // namespace ptxrt

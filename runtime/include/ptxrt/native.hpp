@@ -1,0 +1,20 @@
+// CUDA's handle types, declared as cuda.h and the runtime API declare them: a CUstream_st* is both
+// a CUstream and a cudaStream_t.
+#pragma once
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct CUctx_st;
+struct CUevent_st;
+struct CUfunc_st;
+struct CUmod_st;
+struct CUstream_st;
+// NOLINTEND(readability-identifier-naming)
+
+namespace ptxrt::detail {
+
+class ContextState;
+
+/// Opens the public classes to the library's own sources.
+struct Access;
+
+}  // namespace ptxrt::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+
+#include "ptxrt/native.hpp"
+
+namespace ptxrt {
+
+class Event;
+
+struct StreamOptions {
+  /// Normally work on the default stream waits for this stream's, and the reverse. A non-blocking
+  /// stream is independent of it.
+  bool non_blocking = false;
+};
+
+/// A queue of device work; see Context::create_stream(). Copies refer to the same queue.
+class Stream {
+ public:
+  /// Stands for the default stream of whichever context it is used with.
+  Stream() = default;
+
+  /// Waits for all work queued so far, and throws if any of it faulted.
+  void synchronize() const;
+
+  /// Whether all work queued so far is done.
+  [[nodiscard]] bool is_done() const;
+
+  /// Makes later work on this stream wait for `event`, without blocking the host.
+  void wait(const Event& event) const;
+
+  [[nodiscard]] CUstream_st* native() const { return handle_; }
+
+ private:
+  friend detail::Access;
+  Stream(std::shared_ptr<detail::ContextState> owner, CUstream_st* handle)
+      : state_(std::move(owner)), handle_(handle) {}
+
+  [[nodiscard]] detail::ContextState& context() const;
+
+  std::shared_ptr<detail::ContextState> state_;  // Points to the context, and owns the stream.
+  CUstream_st* handle_ = nullptr;
+};
+
+struct EventOptions {
+  bool timing = true;  ///< Events without timing are cheaper to record and to wait for.
+};
+
+/// A point in a stream; see Context::create_event(). Copies refer to the same event.
+class Event {
+ public:
+  /// Moves the event to the current end of `stream`.
+  void record(const Stream& stream = {}) const;
+
+  /// Waits for the work before the event, and throws if any of it faulted.
+  void synchronize() const;
+
+  [[nodiscard]] bool is_done() const;
+
+  /// Device time from `start` to this event. Waits for both.
+  [[nodiscard]] double elapsed_ms_since(const Event& start) const;
+
+  [[nodiscard]] CUevent_st* native() const { return handle_; }
+
+ private:
+  friend detail::Access;
+  Event(std::shared_ptr<detail::ContextState> owner, CUevent_st* handle)
+      : state_(std::move(owner)), handle_(handle) {}
+
+  std::shared_ptr<detail::ContextState> state_;  // Points to the context, and owns the event.
+  CUevent_st* handle_;
+};
+
+}  // namespace ptxrt

@@ -1,0 +1,143 @@
+#include "compile/nvrtc.hpp"
+
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "compile/toolkit.hpp"
+#include "logging.hpp"
+
+namespace ptxrt {
+namespace {
+
+using support::format;
+
+class Nvrtc {
+  std::filesystem::path path_ = detail::find_toolkit_library("nvrtc");
+  support::SharedLibrary library_ = detail::open_toolkit_library(path_);
+
+  template <class Function>
+  Function* require(const char* symbol) const {
+    auto* function = library_.find<Function>(symbol);
+    if (function != nullptr) return function;
+    throw Error(ErrorKind::no_compiler, format("{} lacks {}", path_.string(), symbol));
+  }
+
+ public:
+#define PTXRT_ENTRY(member, symbol) decltype(&(symbol)) member = require<decltype(symbol)>(#symbol)
+  PTXRT_ENTRY(version, nvrtcVersion);
+  PTXRT_ENTRY(error_name, nvrtcGetErrorString);
+  PTXRT_ENTRY(arch_count, nvrtcGetNumSupportedArchs);
+  PTXRT_ENTRY(archs, nvrtcGetSupportedArchs);
+  PTXRT_ENTRY(create, nvrtcCreateProgram);
+  PTXRT_ENTRY(destroy, nvrtcDestroyProgram);
+  PTXRT_ENTRY(add_name, nvrtcAddNameExpression);
+  PTXRT_ENTRY(compile, nvrtcCompileProgram);
+  PTXRT_ENTRY(lowered_name, nvrtcGetLoweredName);
+  PTXRT_ENTRY(log_size, nvrtcGetProgramLogSize);
+  PTXRT_ENTRY(log, nvrtcGetProgramLog);
+  PTXRT_ENTRY(ptx_size, nvrtcGetPTXSize);
+  PTXRT_ENTRY(ptx, nvrtcGetPTX);
+  PTXRT_ENTRY(cubin_size, nvrtcGetCUBINSize);
+  PTXRT_ENTRY(cubin, nvrtcGetCUBIN);
+  PTXRT_ENTRY(lto_ir_size, nvrtcGetLTOIRSize);
+  PTXRT_ENTRY(lto_ir, nvrtcGetLTOIR);
+#undef PTXRT_ENTRY
+
+  CompilerInfo info{.name = "NVRTC", .path = path_};
+
+  Nvrtc() {
+    check(version(&info.version.major, &info.version.minor));
+    int count = 0;
+    check(arch_count(&count));
+    std::vector<int> numbers(count);
+    check(archs(numbers.data()));
+    std::ranges::sort(numbers);
+    info.architectures.assign(numbers.begin(), numbers.end());
+
+    // NVRTC opens this by its bare name, which finds it only if it is loaded already.
+    const support::SharedLibrary builtins(path_.parent_path() /
+                                          ("libnvrtc-builtins.so." + to_string(info.version)));
+    detail::log(LogLevel::debug, "opened NVRTC {} at {}{}", to_string(info.version), path_.string(),
+                builtins ? "" : ", without its builtins library beside it");
+  }
+
+  void check(nvrtcResult result) const {
+    if (result == NVRTC_SUCCESS) return;
+    throw Error(ErrorKind::compile, format("{} failed: {}", path_.string(), error_name(result)));
+  }
+
+  std::string fetch(nvrtcProgram program, decltype(log_size) get_size, decltype(log) get) const {
+    std::size_t size = 0;
+    check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    if (size != 0) check(get(program, bytes.data()));
+    return bytes;
+  }
+};
+
+const Nvrtc& nvrtc() {
+  static const auto* const opened = new Nvrtc;
+  return *opened;
+}
+
+struct ProgramDestroyer {
+  void operator()(nvrtcProgram program) const { nvrtc().destroy(&program); }
+};
+using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, ProgramDestroyer>;
+
+Program create_program(const detail::NvrtcJob& job) {
+  std::vector<const char*> header_names;
+  std::vector<const char*> header_texts;
+  for (const auto& [name, text] : job.headers) {
+    header_names.push_back(name.c_str());
+    header_texts.push_back(text.c_str());
+  }
+  nvrtcProgram program = nullptr;
+  nvrtc().check(nvrtc().create(&program, job.text.c_str(), job.name.c_str(),
+                               static_cast<int>(job.headers.size()), header_texts.data(),
+                               header_names.data()));
+  return Program(program);
+}
+
+}  // namespace
+
+const CompilerInfo& nvrtc_info() { return nvrtc().info; }
+
+detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
+  const Nvrtc& api = nvrtc();
+  const Program program = create_program(job);
+  for (const auto& name : job.names) api.check(api.add_name(program.get(), name.c_str()));
+
+  std::vector<const char*> flags;
+  for (const auto& flag : job.flags) flags.push_back(flag.c_str());
+  // NVRTC's own cache would start the driver, and a hit in it has no log.
+  if (api.info.version >= Version{12, 9}) flags.push_back("-no-cache");
+  const nvrtcResult status =
+      api.compile(program.get(), static_cast<int>(flags.size()), flags.data());
+
+  NvrtcResult result{.log = api.fetch(program.get(), api.log_size, api.log)};
+  result.log.resize(std::min(result.log.size(), result.log.find('\0')));
+  if (status != NVRTC_SUCCESS) {
+    result.failure = api.error_name(status);
+    return result;
+  }
+  if (job.output == ImageKind::lto_ir) {
+    result.code = api.fetch(program.get(), api.lto_ir_size, api.lto_ir);
+  } else {
+    result.code = api.fetch(program.get(), api.ptx_size, api.ptx);
+  }
+  if (job.output == ImageKind::cubin) {
+    result.ptx = std::exchange(result.code, api.fetch(program.get(), api.cubin_size, api.cubin));
+  }
+  for (const auto& name : job.names) {
+    const char* symbol = nullptr;
+    api.check(api.lowered_name(program.get(), name.c_str(), &symbol));
+    result.lowered_names.emplace(name, symbol);
+  }
+  return result;
+}
+
+}  // namespace ptxrt

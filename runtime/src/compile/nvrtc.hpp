@@ -1,0 +1,31 @@
+// NVRTC, opened on first use.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ptxrt/compile.hpp"
+
+namespace ptxrt::detail {
+
+struct NvrtcJob {
+  std::string name;
+  std::string text;
+  std::map<std::string, std::string> headers;
+  std::vector<std::string> flags;
+  std::vector<std::string> names;
+  ImageKind output;
+};
+
+struct NvrtcResult {
+  std::string failure{};  ///< NVRTC's name for what went wrong; empty if nothing did.
+  std::string log{};
+  std::string code{};  ///< In the form that was asked for.
+  std::string ptx{};   ///< What a cubin was assembled from.
+  std::map<std::string, std::string> lowered_names{};
+};
+
+NvrtcResult run_nvrtc(const NvrtcJob& job);
+
+}  // namespace ptxrt::detail

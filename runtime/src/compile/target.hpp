@@ -1,0 +1,19 @@
+// Choosing what to compile for.
+#pragma once
+
+#include "ptxrt/compile.hpp"
+#include "ptxrt/device.hpp"
+
+namespace ptxrt::detail {
+
+/// Whether the compiler generates code for this architecture.
+bool supports(const CompilerInfo& compiler, Arch arch);
+
+/// Throws unless it does, naming the compiler's path and what it does support.
+void require_support(const CompilerInfo& compiler, Arch arch);
+
+/// `options`, with the output and, unless one is given, the architecture that suit the device.
+/// Machine code where possible, since PTX from a toolkit newer than the driver does not load.
+CompileOptions suited_to(const Device& device, CompileOptions options);
+
+}  // namespace ptxrt::detail

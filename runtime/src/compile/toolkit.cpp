@@ -1,0 +1,102 @@
+#include "compile/toolkit.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+
+#include "ptxrt/error.hpp"
+#include "support/files.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::detail {
+namespace {
+
+namespace fs = std::filesystem;
+using support::format;
+
+constexpr std::array majors{13, 12};
+
+std::vector<fs::path> likely_roots() {
+  std::vector<fs::path> roots;
+  const auto add = [&roots](const fs::path& root) {
+    if (!root.empty() && std::ranges::count(roots, root) == 0) roots.push_back(root);
+  };
+  add(support::environment("CUDA_HOME").value_or(""));
+  add(support::environment("CUDA_PATH").value_or(""));
+  add(PTXRT_BUILT_WITH_TOOLKIT);
+  add("/usr/local/cuda");
+  return roots;
+}
+
+std::optional<fs::path> find_under(const fs::path& root, std::string_view name) {
+  for (const char* folder : {"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"}) {
+    for (const int major : majors) {
+      std::error_code missing;
+      auto file = fs::canonical(root / folder / format("lib{}.so.{}", name, major), missing);
+      if (!missing) return file;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> ask_loader(std::string_view name) {
+  for (const int major : majors) {
+    void* handle = dlopen(format("lib{}.so.{}", name, major).c_str(), RTLD_LAZY);
+    const link_map* entry = nullptr;
+    if (handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &entry) == 0) {
+      return fs::weakly_canonical(entry->l_name);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+fs::path find_toolkit_library(std::string_view name) {
+  if (const auto root = support::environment("PTXRT_CUDA_HOME")) {
+    if (auto file = find_under(*root, name)) return *file;
+    throw Error(ErrorKind::no_compiler,
+                format("lib{}.so (CUDA 12 or 13) is not under {}, which PTXRT_CUDA_HOME names",
+                       name, *root));
+  }
+  const auto roots = likely_roots();
+  for (const auto& root : roots) {
+    if (auto file = find_under(root, name)) return *file;
+  }
+  if (auto file = ask_loader(name)) return *file;
+  throw Error(
+      ErrorKind::no_compiler,
+      format("lib{}.so (CUDA 12 or 13) is not under {} or on the loader's path\n  install "
+             "the CUDA toolkit, or set PTXRT_CUDA_HOME to its folder",
+             name, support::join(roots, ", ", [](const fs::path& p) { return p.string(); })));
+}
+
+support::SharedLibrary open_toolkit_library(const fs::path& file) {
+  support::SharedLibrary library(file);
+  if (!library) throw Error(ErrorKind::no_compiler, "cannot open " + library.problem());
+  return library;
+}
+
+std::vector<fs::path> toolkit_include_dirs(const fs::path& library) {
+  // A toolkit; CUDA 13's place for libcu++; Debian's packages; CUDA 12's wheels.
+  constexpr std::array layouts{"../include",
+                               "../include/cccl",
+                               "../../include",
+                               "../../cuda_runtime/include",
+                               "../../cuda_cccl/include",
+                               "../../cuda_nvcc/include"};
+  std::vector<fs::path> found;
+  for (const char* layout : layouts) {
+    const auto folder = (library.parent_path() / layout).lexically_normal();
+    const auto holds = [&folder](const char* header) {
+      std::error_code ignored;
+      return fs::exists(folder / header, ignored);
+    };
+    if (holds("cuda_fp16.h") || holds("cuda/std") || holds("crt/mma.h")) found.push_back(folder);
+  }
+  return found;
+}
+
+}  // namespace ptxrt::detail

@@ -1,0 +1,22 @@
+// Finding the CUDA toolkit's compilers and headers.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "support/shared_library.hpp"
+
+namespace ptxrt::detail {
+
+/// The file of a toolkit library such as "nvrtc", found without opening it where that is possible.
+/// Throws an Error of kind no_compiler that says where it looked.
+std::filesystem::path find_toolkit_library(std::string_view name);
+
+/// Throws an Error of kind no_compiler if the file does not open.
+support::SharedLibrary open_toolkit_library(const std::filesystem::path& file);
+
+/// The include folders of the toolkit that a library belongs to.
+std::vector<std::filesystem::path> toolkit_include_dirs(const std::filesystem::path& library);
+
+}  // namespace ptxrt::detail

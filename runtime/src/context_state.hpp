@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "access.hpp"
+#include "device_state.hpp"
+#include "driver/result.hpp"
+#include "ptxrt/stream.hpp"
+
+namespace ptxrt::detail {
+
+/// A retained context, through which every driver call on it goes.
+class ContextState {
+ public:
+  /// The one state of the device's primary context, made if nothing holds it now.
+  static std::shared_ptr<ContextState> primary(DeviceState& device);
+
+  explicit ContextState(DeviceState& device);
+  ContextState(const ContextState&) = delete;
+  ContextState(ContextState&&) = delete;
+  ContextState& operator=(const ContextState&) = delete;
+  ContextState& operator=(ContextState&&) = delete;
+  ~ContextState();
+
+  [[nodiscard]] const driver::Table& driver() const { return driver_; }
+  [[nodiscard]] CUcontext handle() const { return handle_; }
+  [[nodiscard]] Device device() const { return Access::make<Device>(&device_); }
+  [[nodiscard]] const DeviceProperties& properties() const { return device_.properties; }
+
+  /// Calls an entry with this context current, then restores the caller's. The entry must exist.
+  template <class Entry, class... Arguments>
+  CUresult try_call(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+    CUcontext current = nullptr;
+    driver_.get_current(&current);
+    if (current == handle_) return (driver_.*entry)(arguments...);
+
+    if (const CUresult pushed = driver_.push_current(handle_); pushed != CUDA_SUCCESS)
+      return pushed;
+    const CUresult result = (driver_.*entry)(arguments...);
+    driver_.pop_current(&current);
+    return result;
+  }
+
+  /// The same, but throws if the driver lacks the entry or the call fails.
+  template <class Entry, class... Arguments>
+  void call(Entry driver::Table::*entry, Arguments... arguments) const {
+    const Entry& found = driver_.*entry;
+    if (!found) driver::throw_too_old(properties().driver, found.symbol, found.since);
+    check(try_call(entry, arguments...), found.symbol);
+  }
+
+  void check(CUresult result, std::string_view action) const {
+    if (result != CUDA_SUCCESS) fail(result, action);
+  }
+  [[noreturn]] void fail(CUresult result, std::string_view action) const;
+
+  /// Notes a failure to release something, which destructors cannot throw.
+  void note_release(CUresult result, const char* symbol) const noexcept;
+
+  /// Throws unless `other` is this context or null. `what` names the thing that belongs to it.
+  void require_own(const ContextState* other, std::string_view what) const {
+    if (other != this && other != nullptr) refuse_foreign(*other, what);
+  }
+
+  /// The handle of a stream, which must be this context's.
+  [[nodiscard]] CUstream resolve(const Stream& stream) const {
+    require_own(Access::state(stream).get(), "the stream");
+    return stream.native();
+  }
+
+ private:
+  [[noreturn]] void refuse_foreign(const ContextState& other, std::string_view what) const;
+
+  DeviceState& device_;
+  const driver::Table& driver_;
+  CUcontext handle_ = nullptr;
+};
+
+}  // namespace ptxrt::detail

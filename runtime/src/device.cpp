@@ -1,0 +1,145 @@
+#include <map>
+
+#include "access.hpp"
+#include "device_state.hpp"
+#include "driver/result.hpp"
+#include "emulator/emulator.hpp"
+#include "logging.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+using support::format;
+
+DeviceProperties query(const driver::Table& table, CUdevice handle) {
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    driver::call(table, table.device_attribute, &value, which, handle);
+    return value;
+  };
+  std::array<char, 256> name{};
+  driver::call(table, table.device_name, name.data(), static_cast<int>(name.size()) - 1, handle);
+
+  DeviceProperties properties{
+      .name = name.data(),
+      .arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+              attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .driver = driver::version_of(table),
+      .l2_bytes = static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+      .sm_count = static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))};
+  driver::call(table, table.device_memory, &properties.memory_bytes, handle);
+  driver::for_each_limit(properties.limits, [&](CUdevice_attribute which, std::size_t& limit) {
+    limit = static_cast<std::size_t>(attribute(which));
+  });
+  return properties;
+}
+
+int gpu_count() {
+  const driver::Table& table = driver::installed();
+  int count = 0;
+  driver::call(table, table.device_count, &count);
+  return count;
+}
+
+/// Without any GPU, device 0 is missing; any other number is wrong wherever it is past the end.
+Device open_gpu(int ordinal) {
+  const int count = ordinal == 0 ? gpu_count() : static_cast<int>(Device::all().size());
+  if (ordinal < 0 || ordinal >= count) {
+    throw Error(ordinal == 0 ? ErrorKind::no_device : ErrorKind::usage,
+                format("device {} is out of range: this machine has {}", ordinal,
+                       count == 0 ? "no usable GPU"
+                                  : support::count_of(count, "GPU") + ", numbered from 0"));
+  }
+  return detail::open_device(driver::installed(), ordinal);
+}
+
+}  // namespace
+
+Device detail::open_device(const driver::Table& table, CUdevice handle,
+                           std::optional<Version> emulated_driver) {
+  struct Registry {
+    std::mutex mutex;
+    std::map<std::pair<const driver::Table*, CUdevice>, DeviceState> devices;
+  };
+  static auto* const registry = new Registry;
+
+  const std::lock_guard lock(registry->mutex);
+  DeviceState& state = registry->devices[{&table, handle}];
+  if (state.driver == nullptr) {
+    state.properties = query(table, handle);
+    state.properties.emulated = emulated_driver.has_value();
+    state.properties.driver = emulated_driver.value_or(state.properties.driver);
+    state.handle = handle;
+    state.driver = &table;
+  }
+  return Access::make<Device>(&state);
+}
+
+Device::Device(int ordinal) : Device(open_gpu(ordinal)) {}
+
+Device Device::emulator(const EmulatorOptions& options) {
+  const emulator::Model model = emulator::model_for(options);
+  return detail::open_device(emulator::table(), emulator::device_for(model), model.driver);
+}
+
+Device Device::named(std::string_view name) {
+  std::string_view rest = name;
+  if (name == "emulator") return emulator();
+  if (support::consume(rest, "emulator:")) return emulator({.arch = rest});
+  if (const auto ordinal = support::parse_number<int>(name)) return Device(*ordinal);
+  throw Error(ErrorKind::usage,
+              format("'{}' is not a device: give a GPU's number, emulator or emulator:sm_90",
+                     support::excerpt(name)));
+}
+
+Device Device::preferred() {
+  const auto name = support::environment("PTXRT_DEVICE");
+  if (!name) return Device(0);
+  try {
+    return named(*name);
+  } catch (const Error& error) {
+    throw Error(error.kind(), format("PTXRT_DEVICE: {}", error.summary()));
+  }
+}
+
+std::vector<Device> Device::all() {
+  int count = 0;
+  try {
+    count = gpu_count();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::no_device) throw;
+    detail::log(LogLevel::debug, "{}", error.summary());
+  }
+  std::vector<Device> devices;
+  devices.reserve(count);
+  for (int i = 0; i < count; ++i) devices.push_back(detail::open_device(driver::installed(), i));
+  return devices;
+}
+
+const DeviceProperties& Device::properties() const { return state_->properties; }
+
+int Device::ordinal() const { return is_emulated() ? -1 : state_->handle; }
+
+bool Device::has(Feature feature) const {
+  if (is_emulated()) return false;
+  switch (feature) {
+    case Feature::tensor_cores:
+      return arch().number >= 80;
+    case Feature::wgmma:
+      return arch().number == 90;
+  }
+  return false;
+}
+
+std::string_view to_string(Feature feature) {
+  constexpr std::array<std::string_view, 2> names{"tensor_cores", "wgmma"};
+  return names.at(static_cast<std::size_t>(feature));
+}
+
+std::string to_string(const Device& device) {
+  return format("{} ({})", device.name(), to_string(device.arch()));
+}
+
+}  // namespace ptxrt

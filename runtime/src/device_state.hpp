@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "driver/table.hpp"
+#include "ptxrt/device.hpp"
+
+namespace ptxrt::detail {
+
+/// There is one for each device, and it lasts as long as the process.
+struct DeviceState {
+  const driver::Table* driver = nullptr;
+  CUdevice handle = 0;
+  DeviceProperties properties;
+
+  std::mutex mutex;
+  std::weak_ptr<ContextState> primary;
+};
+
+/// The device `handle` of `table`, which must outlive every use. `emulated_driver` marks it as the
+/// emulator, and is the version that it stands for.
+Device open_device(const driver::Table& table, CUdevice handle,
+                   std::optional<Version> emulated_driver = std::nullopt);
+
+}  // namespace ptxrt::detail

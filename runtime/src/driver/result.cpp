@@ -1,0 +1,142 @@
+#include "driver/result.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ptxrt/ptx/compatibility.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+using support::format;
+
+struct KnownResult {
+  int code;
+  ErrorKind kind;
+  std::string_view name;
+  std::string_view meaning;
+};
+
+// Our own table, because the stub library cannot even name its errors.
+using Kind = ErrorKind;
+constexpr auto known_results = std::to_array<KnownResult>({
+    {1, Kind::driver, "INVALID_VALUE", "an argument is out of range"},
+    {2, Kind::out_of_memory, "OUT_OF_MEMORY", "out of memory"},
+    {3, Kind::no_device, "NOT_INITIALIZED", "the driver is not initialised"},
+    {4, Kind::no_device, "DEINITIALIZED", "the driver has shut down"},
+    {34, Kind::no_device, "STUB_LIBRARY", "libcuda.so.1 is the toolkit's stub, not a driver"},
+    {46, Kind::no_device, "DEVICE_UNAVAILABLE",
+     "the device is busy, or reserved for another process"},
+    {100, Kind::no_device, "NO_DEVICE", "the driver sees no GPU"},
+    {101, Kind::no_device, "INVALID_DEVICE", "there is no such device"},
+    {200, Kind::load, "INVALID_IMAGE", "the driver does not recognise the image"},
+    {201, Kind::driver, "INVALID_CONTEXT", "the context is not valid"},
+    {209, Kind::load, "NO_BINARY_FOR_GPU", "the image has no code for this GPU"},
+    {214, Kind::fault, "ECC_UNCORRECTABLE", "an uncorrectable memory error"},
+    {218, Kind::load, "INVALID_PTX", "the PTX does not compile"},
+    {221, Kind::load, "JIT_COMPILER_NOT_FOUND",
+     "the driver is installed without its JIT library, libnvidia-ptxjitcompiler"},
+    {222, Kind::load, "UNSUPPORTED_PTX_VERSION", "the PTX is newer than the driver"},
+    {223, Kind::load, "JIT_COMPILATION_DISABLED", "JIT compilation is off (CUDA_DISABLE_PTX_JIT)"},
+    {226, Kind::fault, "CONTAINED", "a contained hardware error"},
+    {300, Kind::load, "INVALID_SOURCE", "the code is for another GPU"},
+    {400, Kind::driver, "INVALID_HANDLE", "a handle is not valid"},
+    {500, Kind::not_found, "NOT_FOUND", "there is no such symbol"},
+    {600, Kind::driver, "NOT_READY", "the work is not done yet"},
+    {700, Kind::fault, "ILLEGAL_ADDRESS", "an illegal memory access"},
+    {701, Kind::launch, "LAUNCH_OUT_OF_RESOURCES", "the launch needs more than the device has"},
+    {702, Kind::fault, "LAUNCH_TIMEOUT", "it ran for too long"},
+    {709, Kind::driver, "CONTEXT_IS_DESTROYED", "the context has been destroyed or reset"},
+    {710, Kind::fault, "ASSERT", "an assertion failed"},
+    {714, Kind::fault, "HARDWARE_STACK_ERROR", "a stack overflow"},
+    {715, Kind::fault, "ILLEGAL_INSTRUCTION", "an illegal instruction"},
+    {716, Kind::fault, "MISALIGNED_ADDRESS", "a misaligned memory access"},
+    {717, Kind::fault, "INVALID_ADDRESS_SPACE", "an access to the wrong address space"},
+    {718, Kind::fault, "INVALID_PC", "a jump to an invalid address"},
+    {719, Kind::fault, "LAUNCH_FAILED", "a trap or another exception"},
+    {721, Kind::fault, "TENSOR_MEMORY_LEAK", "tensor memory was not freed"},
+    {801, Kind::unsupported, "NOT_SUPPORTED", "not supported on this device"},
+    {803, Kind::no_device, "SYSTEM_DRIVER_MISMATCH",
+     "the driver's library and its kernel module differ in version; a reboot usually mends that"},
+    {804, Kind::no_device, "COMPAT_NOT_SUPPORTED_ON_DEVICE",
+     "this GPU does not support the forward-compatibility driver"},
+    {810, Kind::fault, "MPS_CLIENT_TERMINATED", "the MPS server ended this client"},
+    {911, Kind::fault, "EXTERNAL_DEVICE", "an error in another device"},
+    {999, Kind::driver, "UNKNOWN", "an unknown error"},
+});
+
+const KnownResult* look_up(int code) {
+  const auto* found = std::ranges::find(known_results, code, &KnownResult::code);
+  return found == known_results.end() ? nullptr : found;
+}
+
+ErrorKind kind_of(int code) {
+  const KnownResult* known = look_up(code);
+  return known != nullptr ? known->kind : ErrorKind::driver;
+}
+
+}  // namespace
+
+std::string driver_error_name(int code) {
+  if (code == 0) return "CUDA_SUCCESS";
+  const KnownResult* known = look_up(code);
+  return known != nullptr ? format("CUDA_ERROR_{}", known->name) : format("CUDA error {}", code);
+}
+
+namespace driver {
+
+bool is_fault(CUresult result) { return kind_of(result) == ErrorKind::fault; }
+
+std::string describe(const Table& table, CUresult result) {
+  std::string_view meaning = "an unknown error";
+  const char* drivers_own = nullptr;
+  if (const KnownResult* known = look_up(result)) {
+    meaning = known->meaning;
+  } else if (table.get_error_string && table.get_error_string(result, &drivers_own) == 0) {
+    meaning = drivers_own;
+  }
+  return format("{} ({})", meaning, driver_error_name(result));
+}
+
+std::string logged_details(const Table& table, CUresult result) {
+  if (!table.dump_logs) return {};
+  constexpr std::size_t ring_bytes = 25600;
+  std::string log(ring_bytes, '\0');
+  std::size_t size = log.size();
+  if (table.dump_logs(nullptr, log.data(), &size, 0) != CUDA_SUCCESS) return {};
+  log.resize(std::min(size, log.find('\0')));
+
+  // Each failure logs its reasons and then "Returning CODE (NAME) from CALL", all behind "[tags] ".
+  std::string reasons;
+  std::string latest;
+  for (std::string_view rest = log; !rest.empty();) {
+    auto line = support::take_until(rest, '\n');
+    while (line.starts_with('[')) support::take_until(line, ']');
+    line = support::trim(line);
+    if (support::consume(line, "Returning ")) {
+      latest = line.starts_with(format("{} ", static_cast<int>(result))) ? reasons : "";
+      reasons.clear();
+    } else if (!line.empty()) {
+      reasons.append("\n  ").append(line);
+    }
+  }
+  return latest;
+}
+
+void throw_result(const Table& table, CUresult result, std::string_view action) {
+  const auto headline = is_fault(result) ? "a kernel faulted" : format("{} failed", action);
+  throw DriverError(
+      kind_of(result),
+      format("{}: {}{}", headline, describe(table, result), logged_details(table, result)), result);
+}
+
+void throw_too_old(Version driver, std::string_view what, Version since) {
+  throw Error(ErrorKind::unsupported,
+              format("{} needs a driver for {} or later, but this one is for {}", what,
+                     ptx::describe_driver(since), ptx::describe_driver(driver)));
+}
+
+}  // namespace driver
+}  // namespace ptxrt

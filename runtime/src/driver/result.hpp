@@ -1,0 +1,34 @@
+// From a CUresult to an exception.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "driver/table.hpp"
+#include "ptxrt/driver_error.hpp"
+
+namespace ptxrt::driver {
+
+/// Whether the result means that a kernel failed, which spoils the context for good.
+bool is_fault(CUresult result);
+
+/// "an illegal memory access (CUDA_ERROR_ILLEGAL_ADDRESS)".
+std::string describe(const Table& table, CUresult result);
+
+/// What the driver logged about its latest failure with this result, each line after "\n  ".
+std::string logged_details(const Table& table, CUresult result);
+
+/// `action` completes "... failed", as a call's name does.
+[[noreturn]] void throw_result(const Table& table, CUresult result, std::string_view action);
+
+/// Throws an Error of kind unsupported: `what` needs a driver for CUDA `since`.
+[[noreturn]] void throw_too_old(Version driver, std::string_view what, Version since);
+
+/// Calls an entry that needs no context, and throws unless it succeeds.
+template <class... Parameters, class... Arguments>
+void call(const Table& table, const Entry<Parameters...>& entry, Arguments... arguments) {
+  const CUresult result = entry(arguments...);
+  if (result != CUDA_SUCCESS) throw_result(table, result, entry.symbol);
+}
+
+}  // namespace ptxrt::driver

@@ -1,0 +1,52 @@
+#include "driver/table.hpp"
+
+#include "driver/result.hpp"
+#include "ptxrt/ptx/compatibility.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::driver {
+namespace {
+
+using support::format;
+
+constexpr std::string_view without_a_gpu = "to run on the CPU instead, set PTXRT_DEVICE=emulator";
+
+Table open_installed() {
+  static const auto* const library = new support::SharedLibrary("libcuda.so.1");
+  if (!*library) {
+    throw Error(ErrorKind::no_device,
+                format("no NVIDIA driver was found ({})\n  {}", library->problem(), without_a_gpu));
+  }
+  Table table{library};
+  initialise(table);
+  return table;
+}
+
+}  // namespace
+
+void initialise(const Table& table) {
+  const CUresult result = table.init ? table.init(0) : CUDA_ERROR_STUB_LIBRARY;
+  if (result != CUDA_SUCCESS) {
+    throw DriverError(ErrorKind::no_device,
+                      format("no usable GPU: {}\n  {}", describe(table, result), without_a_gpu),
+                      result);
+  }
+  if (const Version version = version_of(table); version < oldest_supported) {
+    throw Error(ErrorKind::no_device,
+                format("the driver is for {}, but ptxrt needs one for {} or later",
+                       ptx::describe_driver(version), ptx::describe_driver(oldest_supported)));
+  }
+}
+
+Version version_of(const Table& table) {
+  int number = 0;
+  call(table, table.get_version, &number);
+  return {number / 1000, number % 1000 / 10};
+}
+
+const Table& installed() {
+  static const Table table = open_installed();
+  return table;
+}
+
+}  // namespace ptxrt::driver

@@ -1,0 +1,135 @@
+// The Driver API as one table of entry points, served by libcuda.so.1 or by the emulator.
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <string>
+
+#include "ptxrt/device.hpp"
+#include "ptxrt/version.hpp"
+#include "support/shared_library.hpp"
+
+namespace ptxrt::driver {
+
+constexpr Version oldest_supported{12, 0};
+
+/// Entry points are looked up by their exported names. A name with its _v2 never changes its
+/// signature, whichever toolkit's cuda.h this is built with.
+template <class... Arguments>
+struct Entry {
+  using Function = CUresult(Arguments...);
+
+  Entry(const support::SharedLibrary* library, const char* name, Version first = oldest_supported)
+      : function(library != nullptr ? library->find<Function>(name) : nullptr),
+        symbol(name),
+        since(first) {}
+
+  explicit operator bool() const { return function != nullptr; }
+  CUresult operator()(Arguments... arguments) const { return function(arguments...); }
+
+  Function* function;  ///< Null if this driver lacks it.
+  const char* symbol;
+  Version since;
+};
+
+struct Table {
+  /// Where the entries come from; without a library they start as null.
+  const support::SharedLibrary* from = nullptr;
+
+  Entry<unsigned> init{from, "cuInit"};
+  Entry<int*> get_version{from, "cuDriverGetVersion"};
+  Entry<CUresult, const char**> get_error_string{from, "cuGetErrorString"};
+  Entry<unsigned*, char*, std::size_t*, unsigned> dump_logs{from, "cuLogsDumpToMemory", {12, 9}};
+
+  Entry<int*> device_count{from, "cuDeviceGetCount"};
+  Entry<char*, int, CUdevice> device_name{from, "cuDeviceGetName"};
+  Entry<std::size_t*, CUdevice> device_memory{from, "cuDeviceTotalMem_v2"};
+  Entry<int*, CUdevice_attribute, CUdevice> device_attribute{from, "cuDeviceGetAttribute"};
+
+  Entry<CUcontext*, CUdevice> retain_primary{from, "cuDevicePrimaryCtxRetain"};
+  Entry<CUdevice> release_primary{from, "cuDevicePrimaryCtxRelease_v2"};
+  Entry<CUcontext*> get_current{from, "cuCtxGetCurrent"};
+  Entry<CUcontext> push_current{from, "cuCtxPushCurrent_v2"};
+  Entry<CUcontext*> pop_current{from, "cuCtxPopCurrent_v2"};
+  Entry<> synchronize{from, "cuCtxSynchronize"};
+
+  Entry<CUmodule*, const void*, unsigned, CUjit_option*, void**> module_load{from,
+                                                                             "cuModuleLoadDataEx"};
+  Entry<CUmodule> module_unload{from, "cuModuleUnload"};
+  Entry<CUfunction*, CUmodule, const char*> module_function{from, "cuModuleGetFunction"};
+  Entry<CUdeviceptr*, std::size_t*, CUmodule, const char*> module_global{from,
+                                                                         "cuModuleGetGlobal_v2"};
+  Entry<unsigned*, CUmodule> module_function_count{from, "cuModuleGetFunctionCount", {12, 4}};
+  Entry<CUfunction*, unsigned, CUmodule> module_functions{
+      from, "cuModuleEnumerateFunctions", {12, 4}};
+
+  Entry<const char**, CUfunction> function_name{from, "cuFuncGetName", {12, 3}};
+  Entry<CUfunction, std::size_t, std::size_t*, std::size_t*> function_parameter{
+      from, "cuFuncGetParamInfo", {12, 4}};
+  Entry<int*, CUfunction_attribute, CUfunction> function_attribute{from, "cuFuncGetAttribute"};
+  Entry<CUfunction, CUfunction_attribute, int> set_function_attribute{from, "cuFuncSetAttribute"};
+  Entry<CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream,
+        void**, void**>
+      launch{from, "cuLaunchKernel"};
+
+  Entry<std::size_t*, std::size_t*> memory_info{from, "cuMemGetInfo_v2"};
+  Entry<CUdeviceptr*, std::size_t> allocate{from, "cuMemAlloc_v2"};
+  Entry<CUdeviceptr> free{from, "cuMemFree_v2"};
+  Entry<void**, std::size_t, unsigned> allocate_pinned{from, "cuMemHostAlloc"};
+  Entry<void*> free_pinned{from, "cuMemFreeHost"};
+  Entry<CUdeviceptr, const void*, std::size_t, CUstream> upload{from, "cuMemcpyHtoDAsync_v2"};
+  Entry<void*, CUdeviceptr, std::size_t, CUstream> download{from, "cuMemcpyDtoHAsync_v2"};
+  Entry<CUdeviceptr, CUdeviceptr, std::size_t, CUstream> copy{from, "cuMemcpyDtoDAsync_v2"};
+  Entry<CUdeviceptr, unsigned char, std::size_t, CUstream> set_bytes{from, "cuMemsetD8Async"};
+  Entry<CUdeviceptr, unsigned, std::size_t, CUstream> set_words{from, "cuMemsetD32Async"};
+
+  Entry<CUstream*, unsigned> stream_create{from, "cuStreamCreate"};
+  Entry<CUstream> stream_destroy{from, "cuStreamDestroy_v2"};
+  Entry<CUstream> stream_synchronize{from, "cuStreamSynchronize"};
+  Entry<CUstream> stream_query{from, "cuStreamQuery"};
+  Entry<CUstream, CUevent, unsigned> stream_wait{from, "cuStreamWaitEvent"};
+
+  Entry<CUevent*, unsigned> event_create{from, "cuEventCreate"};
+  Entry<CUevent> event_destroy{from, "cuEventDestroy_v2"};
+  Entry<CUevent, CUstream> event_record{from, "cuEventRecord"};
+  Entry<CUevent> event_synchronize{from, "cuEventSynchronize"};
+  Entry<CUevent> event_query{from, "cuEventQuery"};
+  Entry<float*, CUevent, CUevent> event_elapsed{from, "cuEventElapsedTime"};
+};
+
+/// The table of the installed driver, opened and initialised on first use. Throws an Error of kind
+/// no_device that says why there is none.
+const Table& installed();
+
+/// Initialises a table's driver and makes sure that it is new enough. Throws as installed() does.
+void initialise(const Table& table);
+
+/// The CUDA version of a table's driver.
+Version version_of(const Table& table);
+
+// Options that cuda.h names only from CUDA 12.3 and 12.4.
+constexpr int jit_min_blocks_per_sm = 31;
+constexpr int jit_max_threads_per_block = 32;
+
+/// Calls `visit(attribute, limit)` for each member of a DeviceLimits.
+template <class Limits, class Visit>
+void for_each_limit(Limits& limits, Visit visit) {
+  visit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, limits.threads_per_block);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, limits.block[0]);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, limits.block[1]);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, limits.block[2]);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, limits.grid[0]);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, limits.grid[1]);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, limits.grid[2]);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, limits.registers_per_block);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, limits.shared_bytes_per_block);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, limits.shared_bytes_opt_in);
+  visit(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, limits.shared_bytes_reserved);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, limits.threads_per_sm);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, limits.blocks_per_sm);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, limits.registers_per_sm);
+  visit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, limits.shared_bytes_per_sm);
+}
+
+}  // namespace ptxrt::driver

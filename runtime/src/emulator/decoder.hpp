@@ -1,0 +1,111 @@
+// Turns a kernel's statements into a Program, once, when its module is loaded.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <stdexcept>
+
+#include "emulator/scopes.hpp"
+
+namespace ptxrt::emulator {
+
+/// What a driver's log calls the PTX that it was given.
+constexpr const char* input_name = "application ptx input";
+
+/// Valid PTX that the emulator cannot run. It refuses that kernel alone.
+class Unsupported : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws Unsupported, or an InputError for PTX that no assembler would take.
+Program decode_kernel(const ptx::Routine& kernel, const ptx::Outline& outline,
+                      const GlobalAddresses& globals);
+
+/// A literal's bits as a value of `type`.
+std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type);
+
+/// An address, ready for an instruction: `base` plus `offset`, cut to 32 bits if `narrow`.
+struct AddressOperand {
+  Slot base;
+  std::uint64_t offset;
+  bool narrow;
+};
+
+/// One instruction as it is being decoded. Its family takes the modifiers that it understands; if
+/// any is left over, the kernel is refused, so nothing is ever ignored by accident.
+class Decoder {
+ public:
+  Decoder(const ptx::Instruction& text, Scopes& scopes, Program& program);
+
+  [[nodiscard]] std::string_view opcode() const { return text_.opcode; }
+  [[nodiscard]] std::size_t operand_count() const { return text_.operands.size(); }
+  [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
+  [[nodiscard]] Scopes& scopes() const { return scopes_; }
+
+  /// Takes a modifier, if it is there.
+  bool take(std::string_view modifier);
+
+  /// Takes the first of `choices` that is there, and returns its position.
+  std::optional<unsigned> take_one_of(std::initializer_list<std::string_view> choices);
+
+  /// Takes modifiers that cannot change a result here, such as hints to caches. One that ends in a
+  /// colon stands for all that start with it.
+  void ignore(std::initializer_list<std::string_view> modifiers);
+
+  /// Takes the next type, which must be there.
+  ptx::Type take_type();
+
+  /// Takes a state space; generic if there is none.
+  ptx::Space take_space();
+
+  /// The slot that an operand is read from, or written to.
+  Slot source(const ptx::Operand& operand, const ptx::Type& type);
+  Slot destination(const ptx::Operand& operand);
+
+  /// `space` is where the instruction looks; a variable's name is translated to suit it.
+  AddressOperand address(const ptx::Operand& operand, ptx::Space space);
+
+  /// Adds an instruction under this one's guard.
+  void emit(Instruction instruction);
+
+  void require_operands(std::size_t count) const;
+  void require_all_taken() const;
+  [[noreturn]] void unsupported() const { unsupported(text_.spelling()); }
+  [[noreturn]] void unsupported(std::string_view what) const;
+  [[noreturn]] void invalid(std::string_view problem) const;
+
+ private:
+  Symbol symbol(const ptx::Operand& operand);
+  std::optional<Slot> special_register(const ptx::Operand& operand);
+  Slot derived(Slot from, std::uint64_t immediate, Action action);
+
+  const ptx::Instruction& text_;
+  Scopes& scopes_;
+  Program& program_;
+  std::vector<std::string_view> modifiers_;
+  Slot guard_ = no_slot;
+};
+
+/// The instructions of one file under instructions/, by opcode.
+struct Opcode {
+  std::string_view name;
+  void (*decode)(Decoder& decoder);
+};
+
+std::span<const Opcode> integer_opcodes();
+std::span<const Opcode> bit_opcodes();
+std::span<const Opcode> floating_opcodes();
+std::span<const Opcode> comparison_opcodes();
+std::span<const Opcode> conversion_opcodes();
+std::span<const Opcode> memory_opcodes();
+std::span<const Opcode> control_opcodes();
+std::span<const Opcode> collective_opcodes();
+
+/// Emits Warp::gather(). The instruction that reads what was offered must be the very next.
+void emit_gather(Decoder& decoder, Slot value, Slot members);
+
+/// Where a space starts in the generic space.
+Address window_of(ptx::Space space);
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,94 @@
+#include "emulator/machine.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::deque<Machine> machines;
+};
+
+Registry& registry() {
+  static auto* const only = new Registry;
+  return *only;
+}
+
+/// Trivially destructible, because static objects may still make calls after a thread's own are
+/// gone.
+struct ThreadState {
+  std::array<Machine*, 16> contexts;
+  std::size_t depth;
+  std::array<char, 2048> log;
+};
+
+ThreadState& this_thread() {
+  thread_local ThreadState state{};
+  return state;
+}
+
+}  // namespace
+
+Model model_for(const EmulatorOptions& options) {
+  const auto limits = DeviceLimits::of(options.arch);
+  if (!limits) {
+    throw Error(ErrorKind::usage, support::format("the emulator does not know the limits of {}",
+                                                  to_string(options.arch)));
+  }
+  // The newest release in the tables, or a newer toolkit that this was built with.
+  constexpr Version newest =
+      std::max(Version{13, 3}, Version{CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10});
+  return {Arch(options.arch.number), options.driver.value_or(newest), *limits};
+}
+
+CUdevice device_for(const Model& model) {
+  const std::lock_guard lock(registry().mutex);
+  auto& machines = registry().machines;
+  const auto index = std::ranges::find(machines, model, &Machine::model) - machines.begin();
+  if (index == std::ssize(machines)) machines.emplace_back(model);
+  return static_cast<CUdevice>(index);
+}
+
+Machine& machine_of(CUdevice device) {
+  const std::lock_guard lock(registry().mutex);
+  auto& machines = registry().machines;
+  if (device < 0 || device >= std::ssize(machines)) throw Failure(CUDA_ERROR_INVALID_DEVICE, "");
+  return machines[device];
+}
+
+void push_current(Machine* machine) {
+  ThreadState& thread = this_thread();
+  if (thread.depth == thread.contexts.size()) {
+    throw Failure(CUDA_ERROR_INVALID_VALUE, "too many contexts are pushed");
+  }
+  thread.contexts.at(thread.depth++) = machine;
+}
+
+Machine* pop_current() {
+  Machine* machine = current();
+  if (machine == nullptr) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
+  --this_thread().depth;
+  return machine;
+}
+
+Machine* current() {
+  const ThreadState& thread = this_thread();
+  return thread.depth == 0 ? nullptr : thread.contexts.at(thread.depth - 1);
+}
+
+CUresult log_failure(const Failure& failure) {
+  auto& log = this_thread().log;
+  const std::string text = support::format("{:.2000}\nReturning {} from the emulator\n",
+                                           failure.what(), static_cast<int>(failure.code()));
+  log.at(text.copy(log.data(), log.size() - 1)) = '\0';
+  return failure.code();
+}
+
+std::string_view failure_log() { return this_thread().log.data(); }
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,20 @@
+// One load by the driver, with its time and its complete logs.
+#pragma once
+
+#include "owned.hpp"
+#include "ptxrt/load.hpp"
+
+namespace ptxrt::detail {
+
+struct JitResult {
+  CUresult code = CUDA_SUCCESS;
+  std::shared_ptr<Owned<CUmodule>> module{};
+  double jit_ms = 0;
+  std::string info_log{};
+  std::string error_log{};
+};
+
+JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
+              const LoadOptions& options);
+
+}  // namespace ptxrt::detail

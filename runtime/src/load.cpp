@@ -1,0 +1,94 @@
+#include "compile/target.hpp"
+#include "jit.hpp"
+#include "load_options.hpp"
+#include "logging.hpp"
+#include "module_state.hpp"
+#include "obstacles.hpp"
+#include "ptxrt/context.hpp"
+#include "support/stopwatch.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+using detail::Access;
+using support::format;
+
+LoadReport make_report(const Image& image, const DeviceProperties& device,
+                       const detail::JitResult& jit) {
+  CompilerLog parsed = parse_compiler_log(jit.error_log + "\n" + jit.info_log, image.name());
+  const bool compiled = jit.jit_ms > 0 || !jit.info_log.empty() || jit.code != CUDA_SUCCESS;
+  return {
+      .name = image.name(),
+      .kind = image.kind(),
+      .arch = device.arch,
+      .emulated = device.emulated,
+      .jit_ms = jit.jit_ms,
+      .cache = !compiled && detail::needs_jit(image, device.arch) ? CacheUse::hit : CacheUse::miss,
+      .info_log = jit.info_log,
+      .error_log = jit.error_log,
+      .diagnostics = std::move(parsed.diagnostics),
+      .kernels = std::move(parsed.kernels)};
+}
+
+[[noreturn]] void fail(const detail::ContextState& context, const Image& image, CUresult code,
+                       LoadReport report) {
+  if (driver::is_fault(code) || code == CUDA_ERROR_OUT_OF_MEMORY) {
+    context.fail(code, "loading " + image.name());
+  }
+  const DeviceProperties& device = context.properties();
+  auto explained = detail::obstacles(image, {device.arch, device.driver});
+  std::string summary = format("{} does not load on {}: {}", image.name(),
+                               to_string(context.device()), describe(context.driver(), code));
+  if (explained.empty() && !has_errors(report.diagnostics)) {
+    summary += logged_details(context.driver(), code);
+  }
+  report.diagnostics.insert(report.diagnostics.begin(), explained.begin(), explained.end());
+  detail::annotate(report.diagnostics, image);
+  throw LoadError(std::move(summary), code, std::move(report));
+}
+
+}  // namespace
+
+Module Context::load(const Image& image, const LoadOptions& options) const {
+  const support::Stopwatch stopwatch;
+  const DeviceProperties& device = state_->properties();
+  detail::validate(options, device);
+  detail::require_loadable(image);
+
+  detail::JitResult jit = detail::jit(state_, image, options);
+  LoadReport report = make_report(image, device, jit);
+  report.wall_ms = stopwatch.elapsed_ms();
+  if (jit.code != CUDA_SUCCESS) fail(*state_, image, jit.code, std::move(report));
+
+  detail::annotate(report.diagnostics, image);
+  if (options != LoadOptions{} && !detail::needs_jit(image, device.arch)) {
+    report.diagnostics.push_back({.severity = Severity::warning,
+                                  .file = image.name(),
+                                  .message = "JIT options have no effect on machine code"});
+  } else if (options.force_compile && report.cache == CacheUse::hit) {
+    report.diagnostics.push_back({.severity = Severity::warning,
+                                  .file = image.name(),
+                                  .message = "force_compile cannot reach the PTX inside a fatbin",
+                                  .hint = "start the program with CUDA_CACHE_DISABLE=1"});
+  }
+
+  auto module = std::make_shared<detail::ModuleState>(jit.module, image, std::move(report));
+  module->report().wall_ms = stopwatch.elapsed_ms();
+  detail::log(LogLevel::debug, "loaded {} in {:.2f} ms (cache {})", image.name(),
+              module->report().wall_ms, to_string(module->report().cache));
+  return Access::make<Module>(std::move(module));
+}
+
+Module Context::load(const Source& source, CompileOptions options) const {
+  const support::Stopwatch stopwatch;
+  Compilation compilation = compile(source, detail::suited_to(device(), std::move(options)));
+  Module module = load(compilation.image);
+
+  LoadReport& report = Access::state(module)->report();
+  report.compilation = std::move(compilation.report);
+  report.wall_ms = stopwatch.elapsed_ms();
+  return module;
+}
+
+}  // namespace ptxrt

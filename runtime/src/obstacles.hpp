@@ -1,0 +1,26 @@
+// What can be said about loading an image without asking a driver or a compiler.
+#pragma once
+
+#include <vector>
+
+#include "ptxrt/image.hpp"
+#include "ptxrt/ptx/compatibility.hpp"
+
+namespace ptxrt::detail {
+
+/// The image's kind and target, or those of each entry of a fatbin.
+std::vector<FatbinEntry> code_in(const Image& image);
+
+/// Throws for kinds of image that must be linked first.
+void require_loadable(const Image& image);
+
+/// Whether loading it on `gpu` takes the JIT compiler, or its cache.
+bool needs_jit(const Image& image, Arch gpu);
+
+/// Each reason why the image will not load there, with what to do.
+std::vector<Diagnostic> obstacles(const Image& image, const ptx::Platform& platform);
+
+/// Adds the offending line, and where it came from, to diagnostics about a PTX image.
+void annotate(std::vector<Diagnostic>& diagnostics, const Image& image);
+
+}  // namespace ptxrt::detail
