@@ -1,0 +1,146 @@
+// The two passes that turn A and B into panels: one finds each line's peak, one scales and splits.
+// Both are bound by memory, and take both operands in one launch.
+#pragma once
+
+#include "split_scale.cuh"
+
+namespace ptxrt::split {
+
+/// One chunk of 64 lines, staged in shared memory so that global reads are coalesced whichever way
+/// the operand lies. A thread then works on runs of eight values, which is 16 bytes of FP16.
+class Patch {
+ public:
+  static constexpr unsigned run = 8;
+  static constexpr unsigned runs_per_line = chunk_depth / run;
+  static constexpr unsigned lines_per_pass = prepare_threads / runs_per_line;
+
+  /// Loads patch number `index`; those of `a` come first. Outside the operand it holds zeros.
+  __device__ Patch(unsigned index, const Operand& a, const Operand& b, Size k)
+      : chunks_((k + chunk_depth - 1) / chunk_depth) {
+    const unsigned a_patches = a.padded_lines / prepare_lines * chunks_;
+    operand_ = index < a_patches ? a : b;
+    if (index >= a_patches) index -= a_patches;
+
+    // Neighbouring blocks read neighbouring memory.
+    const bool along_depth = operand_.depth_stride == 1;
+    const unsigned patches_across = operand_.padded_lines / prepare_lines;
+    chunk_ = along_depth ? index % chunks_ : index / patches_across;
+    first_line_ = Size{along_depth ? index / chunks_ : index % patches_across} * prepare_lines;
+    along_depth ? load<true>(k) : load<false>(k);
+    __syncthreads();
+  }
+
+  /// The i-th value of this thread's run in `line`.
+  __device__ float value(unsigned line, unsigned i) const {
+    return staged()[line][threadIdx.x % runs_per_line * run + i];
+  }
+
+  __device__ LineRange& range(unsigned line) const { return operand_.ranges[first_line_ + line]; }
+
+  /// Where the high parts of this thread's run in `line` go. A line takes 128 bytes, with its runs
+  /// permuted by the line's number: the tensor cores' 128-byte swizzle.
+  __device__ unsigned char* destination(unsigned line) const {
+    const Size panel = first_line_ / panel_lines * chunks_ + chunk_;
+    const unsigned row = first_line_ % panel_lines + line;
+    const unsigned place = (threadIdx.x % runs_per_line) ^ (row % 8);
+    return operand_.panels + panel * panel_bytes + row * 128 + place * 16;
+  }
+
+ private:
+  using Staged = float[prepare_lines][chunk_depth + 1];  // padded against bank conflicts
+  static __device__ Staged& staged() {
+    __shared__ Staged values;
+    return values;
+  }
+
+  template <bool AlongDepth>
+  __device__ void load(Size k) const {
+    static_assert(prepare_lines == chunk_depth);
+    constexpr unsigned step = prepare_threads / chunk_depth;
+    const Size first_depth = Size{chunk_} * chunk_depth;
+    const Size first_inner = AlongDepth ? first_depth : first_line_;
+    const Size first_outer = AlongDepth ? first_line_ : first_depth;
+    const Size inner_size = AlongDepth ? k : operand_.lines;
+    const Size outer_size = AlongDepth ? operand_.lines : k;
+    const Size stride = AlongDepth ? operand_.line_stride : operand_.depth_stride;
+    const unsigned inner = threadIdx.x % chunk_depth;
+
+    float values[chunk_depth / step];
+#pragma unroll
+    for (unsigned i = 0; i < chunk_depth / step; ++i) {
+      const Size outer = first_outer + threadIdx.x / chunk_depth + i * step;
+      const bool inside = outer < outer_size && first_inner + inner < inner_size;
+      values[i] = inside ? __ldg(operand_.values + outer * stride + first_inner + inner) : 0;
+    }
+#pragma unroll
+    for (unsigned i = 0; i < chunk_depth / step; ++i) {
+      const unsigned outer = threadIdx.x / chunk_depth + i * step;
+      (AlongDepth ? staged()[outer][inner] : staged()[inner][outer]) = values[i];
+    }
+  }
+
+  Operand operand_;
+  unsigned chunks_;
+  unsigned chunk_;
+  Size first_line_;
+};
+
+/// Rounds two floats to FP16, the first into the lower half.
+__device__ inline unsigned to_halves(float2 pair) {
+  unsigned halves;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(halves) : "f"(pair.y), "f"(pair.x));
+  return halves;
+}
+
+__device__ inline float2 from_halves(unsigned halves) {
+  float2 pair;
+  asm("{ .reg .f16 x, y; mov.b32 {x, y}, %2; cvt.f32.f16 %0, x; cvt.f32.f16 %1, y; }"
+      : "=f"(pair.x), "=f"(pair.y)
+      : "r"(halves));
+  return pair;
+}
+
+/// Raises the peak of each of the patch's lines to the largest magnitude in the patch.
+__device__ inline void measure(const Patch& patch) {
+  for (unsigned line = threadIdx.x / Patch::runs_per_line; line < prepare_lines;
+       line += Patch::lines_per_pass) {
+    unsigned peak = 0;
+#pragma unroll
+    for (unsigned i = 0; i < Patch::run; ++i) {
+      peak = max(peak, __float_as_uint(patch.value(line, i)) & 0x7FFFFFFFU);
+    }
+#pragma unroll
+    for (unsigned other = 1; other < Patch::runs_per_line; other *= 2) {
+      peak = max(peak, __shfl_xor_sync(~0U, peak, other));
+    }
+    if (threadIdx.x % Patch::runs_per_line == 0) atomicMax(&patch.range(line).peak_bits, peak);
+  }
+}
+
+/// Scales the patch, writes its high and low parts, and counts its faint values.
+__device__ inline void pack(const Patch& patch) {
+  for (unsigned line = threadIdx.x / Patch::runs_per_line; line < prepare_lines;
+       line += Patch::lines_per_pass) {
+    const float scale = power_of_two(scale_exponent(patch.range(line).peak_bits));
+    unsigned high[Patch::run / 2], low[Patch::run / 2];
+    unsigned faint = 0;
+    const auto scaled = [&](unsigned i) {
+      const float value = patch.value(line, i);
+      faint += value != 0 && fabsf(value * scale) < faint_below;
+      return value * scale;
+    };
+#pragma unroll
+    for (unsigned i = 0; i < Patch::run / 2; ++i) {
+      const float2 pair = {scaled(2 * i), scaled(2 * i + 1)};
+      high[i] = to_halves(pair);
+      const float2 kept = from_halves(high[i]);
+      low[i] = to_halves({pair.x - kept.x, pair.y - kept.y});
+    }
+    unsigned char* destination = patch.destination(line);
+    *reinterpret_cast<uint4*>(destination) = {high[0], high[1], high[2], high[3]};
+    *reinterpret_cast<uint4*>(destination + plane_bytes) = {low[0], low[1], low[2], low[3]};
+    if (faint != 0) atomicAdd(&patch.range(line).faint, faint);
+  }
+}
+
+}  // namespace ptxrt::split

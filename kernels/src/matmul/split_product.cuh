@@ -1,0 +1,239 @@
+// The product of packed operands. Blocks are persistent, one per SM, and take tiles of
+// 128 x (128 Panels) in turn. One thread streams panels into a ring in shared memory; two
+// warpgroups take 64 rows each, and while one adds a chunk to its totals the other keeps the tensor
+// cores busy.
+#pragma once
+
+#include "../hopper.cuh"
+#include "split_scale.cuh"
+
+namespace ptxrt::split {
+
+using hopper::Descriptor;
+using hopper::Fragment;
+
+/// One thread's place in the ring of panels. The feeder and the multiplying warps walk it in the
+/// same order. A slot has one barrier that says it is filled, and one that says it is drained.
+class Ring {
+ public:
+  static constexpr unsigned consumer_warps = 8;
+
+  /// `memory` is aligned to 1024 bytes, the period of the swizzle.
+  __device__ explicit Ring(const void* memory) : base_(hopper::shared_address(memory)) {}
+
+  __device__ void create_barriers() const {
+    for (unsigned slot = 0; slot < ring_slots; ++slot) {
+      hopper::barrier_init(filled(slot), 1);
+      hopper::barrier_init(drained(slot), consumer_warps);
+    }
+    hopper::fence_async_proxy();
+  }
+
+  /// Waits for the next slot to drain, and starts copying `panel` into it.
+  __device__ void push(const unsigned char* panel) {
+    hopper::barrier_wait(drained(slot_), lap_ ^ 1);
+    hopper::bulk_copy(address(slot_), panel, panel_bytes, filled(slot_));
+    advance();
+  }
+
+  /// Waits for the next panel, and returns its slot.
+  __device__ unsigned pop() {
+    const unsigned slot = slot_;
+    hopper::barrier_wait(filled(slot), lap_);
+    advance();
+    return slot;
+  }
+
+  /// Says that this warp has finished reading a slot.
+  __device__ void release(unsigned slot) const {
+    if (threadIdx.x % 32 == 0) hopper::barrier_arrive(drained(slot));
+  }
+
+  __device__ unsigned address(unsigned slot) const { return base_ + slot * panel_bytes; }
+
+ private:
+  __device__ unsigned filled(unsigned slot) const { return address(ring_slots) + slot * 16; }
+  __device__ unsigned drained(unsigned slot) const { return filled(slot) + 8; }
+
+  __device__ void advance() {
+    if (++slot_ == ring_slots) {
+      slot_ = 0;
+      lap_ ^= 1;
+    }
+  }
+
+  unsigned base_;
+  unsigned slot_ = 0;
+  unsigned lap_ = 0;
+};
+
+/// partial = the three products of one chunk. The tensor cores truncate as they add, so the small
+/// cross terms go first, while the sum is still small.
+__device__ inline void multiply_chunk(Fragment& partial, Descriptor a, Descriptor b) {
+  constexpr unsigned line_bytes = chunk_depth * 2;
+  constexpr unsigned step_bytes = 16 * 2;
+  constexpr unsigned low = plane_bytes;
+  hopper::mma_begin();
+  hopper::mma_set(partial, a + low, b);
+#pragma unroll
+  for (unsigned at = step_bytes; at < line_bytes; at += step_bytes) {
+    hopper::mma_add(partial, a + low + at, b + at);
+  }
+#pragma unroll
+  for (unsigned at = 0; at < line_bytes; at += step_bytes) {
+    hopper::mma_add(partial, a + at, b + low + at);
+  }
+#pragma unroll
+  for (unsigned at = 0; at < line_bytes; at += step_bytes) hopper::mma_add(partial, a + at, b + at);
+  hopper::mma_finish(partial);
+}
+
+/// A line's range, in the form that the last step needs.
+struct ScaledLine {
+  int exponent;
+  float peak;  ///< After scaling.
+  float loss;  ///< The most that the line's faint values lost together, after scaling.
+};
+
+__device__ inline ScaledLine scaled(LineRange range) {
+  const int exponent = scale_exponent(range.peak_bits);
+  return {exponent, __uint_as_float(range.peak_bits) * power_of_two(exponent),
+          range.faint * faint_error};
+}
+
+template <unsigned Panels>
+struct Product {
+  const Operand& a;
+  const Operand& b;
+  float* c;
+  unsigned chunks;
+  unsigned* suspect_tiles;  ///< A flag for each 128 x 128 tile of C, counted along the rows.
+
+  __device__ void run(const void* shared_memory) const {
+    Ring ring(shared_memory);
+    if (threadIdx.x == 0) ring.create_barriers();
+    __syncthreads();
+
+    // The shuffle tells the compiler that the whole warp takes one branch.
+    const unsigned warpgroup = __shfl_sync(~0U, threadIdx.x / 128, 0);
+    if (warpgroup == 2) {
+      hopper::shrink_registers<40>();
+      if (threadIdx.x % 128 != 0) return;
+      for (unsigned i = blockIdx.x; i < tiles(); i += gridDim.x) feed(ring, tile(i));
+    } else {
+      hopper::grow_registers<232>();
+      for (unsigned i = blockIdx.x; i < tiles(); i += gridDim.x) multiply(ring, tile(i), warpgroup);
+    }
+  }
+
+ private:
+  /// A tile's top left corner, in units of 128 lines.
+  struct Corner {
+    unsigned row, column;
+  };
+
+  __device__ unsigned tiles_down() const { return a.padded_lines / panel_lines; }
+  __device__ unsigned tiles_across() const { return b.padded_lines / (Panels * panel_lines); }
+  __device__ unsigned tiles() const { return tiles_down() * tiles_across(); }
+
+  /// Tiles are numbered down bands of 16 rows, so those in flight form a square and share L2.
+  __device__ Corner tile(unsigned index) const {
+    constexpr unsigned band_rows = 16;
+    const unsigned top = index / (band_rows * tiles_across()) * band_rows;
+    const unsigned within = index - top * tiles_across();
+    const unsigned height = min(band_rows, tiles_down() - top);
+    return {top + within % height, within / height * Panels};
+  }
+
+  /// Chunks go from last to first: the guard judges by the final one, which should be a full one.
+  __device__ void feed(Ring& ring, Corner corner) const {
+    for (unsigned chunk = chunks; chunk-- > 0;) {
+      ring.push(a.panels + (Size{corner.row} * chunks + chunk) * panel_bytes);
+#pragma unroll
+      for (unsigned p = 0; p < Panels; ++p) {
+        ring.push(b.panels + (Size{corner.column + p} * chunks + chunk) * panel_bytes);
+      }
+    }
+  }
+
+  __device__ void multiply(Ring& ring, Corner corner, unsigned warpgroup) const {
+    Fragment totals[Panels] = {};
+    for (unsigned chunk = 1; chunk < chunks; ++chunk) {
+      next_chunk(ring, warpgroup, [&](unsigned p, const Fragment& partial) {
+#pragma unroll
+        for (unsigned i = 0; i < 64; ++i) totals[p][i] += partial[i];
+      });
+    }
+    next_chunk(ring, warpgroup, [&](unsigned p, const Fragment& partial) {
+      finish({corner.row, corner.column + p}, totals[p], partial);
+    });
+  }
+
+  /// Multiplies this warpgroup's rows of the next chunk by each panel of B, and hands on the sums.
+  template <class Consume>
+  __device__ void next_chunk(Ring& ring, unsigned warpgroup, Consume consume) const {
+    const unsigned a_slot = ring.pop();
+    const Descriptor rows(ring.address(a_slot) + warpgroup * (plane_bytes / 2));
+#pragma unroll
+    for (unsigned p = 0; p < Panels; ++p) {
+      const unsigned b_slot = ring.pop();
+      Fragment partial;
+      multiply_chunk(partial, rows, Descriptor(ring.address(b_slot)));
+      if (p + 1 == Panels) ring.release(a_slot);
+      ring.release(b_slot);
+      consume(p, partial);
+    }
+  }
+
+  /// Adds the last chunk, undoes the scaling, stores, and flags the tile if the guard fails.
+  __device__ void finish(Corner corner, const Fragment& total, const Fragment& last) const {
+    const Size top = Size{corner.row} * panel_lines + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
+    const Size left = Size{corner.column} * panel_lines + threadIdx.x % 4 * 2;
+    const ScaledLine rows[] = {scaled(a.ranges[top]), scaled(a.ranges[top + 8])};
+    const float allowance = chunks * 0x1p-24F;
+    const bool pairs_aligned = b.lines % 2 == 0 && reinterpret_cast<Size>(c) % 8 == 0;
+
+    bool suspect = false;
+#pragma unroll
+    for (unsigned group = 0; group < 16; ++group) {
+      const Size x = left + 8 * group;
+      const ScaledLine columns[] = {scaled(b.ranges[x]), scaled(b.ranges[x + 1])};
+#pragma unroll
+      for (unsigned r = 0; r < 2; ++r) {
+        float pair[2];
+#pragma unroll
+        for (unsigned j = 0; j < 2; ++j) {
+          const unsigned i = 4 * group + 2 * r + j;
+          const float loss = rows[r].loss * columns[j].peak + columns[j].loss * rows[r].peak;
+          // Written so that NaN fails. Padding passes: its peak and its loss are zero.
+          suspect |= !(loss <= allowance * (fabsf(total[i]) + fabsf(last[i])));
+          pair[j] = unscale(total[i] + last[i], rows[r].exponent + columns[j].exponent);
+        }
+        store(top + 8 * r, x, pair, pairs_aligned);
+      }
+    }
+    const unsigned flags_across = (b.lines + panel_lines - 1) / panel_lines;
+    if (suspect && corner.column < flags_across) {
+      suspect_tiles[corner.row * flags_across + corner.column] = 1;
+    }
+  }
+
+  /// value / 2^exponent, in two like steps: one factor could overflow where the result does not.
+  static __device__ float unscale(float value, int exponent) {
+    const int half = exponent >> 1;
+    return value * power_of_two(-half) * power_of_two(half - exponent);
+  }
+
+  __device__ void store(Size y, Size x, const float (&pair)[2], bool aligned) const {
+    if (y >= a.lines || x >= b.lines) return;
+    float* to = c + y * b.lines + x;
+    if (aligned) {
+      *reinterpret_cast<float2*>(to) = {pair[0], pair[1]};
+    } else {
+      to[0] = pair[0];
+      if (x + 1 < b.lines) to[1] = pair[1];
+    }
+  }
+};
+
+}  // namespace ptxrt::split
