@@ -1,0 +1,42 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_library(PTXRT_OPENBLAS openblas REQUIRED)
+find_path(PTXRT_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas REQUIRED)
+
+# Matrix files, random matrices and CPU references.
+add_library(ptxrt_matrix STATIC
+  matrix/digits.cpp
+  matrix/files.cpp
+  matrix/random.cpp
+  matrix/verify.cpp
+  matrix/word_reader.cpp)
+ptxrt_configure(ptxrt_matrix)
+target_include_directories(ptxrt_matrix PUBLIC matrix/include)
+target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
+target_link_libraries(ptxrt_matrix PUBLIC ptxrt::ptx PRIVATE ${PTXRT_OPENBLAS})
+
+ptxrt_program(ptxrt
+  cli/command_line.cpp
+  cli/device_options.cpp
+  cli/devices.cpp
+  cli/json.cpp
+  cli/main.cpp
+  cli/matmul.cpp
+  cli/phases.cpp)
+target_link_libraries(ptxrt PRIVATE
+  ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_library(ptxrt_allocation_counter OBJECT bench/allocation_counter.cpp)
+ptxrt_configure(ptxrt_allocation_counter)
+target_include_directories(ptxrt_allocation_counter PUBLIC bench)
+
+ptxrt_program(ptxrt-bench
+  bench/gemm.cpp
+  bench/launch.cpp
+  bench/main.cpp
+  bench/peers.cpp)
+target_link_libraries(ptxrt-bench PRIVATE
+  ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
+
+ptxrt_program(first_program examples/first_program.cpp)
+target_link_libraries(first_program PRIVATE ptxrt::runtime)

@@ -1,0 +1,56 @@
+// What the suites of ptxrt-bench share.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ptxrt/context.hpp"
+
+namespace ptxrt::bench {
+
+/// One case, measured beside its peer.
+struct Row {
+  std::string name;
+  std::string peer;
+  double ours_ms;
+  double peer_ms;
+  std::optional<double> ours_error{};
+  std::optional<double> peer_error{};
+  std::map<std::string, std::string> labels{};  ///< What else tells it from rows of the same name.
+  std::map<std::string, double> figures{};
+};
+
+using Report = std::function<void(const Row&)>;
+
+struct Medians {
+  double ours_ms;
+  double peer_ms;
+};
+
+/// Each side runs and returns its own time. After a warm-up they take turns, in alternating order,
+/// so that clocks and caches treat both alike.
+Medians interleave(int rounds, const std::function<double()>& ours,
+                   const std::function<double()>& peer);
+
+/// Makes a context current for as long as it lives, as peers that call CUDA directly need.
+class Current {
+ public:
+  explicit Current(const Context& context);
+  Current(const Current&) = delete;
+  Current(Current&&) = delete;
+  Current& operator=(const Current&) = delete;
+  Current& operator=(Current&&) = delete;
+  ~Current();
+};
+
+void sgemm_suite(const Report& report);
+void dgemm_suite(const Report& report);
+void launch_suite(const Report& report);
+
+/// A context on the GPU that --device or PTXRT_DEVICE names. Throws if that is the emulator.
+Context gpu();
+
+}  // namespace ptxrt::bench

@@ -1,0 +1,77 @@
+// The host's cost of a checked launch, beside a bare cuLaunchKernel of the same kernel.
+#include <array>
+
+#include "allocation_counter.hpp"
+#include "bench.hpp"
+#include "peers.hpp"
+#include "support/stopwatch.hpp"
+
+namespace ptxrt::bench {
+namespace {
+
+constexpr const char* empty_kernel = R"(.version 7.0
+.target sm_50
+.address_size 64
+.visible .entry nothing(.param .u32 n, .param .f32 a, .param .u64 x, .param .u64 y, .param .u64 z) {
+  ret;
+})";
+
+// Short bursts, so that the queue never fills and only the host's work is timed.
+constexpr int burst = 100;
+constexpr int rounds = 1001;
+
+template <class Launch>
+double time_each_ms(const Context& context, Launch launch) {
+  context.synchronize();
+  const support::Stopwatch stopwatch;
+  for (int i = 0; i < burst; ++i) launch();
+  return stopwatch.elapsed_ms() / burst;
+}
+
+}  // namespace
+
+void launch_suite(const Report& report) {
+  const Context context = gpu();
+  const Function kernel = context.load(Image::from_string(empty_kernel)).function("nothing");
+  const auto buffer = context.allocate<float>(1);
+  const Stream stream = context.create_stream();
+
+  int n = 1;
+  float a = 2;
+  std::uint64_t address = buffer.address();
+  CUfunc_st* const handle = kernel.native();
+  BareLaunch* const launch_kernel = bare_launch();
+  const auto bare = [&] {
+    const Current current(context);
+    return time_each_ms(context, [&] {
+      std::array<void*, 5> slots{&n, &a, &address, &address, &address};
+      if (launch_kernel(handle, 1, 1, 1, 32, 1, 1, 0, stream.native(), slots.data(), nullptr) !=
+          0) {
+        throw Error(ErrorKind::driver, "cuLaunchKernel failed");
+      }
+    });
+  };
+
+  // A thread in which the context is not current pays for binding it and restoring its own.
+  for (const bool is_current : {true, false}) {
+    std::size_t allocations = 0;
+    const auto checked = [&] {
+      std::optional<Current> current;
+      if (is_current) current.emplace(context);
+      return time_each_ms(context, [&] {
+        const std::size_t before = allocation_count();
+        kernel.launch({.grid = 1, .block = 32, .stream = stream}, n, a, buffer, buffer, buffer);
+        allocations += allocation_count() - before;
+      });
+    };
+    const Medians times = interleave(rounds, checked, bare);
+    report({.name = "launch",
+            .peer = "cuLaunchKernel",
+            .ours_ms = times.ours_ms,
+            .peer_ms = times.peer_ms,
+            .labels = {{"context", is_current ? "current" : "not current"}},
+            .figures = {{"allocations", static_cast<double>(allocations)}}});
+  }
+}
+
+}  // namespace ptxrt::bench

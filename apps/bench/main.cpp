@@ -1,0 +1,140 @@
+// ptxrt-bench: each figure beside its peer's, from the same process and the same data.
+#include <algorithm>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "bench.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using support::format;
+
+struct Suite {
+  std::string_view name;
+  void (*run)(const Report&);
+};
+
+constexpr auto suites = std::to_array<Suite>({
+    {"sgemm", sgemm_suite},
+    {"dgemm", dgemm_suite},
+    {"launch", launch_suite},
+});
+
+std::string usage() {
+  return format(
+      "usage: ptxrt-bench [SUITE...] [--json]\n"
+      "suites: {} (all by default); PTXRT_DEVICE chooses the GPU",
+      support::join(suites, ", ", [](const Suite& suite) { return suite.name; }));
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+Json to_json(const Row& row) {
+  Json json{
+      {"case", row.name}, {"peer", row.peer}, {"ours_ms", row.ours_ms}, {"peer_ms", row.peer_ms}};
+  if (row.ours_error) json["ours_error"] = *row.ours_error;
+  if (row.peer_error) json["peer_error"] = *row.peer_error;
+  for (const auto& [key, label] : row.labels) json[key] = label;
+  for (const auto& [key, figure] : row.figures) json[key] = figure;
+  return json;
+}
+
+std::string to_text(const Row& row) {
+  std::string text = format("{:<26}{:>10.4g} ms, {} {:.4g} ms: {:.3f}x", row.name, row.ours_ms,
+                            row.peer, row.peer_ms, row.peer_ms / row.ours_ms);
+  if (row.ours_error && row.peer_error) {
+    text += format(", error {:.1e} against {:.1e}", *row.ours_error, *row.peer_error);
+  }
+  for (const auto& [key, label] : row.labels) text += format(", {} {}", key, label);
+  for (const auto& [key, figure] : row.figures) text += format(", {} {:.4g}", key, figure);
+  return text;
+}
+
+void run(std::span<const std::string_view> names, Json& json, std::ostream& text) {
+  std::vector<Suite> chosen;
+  for (const auto name : names) {
+    const auto* suite = std::ranges::find(suites, name, &Suite::name);
+    if (suite == suites.end()) {
+      throw Error(ErrorKind::usage, format("'{}' is not a suite\n{}", name, usage()));
+    }
+    chosen.push_back(*suite);
+  }
+  if (chosen.empty()) chosen.assign(suites.begin(), suites.end());
+
+  const auto gpus = Device::all();
+  json["device"] = gpus.empty() ? "none" : Device::preferred().name();
+  json["rows"] = Json::array();
+  text << "device: " << json["device"].get<std::string>()
+       << "; ratios are the peer's time over ours\n";
+  for (const Suite& suite : chosen) {
+    suite.run([&](const Row& row) {
+      json["rows"].push_back(to_json(row));
+      text << to_text(row) << std::endl;
+    });
+  }
+}
+
+int run(std::vector<std::string_view> arguments) {
+  if (std::erase(arguments, "--help") + std::erase(arguments, "-h") != 0) {
+    std::cout << usage() << '\n';
+    return 0;
+  }
+  const bool as_json = std::erase(arguments, "--json") != 0;
+  Json json = Json::object();
+  int status = 0;
+  try {
+    run(arguments, json, as_json ? std::cerr : std::cout);
+  } catch (const Error& error) {
+    std::cerr << "ptxrt-bench: " << error.what() << '\n';
+    json["error"] = {{"kind", to_string(error.kind())},
+                     {"message", error.what()},
+                     {"diagnostics", Json::array()}};
+    status = error.kind() == ErrorKind::usage ? 2 : 3;
+  }
+  if (as_json) std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  return status;
+}
+
+}  // namespace
+
+Medians interleave(int rounds, const std::function<double()>& ours,
+                   const std::function<double()>& peer) {
+  constexpr int warm_up = 3;
+  std::vector<double> our_times;
+  std::vector<double> peer_times;
+  for (int round = -warm_up; round < rounds; ++round) {
+    if (round == 0) {
+      our_times.clear();
+      peer_times.clear();
+    }
+    if (round % 2 == 0) our_times.push_back(ours());
+    peer_times.push_back(peer());
+    if (round % 2 != 0) our_times.push_back(ours());
+  }
+  return {median(our_times), median(peer_times)};
+}
+
+Context gpu() {
+  const Device device = Device::preferred();
+  if (device.is_emulated()) {
+    throw Error(ErrorKind::no_device, "this suite measures a GPU, not the emulator");
+  }
+  return Context(device);
+}
+
+}  // namespace ptxrt::bench
+
+int main(int count, char** arguments) {
+  try {
+    return ptxrt::bench::run({arguments + 1, arguments + count});
+  } catch (const std::exception& error) {
+    std::cerr << "ptxrt-bench: " << error.what() << '\n';
+    return 3;
+  }
+}

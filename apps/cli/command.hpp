@@ -1,0 +1,78 @@
+// What a subcommand is given, and what it hands back. Only command_line.cpp sees the parser, whose
+// header is slow to compile.
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ptxrt::cli {
+
+using Json = nlohmann::ordered_json;
+
+enum class Status {
+  yes = 0,
+  no = 1,  ///< The work was done, and the answer is no.
+  bad_input = 2,
+  unavailable = 3,  ///< No usable device or compiler.
+};
+
+/// A command says everything twice: as text, and as JSON. One of the two is dropped.
+struct Output {
+  std::ostream& text;
+  Json& json;  ///< Filled as results come, so that a failure still shows what is known.
+  bool colour;
+};
+
+/// Declares a subcommand's options. Names are as in "-o,--output"; one without a dash is
+/// positional.
+class Options {
+ public:
+  Options() = default;
+  Options(const Options&) = delete;
+  Options(Options&&) = delete;
+  Options& operator=(const Options&) = delete;
+  Options& operator=(Options&&) = delete;
+  virtual ~Options() = default;
+
+  struct Spec {
+    std::string names;
+    std::string placeholder;
+    std::string help;
+    bool required = false;
+    std::vector<std::string> choices{};
+  };
+
+  virtual void flag(const std::string& names, const std::string& help, bool& target) = 0;
+  virtual void add(const Spec& spec, std::string& target) = 0;
+  virtual void add(const Spec& spec, std::optional<std::size_t>& target) = 0;
+
+  /// An option that may be repeated, or all remaining positional arguments.
+  virtual void add(const Spec& spec, std::vector<std::string>& target) = 0;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+
+  /// Declares the options, and returns what to do once they are parsed.
+  std::function<Status(Output&)> (*prepare)(Options& options);
+};
+
+/// Adapts a type with `void declare(Options&)` and `Status run(Output&)`.
+template <class Implementation>
+std::function<Status(Output&)> prepare(Options& options) {
+  auto command = std::make_shared<Implementation>();
+  command->declare(options);
+  return [command](Output& output) { return command->run(output); };
+}
+
+Command devices_command();
+Command matmul_command();
+
+}  // namespace ptxrt::cli

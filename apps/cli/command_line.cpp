@@ -1,0 +1,112 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "ptxrt/error.hpp"
+#include "ptxrt/version.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+using support::format;
+
+class ParserOptions final : public Options {
+ public:
+  explicit ParserOptions(CLI::App& app) : app_(app) {}
+
+  void flag(const std::string& names, const std::string& help, bool& target) override {
+    app_.add_flag(names, target, help);
+  }
+
+  void add(const Spec& spec, std::string& target) override {
+    add_text(spec, [&target, spec](const std::string& value) {
+      if (value.empty()) throw Error(ErrorKind::usage, format("{} is empty", spec.names));
+      if (!spec.choices.empty() && std::ranges::count(spec.choices, value) == 0) {
+        throw Error(ErrorKind::usage, format("{} is '{}', but must be one of {}", spec.names, value,
+                                             support::join(spec.choices, ", ")));
+      }
+      target = value;
+    });
+  }
+
+  void add(const Spec& spec, std::optional<std::size_t>& target) override {
+    add_text(spec, [&target, spec](const std::string& value) {
+      target = support::parse_number<std::size_t>(value);
+      if (target) return;
+      throw Error(ErrorKind::usage,
+                  format("{} is '{}', but must be a whole number, 0 or more", spec.names, value));
+    });
+  }
+
+  void add(const Spec& spec, std::vector<std::string>& target) override {
+    CLI::Option* option = describe(app_.add_option(spec.names, target, spec.help), spec);
+    // Otherwise "-I dir file.cu" would take the file for a second folder.
+    if (spec.names.starts_with('-')) option->allow_extra_args(false);
+  }
+
+ private:
+  void add_text(const Spec& spec, const std::function<void(const std::string&)>& store) {
+    describe(app_.add_option_function<std::string>(spec.names, store, spec.help), spec);
+  }
+
+  static CLI::Option* describe(CLI::Option* option, const Spec& spec) {
+    return option->required(spec.required)
+        ->type_name(spec.choices.empty() ? spec.placeholder : support::join(spec.choices, "|"));
+  }
+
+  CLI::App& app_;
+};
+
+bool names_a_command(const std::vector<std::string>& arguments) {
+  const std::string& first = arguments.front();
+  return !first.starts_with('-') || first == "-h" || first == "--help" || first == "--version";
+}
+
+}  // namespace
+
+std::function<Status(Output&)> parse_command_line(std::span<const Command> commands,
+                                                  std::vector<std::string> arguments) {
+  CLI::App app("Loads PTX, shows what the JIT did, and launches kernels with checked arguments.",
+               "ptxrt");
+  app.set_version_flag("--version", format("ptxrt {}", library_version()));
+  app.footer("With no subcommand, ptxrt runs matmul.");
+  app.require_subcommand(1);
+
+  std::map<std::string, std::function<Status(Output&)>> work;
+  for (const Command& command : commands) {
+    CLI::App& parser = *app.add_subcommand(command.name, command.summary);
+    parser.footer("Example:\n  " + command.example);
+    ParserOptions options(parser);
+    work[command.name] = command.prepare(options);
+    parser.add_flag("--json")->description("Print one JSON object, and nothing else, on stdout");
+  }
+
+  if (arguments.size() > 1 && arguments[0] == "--json" && work.contains(arguments[1])) {
+    std::swap(arguments[0], arguments[1]);
+  }
+  if (arguments.empty() || !names_a_command(arguments))
+    arguments.insert(arguments.begin(), "matmul");
+  const std::string name = arguments.front();
+  if (!name.starts_with('-') && !work.contains(name)) {
+    throw Error(ErrorKind::usage,
+                format("'{}' is not a command; there are {}", name,
+                       support::join(commands, ", ", [](const Command& c) { return c.name; })));
+  }
+
+  try {
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return {};
+  } catch (const CLI::ParseError& error) {
+    throw Error(ErrorKind::usage, format("{} (see ptxrt {} --help)", error.what(), name));
+  }
+  return work.at(name);
+}
+
+}  // namespace ptxrt::cli

@@ -1,0 +1,25 @@
+// The library's values as JSON. The keys are a contract: add to them, and never rename one.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "command.hpp"
+#include "ptxrt/device.hpp"
+#include "ptxrt/load.hpp"
+
+namespace ptxrt::cli {
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json to_json(const std::vector<Diagnostic>& diagnostics);
+Json to_json(const Error& error);
+Json to_json(const KernelResources& resources);
+Json to_json(const LoadReport& report);
+
+/// Sets `device` to its name, and `arch` and `emulated` beside it.
+void describe(Json& json, const Device& device);
+
+}  // namespace ptxrt::cli

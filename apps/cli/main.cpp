@@ -1,0 +1,79 @@
+// The ptxrt command: runs one subcommand, and turns its outcome into output and an exit status.
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "command_line.hpp"
+#include "json.hpp"
+#include "support/files.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+Status status_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::compile:
+    case ErrorKind::load:
+    case ErrorKind::fault:
+      return Status::no;
+    case ErrorKind::usage:
+    case ErrorKind::input:
+    case ErrorKind::not_found:
+    case ErrorKind::launch:
+      return Status::bad_input;
+    default:
+      return Status::unavailable;
+  }
+}
+
+bool shows_colour(int stream) {
+  return isatty(stream) != 0 && !support::environment("NO_COLOR") &&
+         support::environment("TERM") != "dumb";
+}
+
+Status report(const Error& error, Json& json) {
+  std::cout.flush();
+  std::cerr << "ptxrt: " << error.summary() << '\n';
+  for (const auto& diagnostic : error.diagnostics()) {
+    std::cerr << to_string(diagnostic, shows_colour(STDERR_FILENO)) << '\n';
+  }
+  json["error"] = to_json(error);
+  return status_for(error.kind());
+}
+
+Status run(const std::vector<std::string>& arguments) {
+  // Known before parsing, so that a usage error comes as JSON too.
+  const bool as_json = std::ranges::count(arguments, "--json") != 0;
+  std::ostream nowhere(nullptr);
+  Json json = Json::object();
+  Output output{as_json ? nowhere : std::cout, json, shows_colour(STDOUT_FILENO)};
+
+  Status status = Status::yes;
+  try {
+    const std::vector commands{devices_command(), matmul_command()};
+    const auto work = parse_command_line(commands, arguments);
+    if (!work) return Status::yes;
+    status = work(output);
+  } catch (const Error& error) {
+    status = report(error, json);
+  } catch (const std::bad_alloc&) {
+    status = report(Error(ErrorKind::out_of_memory, "the host is out of memory"), json);
+  }
+
+  if (as_json) std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (!std::cout.flush()) return report(InputError("stdout", 0, "cannot write"), json);
+  return status;
+}
+
+}  // namespace
+}  // namespace ptxrt::cli
+
+int main(int count, char** arguments) {
+  try {
+    return static_cast<int>(ptxrt::cli::run({arguments + 1, arguments + count}));
+  } catch (const std::exception& error) {
+    std::cerr << "ptxrt: " << error.what() << '\n';
+    return static_cast<int>(ptxrt::cli::Status::unavailable);
+  }
+}
