@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Shared by the other scripts. All chatter goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { echo "ptxrt: $*" >&2; }
+
+fail() {
+  say "$*"
+  exit 3
+}
+
+# Installs those of the given distribution packages that are missing; no network if none is.
+install_packages() {
+  local missing=() package
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian or Ubuntu; assuming the equivalents of these are installed: $*"
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "installing missing packages: ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "that needs root; run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update >&2 || say "apt-get update failed; trying with the lists as they are"
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 ||
+    fail "could not install: ${missing[*]}"
+}
+
+# build FOLDER TARGET [CMAKE OPTION...]
+build() {
+  local folder=$1 target=$2
+  shift 2
+  local options=("$@")
+  if [[ ! -f $folder/CMakeCache.txt ]]; then
+    command -v ninja >/dev/null && options+=(-G Ninja)
+    command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  fi
+  if ((${#options[@]} > 0)) || [[ ! -f $folder/build.ninja && ! -f $folder/Makefile ]]; then
+    cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" >&2 || fail "cmake failed"
+  fi
+  # Relative paths let clones in different folders share ccache's results.
+  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 \
+    cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2 || fail "the build failed"
+}

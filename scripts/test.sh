@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Sets up, builds everything and runs the tests. Arguments go to ctest: -L gpu, -R Matmul.
+#   PTXRT_BUILD_DIR      where to build; build/ by default
+#   PTXRT_CMAKE_OPTIONS  more options for cmake
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+folder=${PTXRT_BUILD_DIR:-$root/build}
+read -ra options <<<"${PTXRT_CMAKE_OPTIONS:-}"
+"$root/scripts/setup.sh"
+build "$folder" all "${options[@]}"
+exec ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on one source file, unless the same input has passed before. Run from the root.
+set -euo pipefail
+
+file=$1
+passed=${XDG_CACHE_HOME:-$HOME/.cache}/ptxrt-tidy
+
+# Everything that the result depends on: the tool, its rules, the flags, and each file that the last
+# build read for this one. Only Ninja lists those; otherwise nothing is remembered.
+fingerprint() {
+  local command object
+  command=$(grep -F -- "-c $PWD/$file\"" build/compile_commands.json | head -n 1) || return
+  object=$(sed -n 's/.* -o \([^ ]*\) .*/\1/p' <<<"$command")
+  {
+    clang-tidy-16 --version && clang-tidy-16 --dump-config "$file" -- && cat "$file" &&
+      echo "${command//$PWD/}" &&
+      (cd build && ninja -t deps "$object" | sed -n 's/^    //p' | grep . | xargs -d '\n' cat)
+  } | sha256sum | cut -d ' ' -f 1
+}
+
+key=$(fingerprint 2>/dev/null) || key=
+[[ -z $key || ! -e $passed/$key ]] || exit 0
+if ! output=$(clang-tidy-16 -p build --quiet --extra-arg=-Wno-unknown-warning-option "$file" 2>&1); then
+  echo "$output"
+  exit 1
+fi
+[[ -z $key ]] || { mkdir -p "$passed" && touch "$passed/$key"; }

@@ -1,0 +1,53 @@
+find_package(GTest 1.12 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+include(GoogleTest)
+
+add_library(ptxrt_test_common STATIC common/common.cpp common/devices.cpp)
+ptxrt_configure(ptxrt_test_common)
+target_include_directories(ptxrt_test_common PUBLIC .)
+target_compile_definitions(ptxrt_test_common PRIVATE PTXRT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(ptxrt_test_common PUBLIC ptxrt::runtime GTest::gmock GTest::gtest_main)
+
+function(ptxrt_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  ptxrt_program(${name} ${arg_SOURCES})
+  target_compile_options(${name} PRIVATE -O0)  # Three times as quick to build.
+  target_link_libraries(${name} PRIVATE ptxrt_test_common ${arg_LIBRARIES})
+  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  gtest_discover_tests(${name} ${common} TEST_FILTER "-*Gpu*" PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} ${common} TEST_FILTER "*Gpu*" PROPERTIES TIMEOUT 300 LABELS gpu)
+endfunction()
+
+ptxrt_tests(ptx_tests SOURCES
+  ptx/compatibility_test.cpp
+  ptx/compiler_log_test.cpp
+  ptx/names_test.cpp
+  ptx/outline_test.cpp
+  ptx/text_test.cpp)
+
+ptxrt_tests(runtime_tests SOURCES
+  runtime/argument_test.cpp
+  runtime/buffer_test.cpp
+  runtime/context_test.cpp
+  runtime/driver_test.cpp
+  runtime/image_test.cpp
+  runtime/launch_test.cpp
+  runtime/load_test.cpp
+  runtime/compile/compile_test.cpp
+  runtime/emulator/execution_test.cpp
+  runtime/emulator/instruction_test.cpp
+  LIBRARIES ptxrt_internals ptxrt_allocation_counter)
+
+ptxrt_tests(kernel_tests SOURCES
+  kernels/matmul_test.cpp
+  kernels/split_test.cpp
+  LIBRARIES ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter)
+
+ptxrt_tests(app_tests SOURCES
+  apps/cli.cpp
+  apps/cli_test.cpp
+  apps/matmul_command_test.cpp
+  apps/matrix_files_test.cpp
+  apps/verify_test.cpp
+  LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)
+add_dependencies(app_tests ptxrt ptxrt-bench first_program)

@@ -1,0 +1,73 @@
+#include "apps/cli.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using Programs = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(Programs);
+
+TEST_P(Programs, TheFirstProgramPrintsItsReportAndFive) {
+  const Shell shell;
+  std::filesystem::copy(source_dir() / "apps/examples/saxpy.ptx", shell.path());
+  const Outcome outcome = shell.run("first_program", gpu().device());
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(testing::StartsWith("saxpy.ptx: "), testing::EndsWith("\n5\n")));
+}
+
+TEST_P(Programs, DevicesListsTheDeviceAndTheCompiler) {
+  const auto json = Shell().run("ptxrt devices --json", gpu().device()).json();
+  const auto& listed =
+      gpu().device().is_emulated() ? json["devices"].back() : json["devices"].front();
+  EXPECT_EQ(listed["name"], gpu().device().name());
+  EXPECT_EQ(listed["limits"]["shared_bytes_opt_in"], gpu().device().limits().shared_bytes_opt_in);
+  EXPECT_EQ(json["compilers"]["nvrtc"]["version"], to_string(nvrtc_info().version));
+}
+
+TEST(Cli, DevicesSaysWhatIsMissing) {
+  const Outcome outcome = Shell().run("PTXRT_CUDA_HOME=/nonexistent ptxrt devices");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("driver:    no "), HasSubstr("not under /nonexistent"),
+                                 HasSubstr("device emulator")));
+}
+
+TEST(Cli, BadUsageIsOneLineAndStatusTwo) {
+  const Shell shell;
+  shell.expect_refusal("ptxrt multiply", "'multiply' is not a command; there are devices,");
+  shell.expect_refusal("ptxrt matmul --fast", "--fast");
+  shell.expect_refusal("ptxrt matmul --dtype f16", "--dtype is 'f16', but must be one of f32, f64");
+  shell.expect_refusal("ptxrt matmul --device 99", "device 99 is out of range");
+  shell.expect_refusal("ptxrt matmul --jit max_registers=1", "from 16 to 255");
+  shell.expect_refusal("ptxrt devices >/dev/full", "stdout: cannot write");
+}
+
+TEST(Cli, AFailureIsJsonToo) {
+  const Outcome usage = Shell().run("ptxrt matmul --bogus --json");
+  EXPECT_EQ(usage.json()["error"]["kind"], "usage");
+  EXPECT_TRUE(usage.json()["error"]["diagnostics"].is_array());
+
+  const Outcome no_gpu = Shell().run("ptxrt --json matmul --device 0");
+  EXPECT_EQ(no_gpu.status, 3);
+  EXPECT_EQ(no_gpu.json()["error"]["kind"], "no_device");
+}
+
+TEST(Cli, HelpHasAnExample) {
+  const Outcome outcome = Shell().run("ptxrt matmul --help");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("Example:\n  ptxrt matmul -i"));
+}
+
+TEST(Cli, TheLogIsQuietUntilTurnedUp) {
+  EXPECT_EQ(Shell().run("ptxrt", Device::emulator()).err, "");
+  EXPECT_THAT(Shell().run("PTXRT_LOG=debug ptxrt", Device::emulator()).err,
+              HasSubstr("[ptxrt] debug: loaded tiled.ptx"));
+}
+
+TEST(Bench, RefusesToTimeWithoutAGpu) {
+  const Outcome outcome = Shell().run("ptxrt-bench launch --json");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_EQ(outcome.json()["error"]["kind"], "no_device");
+  EXPECT_EQ(Shell().run("ptxrt-bench nonsense").status, 2);
+}
+
+}  // namespace
+}  // namespace ptxrt::test

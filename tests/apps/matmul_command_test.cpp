@@ -1,0 +1,110 @@
+#include "apps/cli.hpp"
+#include "support/files.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+class SmallFiles : public Shell {
+ public:
+  SmallFiles() {
+    write("a.raw", "2 3\n1 2 3\n4 5 6\n");
+    write("b.raw", "3 2\n0.5 1\n1 0\n0 -1\n");
+    write("c.raw", "2 2\n2.50 -2.00\n7.00 -2.00\n");
+  }
+};
+
+using MatmulCommand = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(MatmulCommand);
+
+TEST_P(MatmulCommand, WithoutFilesItRunsTheTiledKernelAndNeedsNoCompiler) {
+  const Outcome outcome =
+      Shell().run("PTXRT_CUDA_HOME=/nonexistent ptxrt --json --jit force_compile", gpu().device());
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const auto json = outcome.json();
+  EXPECT_EQ(json["device"], gpu().device().name());
+  EXPECT_EQ(json["kernel"], "tiled f32 16x16");
+  EXPECT_EQ(std::tuple(json["m"], json["k"], json["n"]), std::tuple(128, 64, 192));
+  EXPECT_EQ(json["correct"], true);
+  EXPECT_GT(json["jit"]["ms"], 0);
+  EXPECT_EQ(json["jit"]["log"].get<std::string>().empty(), gpu().device().is_emulated());
+  EXPECT_EQ(json["phases"][0]["name"], "import");
+}
+
+TEST_P(MatmulCommand, TakesLibwbsFlagsAndWritesTheProduct) {
+  const SmallFiles shell;
+  for (const std::string kernel : {"", "--kernel fma --dtype f64", "--kernel naive", "--tile 32"}) {
+    shell.write("out.raw", "old");
+    const Outcome outcome = shell.run(
+        "ptxrt matmul -e c.raw -i a.raw,b.raw -o out.raw -t matrix -s 1 " + kernel, gpu().device());
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, HasSubstr("correct: matches c.raw"));
+    EXPECT_EQ(shell.read("out.raw"), "2 2\n2.5 -2\n7 -2\n");
+  }
+}
+
+TEST_P(MatmulCommand, PassesEveryLibwbSet) {
+  const auto data = support::environment("PTXRT_TEST_DATA");
+  if (!data) GTEST_SKIP() << "PTXRT_TEST_DATA is not set";
+  int sets = 0;
+  for (const auto& set :
+       std::filesystem::directory_iterator(std::filesystem::absolute(*data) / "libwb")) {
+    if (!set.is_directory()) continue;
+    ++sets;
+    std::vector<std::string> choices{"", "--dtype f64", "--kernel naive", "--tile 8"};
+    if (gpu().device().has(Feature::wgmma)) choices.emplace_back("--kernel split");
+    for (const auto& choice : choices) {
+      const Outcome outcome = Shell().run(
+          support::format("ptxrt matmul -i {0}/input0.raw,{0}/input1.raw -e {0}/output.raw {1}",
+                          set.path().string(), choice),
+          gpu().device());
+      EXPECT_EQ(outcome.status, 0) << outcome;
+    }
+  }
+  EXPECT_GT(sets, 0);
+}
+
+TEST(MatmulCommandLine, FallsBackToTheEmulatorAndSaysSoInOneLine) {
+  const Outcome outcome = SmallFiles().run("ptxrt matmul -i a.raw,b.raw");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::MatchesRegex("ptxrt: using the CPU emulator: [^\n]*\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("correct: matches OpenBLAS"));
+}
+
+TEST(MatmulCommandLine, AWrongAnswerNamesTheFirstBadElement) {
+  const SmallFiles shell;
+  shell.write("c.raw", "2 2\n2.50 -2.00\n7.01 -2.10\n");  // both within libwb's 0.2
+  const Outcome outcome = shell.run("ptxrt matmul -i a.raw,b.raw -e c.raw");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("row 1, column 0 (from 0) is 7, but c.raw has 7.01"),
+                                 HasSubstr("2 of 4")));
+  EXPECT_EQ(shell.run("ptxrt matmul -i a.raw,b.raw -e c.raw --json").json()["correct"], false);
+}
+
+TEST(MatmulCommandLine, BadInputIsOneLineAndLeavesTheOutputAlone) {
+  const SmallFiles shell;
+  shell.write("out.raw", "precious");
+  shell.write("token.raw", "2 3\n1 2 3\n4 five 6\n");
+  shell.write("few.raw", "2 3\n1 2 3\n4 5\n");
+  shell.write("many.raw", "2 3\n1 2 3\n4 5 6\n7\n");
+  const auto refuses = [&](const std::string& arguments, const std::string& cause) {
+    shell.expect_refusal("ptxrt matmul -o out.raw " + arguments, cause);
+    EXPECT_EQ(shell.read("out.raw"), "precious");
+  };
+  refuses("-i a.raw,a.raw", "a.raw is 2 x 3, so a.raw needs 3 rows");
+  refuses("-i a.raw,b.raw -e a.raw", "the product is 2 x 2, but a.raw is 2 x 3");
+  refuses("-i a.raw,gone.raw", "gone.raw: cannot read: No such file");
+  refuses("-i token.raw,b.raw", "token.raw:3:3: 'five' is not a number");
+  refuses("-i few.raw,b.raw", "too few values: the header says 2 x 3 = 6, but there are only 5");
+  refuses("-i many.raw,b.raw", "many.raw:4:1: too many values");
+  refuses("-i a.raw,b.raw --device 99", "out of range");
+  refuses("-i a.raw", "two files");
+  refuses("-e c.raw", "needs the inputs");
+  refuses("--tile 12", "8, 16 or 32");
+  refuses("--tile 8 --kernel fma", "applies to tiled and naive");
+  shell.expect_refusal("ptxrt matmul -o nowhere/out.raw", "nowhere/out.raw: cannot write");
+  EXPECT_EQ(shell.run("ls -A | wc -l").out, "7\n");
+}
+
+}  // namespace
+}  // namespace ptxrt::test

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "ptxrt/error.hpp"
+
+namespace ptxrt::test {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+/// What `action` throws. If it throws nothing, the test fails.
+template <class Expected = Error, class Action>
+Expected thrown_by(Action action) {
+  try {
+    static_cast<void>(action());
+  } catch (const Expected& error) {
+    return error;
+  }
+  throw std::logic_error("nothing was thrown");
+}
+
+template <class Action>
+std::string message_of(Action action) {
+  return thrown_by(action).what();
+}
+
+/// `body` as a whole PTX file that every supported driver loads.
+std::string ptx_file(std::string_view body, std::string_view target = "sm_70");
+
+/// A new folder, removed with all that is in it.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder(ScratchFolder&&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(ScratchFolder&&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
+
+  /// Makes a file, and any folders on the way, and returns its path.
+  std::filesystem::path write(std::string_view name, std::string_view content) const;
+  [[nodiscard]] std::string read(std::string_view name) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Sets an environment variable, or removes it, until the end of the scope.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::optional<std::string>& value);
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable(ScopedVariable&&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(ScopedVariable&&) = delete;
+  ~ScopedVariable();
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+/// The checkout; PTXRT_SOURCE_DIR overrides it for tests that were built elsewhere.
+std::filesystem::path source_dir();
+
+/// Runs `check` in a new process, for whatever spoils this one, and expects it to pass.
+void in_new_process(const std::function<void()>& check);
+
+}  // namespace ptxrt::test

@@ -1,0 +1,56 @@
+#include "ptxrt/names.hpp"
+
+#include "common/common.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+std::string resolve(std::string_view name) {
+  const std::vector<std::string> symbols{
+      "saxpy",
+      "_Z5scalePfi",               // scale(float*, int)
+      "_Z5scalePdi",               // scale(double*, int)
+      "_ZN2ns4tileIfLj16EEEvPT_",  // void ns::tile<float, 16u>(float*)
+      "_ZN2ns4tileIfLj32EEEvPT_",
+      "_ZN2ns4onlyEv",  // ns::only()
+      "triton_add_0d1d2d"};
+  return resolve_name(name, symbols, "k.ptx", "kernel");
+}
+
+TEST(Names, EveryFormOfANameFindsItsSymbol) {
+  EXPECT_EQ(resolve("saxpy"), "saxpy");
+  EXPECT_EQ(resolve("_Z5scalePdi"), "_Z5scalePdi");
+  EXPECT_EQ(resolve("scale(float *,int)"), "_Z5scalePfi");
+  EXPECT_EQ(resolve("void ns::tile<float, 32u>(float*)"), "_ZN2ns4tileIfLj32EEEvPT_");
+  EXPECT_EQ(resolve("ns::tile<float,16>"), "_ZN2ns4tileIfLj16EEEvPT_");
+  EXPECT_EQ(resolve("tile<float, 32>"), "_ZN2ns4tileIfLj32EEEvPT_");
+  EXPECT_EQ(resolve("only"), "_ZN2ns4onlyEv");
+}
+
+TEST(Names, AnAmbiguousNameListsItsMatches) {
+  const auto error = thrown_by<NameError>([] { return resolve("scale"); });
+  EXPECT_THAT(error.candidates(), ElementsAre("scale(float*, int)", "scale(double*, int)"));
+  EXPECT_THAT(error.what(), HasSubstr("k.ptx has 2 kernels named 'scale'"));
+}
+
+TEST(Names, AMissListsTheNearestFirst) {
+  const auto nearest = [](const char* name) {
+    return thrown_by<NameError>([&] { return resolve(name); }).candidates().front();
+  };
+  EXPECT_EQ(nearest("saxby"), "saxpy");
+  EXPECT_EQ(nearest("SAXPY"), "saxpy");
+  EXPECT_EQ(nearest("triton_add"), "triton_add_0d1d2d");
+  EXPECT_THAT(nearest("tile<float, 64>"), HasSubstr("ns::tile<float, 16u>"));
+}
+
+TEST(Names, APlainNameIsNotTakenForAMangledType) { EXPECT_EQ(demangle("f"), "f"); }
+
+TEST(Names, ParametersSplitOnlyAtTheOuterCommas) {
+  EXPECT_THAT(parameter_types("void k<1, 2>(Pair<int, float>, void (*)(int, int), char const*)"),
+              ElementsAre("Pair<int, float>", "void (*)(int, int)", "char const*"));
+  EXPECT_THAT(parameter_types("k()"), IsEmpty());
+  EXPECT_EQ(plain_name("(anonymous namespace)::k(int)"), "k");
+}
+
+}  // namespace
+}  // namespace ptxrt::test

@@ -1,0 +1,100 @@
+#include <future>
+
+#include "common/devices.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using Compile = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(Compile);
+
+TEST_P(Compile, TakesHeadersDefinesAndTemplateNames) {
+  const ScratchFolder folder;
+  folder.write("include/outer.cuh", "#include \"sub/inner.cuh\"\n");
+  folder.write("include/sub/inner.cuh", "#include \"sibling.cuh\"\n");
+  folder.write("include/sub/sibling.cuh", "constexpr int on_disk = 100;\n");
+  folder.write("src/beside.cuh", "constexpr int beside = 20;\n");
+  Source source = Source::read(folder.write("src/k.cu",
+                                            "\xEF\xBB\xBF"
+                                            R"(
+    #include <outer.cuh>
+    #include "beside.cuh"
+    #include "memory.cuh"
+    using Whole = int;
+    template <class T, int N> __global__ void k(T* out) { *out = N + DEFINED + on_disk + beside + in_memory; })"));
+  source.headers["memory.cuh"] = "constexpr int in_memory = 3;";
+
+  const Module module = gpu().load(source, {.defines = {{"DEFINED", "4000"}},
+                                            .include_dirs = {folder / "include"},
+                                            .names = {"k<Whole, 5 * 10000>"}});
+  const auto out = gpu().zeros<int>(1);
+  module.function("k<Whole, 5 * 10000>").launch({}, out);
+  EXPECT_THAT(out.download(), ElementsAre(54123));
+  EXPECT_EQ(module.function("k<int, 50000>").signature().demangled, "void k<int, 50000>(int*)");
+  EXPECT_EQ(module.image().kind(),
+            gpu().device().is_emulated() ? ImageKind::ptx : ImageKind::cubin);
+  EXPECT_GT(module.report().compilation.value().compile_ms, 0);
+}
+
+TEST(Compiler, FindsTheToolkitsHeadersWithNoFlags) {
+  const Source source{.text = R"(
+    #include <cuda_fp16.h>
+    #include <cuda/std/cstdint>
+    extern "C" __global__ void k(__half h, cuda::std::int16_t* out) { *out = __half2short_rn(h); })"};
+  EXPECT_EQ(to_string(compile(source).image.kernel("k")), "k(b8[2], u64)");
+}
+
+TEST(Compiler, PtxIsForTheOldestTargetAndACubinHasResources) {
+  const Source source{.text = "__global__ void k(float* p) { *p = 1; }"};
+  EXPECT_EQ(compile(source).image.target(), nvrtc_info().architectures.front());
+  const Compilation cubin = compile(source, {.output = ImageKind::cubin, .arch = "sm_90a"});
+  EXPECT_EQ(cubin.image.target(), Arch("sm_90a"));
+  EXPECT_GT(cubin.report.kernels.at(0).registers, 0);
+  EXPECT_EQ(cubin.report.kernels.at(0).spill_bytes, 0);
+  EXPECT_THAT(cubin.report.diagnostics, IsEmpty());
+}
+
+TEST(Compiler, AnErrorCarriesTheLogAndItsDiagnostics) {
+  const Source source{.name = "k.cu", .text = "__global__ void k() {\n  int unused;\n  nope();\n}"};
+  const auto error = thrown_by<CompileError>([&] { return compile(source); });
+  EXPECT_THAT(error.report().log, HasSubstr("k.cu(3): error"));
+  EXPECT_THAT(error.what(), AllOf(HasSubstr("k.cu does not compile"), HasSubstr("k.cu:3"),
+                                  HasSubstr("\"nope\" is undefined")));
+  EXPECT_THAT(message_of([&] { return compile({}, {.flags = {"--bogus"}}); }),
+              HasSubstr("--bogus"));
+  EXPECT_THAT(message_of([&] { return compile({.text = std::string("a\0b", 3)}); }),
+              HasSubstr("NUL byte at offset 1"));
+}
+
+TEST(Compiler, AnArchitectureThatItDoesNotKnowNamesTheCompiler) {
+  for (const Arch arch : {Arch(20), Arch("sm_80a"), Arch(990)}) {
+    EXPECT_THAT(message_of([&] { return compile({}, {.arch = arch}); }),
+                AllOf(HasSubstr(nvrtc_info().path.string()),
+                      HasSubstr("does not compile for " + to_string(arch))));
+  }
+}
+
+TEST(Compiler, ThreadsCompileAtOnce) {
+  std::vector<std::future<Compilation>> results;
+  results.reserve(4);
+  for (int i = 0; i < 4; ++i) {
+    results.push_back(std::async(std::launch::async, [i] {
+      return compile({.text = "extern \"C\" __global__ void NAME() {}"},
+                     {.defines = {{"NAME", "k" + std::to_string(i)}}});
+    }));
+  }
+  for (int i = 0; i < 4; ++i)
+    EXPECT_EQ(results[i].get().image.kernels().at(0).name, "k" + std::to_string(i));
+}
+
+TEST(Compiler, AMissingOneSaysWhereItWasLookedFor) {
+  const ScopedVariable hidden("PTXRT_CUDA_HOME", "/nonexistent");
+  in_new_process([] {
+    const auto error = thrown_by([] { return compile({}); });
+    EXPECT_EQ(error.kind(), ErrorKind::no_compiler);
+    EXPECT_THAT(error.what(), HasSubstr("not under /nonexistent"));
+  });
+}
+
+}  // namespace
+}  // namespace ptxrt::test

@@ -1,0 +1,167 @@
+// The runtime over drivers that no test machine has.
+#include <set>
+
+#include "allocation_counter.hpp"
+#include "common/devices.hpp"
+#include "runtime/fake_driver.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+Image kernel_image(const std::string& name) {
+  return Image::from_string(ptx_file(".entry " + name + "(.param .u32 n, .param .u64 p) { ret; }"));
+}
+
+/// Like the real one: it compiles a text once, with a log that is cut to fit, and then says
+/// nothing.
+CUresult caching_load(CUmodule* module, const void* text, unsigned count, CUjit_option* keys,
+                      void** values) {
+  static std::set<std::string> cached;
+  const CUresult result = emulator::table().module_load(module, text, count, keys, values);
+  const JitCall call(count, keys, values);
+  const std::string_view ptx = static_cast<const char*>(text);
+  const bool compiles = cached.emplace(ptx).second;
+  call.set_time(compiles ? 12.5F : 0);
+  if (compiles && call.number(CU_JIT_LOG_VERBOSE) == 1) {
+    const std::size_t length = ptx.find("chatty") != std::string_view::npos ? 1000000 : 10;
+    call.write_log(CU_JIT_INFO_LOG_BUFFER, std::string(length, '.') + "end");
+  }
+  return result;
+}
+
+Context with_caching_driver() {
+  driver::Table& table = new_table();
+  table.module_load.function = caching_load;
+  return Context(device_of(table));
+}
+
+TEST(Driver, AHitInItsCacheIsReportedAndCanBeForcedToCompile) {
+  const Context context = with_caching_driver();
+  const LoadReport first = context.load(kernel_image("once")).report();
+  EXPECT_EQ(first.cache, CacheUse::miss);
+  EXPECT_EQ(first.jit_ms, 12.5);
+  EXPECT_EQ(first.info_log, "..........end");
+
+  const LoadReport second = context.load(kernel_image("once")).report();
+  EXPECT_EQ(second.cache, CacheUse::hit);
+  EXPECT_THAT(testing::PrintToString(second), HasSubstr("served by the driver's cache"));
+
+  for (int round = 0; round < 2; ++round) {
+    const LoadReport forced = context.load(kernel_image("once"), {.force_compile = true}).report();
+    EXPECT_EQ(forced.cache, CacheUse::miss);
+    EXPECT_EQ(forced.info_log, first.info_log);
+  }
+}
+
+TEST(Driver, ALogThatOutgrowsItsBufferIsFetchedAgainPastTheCache) {
+  const LoadReport report = with_caching_driver().load(kernel_image("chatty")).report();
+  EXPECT_EQ(report.info_log.size(), 1000003);
+  EXPECT_TRUE(report.info_log.ends_with("end"));
+}
+
+TEST(Driver, GetsEachOptionUnderItsKey) {
+  driver::Table& table = new_table();
+  table.module_load.function = [](CUmodule*, const void*, unsigned count, CUjit_option* keys,
+                                  void** values) {
+    const JitCall call(count, keys, values);
+    std::string seen;
+    for (const unsigned key : {0, 1, 7, 9, 11, 13, 14, 31, 32}) {
+      if (const auto value = call.number(key))
+        seen += std::to_string(key) + "=" + std::to_string(*value) + " ";
+    }
+    call.write_log(CU_JIT_ERROR_LOG_BUFFER, seen);
+    return CUDA_ERROR_INVALID_PTX;
+  };
+  set_version<12040>(table);
+  const Context context(device_of(table, 90));
+  const auto seen = [&](const LoadOptions& options) {
+    return thrown_by<LoadError>([&] { return context.load(kernel_image("k"), options); })
+        .report()
+        .error_log;
+  };
+  EXPECT_EQ(seen({}), "");
+  EXPECT_EQ(seen({.threads_per_block = 256,
+                  .max_registers = 40,
+                  .optimization_level = 0,
+                  .debug_info = true}),
+            "0=40 1=256 7=0 11=1 ");
+  EXPECT_EQ(seen({.max_threads_per_block = 128,
+                  .min_blocks_per_sm = 3,
+                  .target = "sm_90a",
+                  .load_cache = LoadCache::l2_only,
+                  .line_info = true}),
+            "9=65626 13=1 14=1 31=3 32=128 ");
+}
+
+TEST(Driver, OneForCuda12WithoutTheNewerEntriesStillWorks) {
+  driver::Table& table = new_table();
+  set_version<12000>(table);
+  table.dump_logs.function = nullptr;
+  ASSERT_FALSE(table.function_parameter || table.module_functions);
+  const Context context(device_of(table));
+  const Function kernel = context.load(kernel_image("k")).function("k");
+  kernel.launch({}, 1, nullptr);
+  EXPECT_THAT(message_of([&] { kernel.launch({}, 1); }), HasSubstr("the kernel takes 2"));
+  EXPECT_THAT(
+      message_of([&] { return context.load(kernel_image("k"), {.max_threads_per_block = 64}); }),
+      HasSubstr("needs a driver for CUDA 12.4 (r550) or later, but this one is for CUDA 12.0"));
+}
+
+/// Accepts a type that our parser does not know, as a newer driver might.
+CUresult lenient_load(CUmodule* module, const void* text, unsigned count, CUjit_option* keys,
+                      void** values) {
+  std::string ptx = static_cast<const char*>(text);
+  ptx.replace(ptx.find(".x32"), 4, ".u32");
+  return emulator::table().module_load(module, ptx.c_str(), count, keys, values);
+}
+
+TEST(Driver, ASignatureThatCannotBeReadNeverBlocksTheLoad) {
+  const Image image = Image::from_string(ptx_file(".entry k(.param .x32 n) { ret; }"));
+  driver::Table& table = new_table();
+  table.module_load.function = lenient_load;
+  const Context context(device_of(table));
+  const Module unchecked = context.load(image);
+  EXPECT_THAT(testing::PrintToString(unchecked.report()), HasSubstr("unchecked"));
+  unchecked.function("k").launch({}, 1);
+
+  table.function_parameter.function = [](CUfunction, std::size_t index, std::size_t*,
+                                         std::size_t* size) {
+    *size = 4;
+    return index == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  };
+  const Module sized = context.load(image);
+  EXPECT_TRUE(sized.report().arguments_checked);
+  EXPECT_THAT(message_of([&] { sized.function("k").launch({}, 1.0); }),
+              HasSubstr("takes a 4-byte value"));
+}
+
+TEST(Driver, TheRuntimesPartOfALaunchAllocatesNothing) {
+  driver::Table& table = new_table();
+  table.launch.function = [](auto...) { return CUDA_SUCCESS; };
+  const Context context(device_of(table));
+  const Function kernel = context.load(kernel_image("k")).function("k");
+  const auto buffer = context.allocate<int>(1);
+  const Stream stream = context.create_stream();
+  const std::size_t before = bench::allocation_count();
+  const ArgumentList list(1, buffer);
+  const std::size_t after_list = bench::allocation_count();
+  kernel.launch({.grid = 2, .block = 32, .stream = stream}, buffer.size(), buffer);
+  kernel.launch({}, list);
+  EXPECT_GT(after_list, before);
+  EXPECT_EQ(bench::allocation_count(), after_list);
+}
+
+TEST(Driver, EachWayOfNotStartingIsExplained) {
+  driver::Table table = emulator::table();
+  const auto refusal = [&] { return message_of([&] { driver::initialise(table); }); };
+  set_version<11080>(table);
+  EXPECT_THAT(refusal(), HasSubstr("is for CUDA 11.8 (r520), but ptxrt needs one for CUDA 12.0"));
+  table.init.function = [](unsigned) { return CUDA_ERROR_STUB_LIBRARY; };
+  EXPECT_THAT(refusal(),
+              AllOf(HasSubstr("the toolkit's stub"), HasSubstr("PTXRT_DEVICE=emulator")));
+  table.init.function = [](unsigned) { return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH; };
+  EXPECT_THAT(refusal(), HasSubstr("CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"));
+}
+
+}  // namespace
+}  // namespace ptxrt::test

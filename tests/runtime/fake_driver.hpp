@@ -1,0 +1,62 @@
+// A driver for tests: the emulator's table, with entries replaced or taken away.
+#pragma once
+
+#include <cstring>
+#include <deque>
+
+#include "device_state.hpp"
+#include "emulator/emulator.hpp"
+
+namespace ptxrt::test {
+
+/// A copy of the emulator's table that lasts as long as devices do, and passes for a real driver's.
+inline driver::Table& new_table() {
+  static auto* const tables = new std::deque<driver::Table>;
+  driver::Table& table = tables->emplace_back(emulator::table());
+  table.function_attribute.function = [](int* value, CUfunction_attribute which,
+                                         CUfunction function) {
+    *value = 0;
+    const CUresult result = emulator::table().function_attribute(value, which, function);
+    return result == CUDA_ERROR_NOT_SUPPORTED ? CUDA_SUCCESS : result;
+  };
+  return table;
+}
+
+template <int Number>
+void set_version(driver::Table& table) {
+  table.get_version.function = [](int* version) {
+    *version = Number;
+    return CUDA_SUCCESS;
+  };
+}
+
+inline Device device_of(const driver::Table& table, Arch arch = 80) {
+  return detail::open_device(table, emulator::device_for(emulator::model_for({.arch = arch})));
+}
+
+/// The options of a call of cuModuleLoadDataEx, as a driver uses them.
+class JitCall {
+ public:
+  JitCall(unsigned count, const CUjit_option* keys, void** values) {
+    for (unsigned i = 0; i < count; ++i)
+      slots_[reinterpret_cast<const unsigned*>(keys)[i]] = &values[i];
+  }
+
+  [[nodiscard]] std::optional<std::size_t> number(unsigned key) const {
+    if (!slots_.contains(key)) return std::nullopt;
+    return reinterpret_cast<std::uintptr_t>(*slots_.at(key));
+  }
+
+  void set_time(float ms) const { std::memcpy(slots_.at(CU_JIT_WALL_TIME), &ms, sizeof ms); }
+
+  /// Cuts the text to the buffer, whose size is the next option.
+  void write_log(unsigned buffer_key, std::string_view text) const {
+    auto* buffer = static_cast<char*>(*slots_.at(buffer_key));
+    buffer[text.copy(buffer, number(buffer_key + 1).value_or(1) - 1)] = '\0';
+  }
+
+ private:
+  std::map<unsigned, void**> slots_;
+};
+
+}  // namespace ptxrt::test
