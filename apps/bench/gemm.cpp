@@ -108,7 +108,7 @@ template <Real T>
 void run(const std::vector<Case>& cases, const Report& report) {
   const Context context = gpu();
   const Current current(context);
-  const Cublas cublas;
+  const Cublas cublas(context.default_stream());
   for (const Case& wanted : cases) report(measure<T>(context, cublas, wanted));
 }
 

@@ -52,7 +52,7 @@ void launch_suite(const Report& report) {
     });
   };
 
-  // A thread in which the context is not current pays for binding it and restoring its own.
+  // Most threads that use only ptxrt have no current context; the bare launch always has one.
   for (const bool is_current : {true, false}) {
     std::size_t allocations = 0;
     const auto checked = [&] {

@@ -47,10 +47,11 @@ Current::~Current() {
 
 BareLaunch* bare_launch() { return driver().find<BareLaunch>("cuLaunchKernel"); }
 
-Cublas::Cublas() {
+Cublas::Cublas(const Stream& stream) {
   void* handle = nullptr;
   call(cublas(), "cublasCreate_v2", &handle);
   handle_.reset(handle, cublas().find<int(void*)>("cublasDestroy_v2"));
+  call(cublas(), "cublasSetStream_v2", handle, stream.native());
 }
 
 template <Real T>

@@ -7,10 +7,10 @@
 
 namespace ptxrt::bench {
 
-/// cuBLAS in its default mode, on the default stream of the current context.
+/// cuBLAS in its default mode, in the current context.
 class Cublas {
  public:
-  Cublas();
+  explicit Cublas(const Stream& stream);
 
   /// Queues the row-major C = A B.
   template <Real T>

@@ -86,6 +86,10 @@ void Region::fill(const void* element, std::size_t element_bytes, const Stream& 
   }
 }
 
+Stream Region::for_waiting(const Stream& stream) const {
+  return Access::state(stream) ? stream : Access::make<Stream>(owner_, nullptr);
+}
+
 void Region::wait(const Stream& stream) const {
   if (owner_) owner_->call(&Table::stream_synchronize, owner_->resolve(stream));
 }

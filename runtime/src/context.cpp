@@ -72,7 +72,7 @@ MemoryInfo Context::memory() const {
   return info;
 }
 
-Stream Context::default_stream() const { return Access::make<Stream>(state_, nullptr); }
+Stream Context::default_stream() const { return Access::make<Stream>(state_, state_->resolve({})); }
 
 Stream Context::create_stream(const StreamOptions& options) const {
   const auto stream = detail::make_owned(state_, &Table::stream_destroy, Release::at_once);

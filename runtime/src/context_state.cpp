@@ -16,10 +16,23 @@ std::shared_ptr<ContextState> ContextState::primary(DeviceState& device) {
 
 ContextState::ContextState(DeviceState& device) : device_(device), driver_(*device.driver) {
   driver::call(driver_, driver_.retain_primary, &handle_, device.handle);
-  log(LogLevel::debug, "retained the primary context of {}", device.properties.name);
+  try {
+    log(LogLevel::debug, "retained the primary context of {}", device.properties.name);
+    call(&driver::Table::stream_create, &default_stream_, CU_STREAM_DEFAULT);
+  } catch (...) {
+    release();
+    throw;
+  }
 }
 
-ContextState::~ContextState() {
+ContextState::~ContextState() { release(); }
+
+/// These two cannot be Owned, since what is Owned holds its context.
+void ContextState::release() noexcept {
+  if (default_stream_ != nullptr) {
+    note_release(try_call(&driver::Table::stream_destroy, default_stream_),
+                 driver_.stream_destroy.symbol);
+  }
   note_release(driver_.release_primary(device_.handle), driver_.release_primary.symbol);
 }
 

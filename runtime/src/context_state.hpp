@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string_view>
 
@@ -42,7 +43,23 @@ class ContextState {
     return result;
   }
 
-  /// The same, but throws if the driver lacks the entry or the call fails.
+  /// As try_call(), for a launch on one of our streams. Such a stream tells the driver its context,
+  /// so a thread that has none is spared the binding, which would be half of our cost. CUDA does not
+  /// promise that, so a driver that objects gets the context bound from then on.
+  template <class Entry, class... Arguments>
+  CUresult try_launch(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+    CUcontext current = nullptr;
+    driver_.get_current(&current);
+    if (current == handle_) return (driver_.*entry)(arguments...);
+    if (current == nullptr && launches_unbound_.load(std::memory_order_relaxed)) {
+      const CUresult result = (driver_.*entry)(arguments...);
+      if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE) return result;
+      launches_unbound_.store(false, std::memory_order_relaxed);
+    }
+    return try_call(entry, arguments...);
+  }
+
+  /// As try_call(), but throws if the driver lacks the entry or the call fails.
   template <class Entry, class... Arguments>
   void call(Entry driver::Table::*entry, Arguments... arguments) const {
     const Entry& found = driver_.*entry;
@@ -65,16 +82,20 @@ class ContextState {
 
   /// The handle of a stream, which must be this context's.
   [[nodiscard]] CUstream resolve(const Stream& stream) const {
-    require_own(Access::state(stream).get(), "the stream");
-    return stream.native();
+    const ContextState* owner = Access::state(stream).get();
+    require_own(owner, "the stream");
+    return owner != nullptr ? stream.native() : default_stream_;
   }
 
  private:
+  void release() noexcept;
   [[noreturn]] void refuse_foreign(const ContextState& other, std::string_view what) const;
 
   DeviceState& device_;
   const driver::Table& driver_;
   CUcontext handle_ = nullptr;
+  CUstream default_stream_ = nullptr;
+  mutable std::atomic<bool> launches_unbound_ = true;
 };
 
 }  // namespace ptxrt::detail

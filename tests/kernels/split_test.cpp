@@ -74,7 +74,7 @@ TEST_F(SplitOnGpu, IsRightAtRaggedShapesWithBothTiles) {
                                                            {64, 64, 9001}}) {
     expect_right<float>(gpu(), shape, split);
   }
-  const MatmulShape wide{2177, 3700, 321};
+  const MatmulShape wide{2040, 3901, 321};
   const MatmulShape narrow{2300, 1790, 449};
   EXPECT_EQ(Matmul<float>(gpu(), wide).name(), "split f32 128x256");
   expect_right<float>(gpu(), wide, {});

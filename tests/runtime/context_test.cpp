@@ -53,6 +53,17 @@ TEST_P(Contexts, DestroyingWhatQueuedWorkUsesIsSafe) {
   EXPECT_THAT(out.download(stream), ElementsAre(2 * rounds));
 }
 
+TEST_P(Contexts, ADownloadWithoutAStreamWaitsForEveryBlockingStream) {
+  const Function count =
+      load_cuda("__global__ void k(volatile int* out, int n) { while (n--) *out = *out + 1; }").function("k");
+  const int rounds = gpu().device().is_emulated() ? 10 : 50000;
+  const auto out = gpu().zeros<int>(2);
+  const Stream other = gpu().create_stream();
+  count.launch({}, out, rounds);
+  count.launch({.stream = other}, out.subview(1), 2 * rounds);
+  EXPECT_THAT(out.download(), ElementsAre(rounds, 2 * rounds));
+}
+
 TEST_P(Contexts, TheDevicesLimitsAreThePublishedOnes) {
   const Device device = gpu().device();
   EXPECT_EQ(DeviceLimits::of(device.arch()), device.limits());

@@ -51,6 +51,9 @@ class Region {
   void fill(const void* element, std::size_t element_bytes, const Stream& stream) const;
   void wait(const Stream& stream) const;
 
+  /// The stream for a copy that the host waits for: the given one, or else the legacy stream.
+  [[nodiscard]] Stream for_waiting(const Stream& stream) const;
+
  private:
   std::shared_ptr<ContextState> owner_;
   std::uint64_t address_ = 0;
@@ -99,23 +102,26 @@ class View {
     return View<U>(region_.as_elements(sizeof(U), alignof(U)));
   }
 
-  /// Copies to the host after the stream's earlier work, waits, and throws a pending fault.
+  /// Copies to the host after the stream's earlier work, waits, and throws a pending fault. Given
+  /// no stream, it comes after the work on every blocking stream, the default one included.
   [[nodiscard]] std::vector<Value> download(const Stream& stream = {}) const {
     std::vector<Value> host(size());
     download(host, stream);
     return host;
   }
   void download(std::span<Value> host, const Stream& stream = {}) const {
-    download_async(host, stream);
-    region_.wait(stream);
+    const Stream queue = region_.for_waiting(stream);
+    download_async(host, queue);
+    region_.wait(queue);
   }
 
-  /// Copies from the host after the stream's earlier work, and waits.
+  /// Copies from the host, in the same order as download(), and waits.
   void upload(std::span<const Value> host, const Stream& stream = {}) const
     requires(!std::is_const_v<T>)
   {
-    upload_async(host, stream);
-    region_.wait(stream);
+    const Stream queue = region_.for_waiting(stream);
+    upload_async(host, queue);
+    region_.wait(queue);
   }
 
   /// Queue a copy. `host` must stay as it is until the stream gets there; only copies with pinned

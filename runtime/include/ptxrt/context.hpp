@@ -76,7 +76,8 @@ class Context {
 
   [[nodiscard]] MemoryInfo memory() const;
 
-  /// CUDA's legacy default stream, on which work goes unless another stream is given.
+  /// Where work goes unless another stream is given. It is a stream like any that create_stream()
+  /// makes by default: ordered with CUDA's legacy stream, and independent of all others.
   [[nodiscard]] Stream default_stream() const;
   [[nodiscard]] Stream create_stream(const StreamOptions& options = {}) const;
   [[nodiscard]] Event create_event(const EventOptions& options = {}) const;

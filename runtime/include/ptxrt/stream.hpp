@@ -9,8 +9,8 @@ namespace ptxrt {
 class Event;
 
 struct StreamOptions {
-  /// Normally work on the default stream waits for this stream's, and the reverse. A non-blocking
-  /// stream is independent of it.
+  /// A blocking stream is ordered with CUDA's legacy stream, and so with cudaMemcpy() and with
+  /// upload() and download() when they are given no stream. A non-blocking one is not.
   bool non_blocking = false;
 };
 
