@@ -4,6 +4,7 @@ project(ptxrt VERSION 0.1.0 LANGUAGES CXX
 
 option(PTXRT_BUILD_APPS "Build the ptxrt command, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_BUILD_TESTS "Build the tests, and the apps with them" ${PROJECT_IS_TOP_LEVEL})
+option(PTXRT_INSTALL "Provide install rules and a CPack archive" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_WERROR "Treat compiler warnings as errors" OFF)
 set(PTXRT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -19,14 +20,18 @@ include(cmake/Targets.cmake)
 include(cmake/Toolkit.cmake)
 include(cmake/Embed.cmake)
 find_package(Threads REQUIRED)
-find_package(fmt 9 REQUIRED)
-find_package(spdlog 1.10 REQUIRED)
+# Headers only, and no targets: a project that builds ptxrt may have other versions of its own.
+find_path(PTXRT_FMT_INCLUDE fmt/core.h REQUIRED)
+find_path(PTXRT_SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
 
 add_subdirectory(ptx)
 add_subdirectory(runtime)
 add_subdirectory(kernels)
 if(PTXRT_BUILD_APPS OR PTXRT_BUILD_TESTS)
   add_subdirectory(apps)
+endif()
+if(PTXRT_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 if(PTXRT_BUILD_TESTS)
   enable_testing()

@@ -1,6 +1,11 @@
-# Compiles kernels at build time and embeds them in a target.
+# ptxrt_add_kernels(<target> SOURCES a.cu b.ptx ...) compiles kernels at build time and embeds them.
+# For a.cu the target can then include "a_kernels.hpp". docs/shipping.md lists the other arguments.
+
+# The function keeps these rules whatever version its caller asks for.
+cmake_policy(VERSION 3.25)
+
 function(ptxrt_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAMESPACE"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RELOCATABLE" "NAMESPACE"
     "SOURCES;ARCHITECTURES;DEFINES;VARIANTS;INCLUDE_DIRECTORIES;NAMES;OPTIONS")
   if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: ptxrt_add_kernels(<target> SOURCES a.cu b.ptx ...)")
@@ -10,6 +15,9 @@ function(ptxrt_add_kernels target)
   list(TRANSFORM arg_VARIANTS PREPEND --variant=)
   list(TRANSFORM arg_NAMES PREPEND --name=)
   list(TRANSFORM arg_OPTIONS PREPEND --flag=)
+  if(arg_RELOCATABLE)
+    list(APPEND arg_OPTIONS --relocatable)
+  endif()
   set(includes "")
   foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
     cmake_path(ABSOLUTE_PATH folder)
@@ -20,15 +28,15 @@ function(ptxrt_add_kernels target)
   file(MAKE_DIRECTORY "${generated}")
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source STEM stem)
+    cmake_path(GET source STEM LAST_ONLY stem)
     set(output "${generated}/${stem}_kernels")
-    file(GLOB_RECURSE headers *.cuh *.hpp)
     add_custom_command(OUTPUT "${output}.hpp" "${output}.cpp"
       COMMAND ${CMAKE_COMMAND} -E env "PTXRT_CUDA_HOME=${PTXRT_CUDA_HOME}"
         $<TARGET_FILE:ptxrt::embed> "--source=${source}" "--header=${output}.hpp"
         "--namespace=${arg_NAMESPACE}" ${arg_ARCHITECTURES} ${arg_DEFINES} ${arg_VARIANTS}
         ${arg_NAMES} ${arg_OPTIONS} ${includes}
-      DEPENDS "${source}" ptxrt::embed ${headers}
+      DEPENDS "${source}" ptxrt::embed
+      DEPFILE "${output}.d"
       COMMENT "Embedding the kernels of ${stem}"
       VERBATIM)
     target_sources(${target} PRIVATE "${output}.hpp" "${output}.cpp")

@@ -29,6 +29,7 @@ function(ptxrt_library name)
   add_library(ptxrt::${name} ALIAS ptxrt_${name})
   target_include_directories(ptxrt_${name} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  set_target_properties(ptxrt_${name} PROPERTIES EXPORT_NAME ${name})
   ptxrt_configure(ptxrt_${name})
 endfunction()
 

@@ -1,8 +1,7 @@
 # Helpers for the project's own sources. Their code is part of ptxrt_ptx; their headers are private.
 add_library(ptxrt_support INTERFACE)
 target_include_directories(ptxrt_support INTERFACE support)
-target_include_directories(ptxrt_support SYSTEM INTERFACE
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(ptxrt_support SYSTEM INTERFACE ${PTXRT_FMT_INCLUDE})
 # Without this, fmt's checks of its own invariants would refer to the fmt library.
 target_compile_options(ptxrt_support INTERFACE "-DFMT_ASSERT(condition,message)=void()")
 
@@ -27,5 +26,6 @@ ptxrt_library(ptx
   support/files.cpp
   support/format.cpp
   support/strings.cpp)
+set_source_files_properties(support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXRT_VERSION="${PROJECT_VERSION}")

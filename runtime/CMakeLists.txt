@@ -15,11 +15,18 @@ ptxrt_library(runtime
   src/log.cpp
   src/module.cpp
   src/obstacles.cpp
+  src/occupancy.cpp
   src/report.cpp
   src/shape_check.cpp
   src/stream.cpp
+  src/bind/header.cpp
+  src/bind/source_signatures.cpp
   src/compile/compile.cpp
+  src/compile/headers.cpp
+  src/compile/link.cpp
+  src/compile/nvjitlink.cpp
   src/compile/nvrtc.cpp
+  src/compile/ptxas.cpp
   src/compile/target.cpp
   src/compile/toolkit.cpp
   src/driver/result.cpp
@@ -39,7 +46,10 @@ ptxrt_library(runtime
   src/emulator/instructions/conversion.cpp
   src/emulator/instructions/floating.cpp
   src/emulator/instructions/integer.cpp
-  src/emulator/instructions/memory.cpp)
+  src/emulator/instructions/memory.cpp
+  src/inspect/check.cpp
+  src/inspect/html.cpp
+  src/inspect/inspect.cpp)
 
 # The runtime's insides, for itself and for the tests that put a driver of their own under it.
 add_library(ptxrt_internals INTERFACE)
@@ -52,11 +62,10 @@ target_link_libraries(ptxrt_runtime
 set_source_files_properties(src/compile/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXRT_BUILT_WITH_TOOLKIT="${PTXRT_CUDA_HOME}")
 
-# spdlog's headers only: linking its target would bring the fmt library with it.
-target_include_directories(ptxrt_runtime SYSTEM PRIVATE
-  $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(ptxrt_runtime SYSTEM PRIVATE ${PTXRT_SPDLOG_INCLUDE})
 set_source_files_properties(src/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 
 ptxrt_program(ptxrt-embed embed/main.cpp embed/request.cpp)
 target_link_libraries(ptxrt-embed PRIVATE ptxrt::runtime)
 add_executable(ptxrt::embed ALIAS ptxrt-embed)
+set_target_properties(ptxrt-embed PROPERTIES EXPORT_NAME embed)

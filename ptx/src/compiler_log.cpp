@@ -34,14 +34,15 @@ std::string_view quoted(std::string_view text) {
   return take_until(text, '\'');
 }
 
-/// Lines that only sum up others, or time the compiler.
+/// Lines that only sum up others, repeat an option or time the compiler.
 bool is_summary(std::string_view message) {
   return contains(message, "detected in the compilation of") ||
          message.starts_with("Ptx assembly aborted") || message.starts_with("Compile time =") ||
          message.starts_with("Compilation terminated") ||
+         message.starts_with("Overriding maximum register limit") ||
          message.starts_with("Remark: The warnings can be suppressed") ||
          message.starts_with("ERROR NVJITLINK_ERROR_PTX_COMPILE") ||
-         contains(message, " bytes gmem");
+         message.starts_with("ERROR 9: finish") || contains(message, " bytes gmem");
 }
 
 class LogReader {
@@ -121,7 +122,7 @@ class LogReader {
     if (is_summary(line) || (*severity == Severity::note && read_statistics(line))) return true;
     diagnostic.severity = *severity;
     diagnostic.message = line;
-    add(std::move(diagnostic));
+    add(std::move(diagnostic), assembler);
     return true;
   }
 
@@ -183,8 +184,7 @@ class LogReader {
 
   /// An assembler repeats itself for each copy of an unrolled loop, on as many lines of PTX; the
   /// front end's messages on different lines are different mistakes.
-  void add(Diagnostic diagnostic) {
-    const bool any_line = diagnostic.file == ptx_file_ && diagnostic.excerpt.empty();
+  void add(Diagnostic diagnostic, bool any_line = false) {
     const auto [known, is_new] = seen_.try_emplace(
         {diagnostic.severity, diagnostic.file, any_line ? 0 : diagnostic.line, diagnostic.message},
         result_.diagnostics.size());
@@ -207,7 +207,7 @@ class LogReader {
 
 }  // namespace
 
-std::string to_string(const KernelResources& resources) {
+std::string describe_usage(const KernelResources& resources) {
   std::vector<std::string> parts;
   const auto add_bytes = [&](std::optional<std::size_t> bytes, std::string_view what) {
     if (bytes && *bytes != 0) parts.push_back(support::format("{} B {}", *bytes, what));
@@ -218,11 +218,13 @@ std::string to_string(const KernelResources& resources) {
   add_bytes(resources.stack_bytes, "stack");
   add_bytes(resources.shared_bytes, "shared");
   add_bytes(resources.constant_bytes, "constant");
+  return support::join(parts, ", ") + (resources.estimate ? " (estimate)" : "");
+}
 
-  std::string text(qualified_name(demangle(resources.name)));
-  if (!parts.empty()) text += ": " + support::join(parts, ", ");
-  if (resources.estimate) text += " (estimate)";
-  return text;
+std::string to_string(const KernelResources& resources) {
+  const std::string usage = describe_usage(resources);
+  return std::string(qualified_name(demangle(resources.name))) +
+         (usage.empty() ? "" : ": " + usage);
 }
 
 CompilerLog parse_compiler_log(std::string_view log, const std::string& ptx_file) {

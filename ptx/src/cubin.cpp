@@ -30,6 +30,7 @@ enum Attribute : std::uint8_t {
   parameter = 0x17,
   parameters_size = 0x19,
   register_count = 0x2F,
+  toolkit_version = 0x37,
   large_parameter = 0x45,
 };
 
@@ -82,6 +83,7 @@ class CubinReader {
         }
       } else if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
         cubin.kernels.push_back(signature(symbol_name));
+        if (!cubin.toolkit) cubin.toolkit = toolkit(symbol_name);
         resources[i] = {.name = symbol_name,
                         .shared_bytes = shared_bytes(symbol_name),
                         .estimate = cubin.relocatable};
@@ -94,7 +96,11 @@ class CubinReader {
       }
     }
     add_usage(resources);
-    for (auto& entry : resources) cubin.resources.push_back(std::move(entry.second));
+    for (auto& [number, kernel] : resources) {
+      // Spills go to the stack, so with none there are none; more than that a cubin does not tell.
+      if (kernel.stack_bytes == 0) kernel.spill_bytes = kernel.spill_load_bytes = 0;
+      cubin.resources.push_back(std::move(kernel));
+    }
     return cubin;
   }
 
@@ -129,6 +135,15 @@ class CubinReader {
       if (attribute == arch_is_exact) exact = value.get<std::uint8_t>(0) != 0;
     });
     return {number, exact ? Arch::Scope::exact : Arch::Scope::onward};
+  }
+
+  [[nodiscard]] std::optional<Version> toolkit(const std::string& kernel) const {
+    std::optional<Version> version;
+    for_each_record_in(".nv.info." + kernel, [&](std::uint8_t attribute, const ByteReader& value) {
+      if (attribute != toolkit_version) return;
+      version = {value.get<std::uint16_t>(0) / 10, value.get<std::uint16_t>(0) % 10};
+    });
+    return version;
   }
 
   /// From sm_90 on, the section of a linked kernel starts with 1 KiB that the system keeps.

@@ -42,6 +42,12 @@ constexpr std::array<Type, 24> types{{
 /// No array comes near this, and it keeps sizes from overflowing.
 constexpr std::size_t most_elements = std::size_t{1} << 48U;
 
+/// Passes over the parentheses of `.attribute(.managed)` or `.attribute(.unified(1, 2))`.
+void skip_attribute(Lexer& lexer) {
+  while (lexer.peek().kind != TokenKind::end && !lexer.peek().is(')')) lexer.next();
+  while (lexer.peek().is(')')) lexer.next();
+}
+
 /// Reads everything before the name.
 bool parse_qualifiers(Lexer& lexer, Variable& variable) {
   std::size_t alignment = 0;
@@ -61,9 +67,7 @@ bool parse_qualifiers(Lexer& lexer, Variable& variable) {
     } else if (text == ".v2" || text == ".v4" || text == ".v8") {
       variable.vector_width = static_cast<std::size_t>(text[2] - '0');
     } else if (text == ".attribute") {
-      while (lexer.peek().kind != TokenKind::end && !lexer.peek().is(')')) lexer.next();
-      while (lexer.accept(')')) {
-      }
+      skip_attribute(lexer);
     } else {
       return false;
     }

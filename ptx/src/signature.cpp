@@ -54,16 +54,18 @@ std::string to_string(const Signature& signature) {
                          signature.known ? types : "?");
 }
 
-Signature make_signature(std::string symbol, std::vector<Parameter> parameters) {
-  std::string demangled = demangle(symbol);
+void apply_cxx_types(Signature& signature, std::string_view declaration) {
   // The counts differ where a compiler dropped an empty struct or took one apart.
-  const auto types = parameter_types(demangled);
-  if (types.size() == parameters.size()) {
-    for (std::size_t i = 0; i < types.size(); ++i) apply_cxx_type(parameters[i], types[i]);
-  }
-  return {.name = std::move(symbol),
-          .demangled = std::move(demangled),
-          .parameters = std::move(parameters)};
+  const auto types = parameter_types(declaration);
+  if (types.size() != signature.parameters.size()) return;
+  for (std::size_t i = 0; i < types.size(); ++i) apply_cxx_type(signature.parameters[i], types[i]);
+}
+
+Signature make_signature(std::string symbol, std::vector<Parameter> parameters) {
+  Signature signature{.name = std::move(symbol), .parameters = std::move(parameters)};
+  signature.demangled = demangle(signature.name);
+  apply_cxx_types(signature, signature.demangled);
+  return signature;
 }
 
 Signature make_signature(std::string symbol, const std::vector<std::size_t>& sizes) {

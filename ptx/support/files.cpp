@@ -106,6 +106,18 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+TemporaryFolder::TemporaryFolder() {
+  const fs::path parent = environment("TMPDIR").value_or("/tmp");
+  std::string name = parent / "ptxrt-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) fail_with_errno(parent, "make a temporary folder");
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 std::optional<std::string> environment(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;

@@ -66,6 +66,13 @@ std::string_view take_until(std::string_view& text, char separator) {
   return before;
 }
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts(std::count(text.begin(), text.end(), separator) + 1);
   for (auto& part : parts) part = take_until(text, separator);

@@ -22,12 +22,6 @@ void add_outputs(std::vector<Output>& outputs, std::string_view value) {
 
 }  // namespace
 
-void add_define(CompileOptions& options, std::string_view define) {
-  const bool has_value = support::contains(define, "=");
-  const std::string name(support::take_until(define, '='));
-  options.defines[name] = has_value ? define : "1";
-}
-
 Request parse_request(std::span<const char* const> arguments) {
   Request request;
   for (std::string_view value : arguments) {
@@ -43,11 +37,13 @@ Request parse_request(std::span<const char* const> arguments) {
     } else if (key == "--variant") {
       request.variants.emplace_back(value);
     } else if (key == "--define") {
-      add_define(request.options, value);
+      request.options.define(value);
     } else if (key == "--include") {
       request.options.include_dirs.emplace_back(value);
     } else if (key == "--name") {
       request.options.names.emplace_back(value);
+    } else if (key == "--relocatable") {
+      request.options.relocatable = true;
     } else if (key == "--flag") {
       request.options.flags.emplace_back(value);
     } else {

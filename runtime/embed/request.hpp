@@ -28,7 +28,4 @@ struct Request {
 /// Reads "--key=value" arguments.
 Request parse_request(std::span<const char* const> arguments);
 
-/// Adds "NAME=VALUE", or "NAME" as 1.
-void add_define(CompileOptions& options, std::string_view define);
-
 }  // namespace ptxrt::embed

@@ -80,11 +80,7 @@ std::string type_name(const Argument& argument) {
       {"long int", "long"},
       {"short int", "short"},
   }};
-  for (const auto& [from, to] : respellings) {
-    for (auto at = name.find(from); at != std::string::npos; at = name.find(from)) {
-      name.replace(at, from.size(), to);
-    }
-  }
+  for (const auto& [from, to] : respellings) name = support::replaced(std::move(name), from, to);
   return name;
 }
 

@@ -44,8 +44,8 @@ class ContextState {
   }
 
   /// As try_call(), for a launch on one of our streams. Such a stream tells the driver its context,
-  /// so a thread that has none is spared the binding, which would be half of our cost. CUDA does not
-  /// promise that, so a driver that objects gets the context bound from then on.
+  /// so a thread that has none is spared the binding, which would be half of our cost. CUDA does
+  /// not promise that, so a driver that objects gets the context bound from then on.
   template <class Entry, class... Arguments>
   CUresult try_launch(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
     CUcontext current = nullptr;
@@ -53,7 +53,8 @@ class ContextState {
     if (current == handle_) return (driver_.*entry)(arguments...);
     if (current == nullptr && launches_unbound_.load(std::memory_order_relaxed)) {
       const CUresult result = (driver_.*entry)(arguments...);
-      if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE) return result;
+      if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE)
+        return result;
       launches_unbound_.store(false, std::memory_order_relaxed);
     }
     return try_call(entry, arguments...);

@@ -47,11 +47,11 @@ void Function::launch_described(const LaunchConfig& config,
   }
 
   const auto narrow = [](auto value) { return static_cast<unsigned>(value); };
-  const CUresult result =
-      context.try_launch(&Table::launch, kernel.handle, narrow(config.grid.x), narrow(config.grid.y),
-                       narrow(config.grid.z), narrow(config.block.x), narrow(config.block.y),
-                       narrow(config.block.z), narrow(config.shared_bytes),
-                       context.resolve(config.stream), const_cast<void**>(slots), nullptr);
+  const CUresult result = context.try_launch(
+      &Table::launch, kernel.handle, narrow(config.grid.x), narrow(config.grid.y),
+      narrow(config.grid.z), narrow(config.block.x), narrow(config.block.y), narrow(config.block.z),
+      narrow(config.shared_bytes), context.resolve(config.stream), const_cast<void**>(slots),
+      nullptr);
   if (result != CUDA_SUCCESS) context.fail(result, "launching " + to_string(kernel.signature));
 }
 

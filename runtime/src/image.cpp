@@ -31,6 +31,7 @@ void read_machine_code(detail::ImageState& state) {
   Cubin cubin = read_cubin(state.content, state.name);
   state.code_bytes = cubin.size;
   state.target = cubin.arch;
+  state.toolkit = cubin.toolkit;
   state.kernels = std::move(cubin.kernels);
   state.resources = std::move(cubin.resources);
   state.variables = std::move(cubin.variables);

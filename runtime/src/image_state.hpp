@@ -12,6 +12,7 @@ struct ImageState {
   std::string content;
   std::size_t code_bytes = 0;  ///< Without the signatures that may follow a cubin.
   std::optional<Arch> target;
+  std::optional<Version> toolkit;  ///< That built a cubin.
   std::optional<ptx::Outline> outline;
   std::vector<Signature> kernels;
   std::vector<KernelResources> resources;  ///< What a cubin says of itself.

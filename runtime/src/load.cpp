@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "compile/target.hpp"
 #include "jit.hpp"
 #include "load_options.hpp"
@@ -5,6 +7,7 @@
 #include "module_state.hpp"
 #include "obstacles.hpp"
 #include "ptxrt/context.hpp"
+#include "ptxrt/link.hpp"
 #include "support/stopwatch.hpp"
 #include "support/strings.hpp"
 
@@ -29,6 +32,35 @@ LoadReport make_report(const Image& image, const DeviceProperties& device,
       .error_log = jit.error_log,
       .diagnostics = std::move(parsed.diagnostics),
       .kernels = std::move(parsed.kernels)};
+}
+
+/// Machine code runs on every driver of its toolkit's major version, where PTX does not. So if the
+/// driver's JIT is too old for an image, or missing, the toolkit may still make it loadable.
+std::optional<Compilation> assemble_instead(const Image& image, const DeviceProperties& device,
+                                            const LoadOptions& options, CUresult code,
+                                            std::vector<Diagnostic>& diagnostics) {
+  const auto isa = image.isa_version();
+  const bool too_new = code == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  if (!isa || device.emulated || (!too_new && code != CUDA_ERROR_JIT_COMPILER_NOT_FOUND) ||
+      ptx::cuda_for_isa(*isa).major > device.driver.major) {
+    return std::nullopt;
+  }
+  try {
+    const CompilerInfo& tool = assembler_info();
+    if (tool.version.major > device.driver.major) {
+      throw Error(ErrorKind::no_compiler, format("{} is too new for this driver", to_string(tool)));
+    }
+    return assemble(image, {device.arch, options});
+  } catch (const Error& error) {
+    std::string_view reason = error.summary();
+    diagnostics.push_back(
+        {.severity = Severity::note,
+         .file = image.name(),
+         .message = format("a CUDA {} toolkit could assemble it instead, but: {}",
+                           device.driver.major, support::take_until(reason, '\n'))});
+    diagnostics.insert(diagnostics.end(), error.diagnostics().begin(), error.diagnostics().end());
+    return std::nullopt;
+  }
 }
 
 [[noreturn]] void fail(const detail::ContextState& context, const Image& image, CUresult code,
@@ -58,6 +90,20 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
 
   detail::JitResult jit = detail::jit(state_, image, options);
   LoadReport report = make_report(image, device, jit);
+  if (auto assembled = assemble_instead(image, device, options, jit.code, report.diagnostics)) {
+    const auto reason = describe(state_->driver(), jit.code);
+    jit = detail::jit(state_, assembled->image, {});
+    report = make_report(image, device, jit);
+    report.cache = CacheUse::miss;
+    report.fallback = true;
+    report.kernels = assembled->report.kernels;
+    for (auto& kernel : report.kernels) kernel.estimate = false;  // This is the code that runs.
+    report.diagnostics.push_back({.severity = Severity::note,
+                                  .file = image.name(),
+                                  .message = format("assembled by {} instead of the driver: {}",
+                                                    assembled->report.compiler, reason)});
+    report.compilation = std::move(assembled->report);
+  }
   report.wall_ms = stopwatch.elapsed_ms();
   if (jit.code != CUDA_SUCCESS) fail(*state_, image, jit.code, std::move(report));
 
@@ -86,6 +132,12 @@ Module Context::load(const Source& source, CompileOptions options) const {
   Module module = load(compilation.image);
 
   LoadReport& report = Access::state(module)->report();
+  // The driver tells no spills, but the compiler did.
+  for (auto& kernel : report.kernels) {
+    const auto logged =
+        std::ranges::find(compilation.report.kernels, kernel.name, &KernelResources::name);
+    if (logged != compilation.report.kernels.end()) kernel = *logged;
+  }
   report.compilation = std::move(compilation.report);
   report.wall_ms = stopwatch.elapsed_ms();
   return module;

@@ -111,12 +111,16 @@ void LoadOptions::set(std::string_view assignment) {
   }
 }
 
-void detail::validate(const LoadOptions& options, const DeviceProperties& device) {
+void detail::validate(const LoadOptions& options) {
   for (const auto& option : number_options) {
     if (const auto value = options.*option.member)
       check_range(option, value, std::to_string(*value));
   }
   check_combination(options);
+}
+
+void detail::validate(const LoadOptions& options, const DeviceProperties& device) {
+  validate(options);
   if (options.target && !options.target->cubin_runs_on(device.arch)) {
     refuse(format("target is {}, but machine code for that does not run on this {} device",
                   to_string(*options.target), to_string(device.arch)));

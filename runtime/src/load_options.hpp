@@ -8,8 +8,11 @@
 
 namespace ptxrt::detail {
 
-/// Throws for options that are out of range, contradict each other, or do not suit the device.
-/// The driver would ignore most of these in silence.
+/// Throws for options that are out of range or contradict each other. The driver would ignore most
+/// of these in silence.
+void validate(const LoadOptions& options);
+
+/// Throws for those, and for options that do not suit the device.
 void validate(const LoadOptions& options, const DeviceProperties& device);
 
 /// The options that shape the code, as pairs of a CUjit_option and its value.

@@ -84,7 +84,7 @@ Signature ModuleState::complete(Signature signature, CUfunction function) const 
   return signature;
 }
 
-FunctionState* ModuleState::open(const Signature& declared, KernelResources logged,
+FunctionState* ModuleState::open(const Signature& declared, const KernelResources& logged,
                                  CUresult& result) {
   if (const auto found = functions_.find(declared.name); found != functions_.end()) {
     return &found->second;
@@ -93,8 +93,7 @@ FunctionState* ModuleState::open(const Signature& declared, KernelResources logg
   result = context().try_call(&Table::module_function, &function, handle(), declared.name.c_str());
   if (result != CUDA_SUCCESS) return nullptr;
   return &functions_
-              .try_emplace(declared.name, context(), function, complete(declared, function),
-                           std::move(logged))
+              .try_emplace(declared.name, context(), function, complete(declared, function), logged)
               .first->second;
 }
 

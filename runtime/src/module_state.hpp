@@ -27,7 +27,7 @@ class ModuleState {
   [[nodiscard]] Signature complete(Signature signature, CUfunction function) const;
 
   /// Null, with the driver's answer in `result`, if it will not give the kernel.
-  FunctionState* open(const Signature& declared, KernelResources logged, CUresult& result);
+  FunctionState* open(const Signature& declared, const KernelResources& logged, CUresult& result);
 
   std::shared_ptr<Owned<CUmodule>> module_;
   Image image_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "access.hpp"
+#include "image_state.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
@@ -53,6 +55,14 @@ std::vector<Diagnostic> obstacles(const Image& image, const ptx::Platform& platf
     const auto gpu = to_string(Arch(platform.gpu.number));
     found.push_back({.message = format("it holds {}, but the GPU is {}", held, gpu),
                      .hint = format("rebuild for {}, or ship PTX, which runs on later GPUs", gpu)});
+  }
+  const auto toolkit = Access::state(image)->toolkit;
+  if (toolkit && platform.driver && toolkit->major > platform.driver->major) {
+    found.push_back(
+        {.message = format("it was built by CUDA {}, but the driver is for {}", to_string(*toolkit),
+                           ptx::describe_driver(*platform.driver)),
+         .hint = format("update the driver to {} or later, or rebuild with a CUDA {} toolkit",
+                        ptx::describe_driver({toolkit->major, 0}), platform.driver->major)});
   }
   for (const auto& symbol : image.undefined()) {
     found.push_back({.message = format("'{}' is used but not defined", demangle(symbol)),

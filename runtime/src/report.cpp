@@ -29,7 +29,8 @@ std::string what_happened(const LoadReport& report) {
         "compiles anew)",
         arch);
   }
-  if (report.jit_ms == 0 && report.kind != ImageKind::ptx) return "machine code, so no JIT";
+  if (report.fallback || (report.jit_ms == 0 && report.kind != ImageKind::ptx))
+    return "machine code, so no JIT";
   return format("JIT for {} in {:.2f} ms", arch, report.jit_ms);
 }
 
@@ -37,9 +38,14 @@ std::string what_happened(const LoadReport& report) {
 
 std::string_view to_string(CacheUse use) { return use == CacheUse::hit ? "hit" : "miss"; }
 
+std::string to_string(const CompilerInfo& compiler) {
+  return format("{} {}", compiler.name, to_string(compiler.version));
+}
+
 std::ostream& operator<<(std::ostream& out, const CompileReport& report) {
   out << format("{}: compiled for {} by {} in {:.1f} ms", report.name, to_string(report.arch),
                 report.compiler, report.compile_ms);
+  if (report.relocatable) out << ", as relocatable code";
   for (const auto& diagnostic : report.diagnostics) print_indented(out, to_string(diagnostic));
   for (const auto& kernel : report.kernels) out << "\n  " << to_string(kernel);
   return out;

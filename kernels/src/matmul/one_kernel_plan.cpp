@@ -56,9 +56,10 @@ std::unique_ptr<MatmulPlan> plan_one_kernel(const Context& context, const Matmul
   }
   LaunchConfig config{.grid = tile_count(problem.shape, tile),
                       .block = textbook ? Dim3(tile, tile) : Dim3(256)};
-  const Bundle* bundle = textbook ? &embedded::naive_bundle() : &embedded::fma_bundle();
+  const Bundle* bundle =
+      textbook ? &embedded::NaiveKernels::bundle() : &embedded::FmaKernels::bundle();
   if (options.kernel == MatmulKernel::tiled) {
-    bundle = &embedded::tiled_bundle();
+    bundle = &embedded::TiledKernels::bundle();
     config.shared_bytes = std::size_t{2} * tile * tile * (problem.is_double ? 8 : 4);
   }
 

@@ -134,7 +134,7 @@ std::unique_ptr<MatmulPlan> plan_split(const Context& context, const MatmulShape
   const Device device = context.device();
   const Tiling tiling = choose_tiling(shape, device.properties().sm_count);
   const Image image =
-      embedded::split_bundle().select(device, support::format("PANELS={}", tiling.panels));
+      embedded::SplitKernels::bundle().select(device, support::format("PANELS={}", tiling.panels));
   return std::make_unique<SplitPlan>(context, context.load(image, jit), shape, tiling);
 }
 

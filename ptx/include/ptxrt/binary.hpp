@@ -9,6 +9,7 @@
 #include "ptxrt/arch.hpp"
 #include "ptxrt/compiler_log.hpp"
 #include "ptxrt/signature.hpp"
+#include "ptxrt/version.hpp"
 
 namespace ptxrt {
 
@@ -38,6 +39,7 @@ struct GlobalVariable {
 
 struct Cubin {
   Arch arch{};
+  std::optional<Version> toolkit{};  ///< The CUDA version that built it.
   bool relocatable = false;
   std::size_t size = 0;  ///< Of the cubin itself, without the signatures that may follow it.
   std::vector<Signature> kernels{};

@@ -25,7 +25,10 @@ struct KernelResources {
   bool operator==(const KernelResources&) const = default;
 };
 
-/// "saxpy: 10 registers, no spills, 1024 B shared".
+/// "10 registers, no spills, 1024 B shared"; empty if nothing is known.
+std::string describe_usage(const KernelResources& resources);
+
+/// The same after the kernel's name.
 std::string to_string(const KernelResources& resources);
 
 struct CompilerLog {

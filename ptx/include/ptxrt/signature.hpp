@@ -50,6 +50,10 @@ std::string to_string(const Signature& signature);
 /// A signature from a symbol and its parameters, with all that a mangled symbol adds to them.
 Signature make_signature(std::string symbol, std::vector<Parameter> parameters);
 
+/// Adds what a C++ declaration, such as "k(int, float*)", tells of the parameters, if it has as
+/// many.
+void apply_cxx_types(Signature& signature, std::string_view declaration);
+
 /// A signature from a symbol and the sizes of its parameters.
 Signature make_signature(std::string symbol, const std::vector<std::size_t>& sizes);
 

@@ -23,6 +23,9 @@ bool consume(std::string_view& text, std::string_view prefix);
 /// Removes everything through the first `separator`, or all of `text`; returns what stood before.
 std::string_view take_until(std::string_view& text, char separator);
 
+/// `text` with `to` in place of each `from`.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// Line number `number`, counted from 1, or nothing if the text is shorter.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ptxrt/device.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/image.hpp"
 
@@ -42,6 +43,9 @@ struct CompileOptions {
 
   /// Further NVRTC options, such as "--use_fast_math". The language is C++20 unless one says so.
   std::vector<std::string> flags{};
+
+  /// Adds to `defines` from "NAME=VALUE", or from "NAME" as 1.
+  void define(std::string_view assignment);
 };
 
 /// Whether a cache served a result.
@@ -55,10 +59,13 @@ struct CompileReport {
   std::string compiler{};  ///< "NVRTC 13.0"
   Arch arch{};
   double compile_ms = 0;
+  bool relocatable =
+      false;  ///< Such code ignores setmaxnreg, and can be slower than a plain load's.
   CacheUse cache = CacheUse::miss;
   std::string log{};
   std::vector<Diagnostic> diagnostics{};
-  std::vector<KernelResources> kernels{};  ///< Only machine code has these.
+  std::vector<KernelResources> kernels{};        ///< Only machine code has these.
+  std::vector<std::filesystem::path> headers{};  ///< The files that were included.
 };
 
 std::ostream& operator<<(std::ostream& out, const CompileReport& report);
@@ -84,12 +91,19 @@ class CompileError : public Error {
 /// once.
 Compilation compile(const Source& source, const CompileOptions& options = {});
 
+/// The target that lets a source use all that the device has, such as sm_90a; or, for a GPU that is
+/// newer than NVRTC, the newest that NVRTC knows.
+Arch target_for(const Device& device);
+
 struct CompilerInfo {
   std::string name{};
   Version version{};
   std::filesystem::path path{};
   std::vector<Arch> architectures{};  ///< Oldest first.
 };
+
+/// "NVRTC 13.0".
+std::string to_string(const CompilerInfo& compiler);
 
 /// The NVRTC that compile() uses. Throws an Error of kind no_compiler that says where it looked.
 const CompilerInfo& nvrtc_info();

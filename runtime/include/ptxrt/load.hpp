@@ -62,6 +62,9 @@ struct LoadReport {
   /// False if nothing told some kernel's parameters, so that its arguments go unchecked.
   bool arguments_checked = true;
 
+  /// True if the driver could not compile the PTX, and the toolkit assembled it instead.
+  bool fallback = false;
+
   /// Where a toolkit compiler made the image as part of this load.
   std::optional<CompileReport> compilation{};
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ptxrt/argument.hpp"
+#include "ptxrt/bind.hpp"
 #include "ptxrt/buffer.hpp"
 #include "ptxrt/bundle.hpp"
 #include "ptxrt/compile.hpp"
@@ -11,7 +12,10 @@
 #include "ptxrt/error.hpp"
 #include "ptxrt/function.hpp"
 #include "ptxrt/image.hpp"
+#include "ptxrt/inspect.hpp"
+#include "ptxrt/link.hpp"
 #include "ptxrt/load.hpp"
 #include "ptxrt/log.hpp"
 #include "ptxrt/module.hpp"
+#include "ptxrt/occupancy.hpp"
 #include "ptxrt/stream.hpp"

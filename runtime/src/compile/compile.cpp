@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compile/headers.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/target.hpp"
 #include "compile/toolkit.hpp"
@@ -49,12 +50,39 @@ std::vector<std::string> flags_for(const CompileOptions& options, Arch arch) {
   if (std::ranges::none_of(options.flags, names_standard)) flags.emplace_back("-std=c++20");
 
   for (const auto& [name, value] : options.defines) flags.push_back(format("-D{}={}", name, value));
-  for (const auto& folder : options.include_dirs) flags.push_back("-I" + folder.string());
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
-  for (const auto& folder : detail::toolkit_include_dirs(nvrtc_info().path)) {
-    flags.push_back("-I" + folder.string());
-  }
   return flags;
+}
+
+/// Runs NVRTC, and lists the files that it read.
+detail::NvrtcResult run(const Source& source, const CompileOptions& options, Arch arch,
+                        std::vector<std::filesystem::path>& headers) {
+  detail::NvrtcJob job{source.name,
+                       source.text,
+                       detail::with_standard_headers(source, options),
+                       flags_for(options, arch),
+                       options.names,
+                       options.output};
+  auto folders = options.include_dirs;
+  for (auto& folder : detail::toolkit_include_dirs(nvrtc_info().path))
+    folders.push_back(std::move(folder));
+  for (const auto& folder : folders) job.flags.push_back("-I" + folder.string());
+
+  // The trace needs somewhere to go; a compile must not fail for want of that.
+  std::optional<support::TemporaryFolder> folder;
+  try {
+    if (nvrtc_info().version >= Version{12, 8}) folder.emplace();
+  } catch (const InputError& error) {
+    detail::log(LogLevel::debug, "{}", error.what());
+  }
+  if (folder) job.flags.push_back("--fdevice-time-trace=" + (*folder / "trace").string());
+  detail::NvrtcResult result = detail::run_nvrtc(job);
+  if (folder && std::filesystem::exists(*folder / "trace.json")) {
+    headers = detail::traced_headers(support::read_file(*folder / "trace.json"), job.headers);
+  } else {
+    headers = detail::scanned_headers(source, folders);
+  }
+  return result;
 }
 
 }  // namespace
@@ -62,6 +90,12 @@ std::vector<std::string> flags_for(const CompileOptions& options, Arch arch) {
 Source Source::read(const std::filesystem::path& path) {
   return {.name = path.string(),
           .text = support::without_byte_order_mark(support::read_file(path, Image::max_bytes))};
+}
+
+void CompileOptions::define(std::string_view assignment) {
+  const bool has_value = support::contains(assignment, "=");
+  const std::string name(support::take_until(assignment, '='));
+  defines[name] = has_value ? assignment : "1";
 }
 
 Compilation compile(const Source& source, const CompileOptions& options) {
@@ -72,30 +106,36 @@ Compilation compile(const Source& source, const CompileOptions& options) {
   detail::require_support(compiler, arch);
 
   const support::Stopwatch stopwatch;
-  detail::NvrtcResult result =
-      detail::run_nvrtc({source.name, source.text, source.headers, flags_for(options, arch),
-                         options.names, options.output});
+  CompileReport report{.name = source.name,
+                       .compiler = to_string(compiler),
+                       .arch = arch,
+                       .relocatable = options.relocatable || options.output == ImageKind::lto_ir};
+  detail::NvrtcResult result = run(source, options, arch, report.headers);
+  report.compile_ms = stopwatch.elapsed_ms();
+  detail::log(LogLevel::debug, "compiled {} in {:.1f} ms", source.name, report.compile_ms);
+
   const std::string ptx_name = source.name + ".ptx";
   CompilerLog parsed = parse_compiler_log(result.log, ptx_name);
-  for (auto& kernel : parsed.kernels) kernel.estimate = options.relocatable;
-  CompileReport report{.name = source.name,
-                       .compiler = format("{} {}", compiler.name, to_string(compiler.version)),
-                       .arch = arch,
-                       .compile_ms = stopwatch.elapsed_ms(),
-                       .log = std::move(result.log),
-                       .diagnostics = std::move(parsed.diagnostics),
-                       .kernels = std::move(parsed.kernels)};
-  detail::log(LogLevel::debug, "compiled {} in {:.1f} ms", source.name, report.compile_ms);
+  report.log = std::move(result.log);
+  report.diagnostics = std::move(parsed.diagnostics);
+  report.kernels = std::move(parsed.kernels);
+  for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
+
+  if (!result.ptx.empty()) {
+    if (!result.failure.empty() && !options.line_info && !options.debug_info) {
+      // Only the assembler objects. Line information will show which CUDA line it means.
+      CompileOptions located = options;
+      located.line_info = true;
+      return compile(source, located);
+    }
+    const Image ptx = Image::from_string(std::move(result.ptx), ptx_name);
+    detail::annotate(report.diagnostics, ptx);
+    result.code = with_signatures(std::move(result.code), ptx.kernels());
+  }
   if (!result.failure.empty()) {
     auto summary = format("{} does not compile for {}", source.name, to_string(arch));
     if (!has_errors(report.diagnostics)) summary += ": " + result.failure;
     throw CompileError(summary, std::move(report));
-  }
-
-  if (options.output == ImageKind::cubin) {
-    const Image ptx = Image::from_string(std::move(result.ptx), ptx_name);
-    detail::annotate(report.diagnostics, ptx);
-    result.code = with_signatures(std::move(result.code), ptx.kernels());
   }
   // Line numbers in later messages count lines of PTX, so the name must not be the source's.
   const auto name = format("{}.{}", source.name, to_string(options.output));

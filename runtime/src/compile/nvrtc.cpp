@@ -26,6 +26,7 @@ class Nvrtc {
   }
 
  public:
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name
 #define PTXRT_ENTRY(member, symbol) decltype(&(symbol)) member = require<decltype(symbol)>(#symbol)
   PTXRT_ENTRY(version, nvrtcVersion);
   PTXRT_ENTRY(error_name, nvrtcGetErrorString);
@@ -122,6 +123,11 @@ detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
   result.log.resize(std::min(result.log.size(), result.log.find('\0')));
   if (status != NVRTC_SUCCESS) {
     result.failure = api.error_name(status);
+    // If only the assembler failed, its messages are about this.
+    std::size_t size = 0;
+    if (api.ptx_size(program.get(), &size) == NVRTC_SUCCESS && size > 1) {
+      result.ptx = api.fetch(program.get(), api.ptx_size, api.ptx);
+    }
     return result;
   }
   if (job.output == ImageKind::lto_ir) {

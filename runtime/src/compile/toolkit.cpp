@@ -2,11 +2,13 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "ptxrt/error.hpp"
+#include "ptxrt/ptx/compatibility.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 
@@ -71,6 +73,31 @@ fs::path find_toolkit_library(std::string_view name) {
       format("lib{}.so (CUDA 12 or 13) is not under {} or on the loader's path\n  install "
              "the CUDA toolkit, or set PTXRT_CUDA_HOME to its folder",
              name, support::join(roots, ", ", [](const fs::path& p) { return p.string(); })));
+}
+
+fs::path find_toolkit_program(std::string_view name) {
+  const auto chosen = support::environment("PTXRT_CUDA_HOME");
+  // The first toolkit decides, so that a program and a library never come from different ones.
+  for (const auto& root : chosen ? std::vector<fs::path>{*chosen} : likely_roots()) {
+    // conda keeps programs two folders above the libraries' root.
+    const bool in_targets = root.parent_path().filename() == "targets";
+    for (const auto& folder : {root / "bin", in_targets ? root / "../../bin" : root / "bin"}) {
+      if (access((folder / name).c_str(), X_OK) == 0) return (folder / name).lexically_normal();
+    }
+    if (find_under(root, "nvrtc")) break;
+  }
+  throw Error(ErrorKind::no_compiler, format("the CUDA toolkit has no bin/{}", name));
+}
+
+std::vector<Arch> architectures_of(Version toolkit) {
+  std::vector<Arch> known;
+  for (int number = toolkit.major < 13 ? 50 : 75; number < 1000; ++number) {
+    const auto first = ptx::oldest_isa(number);
+    const bool renamed = number == 101 && toolkit.major >= 13;
+    if (first && *first <= ptx::newest_isa(toolkit).value_or(*first) && !renamed)
+      known.emplace_back(number);
+  }
+  return known;
 }
 
 support::SharedLibrary open_toolkit_library(const fs::path& file) {

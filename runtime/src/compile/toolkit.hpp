@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ptxrt/arch.hpp"
+#include "ptxrt/version.hpp"
 #include "support/shared_library.hpp"
 
 namespace ptxrt::detail {
@@ -12,6 +14,12 @@ namespace ptxrt::detail {
 /// The file of a toolkit library such as "nvrtc", found without opening it where that is possible.
 /// Throws an Error of kind no_compiler that says where it looked.
 std::filesystem::path find_toolkit_library(std::string_view name);
+
+/// The same for a program such as "ptxas".
+std::filesystem::path find_toolkit_program(std::string_view name);
+
+/// What a toolkit generates code for, oldest first, for tools that cannot be asked.
+std::vector<Arch> architectures_of(Version toolkit);
 
 /// Throws an Error of kind no_compiler if the file does not open.
 support::SharedLibrary open_toolkit_library(const std::filesystem::path& file);

@@ -1,0 +1,29 @@
+# The installed package: static libraries that need only the C++ library, their headers, the programs,
+# and files for find_package and pkg-config. It can be moved as a whole.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ptxrt)
+
+install(TARGETS ptxrt_ptx ptxrt_runtime ptxrt_kernels ptxrt-embed EXPORT ptxrt
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET ptxrt)
+  install(TARGETS ptxrt)
+endif()
+install(DIRECTORY ptx/include/ runtime/include/ kernels/include/ TYPE INCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+
+install(EXPORT ptxrt NAMESPACE ptxrt:: FILE ptxrtTargets.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake
+  COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/ptxrtConfig.cmake cmake/Embed.cmake ${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake
+  DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pkgconfig_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ptxrt.pc.in ptxrt.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ptxrt.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+include(CPack)

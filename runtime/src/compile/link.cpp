@@ -1,0 +1,167 @@
+#include "ptxrt/link.hpp"
+
+#include <algorithm>
+
+#include "access.hpp"
+#include "compile/nvjitlink.hpp"
+#include "compile/ptxas.hpp"
+#include "compile/target.hpp"
+#include "image_state.hpp"
+#include "load_options.hpp"
+#include "obstacles.hpp"
+#include "ptxrt/function.hpp"
+#include "support/format.hpp"
+#include "support/stopwatch.hpp"
+
+namespace ptxrt {
+namespace {
+
+using support::format;
+
+/// The ptxas options that do what the driver does with these.
+std::vector<std::string> assembler_flags(const LoadOptions& jit) {
+  std::vector<std::string> flags{"-v"};
+  std::optional<std::size_t> registers = jit.max_registers;
+  if (jit.threads_per_block) {
+    const std::size_t fit =
+        DeviceLimits{}.registers_per_block / (ceil_div(*jit.threads_per_block, 128) * 128);
+    registers = std::min<std::size_t>(fit / 8 * 8, registers.value_or(255));
+  }
+  if (registers) flags.push_back(format("-maxrregcount={}", *registers));
+  if (jit.max_threads_per_block && !registers) {
+    flags.push_back(format("-maxntid={}", *jit.max_threads_per_block));
+  }
+  if (jit.min_blocks_per_sm) flags.push_back(format("-minnctapersm={}", *jit.min_blocks_per_sm));
+  if (jit.optimization_level)
+    flags.push_back(format("-O{}", std::min(*jit.optimization_level, 3U)));
+  if (jit.load_cache == LoadCache::l1_and_l2) flags.emplace_back("-dlcm=ca");
+  if (jit.load_cache == LoadCache::l2_only) flags.emplace_back("-dlcm=cg");
+  if (jit.line_info) flags.emplace_back("-lineinfo");
+  if (jit.debug_info) flags.emplace_back("-g");
+  return flags;
+}
+
+/// What to compile these inputs for. PTX with a suffixed target compiles only for a suffixed one.
+Arch choose_target(std::span<const Image> inputs, std::optional<Arch> wanted,
+                   const CompilerInfo& tool) {
+  std::optional<Arch> newest;
+  for (const Image& input : inputs) newest = std::max(newest, input.target());
+  Arch arch = wanted.value_or(std::max(newest.value_or(80), tool.architectures.front()));
+  if (newest && arch.scope == Arch::Scope::onward && newest->ptx_runs_on(arch))
+    arch.scope = newest->scope;
+  detail::require_support(tool, arch);
+
+  for (const Image& input : inputs) {
+    const auto isa = input.isa_version();
+    if (!isa || *isa <= ptx::newest_isa(tool.version).value_or(*isa)) continue;
+    throw Error(ErrorKind::no_compiler,
+                format("{} is PTX {}, which needs the CUDA {} toolkit or later, but {} is from {}",
+                       input.name(), to_string(*isa), to_string(ptx::cuda_for_isa(*isa)),
+                       tool.path.string(), to_string(tool.version)));
+  }
+  return arch;
+}
+
+/// Makes the report, and the image with the signatures of the inputs' kernels.
+Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileReport report,
+                   const std::string& image_name, std::string_view verb) {
+  CompilerLog parsed = parse_compiler_log(run.log, inputs.size() == 1 ? inputs[0].name() : "");
+  report.log = std::move(run.log);
+  report.diagnostics = std::move(parsed.diagnostics);
+  report.kernels = std::move(parsed.kernels);
+  for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
+
+  std::vector<Signature> signatures;
+  std::map<std::string, std::string> lowered_names;
+  for (const Image& input : inputs) {
+    detail::annotate(report.diagnostics, input);
+    signatures.insert(signatures.end(), input.kernels().begin(), input.kernels().end());
+    lowered_names.insert(input.lowered_names().begin(), input.lowered_names().end());
+  }
+  if (!run.succeeded || has_errors(report.diagnostics)) {
+    const auto summary = format("{} does not {} for {}", report.name, verb, to_string(report.arch));
+    throw CompileError(summary, std::move(report));
+  }
+
+  Image image = detail::make_image(with_signatures(std::move(run.cubin), signatures), image_name,
+                                   std::move(lowered_names));
+  // Linking adds what the callees need, and brings kernels that were machine code already.
+  for (KernelResources linked : detail::Access::state(image)->resources) {
+    const auto logged = std::ranges::find(report.kernels, linked.name, &KernelResources::name);
+    linked.estimate = report.relocatable;
+    if (logged == report.kernels.end()) {
+      report.kernels.push_back(std::move(linked));
+    } else if (report.relocatable) {
+      logged->registers = linked.registers;
+    }
+  }
+  return {std::move(image), std::move(report)};
+}
+
+}  // namespace
+
+const CompilerInfo& assembler_info() {
+  return detail::has_ptxas() ? ptxas_info() : nvjitlink_info();
+}
+
+Compilation assemble(const Image& ptx, const AssembleOptions& options) {
+  if (ptx.kind() != ImageKind::ptx) {
+    throw InputError(ptx.name(), 0,
+                     format("only PTX can be assembled, and this is a {}", to_string(ptx.kind())));
+  }
+  detail::validate(options.jit);
+  const CompilerInfo& tool = assembler_info();
+  const bool exact = tool.name == "ptxas";
+  const Arch arch =
+      choose_target({&ptx, 1}, options.jit.target ? options.jit.target : options.arch, tool);
+
+  const support::Stopwatch stopwatch;
+  std::vector<std::string> flags{"-arch=" + to_string(arch)};
+  for (const auto& flag : assembler_flags(options.jit))
+    flags.push_back(exact ? flag : "-Xptxas=" + flag);
+  detail::ToolRun run =
+      exact ? detail::run_ptxas(ptx, flags) : detail::run_nvjitlink({&ptx, 1}, flags);
+  return finish(std::move(run), {&ptx, 1},
+                {.name = ptx.name(),
+                 .compiler = to_string(tool),
+                 .arch = arch,
+                 .compile_ms = stopwatch.elapsed_ms(),
+                 .relocatable = !exact},
+                ptx.name() + ".cubin", "assemble");
+}
+
+Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted) {
+  return choose_target(inputs, wanted, nvjitlink_info());
+}
+
+Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
+  if (inputs.empty()) throw Error(ErrorKind::usage, "there is nothing to link");
+  detail::validate(options.jit);
+  for (const Image& input : inputs) {
+    if (input.kind() != ImageKind::cubin || detail::Access::state(input)->relocatable) continue;
+    throw InputError(
+        input.name(), 0,
+        "this cubin is already linked; compile it as relocatable code, or give its PTX");
+  }
+  const CompilerInfo& tool = nvjitlink_info();
+  const Arch arch = link_target(inputs, options.jit.target ? options.jit.target : options.arch);
+
+  std::vector<std::string> flags{"-arch=" + to_string(arch)};
+  for (const auto& flag : assembler_flags(options.jit)) flags.push_back("-Xptxas=" + flag);
+  if (std::ranges::count(inputs, ImageKind::lto_ir, &Image::kind) != 0) flags.emplace_back("-lto");
+  if (options.jit.line_info) flags.emplace_back("-lineinfo");
+  if (options.jit.debug_info) flags.emplace_back("-g");
+  flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+
+  const support::Stopwatch stopwatch;
+  detail::ToolRun run = detail::run_nvjitlink(inputs, flags);
+  return finish(std::move(run), inputs,
+                {.name = options.name,
+                 .compiler = to_string(tool),
+                 .arch = arch,
+                 .compile_ms = stopwatch.elapsed_ms(),
+                 .relocatable = true},
+                options.name, "link");
+}
+
+}  // namespace ptxrt

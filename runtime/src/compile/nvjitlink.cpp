@@ -1,0 +1,142 @@
+#include "compile/nvjitlink.hpp"
+
+#include <array>
+#include <memory>
+
+#include "access.hpp"
+#include "compile/toolkit.hpp"
+#include "image_state.hpp"
+#include "ptxrt/link.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+using support::format;
+
+/// nvJitLink.h is not used: it binds each call to its own toolkit's minor version.
+class NvJitLink {
+  std::filesystem::path path_ = detail::find_toolkit_library("nvJitLink");
+  support::SharedLibrary library_ = detail::open_toolkit_library(path_);
+
+  /// Early versions of 12 export only names with a version in them.
+  template <class Function>
+  Function* require(const char* name) const {
+    for (const auto& symbol : {format("nvJitLink{}", name), format("__nvJitLink{}_12_0", name)}) {
+      if (auto* function = library_.find<Function>(symbol.c_str())) return function;
+    }
+    throw Error(ErrorKind::no_compiler, format("{} lacks nvJitLink{}", path_.string(), name));
+  }
+
+ public:
+  using Create = int(void**, unsigned, const char**);
+  using Add = int(void*, int, const void*, std::size_t, const char*);
+  using GetSize = int(void*, std::size_t*);
+  using Get = int(void*, char*);
+
+  struct Output {
+    GetSize* size;
+    Get* get;
+
+    [[nodiscard]] std::string of(void* linker) const {
+      std::size_t count = 0;
+      if (size(linker, &count) != 0 || count == 0) return {};
+      std::string bytes(count + 1, '\0');
+      bytes.resize(get(linker, bytes.data()) == 0 ? count : 0);
+      return bytes;
+    }
+  };
+
+  Create* create = require<Create>("Create");
+  int (*destroy)(void**) = require<int(void**)>("Destroy");
+  Add* add = require<Add>("AddData");
+  int (*complete)(void*) = require<int(void*)>("Complete");
+  Output cubin{require<GetSize>("GetLinkedCubinSize"), require<Get>("GetLinkedCubin")};
+  Output error_log{require<GetSize>("GetErrorLogSize"), require<Get>("GetErrorLog")};
+  Output info_log{require<GetSize>("GetInfoLogSize"), require<Get>("GetInfoLog")};
+  CompilerInfo info{.name = "nvJitLink", .version = {12, 0}, .path = path_};
+
+  NvJitLink() {
+    if (auto* version = library_.find<int(int*, int*)>("nvJitLinkVersion")) {
+      version(&info.version.major, &info.version.minor);
+    }
+    info.architectures = detail::architectures_of(info.version);
+  }
+};
+
+const NvJitLink& nvjitlink() {
+  static const auto* const opened = new NvJitLink;
+  return *opened;
+}
+
+struct LinkerDestroyer {
+  void operator()(void* linker) const { nvjitlink().destroy(&linker); }
+};
+
+/// nvJitLinkInputType, in the order of ImageKind.
+constexpr std::array input_types{2, 1, 4, 3, 5, 6};
+
+/// Collects what a growing log has gained, so that each piece can be given its input's name.
+class LogTail {
+ public:
+  explicit LogTail(const NvJitLink::Output& output) : output_(output) {}
+
+  std::string next(void* linker, std::string_view name) {
+    std::string whole = output_.of(linker);
+    whole.resize(std::min(whole.size(), whole.find('\0')));
+    std::string gained = whole.starts_with(seen_) ? whole.substr(seen_.size()) : whole;
+    seen_ = std::move(whole);
+    if (!gained.empty() && !gained.ends_with('\n')) gained += '\n';
+    return support::replaced(std::move(gained), "application ptx input", name);
+  }
+
+ private:
+  NvJitLink::Output output_;
+  std::string seen_;
+};
+
+}  // namespace
+
+const CompilerInfo& nvjitlink_info() { return nvjitlink().info; }
+
+detail::ToolRun detail::run_nvjitlink(std::span<const Image> inputs,
+                                      std::vector<std::string> flags) {
+  const NvJitLink& api = nvjitlink();
+  // Its own cache would start the driver, and a hit in it has no log.
+  if (api.info.version >= Version{12, 9}) flags.emplace_back("-no-cache");
+  std::vector<const char*> options;
+  options.reserve(flags.size());
+  for (const auto& flag : flags) options.push_back(flag.c_str());
+
+  void* handle = nullptr;
+  int status = api.create(&handle, static_cast<unsigned>(options.size()), options.data());
+  const std::unique_ptr<void, LinkerDestroyer> linker(handle);
+  if (!linker) return {.log = format("error   : nvJitLink refused {}", support::join(flags, " "))};
+
+  ToolRun run;
+  LogTail errors(api.error_log);
+  LogTail notes(api.info_log);
+  const auto collect = [&](std::string_view name) {
+    run.log += errors.next(handle, name);
+    run.log += notes.next(handle, name);
+  };
+  for (const Image& input : inputs) {
+    if (status != 0) break;
+    const ImageState& state = *Access::state(input);
+    const std::size_t with_nul = state.kind == ImageKind::ptx ? 1 : 0;
+    status = api.add(handle, input_types.at(static_cast<std::size_t>(state.kind)),
+                     state.content.c_str(), state.code_bytes + with_nul, state.name.c_str());
+    collect(state.name);
+  }
+  if (status == 0) status = api.complete(handle);
+  collect(inputs.size() == 1 ? inputs[0].name() : "the linked code");
+
+  if (status == 0) run.cubin = api.cubin.of(handle);
+  run.succeeded = !run.cubin.empty();
+  if (!run.succeeded && run.log.empty())
+    run.log = format("error   : nvJitLink failed with code {}", status);
+  return run;
+}
+
+}  // namespace ptxrt

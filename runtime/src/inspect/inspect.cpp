@@ -1,0 +1,171 @@
+#include <algorithm>
+
+#include "access.hpp"
+#include "compile/target.hpp"
+#include "image_state.hpp"
+#include "inspect/inspector.hpp"
+#include "load_options.hpp"
+#include "obstacles.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+using detail::Access;
+using detail::Examination;
+
+constexpr std::size_t warp_size = 32;
+
+std::optional<Version> driver_needed(const Image& image) {
+  if (const auto isa = image.isa_version()) return ptx::cuda_for_isa(*isa);
+  const auto toolkit = Access::state(image)->toolkit;
+  if (!toolkit) return std::nullopt;
+  const auto first_isa = ptx::oldest_isa(image.target().value_or(Arch{}));
+  return std::max(Version{toolkit->major, 0}, ptx::cuda_for_isa(first_isa.value_or(Version{})));
+}
+
+Inspection list(const Image& image, const std::vector<Signature>& kernels) {
+  Inspection inspection{.image = image, .driver_needed = driver_needed(image)};
+  inspection.kernels.reserve(kernels.size());
+  for (const auto& signature : kernels)
+    inspection.kernels.push_back({signature, {.name = signature.name}});
+  return inspection;
+}
+
+std::vector<std::size_t> block_sizes(const Signature& kernel) {
+  if (const auto& block = kernel.required_block)
+    return {std::size_t{(*block)[0]} * (*block)[1] * (*block)[2]};
+  const std::size_t most =
+      std::min(kernel.max_threads.value_or(1024), DeviceLimits{}.threads_per_block);
+  std::vector<std::size_t> sizes;
+  for (std::size_t size = warp_size; size < most; size += warp_size) sizes.push_back(size);
+  sizes.push_back(most);
+  return sizes;
+}
+
+void add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
+                 std::string from, std::size_t dynamic_shared_bytes) {
+  inspection.figures_from = std::move(from);
+  std::map<std::string_view, const KernelResources*> by_name;
+  for (const auto& resources : figures) by_name[resources.name] = &resources;
+  for (auto& kernel : inspection.kernels) {
+    const auto found = by_name.find(kernel.signature.name);
+    if (found == by_name.end()) continue;
+    kernel.resources = *found->second;
+    kernel.occupancy.clear();
+    for (const std::size_t size : block_sizes(kernel.signature)) {
+      auto at_size =
+          occupancy(kernel.resources, inspection.arch.value_or(Arch{}), size, dynamic_shared_bytes);
+      if (at_size) kernel.occupancy.push_back(std::move(*at_size));
+    }
+  }
+}
+
+void append(std::vector<Diagnostic>& to, const std::vector<Diagnostic>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+void assemble_into(Examination& examination, const InspectOptions& options) {
+  Inspection& inspection = examination.inspection;
+  assembler_info();  // Having none at all is not a fact about the image.
+  try {
+    const CompileReport report = assemble(inspection.image, {options.arch, options.jit}).report;
+    inspection.arch = report.arch;
+    append(inspection.diagnostics, report.diagnostics);
+    add_figures(inspection, report.kernels, report.compiler, options.dynamic_shared_bytes);
+  } catch (const CompileError& error) {
+    inspection.arch = error.report().arch;
+    append(inspection.diagnostics, error.diagnostics());
+    if (!has_errors(error.diagnostics()))
+      inspection.diagnostics.push_back({.message = error.summary()});
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::no_compiler) throw;
+    examination.unjudged = error;
+  }
+}
+
+/// Says in the diagnostics what kept the image from being assembled.
+Inspection conclude(Examination examination) {
+  if (const auto& reason = examination.unjudged) {
+    examination.inspection.diagnostics.push_back(
+        {.severity = Severity::warning,
+         .file = examination.inspection.image.name(),
+         .message = "there are no figures: " + support::replaced(reason->summary(), "\n  ", "; ")});
+  }
+  return std::move(examination.inspection);
+}
+
+}  // namespace
+
+Examination detail::examine(const Image& image, const InspectOptions& options,
+                            std::optional<Version> driver) {
+  require_loadable(image);
+  validate(options.jit);
+  Examination examination{list(image, image.kernels())};
+  Inspection& inspection = examination.inspection;
+  inspection.arch = options.arch ? options.arch : image.target();
+  if (image.kind() == ImageKind::fatbin && !inspection.arch)
+    inspection.arch = code_in(image).front().arch;
+  if (inspection.arch) inspection.diagnostics = obstacles(image, {*inspection.arch, driver});
+  annotate(inspection.diagnostics, image);
+
+  if (image.kind() == ImageKind::cubin) {
+    add_figures(inspection, Access::state(image)->resources, "the cubin",
+                options.dynamic_shared_bytes);
+  } else if (image.kind() == ImageKind::fatbin) {
+    examination.unjudged.emplace(ErrorKind::unsupported,
+                                 "a fatbin's kernels show only in a real load");
+  } else if (!options.signatures_only) {
+    // A driver that is too old does not stop the toolkit; what else is in the way would only be
+    // said twice.
+    if (!inspection.arch || obstacles(image, {*inspection.arch}).empty())
+      assemble_into(examination, options);
+  }
+  return examination;
+}
+
+Examination detail::examine(const Source& source, CompileOptions compile_options,
+                            InspectOptions options, std::optional<Version> driver) {
+  options.arch = options.arch.value_or(compile_options.arch.value_or(80));
+  if (!compile_options.arch) compile_options.arch = specific_target(nvrtc_info(), *options.arch);
+  compile_options.output = ImageKind::ptx;
+  compile_options.line_info = !compile_options.debug_info;
+  const Compilation ptx = compile(source, compile_options);
+  Examination examination = examine(ptx.image, options, driver);
+  Inspection& inspection = examination.inspection;
+  inspection.diagnostics.insert(inspection.diagnostics.begin(), ptx.report.diagnostics.begin(),
+                                ptx.report.diagnostics.end());
+
+  // Where the assembler could only estimate, NVRTC has the true figures.
+  const auto estimated = [](const KernelInspection& kernel) { return kernel.resources.estimate; };
+  if (options.jit == LoadOptions{} && std::ranges::any_of(inspection.kernels, estimated)) {
+    compile_options.output = ImageKind::cubin;
+    const CompileReport exact = compile(source, compile_options).report;
+    inspection.diagnostics = obstacles(ptx.image, {*options.arch, driver});
+    append(inspection.diagnostics, exact.diagnostics);
+    add_figures(inspection, exact.kernels, exact.compiler, options.dynamic_shared_bytes);
+  }
+  return examination;
+}
+
+Inspection inspect(const Image& image, const InspectOptions& options) {
+  return conclude(detail::examine(image, options, std::nullopt));
+}
+
+Inspection inspect(const Source& source, const CompileOptions& compile_options,
+                   const InspectOptions& options) {
+  return conclude(detail::examine(source, compile_options, options, std::nullopt));
+}
+
+Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes) {
+  const LoadReport& report = module.report();
+  Inspection inspection = list(module.image(), module.kernels());
+  inspection.arch = report.arch;
+  if (report.compilation) inspection.diagnostics = report.compilation->diagnostics;
+  append(inspection.diagnostics, report.diagnostics);
+  add_figures(inspection, report.kernels, report.emulated ? "the emulator" : "the driver",
+              dynamic_shared_bytes);
+  return inspection;
+}
+
+}  // namespace ptxrt
