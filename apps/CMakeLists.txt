@@ -16,13 +16,22 @@ target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
 target_link_libraries(ptxrt_matrix PUBLIC ptxrt::ptx PRIVATE ${PTXRT_OPENBLAS})
 
 ptxrt_program(ptxrt
+  cli/bind.cpp
+  cli/check.cpp
+  cli/choose_device.cpp
+  cli/code_options.cpp
   cli/command_line.cpp
-  cli/device_options.cpp
+  cli/compilation.cpp
+  cli/compile.cpp
   cli/devices.cpp
+  cli/inspect.cpp
   cli/json.cpp
+  cli/kernel_arguments.cpp
+  cli/link.cpp
   cli/main.cpp
   cli/matmul.cpp
-  cli/phases.cpp)
+  cli/phases.cpp
+  cli/run.cpp)
 target_link_libraries(ptxrt PRIVATE
   ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -34,7 +43,8 @@ ptxrt_program(ptxrt-bench
   bench/gemm.cpp
   bench/launch.cpp
   bench/main.cpp
-  bench/peers.cpp)
+  bench/peers.cpp
+  bench/signatures.cpp)
 target_link_libraries(ptxrt-bench PRIVATE
   ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 

@@ -49,8 +49,9 @@ class Current {
 void sgemm_suite(const Report& report);
 void dgemm_suite(const Report& report);
 void launch_suite(const Report& report);
+void signatures_suite(const Report& report);
 
-/// A context on the GPU that --device or PTXRT_DEVICE names. Throws if that is the emulator.
+/// A context on the GPU that PTXRT_DEVICE names. Throws if that is the emulator.
 Context gpu();
 
 }  // namespace ptxrt::bench

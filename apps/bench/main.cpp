@@ -21,6 +21,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"sgemm", sgemm_suite},
     {"dgemm", dgemm_suite},
     {"launch", launch_suite},
+    {"signatures", signatures_suite},
 });
 
 std::string usage() {

@@ -74,5 +74,11 @@ std::function<Status(Output&)> prepare(Options& options) {
 
 Command devices_command();
 Command matmul_command();
+Command inspect_command();
+Command check_command();
+Command compile_command();
+Command link_command();
+Command bind_command();
+Command run_command();
 
 }  // namespace ptxrt::cli

@@ -98,6 +98,8 @@ struct Devices {
       return ptx::describe_driver(version);
     });
     show_compiler("NVRTC", nvrtc_info, output);
+    show_compiler("nvJitLink", nvjitlink_info, output);
+    show_compiler("ptxas", ptxas_info, output);
     for (const Device& device : devices) show_device(device, output);
     return Status::yes;
   }

@@ -5,7 +5,7 @@
 
 #include "command.hpp"
 #include "ptxrt/device.hpp"
-#include "ptxrt/load.hpp"
+#include "ptxrt/inspect.hpp"
 
 namespace ptxrt::cli {
 
@@ -17,7 +17,11 @@ Json or_null(const std::optional<T>& value) {
 Json to_json(const std::vector<Diagnostic>& diagnostics);
 Json to_json(const Error& error);
 Json to_json(const KernelResources& resources);
+Json to_json(const Signature& signature, const KernelResources& resources);
 Json to_json(const LoadReport& report);
+
+/// Sets all that an inspection found but its diagnostics.
+void describe(Json& json, const Inspection& inspection);
 
 /// Sets `device` to its name, and `arch` and `emulated` beside it.
 void describe(Json& json, const Device& device);

@@ -39,6 +39,8 @@ Status report(const Error& error, Json& json) {
     std::cerr << to_string(diagnostic, shows_colour(STDERR_FILENO)) << '\n';
   }
   json["error"] = to_json(error);
+  if (!error.diagnostics().empty() || json.contains("ok"))
+    json["diagnostics"] = json["error"]["diagnostics"];
   return status_for(error.kind());
 }
 
@@ -51,7 +53,9 @@ Status run(const std::vector<std::string>& arguments) {
 
   Status status = Status::yes;
   try {
-    const std::vector commands{devices_command(), matmul_command()};
+    const std::vector commands{devices_command(), matmul_command(),  inspect_command(),
+                               check_command(),   compile_command(), link_command(),
+                               bind_command(),    run_command()};
     const auto work = parse_command_line(commands, arguments);
     if (!work) return Status::yes;
     status = work(output);

@@ -3,7 +3,8 @@
 
 #include <ostream>
 
-#include "device_options.hpp"
+#include "choose_device.hpp"
+#include "code_options.hpp"
 #include "json.hpp"
 #include "matrix/numbers.hpp"
 #include "matrix/verify.hpp"
@@ -79,7 +80,8 @@ class MatmulCommand {
                  kernel_names},
                 kernel_);
     options.add({"--tile", "8|16|32", "The tile of tiled and naive; 16 by default"}, tile_);
-    device_.declare(options);
+    options.add({"--device", "N|emulator", "The device to use"}, device_);
+    declare_jit(options, jit_);
   }
 
   Status run(Output& output) {
@@ -88,7 +90,7 @@ class MatmulCommand {
 
  private:
   [[nodiscard]] MatmulOptions matmul_options() const {
-    MatmulOptions options{.jit = device_.load_options()};
+    MatmulOptions options{.jit = parse_jit(jit_)};
     if (inputs_.empty() || tile_) options.kernel = MatmulKernel::tiled;
     for (const auto kernel : kernels) {
       if (to_string(kernel) == kernel_) options.kernel = kernel;
@@ -138,7 +140,7 @@ class MatmulCommand {
   template <class T>
   Matrix<T> multiply(const Problem<T>& problem, const MatmulOptions& options, Output& output) {
     const auto [m, n, k] = problem.shape();
-    const Context context(device_.device());
+    const Context context(choose_device(device_));
     describe(output.json, context.device());
     output.json.update({{"dtype", matrix::type_name<T>()}, {"m", m}, {"n", n}, {"k", k}});
     output.text << format("device: {}\nA is {} x {}, B is {} x {}\n", to_string(context.device()),
@@ -202,7 +204,8 @@ class MatmulCommand {
   std::string dtype_;
   std::string kernel_;
   std::optional<std::size_t> tile_;
-  DeviceOptions device_;
+  std::string device_;
+  std::vector<std::string> jit_;
   Phases phases_;
 };
 

@@ -1,0 +1,96 @@
+#include "code_options.hpp"
+
+#include <ostream>
+
+#include "json.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+Arch default_arch() {
+  if (support::environment("PTXRT_DEVICE")) return Device::preferred().arch();
+  const auto gpus = Device::all();
+  return gpus.empty() ? Arch(80) : gpus.front().arch();
+}
+
+}  // namespace
+
+Code read_code(const std::string& path) {
+  const auto extension = support::lower_case(std::filesystem::path(path).extension().string());
+  if (extension == ".cu" || extension == ".cuh") return Source::read(path);
+  return Image::read(path);
+}
+
+void declare_jit(Options& options, std::vector<std::string>& assignments) {
+  options.add({"--jit", "KEY=VALUE",
+               "A JIT option: threads_per_block, max_threads_per_block, min_blocks_per_sm, "
+               "max_registers, optimization_level, target, load_cache, line_info, debug_info, "
+               "force_compile"},
+              assignments);
+}
+
+LoadOptions parse_jit(const std::vector<std::string>& assignments) {
+  LoadOptions options;
+  for (const auto& assignment : assignments) options.set(assignment);
+  return options;
+}
+
+void CodeOptions::declare(Options& options) {
+  options.add({"-I,--include", "DIR", "Look for headers here too"}, include_dirs_);
+  options.add({"-D,--define", "NAME=VALUE", "Define a macro"}, defines_);
+  options.add({"--name", "EXPRESSION", "Instantiate a template, such as 'k<16>'"}, names_);
+  options.add({"--nvrtc", "OPTION", "Pass an option to NVRTC, as in --nvrtc=--use_fast_math"},
+              flags_);
+  declare_jit(options, jit_);
+  options.flag("--no-cache", "Compile anew, whatever a cache holds", no_cache_);
+}
+
+void CodeOptions::declare_arch(Options& options) {
+  options.add({"--arch", "sm_90", "The architecture; by default the file's own, else the GPU's"},
+              arch_);
+}
+
+std::optional<Arch> CodeOptions::arch() const {
+  return arch_.empty() ? std::nullopt : std::optional(Arch(arch_));
+}
+
+std::optional<Arch> CodeOptions::arch_for(const Code& code) const {
+  return arch_.empty() && std::holds_alternative<Source>(code) ? default_arch() : arch();
+}
+
+CompileOptions CodeOptions::compile_options() const {
+  CompileOptions options{.include_dirs = {include_dirs_.begin(), include_dirs_.end()},
+                         .names = names_,
+                         .flags = flags_};
+  for (const auto& define : defines_) options.define(define);
+  return options;
+}
+
+LoadOptions CodeOptions::load_options() const {
+  LoadOptions options = jit_options();
+  options.force_compile = options.force_compile || no_cache_;
+  return options;
+}
+
+Image CodeOptions::image_for(const Code& code, const Device& device, Output& output) const {
+  const auto* source = std::get_if<Source>(&code);
+  if (source == nullptr) return std::get<Image>(code);
+  CompileOptions options = compile_options();
+  options.arch = target_for(device);
+  options.line_info = true;
+  const Compilation compiled = compile(*source, options);
+  show(compiled.report.diagnostics, output);
+  return compiled.image;
+}
+
+void show(const std::vector<Diagnostic>& diagnostics, Output& output) {
+  for (const auto& diagnostic : diagnostics)
+    output.text << to_string(diagnostic, output.colour) << '\n';
+  Json& list = output.json["diagnostics"];
+  if (list.is_null()) list = Json::array();
+  for (auto& entry : to_json(diagnostics)) list.push_back(std::move(entry));
+}
+
+}  // namespace ptxrt::cli

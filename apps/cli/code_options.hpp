@@ -1,0 +1,57 @@
+#pragma once
+
+#include <variant>
+
+#include "command.hpp"
+#include "ptxrt/device.hpp"
+#include "ptxrt/load.hpp"
+
+namespace ptxrt::cli {
+
+/// What a file of device code holds: CUDA C++ if it is named .cu or .cuh, else an image.
+using Code = std::variant<Source, Image>;
+
+Code read_code(const std::string& path);
+
+/// Declares --jit.
+void declare_jit(Options& options, std::vector<std::string>& assignments);
+LoadOptions parse_jit(const std::vector<std::string>& assignments);
+
+/// The options of every command that takes a file of device code.
+class CodeOptions {
+ public:
+  void declare(Options& options);
+  void declare_arch(Options& options);
+
+  /// As if --name had been given.
+  void add_name(const std::string& expression) { names_.push_back(expression); }
+
+  /// --arch, if it was given.
+  [[nodiscard]] std::optional<Arch> arch() const;
+
+  /// --arch; else, for a source, the GPU's or sm_80; else nothing, since an image has its own.
+  [[nodiscard]] std::optional<Arch> arch_for(const Code& code) const;
+
+  [[nodiscard]] CompileOptions compile_options() const;
+  [[nodiscard]] LoadOptions jit_options() const { return parse_jit(jit_); }
+
+  /// Those, and what --no-cache means to a load.
+  [[nodiscard]] LoadOptions load_options() const;
+
+  /// What the driver's JIT is to be given: the image, or the source's PTX for this device.
+  [[nodiscard]] Image image_for(const Code& code, const Device& device, Output& output) const;
+
+ private:
+  std::string arch_;
+  std::vector<std::string> include_dirs_;
+  std::vector<std::string> defines_;
+  std::vector<std::string> names_;
+  std::vector<std::string> flags_;
+  std::vector<std::string> jit_;
+  bool no_cache_ = false;
+};
+
+/// Prints each as a compiler would, and adds them to `diagnostics`.
+void show(const std::vector<Diagnostic>& diagnostics, Output& output);
+
+}  // namespace ptxrt::cli

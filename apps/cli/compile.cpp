@@ -1,0 +1,93 @@
+// ptxrt compile
+#include <ostream>
+
+#include "code_options.hpp"
+#include "compilation.hpp"
+#include "ptxrt/link.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+using support::format;
+
+ImageKind kind_to_write(const std::filesystem::path& path) {
+  const auto extension = support::lower_case(path.extension().string());
+  if (path.empty() || extension == ".cubin") return ImageKind::cubin;
+  if (extension == ".ptx") return ImageKind::ptx;
+  if (extension == ".ltoir") return ImageKind::lto_ir;
+  throw Error(ErrorKind::usage,
+              format("-o is '{}', but must end in .ptx, .cubin or .ltoir", path.string()));
+}
+
+class Compile {
+ public:
+  void declare(Options& options) {
+    options.add({"file", "FILE", "CUDA C++ (.cu) or PTX", true}, file_);
+    options.add(
+        {"-o,--output", "OUT", "A .ptx, .cubin or .ltoir file; without it, only the report"},
+        output_);
+    code_.declare_arch(options);
+    options.flag("--relocatable", "Compile a source for ptxrt link", relocatable_);
+    code_.declare(options);
+  }
+
+  Status run(Output& output) const {
+    const ImageKind kind = kind_to_write(output_);
+    const Code code = read_code(file_);
+    return deliver([&] { return build(code, kind); }, output_, output);
+  }
+
+ private:
+  [[nodiscard]] Compilation build(const Code& code, ImageKind kind) const {
+    const LoadOptions jit = code_.jit_options();
+    const auto* source = std::get_if<Source>(&code);
+    if (source == nullptr) {
+      if (kind != ImageKind::cubin || relocatable_) {
+        throw Error(
+            ErrorKind::usage,
+            format("{} is not a .cu file, so it compiles only to a finished .cubin", file_));
+      }
+      return assemble(std::get<Image>(code), {code_.arch(), jit});
+    }
+
+    CompileOptions options = code_.compile_options();
+    options.output = kind;
+    options.arch = kind == ImageKind::ptx ? code_.arch() : code_.arch_for(code);
+    options.relocatable = relocatable_;
+    options.line_info = jit.line_info;
+    options.debug_info = jit.debug_info;
+    if (jit == LoadOptions{.line_info = jit.line_info, .debug_info = jit.debug_info})
+      return compile(*source, options);
+    if (kind != ImageKind::cubin || relocatable_) {
+      throw Error(
+          ErrorKind::usage,
+          "of the JIT options, only line_info and debug_info apply short of a finished .cubin");
+    }
+
+    options.output = ImageKind::ptx;
+    const Compilation ptx = compile(*source, options);
+    Compilation cubin = assemble(ptx.image, {options.arch, jit});
+    cubin.report.compile_ms += ptx.report.compile_ms;
+    cubin.report.log.insert(0, ptx.report.log);
+    auto& diagnostics = cubin.report.diagnostics;
+    diagnostics.insert(diagnostics.begin(), ptx.report.diagnostics.begin(),
+                       ptx.report.diagnostics.end());
+    return cubin;
+  }
+
+  std::string file_;
+  std::string output_;
+  bool relocatable_ = false;
+  CodeOptions code_;
+};
+
+}  // namespace
+
+Command compile_command() {
+  return {"compile", "Compile CUDA C++ to PTX or a cubin, or PTX to a cubin",
+          "ptxrt compile scale.cu --name 'scale<float>' -D TILE=16 -o scale.ptx", prepare<Compile>};
+}
+
+}  // namespace ptxrt::cli

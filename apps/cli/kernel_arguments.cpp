@@ -1,0 +1,137 @@
+#include "kernel_arguments.hpp"
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "matrix/files.hpp"
+#include "matrix/numbers.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+using support::format;
+using Parsed = std::unique_ptr<KernelArgument>;
+
+[[noreturn]] void refuse(std::string_view text, std::string_view problem) {
+  throw Error(ErrorKind::usage, format("argument '{}': {}", support::excerpt(text, 80), problem));
+}
+
+class Value final : public KernelArgument {
+ public:
+  explicit Value(std::function<void(ArgumentList&)> add) : add_(std::move(add)) {}
+  void add_to(ArgumentList& list, const Context& /*context*/) override { add_(list); }
+
+ private:
+  std::function<void(ArgumentList&)> add_;
+};
+
+template <class T>
+class Memory final : public KernelArgument {
+ public:
+  /// Without `initial` values it is zeros.
+  Memory(std::optional<matrix::Matrix<T>> initial, std::size_t count, std::string_view output)
+      : initial_(std::move(initial)), count_(count), output_(output) {
+    if (!output_.empty() && !prints()) writer_.emplace(output_);
+  }
+
+  void add_to(ArgumentList& list, const Context& context) override {
+    buffer_ = initial_ ? context.upload(initial_->values) : context.zeros<T>(count_);
+    list.add(buffer_);
+  }
+
+  [[nodiscard]] bool prints() const override { return output_ == "-"; }
+
+  void deliver(std::ostream& printed, Json& outputs) override {
+    if (output_.empty()) return;
+    matrix::Matrix<T> result = initial_ ? std::move(*initial_) : matrix::Matrix<T>(count_, 1);
+    buffer_.download(result.values);
+    Json& entry = outputs.emplace_back(Json{{"file", output_}, {"count", result.values.size()}});
+    if (writer_) return writer_->write(result);
+
+    std::string text;
+    for (const T value : result.values) {
+      matrix::append_number(text, value);
+      text += '\n';
+    }
+    if (!(printed << text)) entry["values"] = result.values;
+  }
+
+ private:
+  std::optional<matrix::Matrix<T>> initial_;
+  std::size_t count_;
+  std::string output_;
+  std::optional<matrix::MatrixWriter> writer_;
+  Buffer<T> buffer_;
+};
+
+template <class T>
+Parsed parse_scalar(std::string_view text, std::string_view value) {
+  T number{};
+  const auto problem = matrix::parse_value(value, number);
+  if (problem == matrix::NumberProblem::malformed) refuse(text, "the value is not a number");
+  if (problem == matrix::NumberProblem::out_of_range)
+    refuse(text, "the value does not fit in " + matrix::type_name<T>());
+  return std::make_unique<Value>([number](ArgumentList& list) { list.add(number); });
+}
+
+template <class T>
+Parsed parse_typed(std::string_view text, const std::vector<std::string_view>& key,
+                   std::string_view value) {
+  if (key.size() == 1) return parse_scalar<T>(text, value);
+  if (key[0] == "in" && key.size() == 2 && !value.empty()) {
+    return std::make_unique<Memory<T>>(matrix::read_matrix<T>(value), 0, "");
+  }
+  const auto files = support::split(value, ',');
+  if (key[0] == "inout" && key.size() == 2 && files.size() == 2 && !files[0].empty() &&
+      !files[1].empty()) {
+    return std::make_unique<Memory<T>>(matrix::read_matrix<T>(files[0]), 0, files[1]);
+  }
+  const auto count = support::parse_number<std::size_t>(key.back());
+  if (key[0] == "out" && key.size() == 3 && count && !value.empty()) {
+    return std::make_unique<Memory<T>>(std::nullopt, *count, value);
+  }
+  refuse(text, "a buffer is in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE");
+}
+
+Parsed parse_bytes(std::string_view text, std::string_view digits) {
+  std::vector<std::byte> bytes;
+  for (std::size_t at = 0; at < digits.size() || bytes.empty(); at += 2) {
+    const auto byte = support::parse_number<std::uint8_t>(digits.substr(at, 2), 16);
+    if (!byte || at + 2 > digits.size())
+      refuse(text, "give two hexadecimal digits for each byte, in memory order");
+    bytes.push_back(std::byte{*byte});
+  }
+  return std::make_unique<Value>([bytes](ArgumentList& list) { list.add(RawBytes{bytes}); });
+}
+
+template <class... Types>
+Parsed parse_as_one_of(std::string_view text, const std::vector<std::string_view>& key,
+                       std::string_view value) {
+  const std::string_view type = key[key.size() > 1 ? 1 : 0];
+  Parsed parsed;
+  ((type == matrix::type_name<Types>() ? void(parsed = parse_typed<Types>(text, key, value))
+                                       : void()),
+   ...);
+  return parsed;
+}
+
+}  // namespace
+
+Parsed KernelArgument::parse(const std::string& text) {
+  if (text == "null") return std::make_unique<Value>([](ArgumentList& list) { list.add(nullptr); });
+  std::string_view value = text;
+  const auto key = support::split(support::take_until(value, '='), ':');
+  if (key.size() == 1 && key[0] == "bytes") return parse_bytes(text, value);
+  Parsed parsed =
+      parse_as_one_of<float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                      std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(text, key, value);
+  if (parsed) return parsed;
+  refuse(text,
+         "write T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, "
+         "with T one "
+         "of i8 to i64, u8 to u64, f32, f64");
+}
+
+}  // namespace ptxrt::cli

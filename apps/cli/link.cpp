@@ -1,0 +1,71 @@
+// ptxrt link
+#include "ptxrt/link.hpp"
+
+#include <algorithm>
+
+#include "code_options.hpp"
+#include "compilation.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+class Link {
+ public:
+  void declare(Options& options) {
+    options.add({"files", "FILE...",
+                 "CUDA C++, PTX, relocatable cubins, LTO-IR, objects and libraries", true},
+                files_);
+    options.add({"-o,--output", "OUT", "The cubin to write", true}, output_);
+    code_.declare_arch(options);
+    code_.declare(options);
+  }
+
+  Status run(Output& output) const {
+    std::vector<Code> inputs;
+    inputs.reserve(files_.size());
+    for (const auto& file : files_) inputs.push_back(read_code(file));
+    return deliver([&] { return build(inputs, output); }, output_, output);
+  }
+
+ private:
+  Compilation build(const std::vector<Code>& inputs, Output& output) const {
+    LinkOptions options{.arch = code_.arch(), .name = output_, .jit = code_.jit_options()};
+    const auto has_target = [](const Code& code) {
+      return std::holds_alternative<Image>(code) && std::get<Image>(code).target();
+    };
+    if (std::ranges::none_of(inputs, has_target)) options.arch = code_.arch_for(Source{});
+
+    std::vector<Image> images;
+    for (const Code& code : inputs) {
+      if (const auto* image = std::get_if<Image>(&code)) images.push_back(*image);
+    }
+    CompileOptions compile_options = code_.compile_options();
+    compile_options.arch = link_target(images, options.arch);
+    compile_options.relocatable = true;
+    compile_options.line_info = options.jit.line_info;
+    compile_options.debug_info = options.jit.debug_info;
+
+    // Libraries resolve only what came before them, so the order is kept.
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (const auto* source = std::get_if<Source>(&inputs[i])) {
+        const Compilation compiled = compile(*source, compile_options);
+        show(compiled.report.diagnostics, output);
+        images.insert(images.begin() + static_cast<std::ptrdiff_t>(i), compiled.image);
+      }
+    }
+    return link(images, options);
+  }
+
+  std::vector<std::string> files_;
+  std::string output_;
+  CodeOptions code_;
+};
+
+}  // namespace
+
+Command link_command() {
+  return {"link", "Link several files into one cubin",
+          "ptxrt link kernels.ptx helpers.cu -o all.cubin --arch sm_90", prepare<Link>};
+}
+
+}  // namespace ptxrt::cli
