@@ -17,5 +17,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-16 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
-sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" scripts/tidy_file.sh
+# What the build compiles, but for embedded kernels: single sources, or a unity build's batches.
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v '_kernels\.cpp$' |
+  sort -u | xargs -d '\n' -n 1 -P "$(nproc)" scripts/tidy_file.sh
 say "lint passed"

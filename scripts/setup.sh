@@ -28,7 +28,7 @@ wheel_version() {
 version=${PTXRT_CUDA_VERSION:-$(wheel_version)}
 case $version in
   12.*) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-nvcc,nvjitlink}-cu12) ;;
-  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-crt,nvjitlink}) ;;
+  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-crt,cuda-nvcc,nvjitlink}) ;;
 esac
 say "no CUDA toolkit was found; unpacking NVIDIA's wheels for CUDA $version into build/cuda"
 python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
@@ -45,6 +45,7 @@ mkdir "$work/cuda"
 for part in "$work"/unpacked/nvidia/*/{include,lib}; do
   [[ ! -d $part ]] || cp -rlf "$part" "$work/cuda/"
 done
+install -D -m 755 "$work"/unpacked/nvidia/*/bin/ptxas "$work/cuda/bin/ptxas"
 rm -rf "$root/build/cuda"
 mv "$work/cuda" "$root/build/cuda"
 [[ -n $(find_toolkit) ]] || fail "the wheels did not bring cuda.h, nvrtc.h and NVRTC"

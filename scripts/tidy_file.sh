@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on one source file, unless the same input has passed before. Run from the root.
+# Runs clang-tidy on one file of the build, unless the same input has passed before. Run from the root.
 set -euo pipefail
 
 file=$1
@@ -9,12 +9,12 @@ passed=${XDG_CACHE_HOME:-$HOME/.cache}/ptxrt-tidy
 # build read for this one. Only Ninja lists those; otherwise nothing is remembered.
 fingerprint() {
   local command object
-  command=$(grep -F -- "-c $PWD/$file\"" build/compile_commands.json | head -n 1) || return
+  command=$(grep -F -- "-c $file\"" build/compile_commands.json | head -n 1) || return
   object=$(sed -n 's/.* -o \([^ ]*\) .*/\1/p' <<<"$command")
   {
-    clang-tidy-16 --version && clang-tidy-16 --dump-config "$file" -- && cat "$file" &&
+    clang-tidy-16 --version && clang-tidy-16 --dump-config "$file" -- &&
       echo "${command//$PWD/}" &&
-      (cd build && ninja -t deps "$object" | sed -n 's/^    //p' | grep . | xargs -d '\n' cat)
+      (cd build && ninja -t deps "$object" | sed -n 's/^    //p' | grep . | xargs -d '\n' cat | grep -vF "$OLDPWD")
   } | sha256sum | cut -d ' ' -f 1
 }
 

@@ -18,15 +18,32 @@ function(ptxrt_tests name)
   gtest_discover_tests(${name} ${common} TEST_FILTER "*Gpu*" PROPERTIES TIMEOUT 300 LABELS gpu)
 endfunction()
 
+add_library(ptxrt_fuzz_readers STATIC fuzz/readers.cpp)
+ptxrt_configure(ptxrt_fuzz_readers)
+target_include_directories(ptxrt_fuzz_readers PUBLIC .)
+target_link_libraries(ptxrt_fuzz_readers PUBLIC ptxrt::ptx)
+
+# Only scripts/fuzz.sh builds these, since they need clang.
+foreach(reader ptx log binary)
+  ptxrt_program(fuzz_${reader} EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+  target_compile_definitions(fuzz_${reader} PRIVATE PTXRT_FUZZ_READER=exercise_${reader})
+  target_link_libraries(fuzz_${reader} PRIVATE ptxrt_fuzz_readers -fsanitize=fuzzer)
+endforeach()
+
+add_subdirectory(package)
+
 ptxrt_tests(ptx_tests SOURCES
   ptx/compatibility_test.cpp
   ptx/compiler_log_test.cpp
   ptx/names_test.cpp
   ptx/outline_test.cpp
-  ptx/text_test.cpp)
+  ptx/text_test.cpp
+  fuzz/property_test.cpp
+  LIBRARIES ptxrt_fuzz_readers)
 
 ptxrt_tests(runtime_tests SOURCES
   runtime/argument_test.cpp
+  runtime/bind_test.cpp
   runtime/buffer_test.cpp
   runtime/context_test.cpp
   runtime/driver_test.cpp
@@ -34,6 +51,9 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/launch_test.cpp
   runtime/load_test.cpp
   runtime/compile/compile_test.cpp
+  runtime/compile/headers_test.cpp
+  runtime/compile/link_test.cpp
+  runtime/inspect/inspect_test.cpp
   runtime/emulator/execution_test.cpp
   runtime/emulator/instruction_test.cpp
   LIBRARIES ptxrt_internals ptxrt_allocation_counter)
@@ -46,8 +66,9 @@ ptxrt_tests(kernel_tests SOURCES
 ptxrt_tests(app_tests SOURCES
   apps/cli.cpp
   apps/cli_test.cpp
+  apps/code_commands_test.cpp
   apps/matmul_command_test.cpp
   apps/matrix_files_test.cpp
   apps/verify_test.cpp
   LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)
-add_dependencies(app_tests ptxrt ptxrt-bench first_program)
+add_dependencies(app_tests ptxrt ptxrt-bench first_program host)

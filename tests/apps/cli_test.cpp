@@ -14,6 +14,14 @@ TEST_P(Programs, TheFirstProgramPrintsItsReportAndFive) {
   EXPECT_THAT(outcome.out, AllOf(testing::StartsWith("saxpy.ptx: "), testing::EndsWith("\n5\n")));
 }
 
+TEST_P(Programs, AHostWithEmbeddedKernelsPicksItsImageAndNeedsNoCompiler) {
+  const Device device = gpu().device();
+  const bool has_cubin =
+      !device.is_emulated() && (device.arch().number / 10 == 8 || device.arch() == Arch(90));
+  EXPECT_EQ(Shell().run("PTXRT_CUDA_HOME=/nonexistent host", device).out,
+            has_cubin ? "cubin 32\n" : "ptx 32\n");
+}
+
 TEST_P(Programs, DevicesListsTheDeviceAndTheCompiler) {
   const auto json = Shell().run("ptxrt devices --json", gpu().device()).json();
   const auto& listed =

@@ -23,10 +23,8 @@ TEST(MatrixFiles, EveryWayOfSavingGivesTheSameMatrix) {
   const auto plain = read("2 2\n1 2.5\n-3 400\n");
   EXPECT_THAT(plain.values, ElementsAre(1, 2.5, -3, 400));
   for (const char* content :
-       {"2 2\n1 2.5\n-3 400",
-        "\xEF\xBB\xBF"
-        "2 2\r\n1 2.5 \r\n-3 400\r\n\r\n",
-        "2 2\r1 2.5\r-3 400\r", "\n 2\t2 \n\n1\t2.5   -3\n400\n", "2 2\n+1. .25E1 -3.000 4D+2\n"}) {
+       {"2 2\n1 2.5\n-3 400", "\uFEFF2 2\r\n1 2.5 \r\n-3 400\r\n\r\n", "2 2\r1 2.5\r-3 400\r",
+        "\n 2\t2 \n\n1\t2.5   -3\n400\n", "2 2\n+1. .25E1 -3.000 4D+2\n"}) {
     EXPECT_EQ(read(content), plain) << content;
   }
   std::string utf16 = "\xFF\xFE";

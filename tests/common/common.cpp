@@ -26,26 +26,15 @@ std::string ptx_file(std::string_view body, std::string_view target) {
   return support::format(".version 7.8\n.target {}\n.address_size 64\n{}\n", target, body);
 }
 
-ScratchFolder::ScratchFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "ptxrt-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 std::filesystem::path ScratchFolder::write(std::string_view name, std::string_view content) const {
-  auto file = path_ / name;
+  auto file = path() / name;
   std::filesystem::create_directories(file.parent_path());
   support::write_file(file, content);
   return file;
 }
 
 std::string ScratchFolder::read(std::string_view name) const {
-  return support::read_file(path_ / name);
+  return support::read_file(path() / name);
 }
 
 ScopedVariable::ScopedVariable(const char* name, const std::optional<std::string>& value)

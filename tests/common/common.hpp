@@ -9,6 +9,7 @@
 #include <string>
 
 #include "ptxrt/error.hpp"
+#include "support/files.hpp"
 
 namespace ptxrt::test {
 
@@ -37,25 +38,11 @@ std::string message_of(Action action) {
 /// `body` as a whole PTX file that every supported driver loads.
 std::string ptx_file(std::string_view body, std::string_view target = "sm_70");
 
-/// A new folder, removed with all that is in it.
-class ScratchFolder {
+class ScratchFolder : public support::TemporaryFolder {
  public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder(ScratchFolder&&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(ScratchFolder&&) = delete;
-  ~ScratchFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
-
   /// Makes a file, and any folders on the way, and returns its path.
   std::filesystem::path write(std::string_view name, std::string_view content) const;
   [[nodiscard]] std::string read(std::string_view name) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 /// Sets an environment variable, or removes it, until the end of the scope.

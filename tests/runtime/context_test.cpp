@@ -55,7 +55,8 @@ TEST_P(Contexts, DestroyingWhatQueuedWorkUsesIsSafe) {
 
 TEST_P(Contexts, ADownloadWithoutAStreamWaitsForEveryBlockingStream) {
   const Function count =
-      load_cuda("__global__ void k(volatile int* out, int n) { while (n--) *out = *out + 1; }").function("k");
+      load_cuda("__global__ void k(volatile int* out, int n) { while (n--) *out = *out + 1; }")
+          .function("k");
   const int rounds = gpu().device().is_emulated() ? 10 : 50000;
   const auto out = gpu().zeros<int>(2);
   const Stream other = gpu().create_stream();

@@ -2,6 +2,7 @@
 
 #include "allocation_counter.hpp"
 #include "common/devices.hpp"
+#include "common/toolkit.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -105,15 +106,9 @@ TEST_P(Launch, AFaultIsThrownByTheNextWaitAndCleanUpIsQuiet) {
 using LaunchOnGpu = OnGpu;
 
 TEST_F(LaunchOnGpu, TooManyRegistersForTheBlockShowsTheSumAndTheCure) {
-  const Source source{.text = R"(
-    extern "C" __global__ void k(volatile float* p) {
-      float kept[100];
-      for (int i = 0; i < 100; ++i) kept[i] = p[i];
-      for (int i = 0; i < 100; ++i) p[i] = kept[99 - i];
-    })"};
-  const Image image = compile(source).image;
+  const Image image = compile({.text = register_hungry}).image;
   const auto values = gpu().zeros<float>(100);
-  const auto greedy = gpu().load(image).function("k");
+  const auto greedy = gpu().load(image).function("hungry");
   ASSERT_GT(greedy.resources().registers, 64);
   EXPECT_THAT(message_of([&] { greedy.launch({.block = 1024}, values); }),
               AllOf(HasSubstr("registers, but a block has 65536"),
@@ -121,7 +116,7 @@ TEST_F(LaunchOnGpu, TooManyRegistersForTheBlockShowsTheSumAndTheCure) {
                     HasSubstr(".threads_per_block = 1024")));
 
   const auto cured =
-      gpu().load(image, {.threads_per_block = 1024, .force_compile = true}).function("k");
+      gpu().load(image, {.threads_per_block = 1024, .force_compile = true}).function("hungry");
   EXPECT_GT(cured.resources().spill_bytes, 0);
   cured.launch({.block = 1024}, values);
   gpu().synchronize();

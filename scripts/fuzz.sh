@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs libFuzzer on one reader, under ASan and UBSan: scripts/fuzz.sh ptx|log|binary [SECONDS].
+# Run scripts/test.sh first. Inputs gather in build-fuzz/corpus/READER; add files of your own there.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+reader=${1:?usage: scripts/fuzz.sh ptx|log|binary [SECONDS]}
+install_packages clang-16 libclang-rt-16-dev
+
+folder=$root/build-fuzz
+build "$folder" "fuzz_$reader" -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=None \
+  -DCMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS" -DPTXRT_SANITIZE=address,undefined,fuzzer-no-link
+
+corpus=$folder/corpus/$reader
+mkdir -p "$corpus"
+seed=("$root/build/bin/ptxrt" compile "$root/tests/package/scale.cu" -D OFFSET=unused)
+case $reader in
+  ptx) "${seed[@]/unused/1}" --jit line_info -o "$corpus/seed.ptx" >&2 ;;
+  binary) "${seed[@]/unused/1}" -o "$corpus/seed.cubin" >&2 ;;
+  log) for offset in 1 unused; do
+    "${seed[@]/unused/$offset}" --json 2>/dev/null | sed -n 's/^  "log": "//p' | sed 's/\\n/\n/g' >"$corpus/seed-$offset" || true
+  done ;;
+esac
+cd "$folder"
+exec "bin/fuzz_$reader" -max_total_time="${2:-60}" -max_len=16384 -timeout=5 "$corpus"

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Uses ptxrt as a customer would, outside the checkout: from the CPack archive by find_package and by
+# pkg-config, and from the last commit by FetchContent. Run scripts/test.sh first.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+install_packages git pkg-config
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp -r "$root/tests/package" "host app"
+export PTXRT_DEVICE=emulator CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
+! command -v ccache >/dev/null || export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+
+quietly() { "$@" >log 2>&1 || { cat log >&2 && fail "failed: $*"; }; }
+
+# Runs a command where no compiler can be found, and compares what it prints.
+expect() {
+  local wanted=$1 got
+  shift
+  got=$(PTXRT_CUDA_HOME=/nonexistent "$@" 2>log) || { cat log >&2 && fail "failed: $*"; }
+  [[ $got == *"$wanted"* ]] || fail "$* printed '$got', not '$wanted'"
+}
+
+say "the archive, unpacked in another place"
+quietly cpack --config "$root/build/CPackConfig.cmake" -B archive
+mkdir prefix
+tar -xzf archive/*.tar.gz -C prefix --strip-components=1
+expect "correct" prefix/bin/ptxrt matmul
+! grep -rE '#include <(cuda|nvrtc|spdlog|fmt)' prefix/include || fail "a public header needs those"
+
+say "find_package"
+quietly cmake -S "host app" -B installed -DCMAKE_PREFIX_PATH="$work/prefix"
+quietly cmake --build installed --parallel "$(nproc)"
+expect "ptx 32" installed/host
+expect "49" installed/plugin_host installed/libplugin.so
+grep -q '\[ptxrt\] debug' log || fail "the plugin did not log"
+! ldd installed/host installed/libplugin.so | grep -E 'cuda|nvrtc|spdlog|fmt' || fail "those are linked"
+
+say "an edited header rebuilds the kernel, and a broken one fails the build"
+sed -i 's/factor = 2/factor = 3/' "host app/factor.cuh"
+quietly cmake --build installed --parallel "$(nproc)" --target host
+expect "ptx 47" installed/host
+for breakage in 's/factor = 3/factor = nope/ factor.cuh:3' 's/red.global/frob.global/ increment.ptx:9'; do
+  place=${breakage##* }
+  sed -i "${breakage% *}" "host app/${place%:*}"
+  ! cmake --build installed --target host >log 2>&1 || fail "a broken ${place%:*} built"
+  grep -q "$place.*error" log || { cat log >&2 && fail "the diagnostic for $place is missing"; }
+  cp "$root/tests/package/${place%:*}" "host app/"
+done
+
+say "pkg-config"
+read -ra flags <<<"$(PKG_CONFIG_PATH=$(echo "$work"/prefix/lib*/pkgconfig) pkg-config --cflags --libs ptxrt)"
+quietly c++ -std=c++20 "$root/apps/examples/first_program.cpp" "${flags[@]}" -o first_program
+cp "$root/apps/examples/saxpy.ptx" .
+expect $'\n5' ./first_program
+
+say "FetchContent, where the apps' and the tests' libraries cannot be found"
+quietly cmake -S "host app" -B fetched -DPTXRT_URL="file://$root" \
+  -DPTXRT_COMMIT="$(git -C "$root" rev-parse HEAD)" \
+  -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
+  -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON
+quietly cmake --build fetched --parallel "$(nproc)" --target host
+expect "ptx 32" fetched/host
+say "the package works"

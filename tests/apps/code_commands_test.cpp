@@ -1,0 +1,229 @@
+// inspect, check, compile, link, bind and run.
+#include "apps/cli.hpp"
+#include "common/toolkit.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+class Project : public Shell {
+ public:
+  Project() {
+    std::filesystem::copy(source_dir() / "apps/examples/saxpy.ptx", path());
+    write("hungry.cu", register_hungry);
+    write("broken.ptx", ptx_file(".entry k(.param .f32 x) {\n  frob;\n}"));
+    write("broken.cu", "__global__ void k() {\n  nope();\n}\n");
+    write("include/step.cuh", "constexpr int step = STEP;\n");
+    write("count.cu",
+          "#include <step.cuh>\ntemplate <class T> __global__ void count(T* out) { "
+          "out[threadIdx.x] += step * threadIdx.x; }\n");
+    write("x.raw", "3\n1 2 3\n");
+  }
+};
+
+TEST(InspectCommand, PrintsTheContractsKeys) {
+  const Outcome outcome = Project().run("ptxrt inspect saxpy.ptx --arch sm_90 --json");
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const auto json = outcome.json();
+  EXPECT_EQ(json["version"], "7.0");
+  EXPECT_EQ(json["target"], "sm_50");
+  EXPECT_EQ(json["diagnostics"], nlohmann::json::array());
+  const auto& kernel = json["kernels"][0];
+  EXPECT_EQ(std::tuple(kernel["name"], kernel["demangled"], kernel["spill_bytes"],
+                       kernel["shared_bytes"]),
+            std::tuple("saxpy", "saxpy", 0, 0));
+  EXPECT_GT(kernel["registers"], 0);
+  const auto& parameter = kernel["parameters"][1];
+  EXPECT_EQ(std::tuple(parameter["name"], parameter["type"], parameter["size"]),
+            std::tuple("a", "f32", 4));
+  EXPECT_EQ(kernel["occupancy"].size(), 32);
+}
+
+TEST(InspectCommand, ExitsZeroForAFileThatWillNotAssembleAndWritesThePage) {
+  const Project project;
+  const Outcome outcome = project.run("ptxrt inspect broken.ptx --html page.html");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("k(f32)"), HasSubstr("broken.ptx:5: error"),
+                                 HasSubstr("5 |   frob;"), Not(HasSubstr("\x1B"))));
+  EXPECT_THAT(project.read("page.html"), HasSubstr("<div class=\"marked\"><i>5</i>  frob;"));
+}
+
+TEST(InspectCommand, SignaturesNeedNoCompiler) {
+  const Project project;
+  EXPECT_EQ(
+      project.run("PTXRT_CUDA_HOME=/nonexistent ptxrt inspect saxpy.ptx --signatures-only").status,
+      0);
+  const Outcome outcome =
+      project.run("PTXRT_CUDA_HOME=/nonexistent ptxrt inspect saxpy.ptx --json");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_EQ(outcome.json()["kernels"][0]["name"], "saxpy");
+}
+
+TEST(InspectCommand, RefusesWhatIsNotCode) {
+  const Project project;
+  project.write("empty.ptx", "");
+  project.write("source.ptx", register_hungry);
+  project.write("cut.ptx", project.read("saxpy.ptx").substr(0, 400));
+  project.expect_refusal("ptxrt inspect empty.ptx", "the file is empty");
+  project.expect_refusal("ptxrt inspect source.ptx", "this is CUDA C++");
+  project.expect_refusal("ptxrt check cut.ptx", "cut short");
+  project.expect_refusal("ptxrt inspect /bin/sh", "is not PTX, a cubin or a fatbin");
+  project.expect_refusal("ptxrt inspect saxpy.ptx --arch hopper", "not an architecture");
+}
+
+TEST(CheckCommand, ItsStatusIsTheAnswer) {
+  const Project project;
+  const auto status = [&](const std::string& arguments) {
+    const Outcome outcome = project.run("ptxrt check --json " + arguments);
+    EXPECT_EQ(outcome.json()["ok"], outcome.status == 0) << arguments;
+    EXPECT_EQ(outcome.json()["diagnostics"].empty(), outcome.status != 1) << arguments;
+    return outcome.status;
+  };
+  EXPECT_EQ(status("saxpy.ptx --arch sm_80 --driver 12.2 --no-spills --max-registers 32"), 0);
+  EXPECT_EQ(status("saxpy.ptx --arch sm_90 --driver 470.57.02"), 1);
+  EXPECT_EQ(status("broken.ptx"), 1);
+  EXPECT_EQ(status("broken.cu"), 1);
+  EXPECT_EQ(status("hungry.cu --max-registers 64"), 1);
+  EXPECT_EQ(status("saxpy.ptx --driver soon"), 2);
+  EXPECT_EQ(project.run("PTXRT_CUDA_HOME=/nonexistent ptxrt check saxpy.ptx").status, 3);
+  EXPECT_EQ(project.run("PTXRT_CUDA_HOME=/nonexistent ptxrt check saxpy.ptx --driver 10.0").status,
+            1);
+}
+
+TEST(CheckCommand, WithoutPtxasEstimatesAreMarkedAndFailNoBudget) {
+  const Project project;
+  link_libraries_only(project);
+  const std::string ptxrt = "PTXRT_CUDA_HOME=$PWD ptxrt ";
+  ASSERT_EQ(project.run(ptxrt + "compile hungry.cu -o hungry.ptx").status, 0);
+  EXPECT_EQ(project.run(ptxrt + "inspect hungry.ptx --json").json()["kernels"][0]["estimate"],
+            true);
+  const Outcome estimated = project.run(ptxrt + "check hungry.ptx --max-registers 64");
+  EXPECT_EQ(estimated.status, 0);
+  EXPECT_THAT(estimated.out, HasSubstr("this is an estimate"));
+  EXPECT_EQ(project.run(ptxrt + "check hungry.cu --max-registers 64").status, 1);
+  EXPECT_EQ(project.run(ptxrt + "check broken.ptx").status, 1);
+}
+
+TEST(CompileCommand, GoesFromSourceToPtxToCubin) {
+  const Project project;
+  const auto ptx =
+      project.run("ptxrt compile -I include -D STEP=2 count.cu --name 'count<int>' -o k.ptx --json")
+          .json();
+  EXPECT_EQ(ptx["kernels"][0]["demangled"], "void count<int>(int*)");
+  EXPECT_EQ(Image::read(project / "k.ptx").target(), nvrtc_info().architectures.front());
+
+  const auto cubin =
+      project.run("ptxrt compile k.ptx --arch sm_90 -o k.cubin --no-cache --json").json();
+  EXPECT_EQ(cubin["cache"], "miss");
+  EXPECT_GT(cubin["compile_ms"], 0);
+  EXPECT_THAT(cubin["log"], HasSubstr("registers"));
+  EXPECT_EQ(Image::read(project / "k.cubin").target(), Arch(90));
+  EXPECT_EQ(project.run("ptxrt compile hungry.cu --jit max_registers=40 --json")
+                .json()["kernels"][0]["registers"],
+            40);
+}
+
+TEST(CompileCommand, AFailureKeepsTheOldOutputAndHasItsDiagnostics) {
+  const Project project;
+  project.write("k.ptx", "old");
+  const Outcome outcome = project.run("ptxrt compile broken.cu -o k.ptx --json");
+  EXPECT_EQ(outcome.status, 1);
+  const auto diagnostic = outcome.json()["error"]["diagnostics"][0];
+  EXPECT_EQ(std::tuple(diagnostic["severity"], diagnostic["file"], diagnostic["line"]),
+            std::tuple("error", "broken.cu", 2));
+  EXPECT_THAT(outcome.json()["log"], HasSubstr("nope"));
+  EXPECT_EQ(project.read("k.ptx"), "old");
+}
+
+TEST(LinkCommand, JoinsSourcesAndImages) {
+  const Project project;
+  project.write("a.cu", "__device__ int f(int);\n__global__ void k(int* p) { *p = f(*p); }");
+  project.write("b.cu", "__device__ int f(int x) { return x + 1; }");
+  EXPECT_EQ(project
+                .run("ptxrt compile b.cu --relocatable --arch sm_86 -o b.cubin && ptxrt link a.cu "
+                     "b.cubin -o k.cubin")
+                .status,
+            0);
+  EXPECT_EQ(Image::read(project / "k.cubin").target(), Arch(86));
+  const Outcome missing = project.run("ptxrt link a.cu -o other.cubin");
+  EXPECT_EQ(missing.status, 1);
+  EXPECT_THAT(missing.err, HasSubstr("Undefined reference"));
+}
+
+TEST(BindCommand, WritesAHeaderOrSaysWhyNot) {
+  const Project project;
+  EXPECT_EQ(project.run("ptxrt bind saxpy.ptx -o saxpy.hpp --namespace app").status, 0);
+  EXPECT_THAT(project.read("saxpy.hpp"),
+              AllOf(HasSubstr("class SaxpyKernels"), HasSubstr("same_as<float> auto& a")));
+  project.expect_refusal("ptxrt bind count.cu -I include -D STEP -o count.hpp",
+                         "a template needs --name");
+}
+
+using DeviceCommands = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(DeviceCommands);
+
+TEST_P(DeviceCommands, InspectShowsARealLoad) {
+  const Project project;
+  const auto run = [&](const std::string& file) {
+    return project.run("ptxrt inspect " + file +
+                           " --device $PTXRT_DEVICE --no-cache --jit max_registers=32 --json",
+                       gpu().device());
+  };
+  const auto json = run("hungry.cu").json();
+  EXPECT_GT(json["jit"]["ms"], 0);
+  EXPECT_GT(json["jit"]["wall_ms"], 0);
+  EXPECT_EQ(json["jit"]["cache"], "miss");
+  EXPECT_EQ(json["kernels"][0]["registers"],
+            gpu().device().is_emulated() ? nlohmann::json() : nlohmann::json(32));
+
+  const Outcome broken = run("broken.ptx");
+  EXPECT_EQ(broken.status, 0);
+  EXPECT_THAT(broken.json()["jit"]["log"], HasSubstr("frob"));
+  EXPECT_EQ(broken.json()["diagnostics"][0]["line"], 5);
+}
+
+TEST_P(DeviceCommands, RunLaunchesAnyKernel) {
+  const Project project;
+  const auto run = [&](const std::string& arguments) {
+    return project.run("ptxrt run " + arguments, gpu().device());
+  };
+  const Outcome printed =
+      run("saxpy.ptx saxpy --grid 1 --block 32 i32=3 f32=-0.5 in:f32=x.raw inout:f32=x.raw,-");
+  EXPECT_EQ(printed.out, "0.5\n1\n1.5\n") << printed;
+  EXPECT_THAT(printed.err, HasSubstr(" ran in "));
+
+  const std::string count =
+      "count.cu 'count<unsigned char>' -I include -D STEP=100 --grid 1,1,1 --block 3 ";
+  EXPECT_EQ(run(count + "out:u8:4=out.raw").status, 0);
+  EXPECT_EQ(project.read("out.raw"), "4 1\n0\n100\n200\n0\n");
+  EXPECT_EQ(run(count + "out:u8:3=- --json").json()["outputs"][0]["values"],
+            nlohmann::json({0, 100, 200}));
+  EXPECT_EQ(run("saxpy.ptx saxpy --grid 1 --block 1 bytes=01000000 bytes=00000040 in:f32=x.raw "
+                "out:f32:1=-")
+                .out,
+            "2\n");
+
+  const Outcome fault =
+      run("saxpy.ptx saxpy --grid 1 --block 1 i32=1 f32=1 null out:f32:1=out.raw");
+  EXPECT_EQ(fault.status, 1);
+  EXPECT_THAT(fault.err, HasSubstr("illegal memory access"));
+  EXPECT_EQ(project.read("out.raw"), "4 1\n0\n100\n200\n0\n");
+}
+
+TEST(RunCommand, WrongArgumentsAreStatusTwo) {
+  const Project project;
+  const std::string saxpy = "ptxrt run saxpy.ptx saxpy --grid 1 --block 1 ";
+  const Outcome wrong = project.run(saxpy + "i32=1 f64=1 null null");
+  EXPECT_EQ(wrong.status, 2);
+  EXPECT_THAT(wrong.err, HasSubstr("argument 2 is an 8-byte double"));
+  EXPECT_EQ(project.run("ptxrt run saxpy.ptx saxby --grid 1 --block 1").status, 2);
+  project.expect_refusal(saxpy + "i8=300", "does not fit in i8");
+  project.expect_refusal(saxpy + "f32=", "not a number");
+  project.expect_refusal(saxpy + "42", "write T=VALUE");
+  project.expect_refusal(saxpy + "bytes=abc", "two hexadecimal digits");
+  project.expect_refusal(saxpy + "out:f32=o.raw", "out:T:COUNT=FILE");
+  project.expect_refusal("ptxrt run saxpy.ptx saxpy --grid 1,2,3,4 --block 1",
+                         "must be X, X,Y or X,Y,Z");
+}
+
+}  // namespace
+}  // namespace ptxrt::test

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/common.hpp"
+#include "ptxrt/link.hpp"
+
+namespace ptxrt::test {
+
+inline bool has_ptxas() { return assembler_info().name == "ptxas"; }
+
+/// Fills `folder` with links that make it the toolkit in use, but without ptxas.
+inline void link_libraries_only(const ScratchFolder& folder) {
+  const auto libraries = nvrtc_info().path.parent_path();
+  std::filesystem::create_directory_symlink(libraries, folder / "lib");
+}
+
+/// Needs more than 64 registers, and so spills under a lower cap.
+constexpr const char* register_hungry = R"(
+  extern "C" __global__ void hungry(volatile float* p) {
+    float kept[100];
+    for (int i = 0; i < 100; ++i) kept[i] = p[i];
+    for (int i = 0; i < 100; ++i) p[i] = kept[99 - i];
+  })";
+
+}  // namespace ptxrt::test

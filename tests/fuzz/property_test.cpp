@@ -1,0 +1,89 @@
+// Seeded damage to real compiler output, and seeded signatures that must read back.
+#include <random>
+
+#include "common/devices.hpp"
+#include "fuzz/readers.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+Compilation sample(ImageKind output) {
+  const Source source{.text = R"(
+    __constant__ float table[3] = {1, 2, 3};
+    template <int N> __global__ void k(const float* in, float* out, int n) {
+      int unused;
+      __shared__ float stage[N];
+      stage[threadIdx.x] = in[n] * table[n];
+      __syncthreads();
+      *out = stage[n];
+    })"};
+  return compile(source, {.output = output, .names = {"k<64>"}, .line_info = true});
+}
+
+/// Overwrites, removes, repeats or cuts a few pieces, and counts how often the reader still
+/// accepts.
+int accepted_of(int rounds, std::string_view original, bool (*exercise)(std::string_view)) {
+  std::mt19937 random(1);
+  int accepted = 0;
+  for (int round = 0; round < rounds; ++round) {
+    std::string bytes(original);
+    for (unsigned edits = 1 + random() % 4; edits > 0 && !bytes.empty(); --edits) {
+      const std::size_t at = random() % bytes.size();
+      const auto kind = random() % 8;
+      if (kind < 5)
+        bytes[at] = kind < 3 ? original[random() % original.size()] : static_cast<char>(random());
+      if (kind == 5) bytes.erase(at, random() % 40);
+      if (kind == 6) bytes.insert(at, original.substr(random() % original.size(), random() % 40));
+      if (kind == 7) bytes.resize(at);
+    }
+    accepted += exercise(bytes) ? 1 : 0;
+  }
+  return accepted;
+}
+
+using testing::Gt;
+using testing::Lt;
+
+TEST(Property, DamagedPtxIsReadOrRefused) {
+  EXPECT_THAT(accepted_of(3000, sample(ImageKind::ptx).image.content(), exercise_ptx),
+              AllOf(Gt(100), Lt(2900)));
+}
+
+TEST(Property, ADamagedCubinIsReadOrRefused) {
+  EXPECT_THAT(accepted_of(3000, sample(ImageKind::cubin).image.content(), exercise_binary),
+              AllOf(Gt(100), Lt(2900)));
+}
+
+TEST(Property, ADamagedLogIsAlwaysRead) {
+  EXPECT_EQ(accepted_of(3000, sample(ImageKind::cubin).report.log, exercise_log), 3000);
+}
+
+TEST(Property, ASignatureReadsBackHoweverItIsSpaced) {
+  std::mt19937 random(2);
+  const auto any = [&](std::initializer_list<std::string_view> choices) {
+    return std::data(choices)[random() % choices.size()];
+  };
+  const auto gap = [&] { return any({" ", "\t", "\r\n  ", " /* ) { */ ", " // }\n"}); };
+  for (int round = 0; round < 500; ++round) {
+    std::vector<std::string> types(random() % 6);
+    std::string list;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      const std::string extent =
+          random() % 3 == 0 ? support::format("[{}]", 1 + random() % 99) : "";
+      const auto type = extent.empty() ? any({"u8", "s16", "b32", "f32", "u64", "f64"}) : "b8";
+      types[i] = std::string(type) + extent;
+      list += support::format("{}{}.param{}{}.{}{}p{}{}", i == 0 ? "" : ",", gap(), gap(),
+                              any({"", ".align 8 "}), type, gap(), i, extent);
+    }
+    const auto text =
+        support::format("{}.entry{}k{}({}{}){}{{ {{ }} }}", any({"", ".visible ", ".weak "}), gap(),
+                        gap(), list, gap(), gap());
+    EXPECT_EQ(to_string(Image::from_string(ptx_file(text)).kernel("k")),
+              "k(" + support::join(types, ", ") + ")")
+        << text;
+  }
+}
+
+}  // namespace
+}  // namespace ptxrt::test

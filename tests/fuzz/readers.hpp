@@ -1,0 +1,15 @@
+// Each reader of users' files, put through all that can be done with its result. Whatever the
+// bytes, it may only return or throw an InputError. The fuzzers and the seeded tests both call
+// these.
+#pragma once
+
+#include <string_view>
+
+namespace ptxrt::test {
+
+/// Each returns whether the input was accepted, and throws std::logic_error for a broken invariant.
+bool exercise_ptx(std::string_view bytes);
+bool exercise_log(std::string_view bytes);
+bool exercise_binary(std::string_view bytes);
+
+}  // namespace ptxrt::test

@@ -1,0 +1,147 @@
+#include "common/devices.hpp"
+#include "common/toolkit.hpp"
+#include "support/shared_library.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using enum OccupancyLimit;
+
+Image hungry() { return compile({.text = register_hungry}).image; }
+
+std::string text_of(const std::vector<Diagnostic>& diagnostics) {
+  std::string text;
+  for (const auto& diagnostic : diagnostics) text += to_string(diagnostic) + "\n";
+  return text;
+}
+
+TEST(Occupancy, NamesWhatLimitsIt) {
+  const auto on_hopper = [](std::size_t registers, std::size_t threads, std::size_t shared) {
+    const Occupancy found = occupancy({.registers = registers}, 90, threads, shared).value();
+    return std::tuple(found.blocks_per_sm, found.fraction, found.limited_by.front());
+  };
+  EXPECT_EQ(on_hopper(64, 256, 0), std::tuple(4, 0.5, registers));
+  EXPECT_EQ(on_hopper(16, 768, 0), std::tuple(2, 0.75, warps));
+  EXPECT_EQ(on_hopper(16, 32, 0), std::tuple(32, 0.5, blocks));
+  EXPECT_EQ(on_hopper(16, 128, 100000), std::tuple(2, 0.125, shared_memory));
+  EXPECT_EQ(on_hopper(16, 128, ~std::size_t{0}), std::tuple(0, 0.0, shared_memory));
+  EXPECT_EQ(on_hopper(128, 1024, 0), std::tuple(0, 0.0, registers));
+  EXPECT_FALSE(occupancy({}, 90, 128));
+}
+
+using InspectOnGpu = OnGpu;
+
+TEST_F(InspectOnGpu, OccupancyIsTheDriversOwn) {
+  const support::SharedLibrary driver("libcuda.so.1");
+  auto* drivers = driver.find<int(int*, CUfunc_st*, int, std::size_t)>(
+      "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  driver.find<int(CUctx_st*)>("cuCtxSetCurrent")(gpu().native());
+  for (const auto& [cap, shared] :
+       {std::pair(24U, 0UL), {40U, 20000UL}, {128U, 0UL}, {24U, 60000UL}}) {
+    const Module module = gpu().load(hungry(), {.max_registers = cap});
+    module.function("hungry").reserve_shared(shared);
+    const auto table = inspect(module, shared).kernels.at(0).occupancy;
+    EXPECT_EQ(table.size(), 32);
+    for (const Occupancy& row : table) {
+      int expected = -1;
+      drivers(&expected, module.function("hungry").native(),
+              static_cast<int>(row.threads_per_block), shared);
+      EXPECT_EQ(row.blocks_per_sm, expected)
+          << cap << " registers, " << row.threads_per_block << " threads";
+    }
+  }
+  driver.find<int(CUctx_st*)>("cuCtxSetCurrent")(nullptr);
+}
+
+TEST(Inspect, GivesTheSameFiguresForSourcePtxAndCubin) {
+  const Source source{.text =
+                          "__global__ void __launch_bounds__(100) k(int* p) { __shared__ volatile "
+                          "int s[50]; s[*p] = 1; *p = s[3]; }"};
+  const Inspection from_source = inspect(source, {}, {.arch = 90});
+  EXPECT_EQ(from_source.driver_needed, nvrtc_info().version);
+  const KernelInspection& kernel = from_source.kernels.at(0);
+  EXPECT_EQ(kernel.signature.demangled, "k(int*)");
+  EXPECT_EQ(kernel.resources.shared_bytes, 200);
+  EXPECT_FALSE(kernel.resources.estimate);
+  EXPECT_EQ(kernel.occupancy.size(), 4);
+  EXPECT_EQ(kernel.occupancy.back().threads_per_block, 100);
+
+  const Inspection from_cubin =
+      inspect(compile(source, {.output = ImageKind::cubin, .arch = 90}).image);
+  EXPECT_EQ(from_cubin.kernels.at(0).resources.registers, kernel.resources.registers);
+  EXPECT_EQ(from_cubin.driver_needed, (Version{nvrtc_info().version.major, 0}));
+  EXPECT_EQ(inspect(from_source.image).kernels.at(0).resources.shared_bytes, 200);
+}
+
+TEST(Inspect, ListsSignaturesOfWhatWillNotAssemble) {
+  const Inspection broken =
+      inspect(Image::from_string(ptx_file(".entry k(.param .f32 x) { frob; }"), "k.ptx"));
+  EXPECT_EQ(to_string(broken.kernels.at(0).signature), "k(f32)");
+  EXPECT_EQ(broken.kernels.at(0).resources.registers, std::nullopt);
+  EXPECT_THAT(text_of(broken.diagnostics),
+              HasSubstr("k.ptx:4: error: Not a name of any known instruction"));
+
+  const Inspection future =
+      inspect(Image::from_string(".version 9.9\n.target sm_80\n.entry k() {}"));
+  EXPECT_EQ(future.kernels.size(), 1);
+  EXPECT_THAT(text_of(future.diagnostics), HasSubstr("there are no figures"));
+}
+
+TEST(Inspect, ThePageKeepsTextFromTheFileAsText) {
+  const Image image =
+      Image::from_string(ptx_file("// </div><script>alert(1)</script>\n.entry k() {}"), "<b>&.ptx");
+  Inspection inspection = inspect(image, {.arch = 80});
+  inspection.diagnostics.push_back(
+      {.file = image.name(), .line = 4, .message = "<img src=x>", .hint = "\"><svg onload>"});
+  const std::string page = to_html(inspection, Source{.name = "<u>.cu", .text = "<iframe>"});
+  for (const char* markup :
+       {"<script", "<b>", "<img", "<svg onload", "<u>", "<iframe", "http:", "https:"}) {
+    EXPECT_THAT(page, Not(HasSubstr(markup)));
+  }
+  EXPECT_THAT(page,
+              AllOf(HasSubstr("&#60;script&#62;alert(1)"), HasSubstr("<title>1024 threads: 100%")));
+}
+
+TEST(Check, AnswersForAGpuAndADriver) {
+  const Image image =
+      Image::from_string(".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() {}");
+  EXPECT_TRUE(check(image).ok);
+  EXPECT_TRUE(check(image, {.arch = 90, .driver = Version{12, 0}}).ok);
+  EXPECT_FALSE(check(image, {.arch = 90, .driver = Version{11, 8}}).ok);
+  EXPECT_FALSE(check(image, {.arch = 80}).ok);
+  EXPECT_FALSE(check(image, {.arch = 100}).ok);
+  EXPECT_FALSE(check(Image::from_string(ptx_file(".entry k() { frob; }"))).ok);
+
+  const Image cubin = assemble(image).image;
+  EXPECT_TRUE(check(cubin, {.arch = 90, .no_spills = true}).ok);
+  EXPECT_FALSE(check(cubin, {.arch = 100}).ok);
+  EXPECT_FALSE(check(cubin, {.driver = Version{nvrtc_info().version.major - 1, 9}}).ok);
+}
+
+TEST(Check, HoldsKernelsToTheirBudgets) {
+  if (!has_ptxas()) GTEST_SKIP() << "needs ptxas";
+  const auto reasons = [](const CheckOptions& options) {
+    const CheckResult result = check(hungry(), options);
+    EXPECT_EQ(result.ok, result.inspection.diagnostics.empty());
+    return text_of(result.inspection.diagnostics);
+  };
+  EXPECT_EQ(reasons({.max_registers = 200, .no_spills = true}), "");
+  EXPECT_EQ(reasons({.max_registers = 64, .jit = {.max_registers = 64}}), "");
+  EXPECT_THAT(reasons({.max_registers = 63, .jit = {.max_registers = 64}}),
+              HasSubstr("hungry uses 64 registers, but the budget is 63"));
+  EXPECT_THAT(reasons({.no_spills = true, .jit = {.max_registers = 64}}),
+              HasSubstr("but the budget allows none"));
+}
+
+TEST(Check, NeverSaysYesToWhatItCouldNotJudge) {
+  const auto kind = [](const Image& image, const CheckOptions& options) {
+    return thrown_by([&] { return check(image, options); }).kind();
+  };
+  EXPECT_EQ(kind(Image::from_string(".version 9.9\n.target sm_80\n"), {}), ErrorKind::no_compiler);
+  EXPECT_EQ(kind(Image::from_string(ptx_file("")), {.arch = 990}), ErrorKind::no_compiler);
+  const Image spills = assemble(hungry(), {.jit = {.max_registers = 32}}).image;
+  EXPECT_EQ(kind(spills, {.no_spills = true}), ErrorKind::unsupported);
+}
+
+}  // namespace
+}  // namespace ptxrt::test
