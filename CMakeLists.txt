@@ -23,6 +23,8 @@ find_package(Threads REQUIRED)
 # Headers only, and no targets: a project that builds ptxrt may have other versions of its own.
 find_path(PTXRT_FMT_INCLUDE fmt/core.h REQUIRED)
 find_path(PTXRT_SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
+find_path(PTXRT_JSON_INCLUDE nlohmann/json.hpp REQUIRED)
+find_path(PTXRT_XXHASH_INCLUDE xxhash.h REQUIRED)
 
 add_subdirectory(ptx)
 add_subdirectory(runtime)

@@ -21,6 +21,15 @@ function(ptxrt_configure target)
     target_link_options(${target} PUBLIC -fsanitize=${PTXRT_SANITIZE})
   endif()
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:ptxrt_support>)
+
+  # A unity build takes each folder's sources together, so their private names must differ.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}_folder" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # A static library ptxrt_<name>, also known as ptxrt::<name>, with its headers in ./include.

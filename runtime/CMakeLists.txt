@@ -1,33 +1,28 @@
 ptxrt_library(runtime
-  src/argument_check.cpp
-  src/argument_list.cpp
-  src/buffer.cpp
-  src/bundle.cpp
   src/context.cpp
   src/context_state.cpp
   src/device.cpp
   src/device_limits.cpp
-  src/function.cpp
-  src/image.cpp
-  src/jit.cpp
-  src/load.cpp
-  src/load_options.cpp
   src/log.cpp
-  src/module.cpp
-  src/obstacles.cpp
-  src/occupancy.cpp
-  src/report.cpp
-  src/shape_check.cpp
   src/stream.cpp
   src/bind/header.cpp
   src/bind/source_signatures.cpp
+  src/cache/cache.cpp
+  src/cache/dependencies.cpp
+  src/cache/digest.cpp
+  src/cache/entry.cpp
+  src/cache/file_lock.cpp
+  src/cache/folder.cpp
+  src/cache/store.cpp
   src/compile/compile.cpp
   src/compile/headers.cpp
+  src/compile/includes.cpp
   src/compile/link.cpp
   src/compile/nvjitlink.cpp
   src/compile/nvrtc.cpp
   src/compile/ptxas.cpp
   src/compile/target.cpp
+  src/compile/tool.cpp
   src/compile/toolkit.cpp
   src/driver/result.cpp
   src/driver/table.cpp
@@ -35,8 +30,10 @@ ptxrt_library(runtime
   src/emulator/grid.cpp
   src/emulator/machine.cpp
   src/emulator/memory.cpp
+  src/emulator/memory_calls.cpp
   src/emulator/module.cpp
   src/emulator/scopes.cpp
+  src/emulator/stream_calls.cpp
   src/emulator/table.cpp
   src/emulator/warp.cpp
   src/emulator/instructions/bits.cpp
@@ -49,7 +46,52 @@ ptxrt_library(runtime
   src/emulator/instructions/memory.cpp
   src/inspect/check.cpp
   src/inspect/html.cpp
-  src/inspect/inspect.cpp)
+  src/inspect/inspect.cpp
+  src/inspect/occupancy.cpp
+  src/launch/argument_check.cpp
+  src/launch/argument_list.cpp
+  src/launch/captures.cpp
+  src/launch/fault_log.cpp
+  src/launch/function.cpp
+  src/launch/graph.cpp
+  src/launch/shape_check.cpp
+  src/launch/submission.cpp
+  src/load/bundle.cpp
+  src/load/cached_jit.cpp
+  src/load/from_source.cpp
+  src/load/image.cpp
+  src/load/jit.cpp
+  src/load/load.cpp
+  src/load/load_options.cpp
+  src/load/module.cpp
+  src/load/obstacles.cpp
+  src/load/report.cpp
+  src/memory/allocation.cpp
+  src/memory/buffer.cpp
+  src/memory/copy_2d.cpp
+  src/memory/tensor_map.cpp
+  src/profile/profiler.cpp
+  src/profile/recorder.cpp
+  src/profile/trace.cpp
+  src/select/choice.cpp
+  src/select/family.cpp
+  src/select/members.cpp
+  src/select/output_check.cpp
+  src/select/tune_report.cpp
+  src/select/tuner.cpp
+  src/select/tuning_results.cpp
+  src/select/variant.cpp)
+
+# Each family of instructions has the same private names.
+file(GLOB instruction_families src/emulator/instructions/*.cpp)
+set_source_files_properties(${instruction_families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The one header of ours that sources compiled at run time may include.
+set(record_writer ${CMAKE_CURRENT_SOURCE_DIR}/include/ptxrt/record_writer.hpp)
+file(READ ${record_writer} text)
+file(CONFIGURE OUTPUT generated/record_writer_text.hpp @ONLY
+  CONTENT "constexpr const char* record_writer_text = R\"text(@text@)text\";\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${record_writer})
 
 # The runtime's insides, for itself and for the tests that put a driver of their own under it.
 add_library(ptxrt_internals INTERFACE)
@@ -62,7 +104,8 @@ target_link_libraries(ptxrt_runtime
 set_source_files_properties(src/compile/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXRT_BUILT_WITH_TOOLKIT="${PTXRT_CUDA_HOME}")
 
-target_include_directories(ptxrt_runtime SYSTEM PRIVATE ${PTXRT_SPDLOG_INCLUDE})
+target_include_directories(ptxrt_runtime SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
+  ${PTXRT_JSON_INCLUDE} ${PTXRT_SPDLOG_INCLUDE} ${PTXRT_XXHASH_INCLUDE})
 set_source_files_properties(src/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 
 ptxrt_program(ptxrt-embed embed/main.cpp embed/request.cpp)

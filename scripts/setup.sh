@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 packages=(g++ libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenblas-dev libgtest-dev
-  libgmock-dev)
+  libgmock-dev libxxhash-dev)
 command -v cmake >/dev/null || packages+=(cmake)
 command -v ninja >/dev/null || command -v make >/dev/null || packages+=(ninja-build)
 install_packages "${packages[@]}"
@@ -27,8 +27,8 @@ wheel_version() {
 
 version=${PTXRT_CUDA_VERSION:-$(wheel_version)}
 case $version in
-  12.*) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-nvcc,nvjitlink}-cu12) ;;
-  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-crt,cuda-nvcc,nvjitlink}) ;;
+  12.*) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-nvcc,nvjitlink,nvtx}-cu12) ;;
+  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-crt,cuda-nvcc,nvjitlink,nvtx}) ;;
 esac
 say "no CUDA toolkit was found; unpacking NVIDIA's wheels for CUDA $version into build/cuda"
 python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip

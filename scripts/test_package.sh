@@ -10,7 +10,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$root/tests/package" "host app"
-export PTXRT_DEVICE=emulator CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
+export PTXRT_DEVICE=emulator PTXRT_CACHE_DIR=$work/cache CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
 ! command -v ccache >/dev/null || export CMAKE_CXX_COMPILER_LAUNCHER=ccache
 
 quietly() { "$@" >log 2>&1 || { cat log >&2 && fail "failed: $*"; }; }
@@ -57,7 +57,7 @@ cp "$root/apps/examples/saxpy.ptx" .
 expect $'\n5' ./first_program
 
 say "FetchContent, where the apps' and the tests' libraries cannot be found"
-quietly cmake -S "host app" -B fetched -DPTXRT_URL="file://$root" \
+quietly cmake -S "host app" -B fetched -DCMAKE_UNITY_BUILD=ON -DPTXRT_URL="file://$root" \
   -DPTXRT_COMMIT="$(git -C "$root" rev-parse HEAD)" \
   -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON

@@ -42,6 +42,11 @@ std::optional<std::size_t> InputFile::size() const {
   return static_cast<std::size_t>(status.st_size);
 }
 
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
 std::string read_file(const fs::path& path, std::size_t limit_bytes) {
   InputFile file(path);
   std::string bytes;

@@ -146,6 +146,8 @@ void run(const Request& request) {
 
 int main(int count, const char* const* arguments) {
   try {
+    // A build has its own record of what is up to date, and leaves the home folder alone.
+    ptxrt::set_default_cache(ptxrt::Cache::in_memory());
     ptxrt::embed::run(ptxrt::embed::parse_request(std::span(arguments, count).subspan(1)));
     return 0;
   } catch (const std::exception& error) {

@@ -1,84 +1,56 @@
 #include "ptxrt/context.hpp"
 
-#include <limits>
-
 #include "owned.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt {
-namespace {
 
 using detail::Access;
 using detail::Release;
 using driver::Table;
-using support::format;
-using support::human_bytes;
 
-std::size_t total_bytes(std::size_t count, std::size_t element_bytes) {
-  if (count > std::numeric_limits<std::size_t>::max() / element_bytes) {
-    throw Error(ErrorKind::out_of_memory,
-                format("cannot allocate {} elements of {} bytes: the size overflows 64 bits", count,
-                       element_bytes));
-  }
-  return count * element_bytes;
+Context::Context(const Device& device, ContextOptions options)
+    : Context(detail::ContextState::primary(*Access::state(device)), std::move(options)) {}
+
+Context Context::borrow(CUctx_st* native, ContextOptions options) {
+  if (native == nullptr) throw Error(ErrorKind::usage, "cannot borrow a null context");
+  return {detail::ContextState::borrow(driver::installed(), native), std::move(options)};
 }
 
-}  // namespace
-
-Context::Context(const Device& device)
-    : state_(detail::ContextState::primary(*Access::state(device))) {}
+Context Context::current(ContextOptions options) {
+  const Table& table = driver::installed();
+  CUcontext handle = nullptr;
+  driver::call(table, table.get_current, &handle);
+  if (handle == nullptr) {
+    throw Error(ErrorKind::usage,
+                "this thread has no current context to borrow: call cudaSetDevice() first, or make "
+                "a Context from a Device");
+  }
+  return borrow(handle, std::move(options));
+}
 
 Device Context::device() const { return state_->device(); }
 
-detail::Region Context::allocate_region(std::size_t count, std::size_t element_bytes) const {
-  const std::size_t bytes = total_bytes(count, element_bytes);
-  if (bytes == 0) return {state_, 0, 0};
+Cache Context::cache() const { return options_.cache ? *options_.cache : default_cache(); }
 
-  const auto block = detail::make_owned(state_, &Table::free, Release::when_idle);
-  const CUresult result = bytes > state_->properties().memory_bytes
-                              ? CUDA_ERROR_OUT_OF_MEMORY
-                              : state_->try_call(&Table::allocate, block->receive(), bytes);
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    const MemoryInfo info = memory();
-    throw DriverError(
-        ErrorKind::out_of_memory,
-        format("cannot allocate {} on {}: {} of {} is free", human_bytes(bytes),
-               to_string(device()), human_bytes(info.free_bytes), human_bytes(info.total_bytes)),
-        result);
-  }
-  state_->check(result, "allocating device memory");
-  return {detail::through(block), block->get(), bytes};
+Stream Context::default_stream() const {
+  return Access::make<Stream>(state_, state_->default_stream());
 }
-
-detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t element_bytes) const {
-  const std::size_t bytes = total_bytes(count, element_bytes);
-  if (bytes == 0) return {state_, 0, 0};
-
-  const auto block = detail::make_owned(state_, &Table::free_pinned, Release::when_idle);
-  const unsigned for_every_device = CU_MEMHOSTALLOC_PORTABLE;
-  state_->check(
-      state_->try_call(&Table::allocate_pinned, block->receive(), bytes, for_every_device),
-      format("allocating {} of pinned memory", human_bytes(bytes)));
-  return {detail::through(block), reinterpret_cast<std::uintptr_t>(block->get()), bytes};
-}
-
-void Context::require_owns(const detail::Region& region, std::string_view what) const {
-  state_->require_own(region.context(), what);
-}
-
-MemoryInfo Context::memory() const {
-  MemoryInfo info;
-  state_->call(&Table::memory_info, &info.free_bytes, &info.total_bytes);
-  return info;
-}
-
-Stream Context::default_stream() const { return Access::make<Stream>(state_, state_->resolve({})); }
 
 Stream Context::create_stream(const StreamOptions& options) const {
+  if (options.priority < 0) {
+    throw Error(ErrorKind::usage,
+                support::format("a stream's priority is {}, but must be 0 or more: unlike in CUDA, "
+                                "a higher number is more urgent",
+                                options.priority));
+  }
   const auto stream = detail::make_owned(state_, &Table::stream_destroy, Release::at_once);
   state_->call(&Table::stream_create, stream->receive(),
-               options.non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT);
-  return Access::make<Stream>(detail::through(stream), stream->get());
+               options.non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT,
+               -options.priority);
+  int granted = 0;
+  if (options.priority != 0) state_->call(&Table::stream_priority, stream->get(), &granted);
+  return Access::make<Stream>(detail::through(stream), stream->get(), -granted);
 }
 
 Event Context::create_event(const EventOptions& options) const {
@@ -88,7 +60,31 @@ Event Context::create_event(const EventOptions& options) const {
   return Access::make<Event>(detail::through(event), event->get());
 }
 
-void Context::synchronize() const { state_->call(&Table::synchronize); }
+Stream Context::borrow_stream(CUstream_st* native) const {
+  if (driver::is_implicit(native)) return Access::make<Stream>(state_, native);
+  CUcontext owner = nullptr;
+  state_->call(&Table::stream_context, native, &owner);
+  if (owner != state_->handle()) {
+    throw Error(ErrorKind::usage,
+                "the stream belongs to another context: borrow that one with Context::borrow() or "
+                "Context::current()");
+  }
+  int priority = 0;
+  state_->call(&Table::stream_priority, native, &priority);
+  return Access::make<Stream>(state_, native, -priority);
+}
+
+Event Context::borrow_event(CUevent_st* native) const {
+  if (native == nullptr) throw Error(ErrorKind::usage, "cannot borrow a null event");
+  return Access::make<Event>(state_, native);
+}
+
+void Context::synchronize() const {
+  state_->require_no_capture();
+  state_->captures().run_when_none([this] { state_->call(&Table::synchronize); });
+}
+
+std::optional<std::string> Context::fault() const { return state_->faults().first(); }
 
 CUctx_st* Context::native() const { return state_->handle(); }
 

@@ -14,11 +14,36 @@ std::shared_ptr<ContextState> ContextState::primary(DeviceState& device) {
   return state;
 }
 
-ContextState::ContextState(DeviceState& device) : device_(device), driver_(*device.driver) {
-  driver::call(driver_, driver_.retain_primary, &handle_, device.handle);
+std::shared_ptr<ContextState> ContextState::borrow(const driver::Table& table, CUcontext handle) {
+  CUdevice ordinal = 0;
+  driver::call(table, table.push_current, handle);
+  const CUresult asked = table.current_device(&ordinal);
+  driver::call(table, table.pop_current, &handle);
+  if (asked != CUDA_SUCCESS) driver::throw_result(table, asked, "borrowing a context");
+  DeviceState& device = *Access::state(open_device(table, ordinal));
+
+  // Retaining is the only way to learn the primary context's handle, but would also create it.
+  unsigned flags = 0;
+  int active = 0;
+  driver::call(table, table.primary_state, ordinal, &flags, &active);
+  if (active != 0) {
+    if (auto state = primary(device); state->handle() == handle) return state;
+  }
+
+  const std::lock_guard lock(device.mutex);
+  std::erase_if(device.borrowed, [](const auto& known) { return known.second.expired(); });
+  auto state = device.borrowed[handle].lock();
+  if (!state) device.borrowed[handle] = state = std::make_shared<ContextState>(device, handle);
+  return state;
+}
+
+ContextState::ContextState(DeviceState& device, CUcontext borrowed)
+    : device_(device), driver_(*device.driver), retained_(borrowed == nullptr), handle_(borrowed) {
+  if (retained_) driver::call(driver_, driver_.retain_primary, &handle_, device.handle);
   try {
-    log(LogLevel::debug, "retained the primary context of {}", device.properties.name);
-    call(&driver::Table::stream_create, &default_stream_, CU_STREAM_DEFAULT);
+    log(LogLevel::debug, "{} context of {}", retained_ ? "retained the primary" : "borrowed a",
+        device.properties.name);
+    call(&driver::Table::stream_create, &default_stream_, CU_STREAM_DEFAULT, 0);
   } catch (...) {
     release();
     throw;
@@ -33,20 +58,56 @@ void ContextState::release() noexcept {
     note_release(try_call(&driver::Table::stream_destroy, default_stream_),
                  driver_.stream_destroy.symbol);
   }
+  if (!retained_ || driver_.forked) return;
   note_release(driver_.release_primary(device_.handle), driver_.release_primary.symbol);
 }
 
 void ContextState::fail(CUresult result, std::string_view action) const {
-  driver::throw_result(driver_, result, action);
+  if (!driver::is_fault(result)) driver::throw_result(driver_, result, action);
+  const bool first = note_fault(result);
+  throw DriverError(
+      ErrorKind::fault,
+      support::format("{}{}\n  the context cannot be used again{}",
+                      first ? "" : support::format("{} failed, because earlier ", action),
+                      faults_.first().value(),
+                      properties().emulated ? "" : " until the process restarts"),
+      result);
+}
+
+bool ContextState::note_fault(CUresult result) const {
+  return faults_.note_fault("a kernel faulted: " + driver::describe(driver_, result) +
+                            driver::logged_details(driver_, result));
+}
+
+void ContextState::require_no_capture() const {
+  if (captures_.of_this_thread() == nullptr) return;
+  throw Error(ErrorKind::usage,
+              "cannot wait for the device while capturing a graph: nothing runs until the graph is "
+              "launched");
+}
+
+std::shared_ptr<Recorder> ContextState::recorder() {
+  if (!is_profiled()) return nullptr;
+  const std::lock_guard lock(recorder_mutex_);
+  return recorder_.lock();
+}
+
+void ContextState::set_recorder(const std::shared_ptr<Recorder>& recorder) {
+  const std::lock_guard lock(recorder_mutex_);
+  if (recorder && profiled_) throw Error(ErrorKind::usage, "the context has a Profiler already");
+  recorder_ = recorder;
+  profiled_ = recorder != nullptr;
 }
 
 void ContextState::note_release(CUresult result, const char* symbol) const noexcept {
-  // After a fault or at exit the driver has already given everything up.
-  if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED || driver::is_fault(result)) {
-    return;
-  }
+  // After a fault, a fork or its shutdown, the driver has already given everything up.
+  if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED || driver_.forked) return;
   try {
-    log(LogLevel::warning, "{} failed: {}", symbol, driver::describe(driver_, result));
+    if (driver::is_fault(result)) {
+      note_fault(result);
+    } else if (!faults_.first()) {
+      log(LogLevel::warning, "{} failed: {}", symbol, driver::describe(driver_, result));
+    }
   } catch (const std::exception&) {
     // There is no memory even for the message.
   }

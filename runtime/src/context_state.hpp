@@ -7,17 +7,25 @@
 #include "access.hpp"
 #include "device_state.hpp"
 #include "driver/result.hpp"
+#include "launch/captures.hpp"
+#include "launch/fault_log.hpp"
 #include "ptxrt/stream.hpp"
 
 namespace ptxrt::detail {
 
-/// A retained context, through which every driver call on it goes.
+class Recorder;
+
+/// A retained or borrowed context, through which every driver call on it goes.
 class ContextState {
  public:
   /// The one state of the device's primary context, made if nothing holds it now.
   static std::shared_ptr<ContextState> primary(DeviceState& device);
 
-  explicit ContextState(DeviceState& device);
+  /// The one state of a context that someone else made; primary() if it is that.
+  static std::shared_ptr<ContextState> borrow(const driver::Table& table, CUcontext handle);
+
+  /// Retains the primary context, unless it is given another.
+  explicit ContextState(DeviceState& device, CUcontext borrowed = nullptr);
   ContextState(const ContextState&) = delete;
   ContextState(ContextState&&) = delete;
   ContextState& operator=(const ContextState&) = delete;
@@ -32,6 +40,7 @@ class ContextState {
   /// Calls an entry with this context current, then restores the caller's. The entry must exist.
   template <class Entry, class... Arguments>
   CUresult try_call(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+    if (driver_.forked) return CUDA_ERROR_NOT_INITIALIZED;
     CUcontext current = nullptr;
     driver_.get_current(&current);
     if (current == handle_) return (driver_.*entry)(arguments...);
@@ -47,11 +56,14 @@ class ContextState {
   /// so a thread that has none is spared the binding, which would be half of our cost. CUDA does
   /// not promise that, so a driver that objects gets the context bound from then on.
   template <class Entry, class... Arguments>
-  CUresult try_launch(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+  CUresult try_launch(CUstream stream, Entry driver::Table::*entry,
+                      Arguments... arguments) const noexcept {
+    if (driver_.forked) return CUDA_ERROR_NOT_INITIALIZED;
     CUcontext current = nullptr;
     driver_.get_current(&current);
     if (current == handle_) return (driver_.*entry)(arguments...);
-    if (current == nullptr && launches_unbound_.load(std::memory_order_relaxed)) {
+    if (current == nullptr && !driver::is_implicit(stream) &&
+        launches_unbound_.load(std::memory_order_relaxed)) {
       const CUresult result = (driver_.*entry)(arguments...);
       if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE)
         return result;
@@ -81,22 +93,47 @@ class ContextState {
     if (other != this && other != nullptr) refuse_foreign(*other, what);
   }
 
-  /// The handle of a stream, which must be this context's.
+  /// The handle of a stream, which must be this context's. While a thread captures a graph, its
+  /// default stream is the one being captured.
   [[nodiscard]] CUstream resolve(const Stream& stream) const {
     const ContextState* owner = Access::state(stream).get();
     require_own(owner, "the stream");
-    return owner != nullptr ? stream.native() : default_stream_;
+    CUstream handle = owner != nullptr ? stream.native() : default_stream_;
+    if (handle != default_stream_ || !captures_.any()) return handle;
+    CUstream captured = captures_.of_this_thread();
+    return captured != nullptr ? captured : handle;
   }
+
+  [[nodiscard]] CUstream default_stream() const { return default_stream_; }
+
+  /// Throws if this thread is capturing a graph, during which it cannot wait for the device.
+  void require_no_capture() const;
+
+  [[nodiscard]] Captures& captures() { return captures_; }
+  [[nodiscard]] FaultLog& faults() const { return faults_; }
+
+  [[nodiscard]] bool is_profiled() const { return profiled_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::shared_ptr<Recorder> recorder();
+
+  /// Starts profiling, or ends it when given null. Throws if it is started twice.
+  void set_recorder(const std::shared_ptr<Recorder>& recorder);
 
  private:
   void release() noexcept;
+  bool note_fault(CUresult result) const;
   [[noreturn]] void refuse_foreign(const ContextState& other, std::string_view what) const;
 
   DeviceState& device_;
   const driver::Table& driver_;
-  CUcontext handle_ = nullptr;
+  const bool retained_;
+  CUcontext handle_;
   CUstream default_stream_ = nullptr;
   mutable std::atomic<bool> launches_unbound_ = true;
+  std::atomic<bool> profiled_ = false;
+  mutable FaultLog faults_;
+  Captures captures_;
+  std::mutex recorder_mutex_;
+  std::weak_ptr<Recorder> recorder_;
 };
 
 }  // namespace ptxrt::detail

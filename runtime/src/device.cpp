@@ -13,11 +13,15 @@ namespace {
 
 using support::format;
 
+int attribute_of(const driver::Table& table, CUdevice handle, CUdevice_attribute which) {
+  int value = 0;
+  driver::call(table, table.device_attribute, &value, which, handle);
+  return value;
+}
+
 DeviceProperties query(const driver::Table& table, CUdevice handle) {
   const auto attribute = [&](CUdevice_attribute which) {
-    int value = 0;
-    driver::call(table, table.device_attribute, &value, which, handle);
-    return value;
+    return attribute_of(table, handle, which);
   };
   std::array<char, 256> name{};
   driver::call(table, table.device_name, name.data(), static_cast<int>(name.size()) - 1, handle);
@@ -71,6 +75,10 @@ Device detail::open_device(const driver::Table& table, CUdevice handle,
     state.properties = query(table, handle);
     state.properties.emulated = emulated_driver.has_value();
     state.properties.driver = emulated_driver.value_or(state.properties.driver);
+    state.launches_cooperatively =
+        attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;
+    state.has_memory_pools =
+        attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
     state.handle = handle;
     state.driver = &table;
   }
@@ -123,18 +131,40 @@ const DeviceProperties& Device::properties() const { return state_->properties; 
 int Device::ordinal() const { return is_emulated() ? -1 : state_->handle; }
 
 bool Device::has(Feature feature) const {
-  if (is_emulated()) return false;
+  const driver::Table& table = *state_->driver;
+  const int gpu = is_emulated() ? 0 : arch().number;
   switch (feature) {
     case Feature::tensor_cores:
-      return arch().number >= 80;
+      return gpu >= 80;
     case Feature::wgmma:
-      return arch().number == 90;
+      return gpu == 90;
+    case Feature::clusters:
+    case Feature::programmatic_launch:
+      return gpu >= 90 && table.launch_with;
+    case Feature::tensor_maps:
+      return gpu >= 90 && table.encode_tensor_map;
+    case Feature::cooperative_launch:
+      return state_->launches_cooperatively && table.launch_with;
+    case Feature::graphs:
+      return table.begin_capture && table.capture_info && table.instantiate;
+    case Feature::stream_ordered_allocation:
+      return state_->has_memory_pools && table.allocate_async;
   }
   return false;
 }
 
+void Device::require(Feature feature) const {
+  if (has(feature)) return;
+  throw Error(
+      ErrorKind::unsupported,
+      format("{} lacks the feature {}{}", to_string(*this), to_string(feature),
+             is_emulated() ? "" : " under its driver for CUDA " + to_string(properties().driver)));
+}
+
 std::string_view to_string(Feature feature) {
-  constexpr std::array<std::string_view, 2> names{"tensor_cores", "wgmma"};
+  constexpr auto names = std::to_array<std::string_view>(
+      {"tensor_cores", "wgmma", "clusters", "tensor_maps", "programmatic_launch",
+       "cooperative_launch", "graphs", "stream_ordered_allocation"});
   return names.at(static_cast<std::size_t>(feature));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -14,8 +15,12 @@ struct DeviceState {
   CUdevice handle = 0;
   DeviceProperties properties;
 
+  bool launches_cooperatively = false;
+  bool has_memory_pools = false;
+
   std::mutex mutex;
   std::weak_ptr<ContextState> primary;
+  std::map<CUcontext, std::weak_ptr<ContextState>> borrowed;
 };
 
 /// The device `handle` of `table`, which must outlive every use. `emulated_driver` marks it as the

@@ -24,7 +24,10 @@ detail::ContextState& Stream::context() const {
   return *state_;
 }
 
-void Stream::synchronize() const { context().call(&Table::stream_synchronize, handle_); }
+void Stream::synchronize() const {
+  context().require_no_capture();
+  context().call(&Table::stream_synchronize, handle_);
+}
 
 bool Stream::is_done() const {
   return is_ready(context(), context().try_call(&Table::stream_query, handle_));
@@ -34,7 +37,7 @@ void Stream::wait(const Event& event) const {
   // A stream may wait for another GPU's event, but not for one of another driver.
   const auto& theirs = *detail::Access::state(event);
   if (&theirs.driver() != &context().driver()) context().require_own(&theirs, "the event");
-  context().call(&Table::stream_wait, handle_, event.native(), 0U);
+  context().call(&Table::stream_wait, context().resolve(*this), event.native(), 0U);
 }
 
 void Event::record(const Stream& stream) const {

@@ -32,6 +32,9 @@ class InputFile {
   File file_;
 };
 
+/// Whether there is a regular file at `path`.
+bool is_file(const std::filesystem::path& path);
+
 /// The whole file. One larger than `limit_bytes` is refused, unread if its size is known.
 std::string read_file(const std::filesystem::path& path,
                       std::size_t limit_bytes = std::numeric_limits<std::size_t>::max());

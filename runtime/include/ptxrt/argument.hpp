@@ -61,10 +61,9 @@ struct Argument {
   Kind kind;
   Element element;
   std::size_t size;
-  std::uint64_t
-      bits;          ///< An integer, extended, so that its first bytes serve any width; a pointer.
-  const void* data;  ///< Where the value is, if not in `bits`.
-  const ContextState* context;
+  std::uint64_t bits;  ///< A pointer; or an integer, extended, so that it serves any width.
+  const void* data;    ///< Where the value is, if not in `bits`.
+  const Region* memory;
   const char* type;  ///< From mention().
 };
 
@@ -92,7 +91,7 @@ Argument describe(const T& value) {
 
   if constexpr (DeviceRange<T>) {
     pointer_to(value.address(), element_of<typename T::Value>());
-    argument.context = value.region().context();
+    argument.memory = &value.region();
   } else if constexpr (std::is_same_v<T, DevicePointer>) {
     pointer_to(value.address, Element::any);
   } else if constexpr (std::is_null_pointer_v<T>) {
@@ -138,11 +137,7 @@ class ArgumentList {
 
   template <class T>
   ArgumentList& add(const T& value) {
-    if constexpr (detail::DeviceRange<T>) {
-      append(detail::describe(value), value.region());
-    } else {
-      append(detail::describe(value), {});
-    }
+    append(detail::describe(value));
     return *this;
   }
 
@@ -150,7 +145,8 @@ class ArgumentList {
 
  private:
   friend class Function;
-  void append(detail::Argument argument, detail::Region memory);
+  friend class Graph;
+  void append(detail::Argument argument);
 
   struct Stored;
   std::vector<std::shared_ptr<const Stored>> stored_;  // Never changed, so copies can share them.

@@ -17,6 +17,15 @@ namespace ptxrt {
 template <class T>
 concept DeviceValue = std::is_trivially_copyable_v<T>;
 
+/// Rows of `columns` elements, from the start of both sides of a copy. A pitch is the number of
+/// elements from one row's start to the next; 0 means `columns`.
+struct Copy2d {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t source_pitch = 0;
+  std::size_t destination_pitch = 0;
+};
+
 namespace detail {
 
 /// A range of device bytes. It keeps alive whatever the bytes belong to, and is empty once moved.
@@ -51,10 +60,19 @@ class Region {
   void fill(const void* element, std::size_t element_bytes, const Stream& stream) const;
   void wait(const Stream& stream) const;
 
+  void upload_2d(const void* host, std::size_t count, const Copy2d& shape,
+                 std::size_t element_bytes, const Stream& stream) const;
+  void download_2d(void* host, std::size_t count, const Copy2d& shape, std::size_t element_bytes,
+                   const Stream& stream) const;
+  void copy_2d_from(const Region& source, const Copy2d& shape, std::size_t element_bytes,
+                    const Stream& stream) const;
+
   /// The stream for a copy that the host waits for: the given one, or else the legacy stream.
   [[nodiscard]] Stream for_waiting(const Stream& stream) const;
 
  private:
+  void require_copyable_from(const Region& source) const;
+
   std::shared_ptr<ContextState> owner_;
   std::uint64_t address_ = 0;
   std::size_t bytes_ = 0;
@@ -140,6 +158,24 @@ class View {
     requires(!std::is_const_v<T>)
   {
     region_.copy_from(source.region(), sizeof(T), stream);
+  }
+
+  /// Queue a copy of part of a matrix, which must lie within both sides.
+  void upload_2d_async(std::span<const Value> host, const Copy2d& shape,
+                       const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.upload_2d(host.data(), host.size(), shape, sizeof(T), stream);
+  }
+  void download_2d_async(std::span<Value> host, const Copy2d& shape,
+                         const Stream& stream = {}) const {
+    region_.download_2d(host.data(), host.size(), shape, sizeof(T), stream);
+  }
+  void copy_2d_from(const View<const Value>& source, const Copy2d& shape,
+                    const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.copy_2d_from(source.region(), shape, sizeof(T), stream);
   }
 
   /// Queues the setting of every element.

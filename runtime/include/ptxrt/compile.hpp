@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ptxrt/cache.hpp"
 #include "ptxrt/device.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/image.hpp"
@@ -44,6 +45,8 @@ struct CompileOptions {
   /// Further NVRTC options, such as "--use_fast_math". The language is C++20 unless one says so.
   std::vector<std::string> flags{};
 
+  std::optional<Cache> cache{};  ///< Instead of the context's, or of default_cache().
+
   /// Adds to `defines` from "NAME=VALUE", or from "NAME" as 1.
   void define(std::string_view assignment);
 };
@@ -59,9 +62,13 @@ struct CompileReport {
   std::string compiler{};  ///< "NVRTC 13.0"
   Arch arch{};
   double compile_ms = 0;
-  bool relocatable =
-      false;  ///< Such code ignores setmaxnreg, and can be slower than a plain load's.
+
+  /// Such code ignores setmaxnreg, and can be slower than a plain load's.
+  bool relocatable = false;
+
+  /// After a hit, all else is as the first compile reported it, its time too.
   CacheUse cache = CacheUse::miss;
+
   std::string log{};
   std::vector<Diagnostic> diagnostics{};
   std::vector<KernelResources> kernels{};        ///< Only machine code has these.
@@ -94,6 +101,7 @@ Compilation compile(const Source& source, const CompileOptions& options = {});
 /// The target that lets a source use all that the device has, such as sm_90a; or, for a GPU that is
 /// newer than NVRTC, the newest that NVRTC knows.
 Arch target_for(const Device& device);
+Arch target_for(Arch gpu);
 
 struct CompilerInfo {
   std::string name{};

@@ -48,11 +48,17 @@ struct DeviceProperties {
   DeviceLimits limits{};
 };
 
-/// Something that a kernel may need beyond portable PTX. The emulator has none of these, whatever
+/// Something beyond portable PTX and plain launches. The emulator has only the last two, whatever
 /// its architecture.
 enum class Feature {
   tensor_cores,  ///< mma.sync on FP16, from sm_80.
   wgmma,         ///< Warpgroup products, on sm_90 alone.
+  clusters,      ///< From sm_90, as are the next two.
+  tensor_maps,
+  programmatic_launch,
+  cooperative_launch,
+  graphs,
+  stream_ordered_allocation,
 };
 
 /// The enumerator's name.
@@ -89,6 +95,9 @@ class Device {
   [[nodiscard]] const DeviceLimits& limits() const { return properties().limits; }
   [[nodiscard]] bool is_emulated() const { return properties().emulated; }
   [[nodiscard]] bool has(Feature feature) const;
+
+  /// Throws an Error of kind unsupported that names the feature, unless the device has it.
+  void require(Feature feature) const;
 
   /// A GPU's number, which is also its CUdevice; -1 for the emulator.
   [[nodiscard]] int ordinal() const;

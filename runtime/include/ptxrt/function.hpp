@@ -52,6 +52,16 @@ struct LaunchConfig {
   Dim3 block{};
   std::size_t shared_bytes = 0;  ///< Dynamic. More than 48 KiB is opted into for the caller.
   Stream stream{};
+
+  /// Blocks that run together and reach each other's shared memory. It must divide the grid.
+  Dim3 cluster{};
+
+  /// All blocks run at once, so that the whole grid can synchronise. See max_resident_blocks().
+  bool cooperative = false;
+
+  /// Programmatic dependent launch: the kernel may start before the one ahead of it on the stream
+  /// has ended, and must run `griddepcontrol.wait` before it touches that one's results.
+  bool programmatic = false;
 };
 
 /// A launch that was refused before it reached the driver.
@@ -70,6 +80,12 @@ class LaunchError : public Error {
  private:
   std::string kernel_;
   std::optional<std::size_t> argument_;
+};
+
+/// A launch that was refused for its arguments, and not for its shape.
+class ArgumentError : public LaunchError {
+ public:
+  using LaunchError::LaunchError;
 };
 
 /// A kernel of a loaded module, which it keeps alive. Cheap to copy, and usable from any thread.
@@ -94,6 +110,12 @@ class Function {
 
   /// The largest block, given the kernel's registers and its own bounds.
   [[nodiscard]] std::size_t max_threads_per_block() const;
+
+  /// How many blocks the device runs at once, given the config's block, shared memory and cluster.
+  [[nodiscard]] std::size_t max_resident_blocks(const LaunchConfig& config) const;
+
+  /// Throws the LaunchError that launch() would throw for this shape.
+  void check(const LaunchConfig& config) const;
 
   /// Raises the kernel's dynamic shared-memory limit to at least `bytes`, as launch() does when it
   /// must. Never lowers it: another thread may be about to launch with more.

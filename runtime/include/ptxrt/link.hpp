@@ -11,7 +11,8 @@ namespace ptxrt {
 struct AssembleOptions {
   /// By default the file's own target, or the toolkit's oldest if that is newer.
   std::optional<Arch> arch{};
-  LoadOptions jit{};  ///< Applied as the driver would apply them.
+  LoadOptions jit{};             ///< Applied as the driver would apply them.
+  std::optional<Cache> cache{};  ///< Instead of default_cache().
 };
 
 /// The cubin that a load of `ptx` would compile, by the toolkit's ptxas. A toolkit without that
@@ -26,6 +27,7 @@ struct LinkOptions {
   std::string name = "linked.cubin";
   LoadOptions jit{};                 ///< For the inputs that are still to be compiled.
   std::vector<std::string> flags{};  ///< Further nvJitLink options, such as "-fma=0".
+  std::optional<Cache> cache{};      ///< Instead of default_cache().
 };
 
 /// Links PTX, relocatable cubins, fatbins, objects, device libraries and LTO-IR into one cubin, by

@@ -48,10 +48,11 @@ struct LoadReport {
   Arch arch{};  ///< The device's.
   bool emulated = false;
 
-  double jit_ms = 0;   ///< The driver's own figure; 0 if it compiled nothing.
+  double jit_ms = 0;   ///< The driver's own figure; 0 for machine code.
   double wall_ms = 0;  ///< The whole load.
 
-  /// A hit in the driver's cache compiles nothing, and so leaves no time and no log.
+  /// A hit compiles nothing. The JIT time and the logs are then the first compile's, if ptxrt's
+  /// cache has them.
   CacheUse cache = CacheUse::miss;
 
   std::string info_log{};  ///< Both logs are as the driver wrote them, and complete.

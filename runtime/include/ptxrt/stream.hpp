@@ -12,6 +12,9 @@ struct StreamOptions {
   /// A blocking stream is ordered with CUDA's legacy stream, and so with cudaMemcpy() and with
   /// upload() and download() when they are given no stream. A non-blocking one is not.
   bool non_blocking = false;
+
+  /// From 0 up; blocks of a higher one start first. Beyond the device's highest, it is that.
+  int priority = 0;
 };
 
 /// A queue of device work; see Context::create_stream(). Copies refer to the same queue.
@@ -29,17 +32,21 @@ class Stream {
   /// Makes later work on this stream wait for `event`, without blocking the host.
   void wait(const Event& event) const;
 
+  /// As in StreamOptions, which is CUDA's own number with the sign changed.
+  [[nodiscard]] int priority() const { return priority_; }
+
   [[nodiscard]] CUstream_st* native() const { return handle_; }
 
  private:
   friend detail::Access;
-  Stream(std::shared_ptr<detail::ContextState> owner, CUstream_st* handle)
-      : state_(std::move(owner)), handle_(handle) {}
+  Stream(std::shared_ptr<detail::ContextState> owner, CUstream_st* handle, int priority = 0)
+      : state_(std::move(owner)), handle_(handle), priority_(priority) {}
 
   [[nodiscard]] detail::ContextState& context() const;
 
   std::shared_ptr<detail::ContextState> state_;  // Points to the context, and owns the stream.
   CUstream_st* handle_ = nullptr;
+  int priority_ = 0;
 };
 
 struct EventOptions {

@@ -1,12 +1,14 @@
 #include <algorithm>
 
 #include "compile/headers.hpp"
+#include "compile/includes.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/target.hpp"
+#include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
-#include "image_state.hpp"
+#include "load/image_state.hpp"
+#include "load/obstacles.hpp"
 #include "logging.hpp"
-#include "obstacles.hpp"
 #include "support/files.hpp"
 #include "support/stopwatch.hpp"
 #include "support/strings.hpp"
@@ -54,38 +56,101 @@ std::vector<std::string> flags_for(const CompileOptions& options, Arch arch) {
   return flags;
 }
 
-/// Runs NVRTC, and lists the files that it read.
-detail::NvrtcResult run(const Source& source, const CompileOptions& options, Arch arch,
-                        std::vector<std::filesystem::path>& headers) {
+detail::NvrtcJob job_for(const Source& source, const CompileOptions& options,
+                         const CompilerInfo& compiler) {
   detail::NvrtcJob job{source.name,
                        source.text,
                        detail::with_standard_headers(source, options),
-                       flags_for(options, arch),
+                       flags_for(options, options.arch.value()),
                        options.names,
-                       options.output};
-  auto folders = options.include_dirs;
-  for (auto& folder : detail::toolkit_include_dirs(nvrtc_info().path))
-    folders.push_back(std::move(folder));
-  for (const auto& folder : folders) job.flags.push_back("-I" + folder.string());
+                       options.output,
+                       detail::toolkit_include_dirs(compiler.path)};
+  for (const auto& folder : options.include_dirs) job.flags.push_back("-I" + folder.string());
+  for (const auto& folder : job.toolkit_dirs) job.flags.push_back("-I" + folder.string());
+  return job;
+}
 
+/// Runs NVRTC, and lists the headers that it read.
+std::pair<detail::NvrtcResult, detail::HeadersRead> run_and_trace(detail::NvrtcJob job,
+                                                                  Version version) {
   // The trace needs somewhere to go; a compile must not fail for want of that.
   std::optional<support::TemporaryFolder> folder;
   try {
-    if (nvrtc_info().version >= Version{12, 8}) folder.emplace();
+    if (version >= Version{12, 8}) folder.emplace();
   } catch (const InputError& error) {
     detail::log(LogLevel::debug, "{}", error.what());
   }
   if (folder) job.flags.push_back("--fdevice-time-trace=" + (*folder / "trace").string());
   detail::NvrtcResult result = detail::run_nvrtc(job);
-  if (folder && std::filesystem::exists(*folder / "trace.json")) {
-    headers = detail::traced_headers(support::read_file(*folder / "trace.json"), job.headers);
-  } else {
-    headers = detail::scanned_headers(source, folders);
+  const bool traced = folder && support::is_file(*folder / "trace.json");
+  const std::string trace = traced ? support::read_file(*folder / "trace.json") : "";
+  // A full disk cuts the trace short.
+  const bool whole = support::trim(trace).ends_with("]}");
+  return {std::move(result),
+          whole ? detail::traced_headers(trace, job) : detail::scanned_headers(job)};
+}
+
+detail::FreshCompilation compile_anew(const Source& source, const CompileOptions& options,
+                                      const CompilerInfo& compiler) {
+  const cache::Checkpoint checkpoint;
+  const support::Stopwatch stopwatch;
+  const detail::NvrtcJob job = job_for(source, options, compiler);
+  auto [result, read] = run_and_trace(job, compiler.version);
+
+  const std::string ptx_name = source.name + ".ptx";
+  CompilerLog parsed = parse_compiler_log(result.log, ptx_name);
+  CompileReport report{.name = source.name,
+                       .compiler = to_string(compiler),
+                       .arch = options.arch.value(),
+                       .compile_ms = stopwatch.elapsed_ms(),
+                       .relocatable = options.relocatable || options.output == ImageKind::lto_ir,
+                       .log = std::move(result.log),
+                       .diagnostics = std::move(parsed.diagnostics),
+                       .kernels = std::move(parsed.kernels),
+                       .headers = {read.files.begin(), read.files.end()}};
+  for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
+
+  if (!result.ptx.empty()) {
+    if (!result.failure.empty() && !options.line_info && !options.debug_info) {
+      // Only the assembler objects. Line information will show which CUDA line it means.
+      CompileOptions located = options;
+      located.line_info = true;
+      return {compile_anew(source, located, compiler).compilation, std::nullopt};
+    }
+    const Image ptx = Image::from_string(std::move(result.ptx), ptx_name);
+    detail::annotate(report.diagnostics, ptx);
+    result.code = with_signatures(std::move(result.code), ptx.kernels());
   }
-  return result;
+  if (!result.failure.empty()) {
+    auto summary = format("{} does not compile for {}", source.name, to_string(report.arch));
+    if (!has_errors(report.diagnostics)) summary += ": " + result.failure;
+    throw CompileError(summary, std::move(report));
+  }
+
+  // Line numbers in later messages count lines of PTX, so the name must not be the source's.
+  const auto name = format("{}.{}", source.name, to_string(options.output));
+  const auto paths = detail::paths_that_matter(job, read);
+  return {{detail::make_image(std::move(result.code), name, std::move(result.lowered_names)),
+           std::move(report)},
+          paths ? checkpoint.record(*paths) : std::nullopt};
 }
 
 }  // namespace
+
+cache::Key detail::compile_key(const Source& source, const CompileOptions& options,
+                               const cache::Digest& build, const std::filesystem::path& compiler) {
+  // Line information holds absolute paths.
+  const auto names_lines = [](const std::string& flag) {
+    return support::contains(flag, "line") || support::contains(flag, "debug") || flag == "-G";
+  };
+  const bool has_paths =
+      options.line_info || options.debug_info || std::ranges::any_of(options.flags, names_lines);
+  std::error_code ignored;
+  return cache::Key("compile", build, compiler, source.name, source.text, source.headers,
+                    options.output, options.arch, options.defines, options.include_dirs,
+                    options.names, options.line_info, options.debug_info, options.relocatable,
+                    options.flags, has_paths ? std::filesystem::current_path(ignored) : "");
+}
 
 Source Source::read(const std::filesystem::path& path) {
   return {.name = path.string(),
@@ -100,47 +165,21 @@ void CompileOptions::define(std::string_view assignment) {
 
 Compilation compile(const Source& source, const CompileOptions& options) {
   validate(source, options);
-  const CompilerInfo& compiler = nvrtc_info();
-  const Arch arch = options.arch.value_or(
+  const Cache cache = detail::or_default(options.cache);
+  detail::Tool& tool = detail::nvrtc_tool();
+  const CompilerInfo& compiler = tool.info(cache);
+  CompileOptions settled = options;
+  settled.arch = options.arch.value_or(
       options.output == ImageKind::ptx ? compiler.architectures.front() : Arch(80));
-  detail::require_support(compiler, arch);
+  detail::require_support(compiler, *settled.arch);
 
-  const support::Stopwatch stopwatch;
-  CompileReport report{.name = source.name,
-                       .compiler = to_string(compiler),
-                       .arch = arch,
-                       .relocatable = options.relocatable || options.output == ImageKind::lto_ir};
-  detail::NvrtcResult result = run(source, options, arch, report.headers);
-  report.compile_ms = stopwatch.elapsed_ms();
-  detail::log(LogLevel::debug, "compiled {} in {:.1f} ms", source.name, report.compile_ms);
-
-  const std::string ptx_name = source.name + ".ptx";
-  CompilerLog parsed = parse_compiler_log(result.log, ptx_name);
-  report.log = std::move(result.log);
-  report.diagnostics = std::move(parsed.diagnostics);
-  report.kernels = std::move(parsed.kernels);
-  for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
-
-  if (!result.ptx.empty()) {
-    if (!result.failure.empty() && !options.line_info && !options.debug_info) {
-      // Only the assembler objects. Line information will show which CUDA line it means.
-      CompileOptions located = options;
-      located.line_info = true;
-      return compile(source, located);
-    }
-    const Image ptx = Image::from_string(std::move(result.ptx), ptx_name);
-    detail::annotate(report.diagnostics, ptx);
-    result.code = with_signatures(std::move(result.code), ptx.kernels());
+  Compilation compiled =
+      tool.through(cache, detail::compile_key(source, settled, tool.build(), tool.file()),
+                   [&] { return compile_anew(source, settled, compiler); });
+  for (auto& header : compiled.report.headers) {
+    if (header.is_relative()) header = std::filesystem::absolute(header);
   }
-  if (!result.failure.empty()) {
-    auto summary = format("{} does not compile for {}", source.name, to_string(arch));
-    if (!has_errors(report.diagnostics)) summary += ": " + result.failure;
-    throw CompileError(summary, std::move(report));
-  }
-  // Line numbers in later messages count lines of PTX, so the name must not be the source's.
-  const auto name = format("{}.{}", source.name, to_string(options.output));
-  return {detail::make_image(std::move(result.code), name, std::move(result.lowered_names)),
-          std::move(report)};
+  return compiled;
 }
 
 }  // namespace ptxrt

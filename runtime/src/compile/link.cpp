@@ -6,9 +6,10 @@
 #include "compile/nvjitlink.hpp"
 #include "compile/ptxas.hpp"
 #include "compile/target.hpp"
-#include "image_state.hpp"
-#include "load_options.hpp"
-#include "obstacles.hpp"
+#include "compile/tool.hpp"
+#include "load/image_state.hpp"
+#include "load/load_options.hpp"
+#include "load/obstacles.hpp"
 #include "ptxrt/function.hpp"
 #include "support/format.hpp"
 #include "support/stopwatch.hpp"
@@ -98,11 +99,19 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
   return {std::move(image), std::move(report)};
 }
 
+/// All of the inputs that shows in a result.
+std::vector<cache::Digest> digests_of(std::span<const Image> inputs) {
+  std::vector<cache::Digest> digests;
+  for (const Image& input : inputs) {
+    digests.push_back(cache::key_of("image", input.name(), input.lowered_names(),
+                                    cache::Digest::of(input.content())));
+  }
+  return digests;
+}
+
 }  // namespace
 
-const CompilerInfo& assembler_info() {
-  return detail::has_ptxas() ? ptxas_info() : nvjitlink_info();
-}
+const CompilerInfo& assembler_info() { return detail::assembler_tool().info(default_cache()); }
 
 Compilation assemble(const Image& ptx, const AssembleOptions& options) {
   if (ptx.kind() != ImageKind::ptx) {
@@ -110,24 +119,31 @@ Compilation assemble(const Image& ptx, const AssembleOptions& options) {
                      format("only PTX can be assembled, and this is a {}", to_string(ptx.kind())));
   }
   detail::validate(options.jit);
-  const CompilerInfo& tool = assembler_info();
-  const bool exact = tool.name == "ptxas";
+  const Cache cache = detail::or_default(options.cache);
+  detail::Tool& tool = detail::assembler_tool();
+  const CompilerInfo& info = tool.info(cache);
+  const bool exact = info.name == "ptxas";
+  const std::span inputs(&ptx, 1);
   const Arch arch =
-      choose_target({&ptx, 1}, options.jit.target ? options.jit.target : options.arch, tool);
+      choose_target(inputs, options.jit.target ? options.jit.target : options.arch, info);
 
-  const support::Stopwatch stopwatch;
   std::vector<std::string> flags{"-arch=" + to_string(arch)};
   for (const auto& flag : assembler_flags(options.jit))
     flags.push_back(exact ? flag : "-Xptxas=" + flag);
-  detail::ToolRun run =
-      exact ? detail::run_ptxas(ptx, flags) : detail::run_nvjitlink({&ptx, 1}, flags);
-  return finish(std::move(run), {&ptx, 1},
-                {.name = ptx.name(),
-                 .compiler = to_string(tool),
-                 .arch = arch,
-                 .compile_ms = stopwatch.elapsed_ms(),
-                 .relocatable = !exact},
-                ptx.name() + ".cubin", "assemble");
+  const auto make = [&]() -> detail::FreshCompilation {
+    const support::Stopwatch stopwatch;
+    detail::ToolRun run =
+        exact ? detail::run_ptxas(ptx, flags) : detail::run_nvjitlink(inputs, flags);
+    return {finish(std::move(run), inputs,
+                   {.name = ptx.name(),
+                    .compiler = to_string(info),
+                    .arch = arch,
+                    .compile_ms = stopwatch.elapsed_ms(),
+                    .relocatable = !exact},
+                   ptx.name() + ".cubin", "assemble")};
+  };
+  return tool.through(cache, cache::Key("assemble", tool.build(), digests_of(inputs), flags), make,
+                      options.jit.force_compile);
 }
 
 Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted) {
@@ -143,8 +159,11 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
         input.name(), 0,
         "this cubin is already linked; compile it as relocatable code, or give its PTX");
   }
-  const CompilerInfo& tool = nvjitlink_info();
-  const Arch arch = link_target(inputs, options.jit.target ? options.jit.target : options.arch);
+  const Cache cache = detail::or_default(options.cache);
+  detail::Tool& tool = detail::nvjitlink_tool();
+  const CompilerInfo& info = tool.info(cache);
+  const Arch arch =
+      choose_target(inputs, options.jit.target ? options.jit.target : options.arch, info);
 
   std::vector<std::string> flags{"-arch=" + to_string(arch)};
   for (const auto& flag : assembler_flags(options.jit)) flags.push_back("-Xptxas=" + flag);
@@ -153,15 +172,19 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
   if (options.jit.debug_info) flags.emplace_back("-g");
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
 
-  const support::Stopwatch stopwatch;
-  detail::ToolRun run = detail::run_nvjitlink(inputs, flags);
-  return finish(std::move(run), inputs,
-                {.name = options.name,
-                 .compiler = to_string(tool),
-                 .arch = arch,
-                 .compile_ms = stopwatch.elapsed_ms(),
-                 .relocatable = true},
-                options.name, "link");
+  const auto make = [&]() -> detail::FreshCompilation {
+    const support::Stopwatch stopwatch;
+    detail::ToolRun run = detail::run_nvjitlink(inputs, flags);
+    return {finish(std::move(run), inputs,
+                   {.name = options.name,
+                    .compiler = to_string(info),
+                    .arch = arch,
+                    .compile_ms = stopwatch.elapsed_ms(),
+                    .relocatable = true},
+                   options.name, "link")};
+  };
+  const cache::Key key("link", tool.build(), digests_of(inputs), flags, options.name);
+  return tool.through(cache, key, make, options.jit.force_compile);
 }
 
 }  // namespace ptxrt

@@ -4,8 +4,9 @@
 #include <memory>
 
 #include "access.hpp"
+#include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
-#include "image_state.hpp"
+#include "load/image_state.hpp"
 #include "ptxrt/link.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -17,7 +18,7 @@ using support::format;
 
 /// nvJitLink.h is not used: it binds each call to its own toolkit's minor version.
 class NvJitLink {
-  std::filesystem::path path_ = detail::find_toolkit_library("nvJitLink");
+  std::filesystem::path path_ = detail::nvjitlink_tool().file();
   support::SharedLibrary library_ = detail::open_toolkit_library(path_);
 
   /// Early versions of 12 export only names with a version in them.
@@ -98,7 +99,13 @@ class LogTail {
 
 }  // namespace
 
-const CompilerInfo& nvjitlink_info() { return nvjitlink().info; }
+detail::Tool& detail::nvjitlink_tool() {
+  static auto* const tool =
+      new Tool(find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; });
+  return *tool;
+}
+
+const CompilerInfo& nvjitlink_info() { return detail::nvjitlink_tool().info(default_cache()); }
 
 detail::ToolRun detail::run_nvjitlink(std::span<const Image> inputs,
                                       std::vector<std::string> flags) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
 #include "logging.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 using support::format;
 
 class Nvrtc {
-  std::filesystem::path path_ = detail::find_toolkit_library("nvrtc");
+  std::filesystem::path path_ = detail::nvrtc_tool().file();
   support::SharedLibrary library_ = detail::open_toolkit_library(path_);
 
   template <class Function>
@@ -105,7 +106,12 @@ Program create_program(const detail::NvrtcJob& job) {
 
 }  // namespace
 
-const CompilerInfo& nvrtc_info() { return nvrtc().info; }
+detail::Tool& detail::nvrtc_tool() {
+  static auto* const tool = new Tool(find_toolkit_library("nvrtc"), [] { return nvrtc().info; });
+  return *tool;
+}
+
+const CompilerInfo& nvrtc_info() { return detail::nvrtc_tool().info(default_cache()); }
 
 detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
   const Nvrtc& api = nvrtc();

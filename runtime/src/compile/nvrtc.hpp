@@ -16,6 +16,7 @@ struct NvrtcJob {
   std::vector<std::string> flags;
   std::vector<std::string> names;
   ImageKind output;
+  std::vector<std::filesystem::path> toolkit_dirs{};  ///< Searched last; they are among the flags.
 };
 
 struct NvrtcResult {

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 
+#include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
 #include "ptxrt/link.hpp"
 #include "support/files.hpp"
@@ -52,7 +53,7 @@ std::string output_of(const fs::path& program, std::vector<std::string> argument
 }
 
 CompilerInfo describe_ptxas() {
-  const fs::path path = detail::find_toolkit_program("ptxas");
+  const fs::path& path = detail::ptxas_tool().file();
   const std::string banner = output_of(path, {"--version"}, {});
   std::string_view rest =
       std::string_view(banner).substr(std::min(banner.find("release "), banner.size()));
@@ -65,19 +66,12 @@ CompilerInfo describe_ptxas() {
 
 }  // namespace
 
-const CompilerInfo& ptxas_info() {
-  static const auto* const info = new CompilerInfo(describe_ptxas());
-  return *info;
+detail::Tool& detail::ptxas_tool() {
+  static auto* const tool = new Tool(find_toolkit_program("ptxas"), describe_ptxas);
+  return *tool;
 }
 
-bool detail::has_ptxas() {
-  try {
-    ptxas_info();
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
+const CompilerInfo& ptxas_info() { return detail::ptxas_tool().info(default_cache()); }
 
 detail::ToolRun detail::run_ptxas(const Image& ptx, std::vector<std::string> flags) {
   const support::TemporaryFolder folder;
@@ -87,7 +81,7 @@ detail::ToolRun detail::run_ptxas(const Image& ptx, std::vector<std::string> fla
   flags.insert(flags.end(), {input, "-o", output});
 
   ToolRun run{
-      .log = support::replaced(output_of(ptxas_info().path, flags, folder), input, ptx.name())};
+      .log = support::replaced(output_of(ptxas_tool().file(), flags, folder), input, ptx.name())};
   if (fs::exists(output)) run.cubin = support::read_file(output);
   run.succeeded = !run.cubin.empty();
   return run;

@@ -7,8 +7,6 @@
 
 namespace ptxrt::detail {
 
-bool has_ptxas();
-
 /// In the log, the image's name stands for the temporary file that ptxas read.
 ToolRun run_ptxas(const Image& ptx, std::vector<std::string> flags);
 

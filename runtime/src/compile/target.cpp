@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/tool.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {
@@ -30,8 +31,17 @@ Arch specific_target(const CompilerInfo& compiler, Arch gpu) {
   return gpu.scope == Arch::Scope::onward && supports(compiler, exact) ? exact : gpu;
 }
 
+Arch best_target(const CompilerInfo& compiler, Arch gpu, bool emulated) {
+  Arch newest = gpu;  // If even the compiler's oldest is too new, compiling says so.
+  for (const Arch arch : compiler.architectures) {
+    if (arch <= gpu && gpu.scope == Arch::Scope::onward) newest = arch;
+  }
+  return newest == gpu && !emulated ? specific_target(compiler, gpu) : newest;
+}
+
 CompileOptions suited_to(const Device& device, CompileOptions options) {
-  if (!options.arch) options.arch = target_for(device);
+  const CompilerInfo& compiler = nvrtc_tool().info(or_default(options.cache));
+  if (!options.arch) options.arch = best_target(compiler, device.arch(), device.is_emulated());
   const bool machine_code = !device.is_emulated() && options.arch->cubin_runs_on(device.arch());
   options.output = machine_code ? ImageKind::cubin : ImageKind::ptx;
   return options;
@@ -40,11 +50,7 @@ CompileOptions suited_to(const Device& device, CompileOptions options) {
 }  // namespace ptxrt::detail
 
 ptxrt::Arch ptxrt::target_for(const Device& device) {
-  const CompilerInfo& compiler = nvrtc_info();
-  const Arch gpu = device.arch();
-  Arch newest = gpu;  // If even the compiler's oldest is too new, compiling says so.
-  for (const Arch arch : compiler.architectures) {
-    if (arch <= gpu) newest = arch;
-  }
-  return newest == gpu && !device.is_emulated() ? detail::specific_target(compiler, gpu) : newest;
+  return detail::best_target(nvrtc_info(), device.arch(), device.is_emulated());
 }
+
+ptxrt::Arch ptxrt::target_for(Arch gpu) { return detail::best_target(nvrtc_info(), gpu, false); }

@@ -15,6 +15,9 @@ void require_support(const CompilerInfo& compiler, Arch arch);
 /// The target that lets a source use all that one GPU has: sm_90a for sm_90.
 Arch specific_target(const CompilerInfo& compiler, Arch gpu);
 
+/// What target_for() gives.
+Arch best_target(const CompilerInfo& compiler, Arch gpu, bool emulated);
+
 /// `options`, with the output and, unless one is given, the architecture that suit the device.
 /// Machine code where possible, since PTX from a toolkit newer than the driver does not load.
 CompileOptions suited_to(const Device& device, CompileOptions options);

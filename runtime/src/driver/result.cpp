@@ -56,6 +56,8 @@ constexpr auto known_results = std::to_array<KnownResult>({
     {717, Kind::fault, "INVALID_ADDRESS_SPACE", "an access to the wrong address space"},
     {718, Kind::fault, "INVALID_PC", "a jump to an invalid address"},
     {719, Kind::fault, "LAUNCH_FAILED", "a trap or another exception"},
+    {720, Kind::launch, "COOPERATIVE_LAUNCH_TOO_LARGE",
+     "not all of the blocks fit on the device at once"},
     {721, Kind::fault, "TENSOR_MEMORY_LEAK", "tensor memory was not freed"},
     {801, Kind::unsupported, "NOT_SUPPORTED", "not supported on this device"},
     {803, Kind::no_device, "SYSTEM_DRIVER_MISMATCH",
@@ -63,7 +65,20 @@ constexpr auto known_results = std::to_array<KnownResult>({
     {804, Kind::no_device, "COMPAT_NOT_SUPPORTED_ON_DEVICE",
      "this GPU does not support the forward-compatibility driver"},
     {810, Kind::fault, "MPS_CLIENT_TERMINATED", "the MPS server ended this client"},
+    {900, Kind::usage, "STREAM_CAPTURE_UNSUPPORTED",
+     "this cannot be done while a graph is captured"},
+    {901, Kind::usage, "STREAM_CAPTURE_INVALIDATED", "an earlier error has spoilt the capture"},
+    {904, Kind::usage, "STREAM_CAPTURE_UNJOINED",
+     "the capture's stream must wait for each stream that waited for it"},
+    {905, Kind::usage, "STREAM_CAPTURE_ISOLATION",
+     "captured work cannot wait for work outside the graph"},
+    {906, Kind::usage, "STREAM_CAPTURE_IMPLICIT",
+     "the legacy stream cannot be used while a blocking stream is captured"},
+    {907, Kind::usage, "CAPTURED_EVENT",
+     "the event was recorded in a graph, and has no time of its own"},
     {911, Kind::fault, "EXTERNAL_DEVICE", "an error in another device"},
+    {912, Kind::launch, "INVALID_CLUSTER_SIZE",
+     "the cluster does not suit the grid, the kernel or the device"},
     {999, Kind::driver, "UNKNOWN", "an unknown error"},
 });
 
@@ -126,6 +141,14 @@ std::string logged_details(const Table& table, CUresult result) {
 }
 
 void throw_result(const Table& table, CUresult result, std::string_view action) {
+  if (table.forked) {
+    throw DriverError(ErrorKind::no_device,
+                      format("{} failed: this process was forked after CUDA had started, and the "
+                             "driver does not survive that\n  fork before the first use of a GPU, "
+                             "or exec in the child",
+                             action),
+                      result);
+  }
   const auto headline = is_fault(result) ? "a kernel faulted" : format("{} failed", action);
   throw DriverError(
       kind_of(result),

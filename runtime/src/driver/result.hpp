@@ -27,7 +27,7 @@ std::string logged_details(const Table& table, CUresult result);
 /// Calls an entry that needs no context, and throws unless it succeeds.
 template <class... Parameters, class... Arguments>
 void call(const Table& table, const Entry<Parameters...>& entry, Arguments... arguments) {
-  const CUresult result = entry(arguments...);
+  const CUresult result = table.forked ? CUDA_ERROR_NOT_INITIALIZED : entry(arguments...);
   if (result != CUDA_SUCCESS) throw_result(table, result, entry.symbol);
 }
 

@@ -1,5 +1,7 @@
 #include "driver/table.hpp"
 
+#include <pthread.h>
+
 #include "driver/result.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
 #include "support/format.hpp"
@@ -45,8 +47,15 @@ Version version_of(const Table& table) {
 }
 
 const Table& installed() {
-  static const Table table = open_installed();
+  static Table table = open_installed();
+  [[maybe_unused]] static const int watching =
+      pthread_atfork(nullptr, nullptr, [] { table.forked = true; });
+  if (table.forked) throw_result(table, CUDA_ERROR_NOT_INITIALIZED, "using the GPU");
   return table;
+}
+
+std::string library_of(const Table& table) {
+  return table.from != nullptr ? table.from->path_of(table.init.symbol) : "";
 }
 
 }  // namespace ptxrt::driver

@@ -37,6 +37,9 @@ struct Table {
   /// Where the entries come from; without a library they start as null.
   const support::SharedLibrary* from = nullptr;
 
+  /// Set in a process that was forked after the driver had started. Nothing may be called there.
+  bool forked = false;
+
   Entry<unsigned> init{from, "cuInit"};
   Entry<int*> get_version{from, "cuDriverGetVersion"};
   Entry<CUresult, const char**> get_error_string{from, "cuGetErrorString"};
@@ -49,6 +52,8 @@ struct Table {
 
   Entry<CUcontext*, CUdevice> retain_primary{from, "cuDevicePrimaryCtxRetain"};
   Entry<CUdevice> release_primary{from, "cuDevicePrimaryCtxRelease_v2"};
+  Entry<CUdevice, unsigned*, int*> primary_state{from, "cuDevicePrimaryCtxGetState"};
+  Entry<CUdevice*> current_device{from, "cuCtxGetDevice"};
   Entry<CUcontext*> get_current{from, "cuCtxGetCurrent"};
   Entry<CUcontext> push_current{from, "cuCtxPushCurrent_v2"};
   Entry<CUcontext*> pop_current{from, "cuCtxPopCurrent_v2"};
@@ -72,19 +77,34 @@ struct Table {
   Entry<CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream,
         void**, void**>
       launch{from, "cuLaunchKernel"};
+  Entry<const CUlaunchConfig*, CUfunction, void**, void**> launch_with{from, "cuLaunchKernelEx"};
+  Entry<int*, CUfunction, int, std::size_t> blocks_per_sm{
+      from, "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
+  Entry<int*, CUfunction, const CUlaunchConfig*> resident_clusters{from,
+                                                                   "cuOccupancyMaxActiveClusters"};
 
   Entry<std::size_t*, std::size_t*> memory_info{from, "cuMemGetInfo_v2"};
   Entry<CUdeviceptr*, std::size_t> allocate{from, "cuMemAlloc_v2"};
   Entry<CUdeviceptr> free{from, "cuMemFree_v2"};
+  Entry<CUdeviceptr*, std::size_t, CUstream> allocate_async{from, "cuMemAllocAsync"};
+  Entry<CUdeviceptr, CUstream> free_async{from, "cuMemFreeAsync"};
+  Entry<void*, CUpointer_attribute, CUdeviceptr> pointer_attribute{from, "cuPointerGetAttribute"};
   Entry<void**, std::size_t, unsigned> allocate_pinned{from, "cuMemHostAlloc"};
   Entry<void*> free_pinned{from, "cuMemFreeHost"};
   Entry<CUdeviceptr, const void*, std::size_t, CUstream> upload{from, "cuMemcpyHtoDAsync_v2"};
   Entry<void*, CUdeviceptr, std::size_t, CUstream> download{from, "cuMemcpyDtoHAsync_v2"};
   Entry<CUdeviceptr, CUdeviceptr, std::size_t, CUstream> copy{from, "cuMemcpyDtoDAsync_v2"};
+  Entry<const CUDA_MEMCPY2D*, CUstream> copy_2d{from, "cuMemcpy2DAsync_v2"};
   Entry<CUdeviceptr, unsigned char, std::size_t, CUstream> set_bytes{from, "cuMemsetD8Async"};
   Entry<CUdeviceptr, unsigned, std::size_t, CUstream> set_words{from, "cuMemsetD32Async"};
+  Entry<CUtensorMap*, CUtensorMapDataType, unsigned, void*, const cuuint64_t*, const cuuint64_t*,
+        const unsigned*, const unsigned*, CUtensorMapInterleave, CUtensorMapSwizzle,
+        CUtensorMapL2promotion, CUtensorMapFloatOOBfill>
+      encode_tensor_map{from, "cuTensorMapEncodeTiled"};
 
-  Entry<CUstream*, unsigned> stream_create{from, "cuStreamCreate"};
+  Entry<CUstream*, unsigned, int> stream_create{from, "cuStreamCreateWithPriority"};
+  Entry<CUstream, int*> stream_priority{from, "cuStreamGetPriority"};
+  Entry<CUstream, CUcontext*> stream_context{from, "cuStreamGetCtx"};
   Entry<CUstream> stream_destroy{from, "cuStreamDestroy_v2"};
   Entry<CUstream> stream_synchronize{from, "cuStreamSynchronize"};
   Entry<CUstream> stream_query{from, "cuStreamQuery"};
@@ -96,17 +116,34 @@ struct Table {
   Entry<CUevent> event_synchronize{from, "cuEventSynchronize"};
   Entry<CUevent> event_query{from, "cuEventQuery"};
   Entry<float*, CUevent, CUevent> event_elapsed{from, "cuEventElapsedTime"};
+
+  Entry<CUstream, CUstreamCaptureMode> begin_capture{from, "cuStreamBeginCapture_v2"};
+  Entry<CUstream, CUgraph*> end_capture{from, "cuStreamEndCapture"};
+  Entry<CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, std::size_t*>
+      capture_info{from, "cuStreamGetCaptureInfo_v2"};
+  Entry<CUgraph> graph_destroy{from, "cuGraphDestroy"};
+  Entry<CUgraphExec*, CUgraph, unsigned long long> instantiate{from, "cuGraphInstantiateWithFlags"};
+  Entry<CUgraphExec> instance_destroy{from, "cuGraphExecDestroy"};
+  Entry<CUgraphExec, CUstream> instance_launch{from, "cuGraphLaunch"};
+  Entry<CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS*> instance_set_kernel{
+      from, "cuGraphExecKernelNodeSetParams_v2"};
 };
 
 /// The table of the installed driver, opened and initialised on first use. Throws an Error of kind
 /// no_device that says why there is none.
 const Table& installed();
 
+/// The installed driver's library, for what depends on its exact build; empty for any other table.
+std::string library_of(const Table& table);
+
 /// Initialises a table's driver and makes sure that it is new enough. Throws as installed() does.
 void initialise(const Table& table);
 
 /// The CUDA version of a table's driver.
 Version version_of(const Table& table);
+
+/// The legacy and the per-thread stream, which belong to whichever context is current.
+inline bool is_implicit(CUstream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 2; }
 
 // Options that cuda.h names only from CUDA 12.3 and 12.4.
 constexpr int jit_min_blocks_per_sm = 31;

@@ -10,7 +10,7 @@ namespace {
 
 using support::format;
 
-constexpr std::size_t alignment = 256;
+constexpr std::size_t block_alignment = 256;
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
 
 }  // namespace
@@ -23,13 +23,13 @@ std::size_t GlobalMemory::capacity() {
 
 GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes) {
   // calloc, because it leaves large blocks untouched until they are used.
-  std::size_t room = bytes + alignment;
+  std::size_t room = bytes + block_alignment;
   Allocation allocation{{},
                         {bytes <= capacity() - used_ ? std::calloc(room, 1) : nullptr, &std::free}};
   void* start = allocation.storage.get();
   if (start == nullptr) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   allocation.segment = {0, bytes,
-                        static_cast<std::byte*>(std::align(alignment, bytes, start, room))};
+                        static_cast<std::byte*>(std::align(block_alignment, bytes, start, room))};
   return allocation;
 }
 

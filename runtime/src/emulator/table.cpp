@@ -2,44 +2,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "emulator/machine.hpp"
+#include "emulator/calls.hpp"
 #include "support/stopwatch.hpp"
 
 namespace ptxrt::emulator {
 namespace {
-
-template <class Body>
-CUresult guarded(Body body) noexcept {
-  try {
-    body();
-    return CUDA_SUCCESS;
-  } catch (const Failure& failure) {
-    return log_failure(failure);
-  } catch (const std::bad_alloc&) {
-    return CUDA_ERROR_OUT_OF_MEMORY;
-  }
-}
-
-/// Releasing goes ahead after a fault, where a GPU would wait for the end of the process.
-enum class AfterFault { fails, works };
-
-/// Runs `body` on the current machine, under its lock.
-template <class Body>
-CUresult in_context(Body body, AfterFault after_fault = AfterFault::fails) noexcept {
-  return guarded([&] {
-    Machine* machine = current();
-    if (machine == nullptr) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
-    const std::lock_guard lock(machine->mutex);
-    if (machine->fault && after_fault == AfterFault::fails) throw Failure(*machine->fault);
-    body(*machine);
-  });
-}
-
-/// All work is done by the time it is queued, so waiting only reports a fault.
-template <class... Ignored>
-CUresult report_fault(Ignored... /*handles*/) {
-  return in_context([](Machine&) {});
-}
 
 void copy_text(std::string_view text, char* buffer, std::size_t capacity) {
   if (buffer != nullptr && capacity != 0) buffer[text.copy(buffer, capacity - 1)] = '\0';
@@ -50,6 +17,7 @@ int attribute_of(const Model& model, CUdevice_attribute wanted) {
   if (wanted == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) value = model.arch.number / 10;
   if (wanted == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) value = model.arch.number % 10;
   if (wanted == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) value = 1;
+  if (wanted == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) value = 1;
   driver::for_each_limit(model.limits, [&](CUdevice_attribute attribute, std::size_t limit) {
     if (attribute == wanted) value = limit;
   });
@@ -162,34 +130,10 @@ void serve_modules(driver::Table& table) {
   };
 }
 
-CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                CUstream /*stream*/, void** arguments, void** /*extra*/) {
-  return in_context([&](Machine& machine) {
-    const Kernel& kernel = *reinterpret_cast<Kernel*>(function);
-    if (shared_bytes > kernel.dynamic_shared_limit) {
-      throw Failure(CUDA_ERROR_INVALID_VALUE, "more shared memory than the kernel has opted into");
-    }
-    std::vector<std::byte> parameters(kernel.program.parameter_bytes);
-    for (const auto& [offset, size] : kernel.program.parameters) {
-      std::copy_n(static_cast<const std::byte*>(*arguments++), size, parameters.data() + offset);
-    }
-    try {
-      run_grid({kernel.program,
-                kernel.symbol,
-                machine.memory,
-                {grid_x, grid_y, grid_z},
-                {block_x, block_y, block_z},
-                shared_bytes,
-                parameters});
-    } catch (const Failure& fault) {
-      machine.fault = fault;  // The launch itself succeeds, as an asynchronous one would.
-    }
-  });
-}
-
 void serve_functions(driver::Table& table) {
-  table.launch.function = launch;
+  table.blocks_per_sm.function = [](int* count, CUfunction, int, std::size_t) {
+    return guarded([&] { *count = 1; });
+  };
   table.function_attribute.function = [](int* value, CUfunction_attribute wanted,
                                          CUfunction function) {
     return in_context([&](Machine&) {
@@ -215,109 +159,6 @@ void serve_functions(driver::Table& table) {
   };
 }
 
-/// A copy that strays is an invalid call; unlike a kernel, it does not spoil the context.
-std::byte* host_side(const Machine& machine, CUdeviceptr address, std::size_t bytes) {
-  try {
-    return machine.memory.find(address, bytes).at(address);
-  } catch (const Failure& failure) {
-    throw Failure(CUDA_ERROR_INVALID_VALUE, failure.what());
-  }
-}
-
-template <class T>
-CUresult set_memory(CUdeviceptr to, T value, std::size_t count, CUstream /*stream*/) {
-  return in_context([&](Machine& machine) {
-    std::fill_n(reinterpret_cast<T*>(host_side(machine, to, count * sizeof(T))), count, value);
-  });
-}
-
-CUresult free_memory(CUdeviceptr address) {
-  return in_context([&](Machine& machine) { machine.memory.free(address); }, AfterFault::works);
-}
-
-void serve_memory(driver::Table& table) {
-  table.memory_info.function = [](std::size_t* free, std::size_t* total) {
-    return in_context([&](Machine& machine) {
-      *total = GlobalMemory::capacity();
-      *free = *total - machine.memory.used();
-    });
-  };
-  table.allocate.function = [](CUdeviceptr* address, std::size_t bytes) {
-    return in_context([&](Machine& machine) { *address = machine.memory.allocate(bytes); });
-  };
-  table.allocate_pinned.function = [](void** host, std::size_t bytes, unsigned) {
-    return in_context([&](Machine& machine) {
-      *host = host_side(machine, machine.memory.allocate_pinned(bytes), bytes);
-    });
-  };
-  table.free.function = free_memory;
-  table.free_pinned.function = [](void* host) {
-    return free_memory(reinterpret_cast<CUdeviceptr>(host));
-  };
-  table.upload.function = [](CUdeviceptr to, const void* from, std::size_t bytes, CUstream) {
-    return in_context(
-        [&](Machine& machine) { std::memmove(host_side(machine, to, bytes), from, bytes); });
-  };
-  table.download.function = [](void* to, CUdeviceptr from, std::size_t bytes, CUstream) {
-    return in_context(
-        [&](Machine& machine) { std::memmove(to, host_side(machine, from, bytes), bytes); });
-  };
-  table.copy.function = [](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream) {
-    return in_context([&](Machine& machine) {
-      std::memmove(host_side(machine, to, bytes), host_side(machine, from, bytes), bytes);
-    });
-  };
-  table.set_bytes.function = set_memory<unsigned char>;
-  table.set_words.function = set_memory<unsigned>;
-}
-
-struct Stream {};
-
-struct Event {
-  bool timing;
-  std::optional<std::chrono::steady_clock::time_point> recorded;
-};
-
-template <class Object, class Handle>
-CUresult destroy(Handle handle) {
-  return guarded([&] { delete reinterpret_cast<Object*>(handle); });
-}
-
-void serve_streams(driver::Table& table) {
-  table.stream_create.function = [](CUstream* stream, unsigned) {
-    return in_context([&](Machine&) { *stream = reinterpret_cast<CUstream>(new Stream); });
-  };
-  table.stream_destroy.function = destroy<Stream>;
-  table.stream_synchronize.function = report_fault;
-  table.stream_query.function = report_fault;
-  table.stream_wait.function = report_fault;
-
-  table.event_create.function = [](CUevent* event, unsigned flags) {
-    return in_context([&](Machine&) {
-      *event = reinterpret_cast<CUevent>(new Event{(flags & CU_EVENT_DISABLE_TIMING) == 0, {}});
-    });
-  };
-  table.event_destroy.function = destroy<Event>;
-  table.event_record.function = [](CUevent event, CUstream) {
-    return in_context([&](Machine&) {
-      reinterpret_cast<Event*>(event)->recorded = std::chrono::steady_clock::now();
-    });
-  };
-  table.event_synchronize.function = report_fault;
-  table.event_query.function = report_fault;
-  table.event_elapsed.function = [](float* elapsed_ms, CUevent first, CUevent second) {
-    return in_context([&](Machine&) {
-      const Event& start = *reinterpret_cast<Event*>(first);
-      const Event& stop = *reinterpret_cast<Event*>(second);
-      if (!start.timing || !stop.timing || !start.recorded || !stop.recorded) {
-        throw Failure(CUDA_ERROR_INVALID_HANDLE, "");
-      }
-      *elapsed_ms =
-          std::chrono::duration<float, std::milli>(*stop.recorded - *start.recorded).count();
-    });
-  };
-}
-
 }  // namespace
 
 const driver::Table& table() {
@@ -329,6 +170,7 @@ const driver::Table& table() {
     serve_functions(table);
     serve_memory(table);
     serve_streams(table);
+    serve_graphs(table);
     return table;
   }();
   return served;

@@ -1,5 +1,5 @@
 #include "inspect/inspector.hpp"
-#include "obstacles.hpp"
+#include "load/obstacles.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
 

@@ -2,10 +2,10 @@
 
 #include "access.hpp"
 #include "compile/target.hpp"
-#include "image_state.hpp"
 #include "inspect/inspector.hpp"
-#include "load_options.hpp"
-#include "obstacles.hpp"
+#include "load/image_state.hpp"
+#include "load/load_options.hpp"
+#include "load/obstacles.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {

@@ -1,0 +1,175 @@
+#include "cache/store.hpp"
+
+#include <algorithm>
+
+#include "cache/file_lock.hpp"
+#include "logging.hpp"
+#include "support/files.hpp"
+
+namespace ptxrt::cache {
+namespace {
+
+std::size_t size_in_memory(const Entry& entry) {
+  return 256 * (1 + entry.dependencies.files.size()) + entry.payload.size();
+}
+
+}  // namespace
+
+/// The right to make one entry, among the threads of this process.
+class Store::Turn {
+ public:
+  Turn(Store& store, const std::string& name) : store_(store), name_(name) {
+    std::unique_lock lock(store_.mutex_);
+    store_.made_.wait(lock, [this] { return store_.being_made_.insert(name_).second; });
+  }
+  Turn(const Turn&) = delete;
+  Turn(Turn&&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  Turn& operator=(Turn&&) = delete;
+
+  ~Turn() {
+    const std::lock_guard lock(store_.mutex_);
+    store_.being_made_.erase(name_);
+    store_.made_.notify_all();
+  }
+
+ private:
+  Store& store_;
+  const std::string& name_;
+};
+
+Store::Store(CacheOptions options) : options_(std::move(options)) {
+  if (!options_.folder.empty()) folders_.emplace_back(options_.folder, Folder::Role::own);
+  for (const auto& root : options_.roots) folders_.emplace_back(root, Folder::Role::root);
+}
+
+Store::Found Store::find(const Key& key) {
+  const std::string& name = key.file_name;
+  if (Found entry = recall(name); entry && entry->dependencies.still_hold()) return entry;
+  for (const Folder& folder : folders_) {
+    const auto bytes = folder.read(name);
+    if (!bytes) continue;
+    auto decoded = decode(name, *bytes);
+    if (!decoded) detail::log(LogLevel::info, "{} is damaged", (folder / name).string());
+    if (!decoded || !decoded->dependencies.still_hold()) continue;
+    auto entry = std::make_shared<const Entry>(std::move(*decoded));
+    remember(name, entry);
+    return entry;
+  }
+  return nullptr;
+}
+
+void Store::put(const Key& key, Entry entry) {
+  on_disk([&](const Folder& folder) {
+    folder.write(key.file_name, encode(key.file_name, entry), options_.max_bytes);
+  });
+  remember(key.file_name, std::make_shared<const Entry>(std::move(entry)));
+}
+
+Store::Found Store::find_or_make(const Key& key, const Make& make, bool anew) {
+  Found found = anew ? nullptr : find(key);
+  if (!found) {
+    const Turn turn(*this, key.file_name);
+    std::optional<FileLock> lock;
+    on_disk([&](const Folder& folder) {
+      folder.prepare();
+      lock.emplace(folder / (key.file_name + ".lock"), std::chrono::minutes(2));
+    });
+    found = anew ? nullptr : find(key);
+    if (!found) {
+      ++misses_;
+      if (auto entry = make()) put(key, std::move(*entry));
+      return nullptr;
+    }
+  }
+  ++hits_;
+  return found;
+}
+
+std::optional<std::filesystem::path> Store::save_source(const std::string& name,
+                                                        std::string_view text) {
+  const std::string file_name =
+      Key("source", text).file_name + "." + std::filesystem::path(name).filename().string();
+  const bool saved = on_disk([&](const Folder& folder) {
+    if (folder.read(file_name) != text) folder.write(file_name, text, options_.max_bytes);
+  });
+  return saved ? std::optional(folders_.front() / file_name) : std::nullopt;
+}
+
+CacheStats Store::stats() const {
+  CacheStats stats{.hits = hits_, .misses = misses_};
+  if (options_.folder.empty()) return stats;
+  for (const CacheEntry& entry : folders_.front().list()) {
+    ++stats.entries;
+    stats.bytes += entry.bytes;
+  }
+  return stats;
+}
+
+std::vector<CacheEntry> Store::list() const {
+  std::vector<CacheEntry> all;
+  for (const Folder& folder : folders_) {
+    for (CacheEntry& file : folder.list()) {
+      const std::string name = file.file.filename();
+      if (file.kind == "source") {
+        file.name = name.substr(std::min(name.find(".source") + 8, name.size()));
+      } else if (const auto entry = decode(name, folder.peek(name).value_or(""))) {
+        file.name = entry->name;
+        file.arch = entry->arch;
+        file.compile_ms = entry->compile_ms;
+      } else {
+        file.kind = "damaged";
+      }
+      all.push_back(std::move(file));
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), &CacheEntry::last_used);
+  return all;
+}
+
+void Store::clear() {
+  if (!options_.folder.empty()) folders_.front().clear();
+  const std::lock_guard lock(mutex_);
+  while (!recent_.empty()) forget(recent_.back().name);
+}
+
+Store::Found Store::recall(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = remembered_.find(name);
+  if (found == remembered_.end()) return nullptr;
+  recent_.splice(recent_.begin(), recent_, found->second);
+  return found->second->entry;
+}
+
+void Store::remember(const std::string& name, Found entry) {
+  const std::lock_guard lock(mutex_);
+  forget(name);
+  memory_bytes_ += size_in_memory(*entry);
+  remembered_[name] = recent_.insert(recent_.begin(), {name, std::move(entry)});
+  while (memory_bytes_ > options_.max_memory_bytes) forget(recent_.back().name);
+}
+
+void Store::forget(const std::string& name) {
+  const auto node = remembered_.extract(name);
+  if (!node) return;
+  memory_bytes_ -= size_in_memory(*node.mapped()->entry);
+  recent_.erase(node.mapped());
+}
+
+bool Store::on_disk(const std::function<void(const Folder&)>& action) {
+  if (options_.folder.empty()) return false;
+  try {
+    action(folders_.front());
+    return true;
+  } catch (const InputError& error) {
+    if (!warned_.exchange(true)) {
+      detail::log(LogLevel::warning,
+                  "compiled kernels are not saved for later runs: {} (PTXRT_CACHE_DIR moves the "
+                  "cache, and PTXRT_CACHE=off does without)",
+                  error.what());
+    }
+    return false;
+  }
+}
+
+}  // namespace ptxrt::cache

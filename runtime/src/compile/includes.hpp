@@ -1,0 +1,31 @@
+// Which headers a compilation read, and where else it would have found them.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "compile/nvrtc.hpp"
+
+namespace ptxrt::detail {
+
+/// Paths are as the compiler spelt them.
+struct HeadersRead {
+  std::set<std::filesystem::path> files{};
+  std::set<std::string> in_memory{};
+  bool complete = true;
+};
+
+/// From the output of NVRTC's --fdevice-time-trace, which lists every header that was read.
+HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job);
+
+/// For an NVRTC without that option: every header that an #include line names, whether or not the
+/// preprocessor gets to it. One that is named by a macro or an option makes the list incomplete.
+HeadersRead scanned_headers(const NvrtcJob& job);
+
+/// Every path at which a change could change the result: the files that were read, and each other
+/// place where one of their names is looked for. Nothing if no such list can vouch for the result,
+/// as when the source tells the time.
+std::optional<std::set<std::filesystem::path>> paths_that_matter(const NvrtcJob& job,
+                                                                 const HeadersRead& read);
+
+}  // namespace ptxrt::detail

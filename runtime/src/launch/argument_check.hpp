@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ptxrt/argument.hpp"
+#include "ptxrt/signature.hpp"
+
+namespace ptxrt::detail {
+
+/// A signature, digested into what each launch compares its arguments with.
+class ArgumentCheck {
+ public:
+  explicit ArgumentCheck(const Signature& signature);
+
+  [[nodiscard]] bool accepts(std::span<const Argument> arguments,
+                             const ContextState& context) const {
+    if (known_ && arguments.size() != rules_.size()) return false;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const Argument& argument = arguments[i];
+      if (is_foreign(argument, context) || (known_ && !rules_[i].accepts(argument))) return false;
+    }
+    return true;
+  }
+
+  /// Throws the LaunchError that explains why accepts() is false.
+  [[noreturn]] void refuse(std::span<const Argument> arguments, const ContextState& context,
+                           const Signature& signature) const;
+
+  struct Rule {
+    std::size_t size = 0;
+    bool converts = false;  ///< Whether it takes an integer of any width whose value is in range.
+    std::int64_t least = 0;
+    std::uint64_t most = 0;
+    std::uint8_t kinds = 0;  ///< A bit for each Argument::Kind that it takes at the same size.
+    Element element = Element::any;
+
+    [[nodiscard]] bool accepts(const Argument& argument) const {
+      if (converts && argument.kind <= Argument::Kind::unsigned_integer) {
+        const auto value = static_cast<std::int64_t>(argument.bits);
+        const bool negative = argument.kind == Argument::Kind::signed_integer && value < 0;
+        return negative ? value >= least : argument.bits <= most;
+      }
+      return argument.size == size && ((kinds >> static_cast<unsigned>(argument.kind)) & 1U) != 0 &&
+             (element == Element::any || argument.element == Element::any ||
+              argument.element == element);
+    }
+  };
+
+ private:
+  static bool is_foreign(const Argument& argument, const ContextState& context) {
+    const ContextState* owner = argument.memory != nullptr ? argument.memory->context() : nullptr;
+    return owner != nullptr && owner != &context;
+  }
+
+  std::vector<Rule> rules_;
+  bool known_;
+};
+
+}  // namespace ptxrt::detail

@@ -1,0 +1,28 @@
+#include "ptxrt/argument.hpp"
+
+namespace ptxrt {
+
+struct ArgumentList::Stored {
+  std::string bytes;
+  detail::Region memory;
+};
+
+void ArgumentList::append(detail::Argument argument) {
+  const std::size_t size = argument.data != nullptr ? argument.size : sizeof argument.bits;
+  auto stored = std::make_shared<const Stored>(
+      Stored{{static_cast<const char*>(detail::slot_of(argument)), size},
+             argument.memory != nullptr ? *argument.memory : detail::Region{}});
+  argument.data = stored->bytes.data();
+  argument.memory = &stored->memory;
+
+  // All three grow, or none does.
+  if (arguments_.size() == arguments_.capacity() || slots_.size() == slots_.capacity()) {
+    arguments_.reserve(2 * arguments_.size() + 4);
+    slots_.reserve(arguments_.capacity());
+  }
+  stored_.push_back(std::move(stored));
+  arguments_.push_back(argument);
+  slots_.push_back(detail::slot_of(argument));
+}
+
+}  // namespace ptxrt

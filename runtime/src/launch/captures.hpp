@@ -1,0 +1,71 @@
+// The graphs that are being captured in a context.
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <shared_mutex>
+#include <thread>
+
+#include "ptxrt/function.hpp"
+
+namespace ptxrt::detail {
+
+struct CapturedKernel {
+  Function function;
+  LaunchConfig config;
+  CUgraphNode node;
+  std::vector<Region> memory;  ///< Its arguments'.
+};
+
+/// All that a graph must keep alive.
+struct Recording {
+  CUstream stream = nullptr;
+  cuuint64_t id = 0;
+  std::thread::id thread = std::this_thread::get_id();
+  std::vector<CapturedKernel> kernels{};
+  std::vector<Region> memory{};
+  bool has_priorities = false;
+};
+
+class Captures {
+ public:
+  [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
+
+  /// `start` begins the capture and sets the recording's id.
+  void begin(Recording& recording, const std::function<void()>& start);
+  void end(const Recording& recording);
+
+  /// The stream that the calling thread is capturing, or null.
+  [[nodiscard]] CUstream of_this_thread() const;
+
+  /// Lets `change` add to the recording with this id, if it is one of ours.
+  void update(cuuint64_t id, const std::function<void(Recording&)>& change);
+
+  /// Waiting for a whole context spoils every capture in it. So a release, which may have to wait,
+  /// happens at once if there is no capture, and else when the last one ends.
+  template <class Release>
+  void release_when_none(const Release& release) {
+    const std::shared_lock gate(gate_);
+    if (!any()) return release();
+    const std::lock_guard lock(mutex_);
+    put_off_.emplace_back(release);
+  }
+
+  /// Waits for other threads' captures to end, and keeps new ones out during `action`.
+  void run_when_none(const std::function<void()>& action);
+
+ private:
+  std::shared_mutex gate_;  ///< Held alone to begin or to end a capture.
+  std::condition_variable_any ended_;
+  std::atomic<bool> any_ = false;
+
+  mutable std::mutex mutex_;
+  std::vector<Recording*> recordings_;
+  std::vector<std::function<void()>> put_off_;
+};
+
+}  // namespace ptxrt::detail

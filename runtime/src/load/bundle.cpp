@@ -1,0 +1,87 @@
+#include "ptxrt/bundle.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "load/obstacles.hpp"
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt {
+namespace {
+
+using support::format;
+
+/// Higher is better; nothing if the code cannot run there. PTX that is too new for the driver ranks
+/// last but is not ruled out, since a toolkit compiler may still take it.
+std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code,
+                                                   const DeviceProperties& device) {
+  if (code.kind == ImageKind::cubin && !device.emulated && code.arch.cubin_runs_on(device.arch)) {
+    return std::tuple(2, code.arch, Version{});
+  }
+  if (code.kind != ImageKind::ptx || !code.arch.ptx_runs_on(device.arch)) return std::nullopt;
+  // The emulator is likelier to have all that an older target uses.
+  const Arch preference = device.emulated ? Arch(-code.arch.number) : code.arch;
+  const bool driver_reads_it = code.isa <= ptx::newest_isa(device.driver).value_or(code.isa);
+  return std::tuple(driver_reads_it ? 1 : 0, preference, code.isa);
+}
+
+std::size_t choose(std::span<const Bundle::Entry> candidates, std::string_view what,
+                   const Device& device) {
+  const auto rank_here = [&](const Bundle::Entry& code) { return rank(code, device.properties()); };
+  const auto best = std::ranges::max_element(candidates, {}, rank_here);
+  if (best != candidates.end() && rank_here(*best)) return best - candidates.begin();
+
+  const auto held = support::join(candidates, ", ", [](const Bundle::Entry& code) {
+    return format("{} for {}", to_string(code.kind), to_string(code.arch));
+  });
+  throw Error(
+      ErrorKind::load,
+      format("nothing in {} runs on {}: there is {}\n  add PTX for {} or an older target", what,
+             to_string(device), held.empty() ? "no image at all" : held, to_string(device.arch())));
+}
+
+}  // namespace
+
+Image best_image(std::span<const Image> images, const Device& device) {
+  std::vector<Bundle::Entry> candidates;
+  std::vector<const Image*> sources;
+  for (const Image& image : images) {
+    for (const auto& code : detail::code_in(image)) {
+      if (image.kind() == ImageKind::fatbin && device.is_emulated()) break;
+      candidates.push_back({{}, code.kind, code.arch, image.isa_version().value_or(Version{}), {}});
+      sources.push_back(&image);
+    }
+  }
+  return *sources[choose(candidates, "the list of images", device)];
+}
+
+std::vector<std::string_view> Bundle::variants() const {
+  std::vector<std::string_view> names;
+  for (const Entry& entry : entries_) {
+    if (std::ranges::count(names, entry.variant) == 0) names.push_back(entry.variant);
+  }
+  return names;
+}
+
+Image Bundle::select(const Device& device, std::string_view variant) const {
+  std::vector<Entry> candidates;
+  for (const Entry& entry : entries_) {
+    if (entry.variant == variant) candidates.push_back(entry);
+  }
+  if (candidates.empty()) {
+    const auto known = variants();
+    throw NameError(
+        format("{} has no variant '{}'; it has '{}'", name_, variant, support::join(known, "', '")),
+        {known.begin(), known.end()});
+  }
+  return image(candidates[choose(candidates, name_, device)]);
+}
+
+Image Bundle::image(const Entry& entry) const {
+  std::string name = format("{}.{}", name_, to_string(entry.kind));
+  if (!entry.variant.empty()) name += format(" [{}]", entry.variant);
+  return Image::from_string(std::string(entry.content), std::move(name));
+}
+
+}  // namespace ptxrt

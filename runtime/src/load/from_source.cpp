@@ -1,0 +1,61 @@
+// Context::load() of a source.
+#include <algorithm>
+
+#include "cache/store.hpp"
+#include "compile/target.hpp"
+#include "launch/submission.hpp"
+#include "load/module_state.hpp"
+#include "support/files.hpp"
+#include "support/stopwatch.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+/// Debuggers and profilers read source from disk. So text that is only in memory gets a copy in the
+/// cache, and a #line directive that points there.
+void point_to_a_copy(const std::string& name, std::string& text, const Cache& cache) {
+  if (support::is_file(name) && Source::read(name).text == text) return;
+  if (const auto copy = cache::store_of(cache).save_source(name, text)) {
+    using support::replaced;
+    text = "#line 1 \"" + replaced(replaced(*copy, "\\", "\\\\"), "\"", "\\\"") + "\"\n" + text;
+  }
+}
+
+Compilation compile_for(const Context& context, const Source& source, CompileOptions options) {
+  const auto span =
+      detail::profile_setup(*detail::Access::state(context), "compile " + source.name);
+  if (!options.cache) options.cache = context.cache();
+  if (support::environment("PTXRT_LINE_INFO") == "1" && !options.debug_info)
+    options.line_info = true;
+  options = detail::suited_to(context.device(), std::move(options));
+  if (!options.line_info && !options.debug_info) return compile(source, options);
+
+  Source located = source;
+  point_to_a_copy(located.name, located.text, *options.cache);
+  for (auto& [name, text] : located.headers) point_to_a_copy(name, text, *options.cache);
+  return compile(located, options);
+}
+
+}  // namespace
+
+Module Context::load(const Source& source, CompileOptions options) const {
+  const support::Stopwatch stopwatch;
+  Compilation compilation = compile_for(*this, source, std::move(options));
+  Module module = load(compilation.image);
+
+  LoadReport& report = detail::Access::state(module)->report();
+  // The driver tells no spills, but the compiler did.
+  for (auto& kernel : report.kernels) {
+    const auto logged =
+        std::ranges::find(compilation.report.kernels, kernel.name, &KernelResources::name);
+    if (logged != compilation.report.kernels.end()) kernel = *logged;
+  }
+  // Of machine code, the compiler's cache is the only one there is.
+  if (report.kind != ImageKind::ptx || report.emulated) report.cache = compilation.report.cache;
+  report.compilation = std::move(compilation.report);
+  report.wall_ms = stopwatch.elapsed_ms();
+  return module;
+}
+
+}  // namespace ptxrt

@@ -1,0 +1,117 @@
+// Where a context's memory comes from.
+#include <limits>
+
+#include "launch/submission.hpp"
+#include "owned.hpp"
+#include "ptxrt/context.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt {
+namespace {
+
+using detail::Release;
+using driver::Table;
+using support::format;
+using support::human_bytes;
+
+std::size_t total_bytes(std::size_t count, std::size_t element_bytes) {
+  if (count > std::numeric_limits<std::size_t>::max() / element_bytes) {
+    throw Error(ErrorKind::out_of_memory,
+                format("cannot allocate {} elements of {} bytes: the size overflows 64 bits", count,
+                       element_bytes));
+  }
+  return count * element_bytes;
+}
+
+/// Fills `block` by a table entry that takes its address, a size and perhaps a stream.
+template <class Block, class Entry, class... Queue>
+detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context& context,
+                             Entry Table::*entry, std::size_t bytes, Queue... queue) {
+  detail::ContextState& state = block->context();
+  const auto span = detail::profile_setup(state, "allocate");
+  const CUresult result = bytes > state.properties().memory_bytes
+                              ? CUDA_ERROR_OUT_OF_MEMORY
+                              : state.try_call(entry, block->receive(), bytes, queue...);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    const MemoryInfo info = context.memory();
+    throw DriverError(ErrorKind::out_of_memory,
+                      format("cannot allocate {} on {}: {} of {} is free", human_bytes(bytes),
+                             to_string(context.device()), human_bytes(info.free_bytes),
+                             human_bytes(info.total_bytes)),
+                      result);
+  }
+  state.check(result, "allocating device memory");
+  return {detail::through(block), block->get(), bytes};
+}
+
+}  // namespace
+
+detail::Region Context::allocate_region(std::size_t count, std::size_t element_bytes) const {
+  const std::size_t bytes = total_bytes(count, element_bytes);
+  if (bytes == 0) return {state_, 0, 0};
+  return allocate_into(detail::make_owned(state_, &Table::free, Release::when_idle), *this,
+                       &Table::allocate, bytes);
+}
+
+detail::Region Context::allocate_async_region(std::size_t count, std::size_t element_bytes,
+                                              const Stream& stream) const {
+  device().require(Feature::stream_ordered_allocation);
+  CUstream queue = state_->resolve(stream);
+  const std::size_t bytes = total_bytes(count, element_bytes);
+  // A graph keeps its memory for every replay, and needs no pool for that.
+  if (bytes == 0 || state_->captures().of_this_thread() != nullptr) {
+    return allocate_region(count, element_bytes);
+  }
+  const auto& with_stream = detail::Access::state(stream);
+  const auto block = detail::make_owned(with_stream ? with_stream : state_, &Table::free_async,
+                                        Release::at_once, queue);
+  return allocate_into(block, *this, &Table::allocate_async, bytes, queue);
+}
+
+detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t element_bytes) const {
+  const std::size_t bytes = total_bytes(count, element_bytes);
+  if (bytes == 0) return {state_, 0, 0};
+
+  const auto span = detail::profile_setup(*state_, "allocate pinned");
+  const auto block = detail::make_owned(state_, &Table::free_pinned, Release::when_idle);
+  const unsigned for_every_device = CU_MEMHOSTALLOC_PORTABLE;
+  state_->check(
+      state_->try_call(&Table::allocate_pinned, block->receive(), bytes, for_every_device),
+      format("allocating {} of pinned memory", human_bytes(bytes)));
+  return {detail::through(block), reinterpret_cast<std::uintptr_t>(block->get()), bytes};
+}
+
+detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,
+                                      std::size_t element_bytes) const {
+  const std::size_t bytes = total_bytes(count, element_bytes);
+  const auto is_reachable = [this](CUdeviceptr byte) {
+    CUdeviceptr as_kernels_see_it = 0;
+    const CUresult result = state_->try_call(&Table::pointer_attribute, &as_kernels_see_it,
+                                             CU_POINTER_ATTRIBUTE_DEVICE_POINTER, byte);
+    if (result != CUDA_ERROR_INVALID_VALUE) state_->check(result, "asking about a pointer");
+    return result == CUDA_SUCCESS;
+  };
+  // Only the ends, since a range may be mapped piece by piece.
+  if (bytes != 0 && !is_reachable(address)) {
+    throw Error(ErrorKind::usage,
+                format("{:#x} is not memory that {} can reach: is it a host pointer?", address,
+                       to_string(device())));
+  }
+  if (bytes != 0 && !is_reachable(address + bytes - 1)) {
+    throw Error(ErrorKind::usage, format("{} at {:#x} reach beyond their allocation",
+                                         support::count_of(count, "element"), address));
+  }
+  return {state_, address, bytes};
+}
+
+void Context::require_owns(const detail::Region& region, std::string_view what) const {
+  state_->require_own(region.context(), what);
+}
+
+MemoryInfo Context::memory() const {
+  MemoryInfo info;
+  state_->call(&Table::memory_info, &info.free_bytes, &info.total_bytes);
+  return info;
+}
+
+}  // namespace ptxrt

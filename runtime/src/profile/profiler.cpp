@@ -1,0 +1,122 @@
+#include "ptxrt/profiler.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include "context_state.hpp"
+#include "profile/recorder.hpp"
+#include "support/files.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt {
+
+using detail::Activity;
+using detail::Work;
+using support::format;
+
+Profiler::Profiler(const Context& context)
+    : context_(context), recorder_(std::make_shared<detail::Recorder>(context)) {
+  detail::Access::state(context_)->set_recorder(recorder_);
+}
+
+Profiler::~Profiler() { detail::Access::state(context_)->set_recorder(nullptr); }
+
+Profiler::Phase Profiler::phase(std::string_view name) const {
+  return std::make_shared<detail::Recorder::Span>(recorder_, Work{Work::phase, name});
+}
+
+std::vector<ProfileRow> Profiler::rows() const {
+  struct Thread {
+    ProfileRow next;
+    std::optional<std::size_t> last;
+  };
+  std::map<std::thread::id, Thread> threads;
+  std::vector<ProfileRow> rows;
+  for (const Activity& activity : recorder_->activities()) {
+    auto& [next, last] = threads[activity.thread];
+    if (activity.kind == Work::setup) next.setup_ms += activity.host.length_ms;
+    if (activity.kind == Work::upload) next.upload_ms += activity.device.length_ms;
+    if (activity.kind == Work::download && last)
+      rows[*last].download_ms += activity.device.length_ms;
+    if (activity.kind != Work::launch) continue;
+    next.kernel = activity.name;
+    next.phase = activity.phases.empty() ? "" : activity.phases.back();
+    next.execution_ms = activity.device.length_ms;
+    next.blocks = activity.blocks;
+    next.threads_per_block = activity.threads_per_block;
+    last = rows.size();
+    rows.push_back(std::exchange(next, {}));
+  }
+  return rows;
+}
+
+std::vector<ProfileRow> Profiler::averages() const {
+  std::vector<ProfileRow> means;
+  std::map<std::tuple<std::string, std::string, std::size_t, std::size_t>, std::size_t> places;
+  for (const ProfileRow& row : rows()) {
+    const auto [place, is_new] = places.try_emplace(
+        {row.kernel, row.phase, row.blocks, row.threads_per_block}, means.size());
+    if (is_new) {
+      means.push_back(row);
+      continue;
+    }
+    ProfileRow& mean = means[place->second];
+    const auto count = static_cast<double>(++mean.repeats);
+    for (const auto time : {&ProfileRow::setup_ms, &ProfileRow::upload_ms,
+                            &ProfileRow::execution_ms, &ProfileRow::download_ms}) {
+      mean.*time += (row.*time - mean.*time) / count;
+    }
+  }
+  return means;
+}
+
+std::vector<PhaseTimes> Profiler::phases() const {
+  std::vector<PhaseTimes> phases;
+  const auto named = [&phases](const std::string& name) -> PhaseTimes& {
+    const auto found = std::ranges::find(phases, name, &PhaseTimes::name);
+    return found != phases.end() ? *found : phases.emplace_back(PhaseTimes{name});
+  };
+  for (const Activity& activity : recorder_->activities()) {
+    for (const auto& name : activity.phases) named(name).device_ms += activity.device.length_ms;
+    if (activity.kind != Work::phase) continue;
+    PhaseTimes& phase = named(activity.name);
+    ++phase.repeats;
+    phase.wall_ms += activity.host.length_ms;
+  }
+  std::erase_if(phases, [](const PhaseTimes& phase) { return phase.repeats == 0; });
+  for (PhaseTimes& phase : phases) {
+    phase.wall_ms /= static_cast<double>(phase.repeats);
+    phase.device_ms /= static_cast<double>(phase.repeats);
+  }
+  return phases;
+}
+
+void Profiler::write_trace(const std::filesystem::path& path) const {
+  support::write_file(path, detail::to_trace(recorder_->activities(), context_.device().name()));
+}
+
+void Profiler::clear() const { recorder_->clear(); }
+
+std::string to_table(std::span<const ProfileRow> rows) {
+  std::string table =
+      "repeats  set-up ms  upload ms  execution ms  download ms    blocks  threads  kernel";
+  for (const ProfileRow& row : rows) {
+    table += format("\n{:7}{:11.3f}{:11.3f}{:14.3f}{:13.3f}{:10}{:9}  {}{}", row.repeats,
+                    row.setup_ms, row.upload_ms, row.execution_ms, row.download_ms, row.blocks,
+                    row.threads_per_block, row.kernel, row.phase.empty() ? "" : " in " + row.phase);
+  }
+  return table;
+}
+
+std::ostream& operator<<(std::ostream& out, const Profiler& profiler) {
+  out << to_table(profiler.averages());
+  const auto phases = profiler.phases();
+  if (!phases.empty()) out << "\nrepeats    wall ms  device ms  phase";
+  for (const PhaseTimes& phase : phases) {
+    out << format("\n{:7}{:11.3f}{:11.3f}  {}", phase.repeats, phase.wall_ms, phase.device_ms,
+                  phase.name);
+  }
+  return out;
+}
+
+}  // namespace ptxrt

@@ -1,0 +1,96 @@
+#include "profile/recorder.hpp"
+
+// Some installations of the toolkit leave NVTX out; there are no ranges then.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define PTXRT_NVTX(call) call
+#else
+#define PTXRT_NVTX(call)
+#endif
+
+#include "launch/shape_check.hpp"
+
+namespace ptxrt::detail {
+
+Recorder::Recorder(const Context& context) : context_(context), origin_(context.create_event()) {
+  // On an idle stream of its own, so that both clocks start together.
+  origin_.record(context.create_stream({.non_blocking = true}));
+  origin_.synchronize();
+  clock_ = {};
+}
+
+Recorder::Span::Span(std::shared_ptr<Recorder> recorder, const Work& work, CUstream stream)
+    : recorder_(std::move(recorder)),
+      activity_{.kind = work.kind,
+                .name = std::string(work.name),
+                .phases = {},
+                .thread = std::this_thread::get_id(),
+                .bytes = work.bytes,
+                .blocks = work.config != nullptr ? volume(work.config->grid) : 0,
+                .threads_per_block = work.config != nullptr ? volume(work.config->block) : 0,
+                .stream = stream} {
+  if (activity_.is_on_device()) events_ = {recorder_->spare_event(), recorder_->spare_event()};
+  {
+    const std::lock_guard lock(recorder_->mutex_);
+    auto& open = recorder_->open_phases_[activity_.thread];
+    activity_.phases = open;
+    if (work.kind == Work::phase) open.push_back(activity_.name);
+  }
+  activity_.host.start_ms = recorder_->clock_.elapsed_ms();
+  if (!events_.empty()) recorder_->record(events_.front(), stream);
+  PTXRT_NVTX(nvtxRangePushA(activity_.name.c_str()));
+}
+
+Recorder::Span::~Span() {
+  if (!events_.empty()) recorder_->record(events_.back(), activity_.stream);
+  PTXRT_NVTX(nvtxRangePop());
+  activity_.host.length_ms = recorder_->clock_.elapsed_ms() - activity_.host.start_ms;
+
+  const std::lock_guard lock(recorder_->mutex_);
+  if (activity_.kind == Work::phase) {
+    recorder_->open_phases_[activity_.thread] = activity_.phases;
+  } else if (std::uncaught_exceptions() > exceptions_) {
+    return;  // The work was refused.
+  }
+  recorder_->activities_.push_back(std::move(activity_));
+  if (events_.empty()) return;
+  recorder_->pending_.push_back({recorder_->activities_.size() - 1, std::move(events_)});
+}
+
+/// A failure here is the work's to report.
+void Recorder::record(const Event& event, CUstream stream) const {
+  Access::state(context_)->try_call(&driver::Table::event_record, event.native(), stream);
+}
+
+Event Recorder::spare_event() {
+  const std::lock_guard lock(mutex_);
+  if (spare_.empty() && !pending_.empty() && pending_.front().events.back().is_done()) {
+    settle_oldest();
+  }
+  if (spare_.empty()) return context_.create_event();
+  Event event = std::move(spare_.back());
+  spare_.pop_back();
+  return event;
+}
+
+void Recorder::settle_oldest() {
+  const auto& [index, events] = pending_.front();
+  activities_[index].device = {events.front().elapsed_ms_since(origin_),
+                               events.back().elapsed_ms_since(events.front())};
+  spare_.insert(spare_.end(), events.begin(), events.end());
+  pending_.pop_front();
+}
+
+std::vector<Activity> Recorder::activities() {
+  const std::lock_guard lock(mutex_);
+  while (!pending_.empty()) settle_oldest();
+  return activities_;
+}
+
+void Recorder::clear() {
+  const std::lock_guard lock(mutex_);
+  pending_.clear();
+  activities_.clear();
+}
+
+}  // namespace ptxrt::detail

@@ -1,0 +1,89 @@
+#include "logging.hpp"
+#include "select/family_state.hpp"
+
+namespace ptxrt {
+namespace detail {
+
+Selection FamilyState::answer(const Question& question) {
+  static const auto* const no_values = new Variant;
+  const Dim3& problem = question.problem;
+  const Dim3 block = question.block != nullptr ? *question.block : Dim3{};
+  const Sizes sizes{problem.x, problem.y, problem.z, question.block != nullptr ? 1 : 0,
+                    block.x,   block.y,   block.z};
+  const auto key =
+      std::tie(sizes, (question.values != nullptr ? question.values : no_values)->values());
+
+  std::shared_lock reading(mutex_);
+  if (const auto found = answers_.find(key); found != answers_.end()) return found->second;
+  const std::size_t tunings = tunings_;
+  const std::string& name = members_.definition().name;
+  const auto winners = results_.nearest(name, members_.context().device(), problem);
+  reading.unlock();
+
+  auto [index, how, reason] = choose_member(members_, question, winners);
+  if (logs_at(LogLevel::debug)) {
+    log(LogLevel::debug, "{} for {}: {}: {}", name, to_string(problem),
+        to_string(members_.variant(index)), reason);
+  }
+  Selection selection = select(index, problem, how, std::move(reason));
+
+  constexpr std::size_t most_answers = 4096;
+  const std::lock_guard writing(mutex_);
+  if (answers_.size() == most_answers) answers_.clear();
+  if (tunings == tunings_) answers_.emplace(key, selection);
+  return selection;
+}
+
+Selection FamilyState::select(std::size_t index, const Dim3& problem, SelectedBy how,
+                              std::string reason) {
+  LaunchConfig config = members_.shape(index, problem);
+  auto [module, function] = members_.load(index);
+  function.check(config);
+  return Selection({members_.variant(index), std::move(module), std::move(function),
+                    std::move(config), how, std::move(reason)});
+}
+
+TuningResults FamilyState::results() const {
+  const std::shared_lock lock(mutex_);
+  return results_;
+}
+
+void FamilyState::add(TuningWinner winner) {
+  const std::lock_guard lock(mutex_);
+  results_.add(std::move(winner));
+  answers_.clear();
+  ++tunings_;
+}
+
+}  // namespace detail
+
+std::string_view to_string(SelectedBy how) {
+  constexpr std::array<std::string_view, 4> names{"request", "tuning", "cost", "occupancy"};
+  return names.at(static_cast<std::size_t>(how));
+}
+
+KernelFamily::KernelFamily(const Context& context, FamilyDefinition definition,
+                           TuningResults results)
+    : state_(std::make_shared<detail::FamilyState>(context, std::move(definition),
+                                                   std::move(results))) {}
+
+std::vector<Variant> KernelFamily::variants() const {
+  std::vector<Variant> all;
+  for (std::size_t i = 0; i < state_->members().size(); ++i)
+    all.push_back(state_->members().variant(i));
+  return all;
+}
+
+Selection KernelFamily::best(const Dim3& problem) const { return state_->answer({problem}); }
+
+Selection KernelFamily::with_block(const Dim3& block, const Dim3& problem) const {
+  return state_->answer({.problem = problem, .block = &block});
+}
+
+Selection KernelFamily::with(const Variant& values, const Dim3& problem) const {
+  return state_->answer({.problem = problem, .values = &values});
+}
+
+TuningResults KernelFamily::results() const { return state_->results(); }
+
+}  // namespace ptxrt

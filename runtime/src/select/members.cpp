@@ -1,0 +1,185 @@
+#include "select/members.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "compile/target.hpp"
+#include "launch/shape_check.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::detail {
+namespace {
+
+using support::format;
+
+constexpr std::size_t most_combinations = 1'000'000;
+constexpr std::string_view name_characters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+[[noreturn]] void refuse_definition(const FamilyDefinition& definition, std::string_view problem) {
+  throw Error(ErrorKind::usage, format("{}: {}", definition.name, problem));
+}
+
+void validate_parameters(const FamilyDefinition& definition) {
+  std::set<std::string> names;
+  for (const auto& [name, values] : definition.parameters) {
+    if (name.empty() || name.find_first_not_of(name_characters) != name.npos ||
+        std::isdigit(name[0]) != 0) {
+      refuse_definition(definition, format("'{}' cannot be a parameter's name", name));
+    }
+    if (!names.insert(name).second)
+      refuse_definition(definition, format("the parameter {} is listed twice", name));
+    if (values.empty())
+      refuse_definition(definition, format("the parameter {} has no values", name));
+  }
+}
+
+struct KernelName {
+  std::string text;
+  std::set<std::string> template_arguments;
+};
+
+KernelName name_for(std::string pattern, const Variant& variant) {
+  for (const auto& [name, value] : variant.values()) {
+    pattern = support::replaced(std::move(pattern), "{" + name + "}", value);
+  }
+  const std::size_t arguments = std::min(pattern.find('<'), pattern.size());
+  KernelName result{pattern.substr(0, arguments), {}};
+  for (std::size_t at = arguments; at < pattern.size();) {
+    const std::size_t end = std::max(at + 1, pattern.find_first_not_of(name_characters, at));
+    const std::string word = pattern.substr(at, end - at);
+    const bool is_parameter = variant.values().contains(word);
+    if (is_parameter) result.template_arguments.insert(word);
+    result.text += is_parameter ? variant.text(word) : word;
+    at = end;
+  }
+  return result;
+}
+
+std::vector<Variant> built_in_variants(const FamilyDefinition& definition) {
+  std::vector<Variant> variants;
+  if (const auto* bundle = std::get_if<Bundle>(&definition.code)) {
+    for (const auto text : bundle->variants()) variants.push_back(Variant::parse(text));
+  } else if (const auto* list = std::get_if<std::vector<PrebuiltVariant>>(&definition.code)) {
+    for (const auto& prebuilt : *list) variants.push_back(prebuilt.variant);
+  } else {
+    variants.emplace_back();
+  }
+  return variants;
+}
+
+}  // namespace
+
+Members::Members(Context context, FamilyDefinition definition)
+    : context_(std::move(context)), definition_(std::move(definition)) {
+  if (definition_.kernel.empty())
+    throw Error(ErrorKind::usage, "a kernel family needs the kernel's name");
+  if (definition_.name.empty()) definition_.name = definition_.kernel;
+  if (!definition_.shape)
+    refuse_definition(definition_, "the family has no rule for its launch shape");
+  validate_parameters(definition_);
+  list_members();
+  if (definition_.constraint) {
+    std::erase_if(members_, [this](const Member& m) { return !definition_.constraint(m.variant); });
+  }
+  if (members_.empty()) refuse_definition(definition_, "no variant meets the family's constraints");
+  if (std::holds_alternative<Source>(definition_.code)) {
+    for (std::size_t i = 0; i < members_.size(); ++i) members_[i].code = i;
+  }
+}
+
+void Members::list_members() {
+  for (auto& variant : built_in_variants(definition_))
+    members_.push_back({std::move(variant), members_.size()});
+  for (const auto& [name, values] : definition_.parameters) {
+    if (members_.size() * values.size() > most_combinations) {
+      refuse_definition(definition_,
+                        format("the parameters have more than {} combinations", most_combinations));
+    }
+    for (const Member& member : std::exchange(members_, {})) {
+      std::set<std::string> seen;
+      for (const Setting& value : values) {
+        const bool contradicts =
+            member.variant.values().contains(name) && member.variant.text(name) != value.text;
+        if (contradicts || !seen.insert(value.text).second) continue;
+        members_.emplace_back(member).variant.set(name, value);
+      }
+    }
+  }
+}
+
+LaunchConfig Members::shape(std::size_t index, const Dim3& problem) const {
+  LaunchConfig config = definition_.shape(variant(index), problem);
+  check_against_device(config, context_.device(), definition_.name);
+  return config;
+}
+
+LoadedMember Members::load(std::size_t index) {
+  const Member& member = members_[index];
+  const LoadOptions jit = definition_.jit ? definition_.jit(member.variant) : LoadOptions{};
+  const auto is_it = [&](const Load& load) { return load.code == member.code && load.jit == jit; };
+
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find_if(loads_, is_it);
+  // The first thread to ask for the result does the work, outside the lock.
+  const auto future =
+      found != loads_.end()
+          ? found->module
+          : loads_
+                .emplace_back(
+                    Load{member.code, jit,
+                         std::async(std::launch::deferred,
+                                    [this, &member, jit] { return load_anew(member, jit); })})
+                .module;
+  lock.unlock();
+  try {
+    const Module& module = future.get();
+    return {module, module.function(name_for(definition_.kernel, member.variant).text)};
+  } catch (const Error& error) {
+    // Such a cause, as a want of memory, may have gone by the next time.
+    lock.lock();
+    if (!is_variants_own(error)) std::erase_if(loads_, is_it);
+    throw;
+  }
+}
+
+Module Members::load_anew(const Member& member, const LoadOptions& jit) const {
+  const auto& code = definition_.code;
+  if (const auto* image = std::get_if<Image>(&code)) return context_.load(*image, jit);
+  if (const auto* list = std::get_if<std::vector<PrebuiltVariant>>(&code)) {
+    return context_.load((*list)[member.code].image, jit);
+  }
+  if (const auto* bundle = std::get_if<Bundle>(&code)) {
+    return context_.load(bundle->select(context_.device(), bundle->variants()[member.code]), jit);
+  }
+
+  CompileOptions options = definition_.compile;
+  const KernelName kernel = name_for(definition_.kernel, member.variant);
+  if (support::contains(kernel.text, "<")) options.names.push_back(kernel.text);
+  for (const auto& [name, value] : member.variant.values()) {
+    if (!kernel.template_arguments.contains(name)) options.defines[name] = value;
+  }
+  if (jit == LoadOptions{}) return context_.load(std::get<Source>(code), options);
+
+  // JIT options are the driver's, so it has to be given PTX.
+  if (!options.cache) options.cache = context_.cache();
+  options = suited_to(context_.device(), std::move(options));
+  options.output = ImageKind::ptx;
+  return context_.load(compile(std::get<Source>(code), options).image, jit);
+}
+
+bool is_variants_own(const Error& error) {
+  constexpr std::array kinds{ErrorKind::compile, ErrorKind::load, ErrorKind::launch,
+                             ErrorKind::unsupported};
+  return std::ranges::count(kinds, error.kind()) != 0;
+}
+
+std::string gist_of(const Error& error) {
+  const auto& diagnostics = error.diagnostics();
+  const auto first = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
+  const std::string text = first != diagnostics.end() ? to_string(*first) : error.summary();
+  return text.substr(0, text.find('\n'));
+}
+
+}  // namespace ptxrt::detail

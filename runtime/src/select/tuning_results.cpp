@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "ptxrt/tuning.hpp"
+#include "support/files.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using support::format;
+
+constexpr std::string_view format_name = "ptxrt tuning";
+constexpr int format_version = 1;
+constexpr std::size_t max_file_bytes = std::size_t{64} << 20U;
+
+/// Reads one winner, naming it in each complaint.
+class WinnerReader {
+ public:
+  WinnerReader(const Json& json, const std::string& file, std::size_t number)
+      : json_(json), file_(file), number_(number) {}
+
+  [[nodiscard]] TuningWinner read() const {
+    const auto arch = Arch::parse(text("arch"));
+    if (!arch) refuse("arch", "an architecture such as \"sm_90\"");
+    return {.family = text("family"),
+            .device = text("device"),
+            .arch = *arch,
+            .emulated = field("emulated", &Json::is_boolean, "true or false"),
+            .problem = problem(),
+            .variant = variant(),
+            .ms = field("ms", &Json::is_number, "a number")};
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view key, std::string_view expected) const {
+    throw InputError(file_, 0, format("in winner {}, \"{}\" must be {}", number_, key, expected));
+  }
+
+  const Json& field(const char* key, bool (Json::*is_right)() const,
+                    std::string_view expected) const {
+    if (!json_.contains(key) || !(json_[key].*is_right)()) refuse(key, expected);
+    return json_[key];
+  }
+
+  std::string text(const char* key) const { return field(key, &Json::is_string, "a string"); }
+
+  [[nodiscard]] Dim3 problem() const {
+    constexpr std::string_view expected = "three whole numbers";
+    const Json& sizes = field("problem", &Json::is_array, expected);
+    const auto is_whole = [](const Json& size) { return size.is_number_integer(); };
+    if (sizes.size() != 3 || !std::all_of(sizes.begin(), sizes.end(), is_whole))
+      refuse("problem", expected);
+    return {sizes[0].get<std::int64_t>(), sizes[1].get<std::int64_t>(),
+            sizes[2].get<std::int64_t>()};
+  }
+
+  [[nodiscard]] Variant variant() const {
+    constexpr std::string_view expected = "an object of strings or whole numbers";
+    Variant variant;
+    for (const auto& [name, value] : field("variant", &Json::is_object, expected).items()) {
+      if (!value.is_string() && !value.is_number_integer()) refuse("variant", expected);
+      variant.set(name, value.is_string() ? value.get<std::string>() : value.dump());
+    }
+    return variant;
+  }
+
+  const Json& json_;
+  const std::string& file_;
+  std::size_t number_;
+};
+
+Json parse_json(std::string_view text, const std::string& name) {
+  const auto limit_depth = [&name](int depth, Json::parse_event_t, Json&) {
+    if (depth > 32) throw InputError(name, 0, "the JSON is nested too deeply for tuning results");
+    return true;
+  };
+  try {
+    return Json::parse(text, limit_depth);
+  } catch (const Json::exception& error) {
+    std::string_view reason = error.what();
+    support::take_until(reason, ']');
+    throw InputError(name, 0, format("not JSON:{}", reason));
+  }
+}
+
+double distance(const Dim3& a, const Dim3& b) {
+  const auto apart = [](std::int64_t x, std::int64_t y) {
+    return std::abs(
+        std::log(std::max(1.0, static_cast<double>(x)) / std::max(1.0, static_cast<double>(y))));
+  };
+  return apart(a.x, b.x) + apart(a.y, b.y) + apart(a.z, b.z);
+}
+
+}  // namespace
+
+TuningResults TuningResults::read(const std::filesystem::path& path) {
+  return from_json(support::without_byte_order_mark(support::read_file(path, max_file_bytes)),
+                   path);
+}
+
+TuningResults TuningResults::from_json(std::string_view text, const std::string& name) {
+  Json json = parse_json(text, name);
+  if (!json.is_object() || json["format"] != format_name || !json["version"].is_number_integer()) {
+    throw InputError(
+        name, 0,
+        format(R"(not tuning results: it lacks "format": "{}" or its "version")", format_name));
+  }
+  if (json["version"] != format_version) {
+    throw InputError(name, 0,
+                     format("the file is of version {}, but ptxrt {} reads only version {}",
+                            json["version"].dump(), library_version(), format_version));
+  }
+  if (!json["winners"].is_array()) throw InputError(name, 0, "\"winners\" must be an array");
+  TuningResults results;
+  for (const Json& winner : json["winners"]) {
+    results.winners_.push_back(WinnerReader(winner, name, results.winners_.size() + 1).read());
+  }
+  return results;
+}
+
+void TuningResults::write(const std::filesystem::path& path) const {
+  support::write_file(path, to_json());
+}
+
+std::string TuningResults::to_json() const {
+  // A line for each winner, which suits version control.
+  const auto lines = support::join(winners_, ",", [](const TuningWinner& winner) {
+    const Json json{{"family", winner.family},
+                    {"device", winner.device},
+                    {"arch", to_string(winner.arch)},
+                    {"emulated", winner.emulated},
+                    {"problem", {winner.problem.x, winner.problem.y, winner.problem.z}},
+                    {"variant", winner.variant.values()},
+                    {"ms", winner.ms}};
+    return "\n    " + json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  });
+  return format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"winners\": [{}\n  ]\n}}\n",
+                format_name, format_version, lines);
+}
+
+void TuningResults::add(TuningWinner winner) {
+  const auto subject = [](const TuningWinner& w) {
+    return std::tie(w.family, w.device, w.arch, w.emulated, w.problem);
+  };
+  std::erase_if(winners_, [&](const TuningWinner& old) { return subject(old) == subject(winner); });
+  winners_.push_back(std::move(winner));
+}
+
+std::vector<TuningWinner> TuningResults::nearest(std::string_view family, const Device& device,
+                                                 const Dim3& problem) const {
+  std::vector<TuningWinner> found;
+  std::ranges::copy_if(winners_, std::back_inserter(found), [&](const TuningWinner& winner) {
+    return winner.family == family && winner.arch.number == device.arch().number &&
+           winner.emulated == device.is_emulated();
+  });
+  std::ranges::stable_sort(found, {}, [&](const TuningWinner& winner) {
+    return std::pair(winner.device != device.name(), distance(winner.problem, problem));
+  });
+  return found;
+}
+
+}  // namespace ptxrt
