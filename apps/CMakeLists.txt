@@ -17,6 +17,7 @@ target_link_libraries(ptxrt_matrix PUBLIC ptxrt::ptx PRIVATE ${PTXRT_OPENBLAS})
 
 ptxrt_program(ptxrt
   cli/bind.cpp
+  cli/cache.cpp
   cli/check.cpp
   cli/choose_device.cpp
   cli/code_options.cpp
@@ -24,6 +25,7 @@ ptxrt_program(ptxrt
   cli/compilation.cpp
   cli/compile.cpp
   cli/devices.cpp
+  cli/expression.cpp
   cli/inspect.cpp
   cli/json.cpp
   cli/kernel_arguments.cpp
@@ -31,7 +33,9 @@ ptxrt_program(ptxrt
   cli/main.cpp
   cli/matmul.cpp
   cli/phases.cpp
-  cli/run.cpp)
+  cli/run.cpp
+  cli/tune.cpp
+  cli/tuning_output.cpp)
 target_link_libraries(ptxrt PRIVATE
   ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json)
 
@@ -44,7 +48,8 @@ ptxrt_program(ptxrt-bench
   bench/launch.cpp
   bench/main.cpp
   bench/peers.cpp
-  bench/signatures.cpp)
+  bench/signatures.cpp
+  bench/warm_load.cpp)
 target_link_libraries(ptxrt-bench PRIVATE
   ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 

@@ -33,7 +33,7 @@ struct Medians {
 /// Each side runs and returns its own time. After a warm-up they take turns, in alternating order,
 /// so that clocks and caches treat both alike.
 Medians interleave(int rounds, const std::function<double()>& ours,
-                   const std::function<double()>& peer);
+                   const std::function<double()>& peer, int warm_up = 3);
 
 /// Makes a context current for as long as it lives, as peers that call CUDA directly need.
 class Current {
@@ -50,6 +50,11 @@ void sgemm_suite(const Report& report);
 void dgemm_suite(const Report& report);
 void launch_suite(const Report& report);
 void signatures_suite(const Report& report);
+void warm_load_suite(const Report& report);
+
+/// One measurement of that suite, which starts this program again with the flag and "on" or "off".
+constexpr std::string_view warm_load_probe_flag = "--warm-load-probe";
+void warm_load_probe(std::string_view cache);
 
 /// A context on the GPU that PTXRT_DEVICE names. Throws if that is the emulator.
 Context gpu();

@@ -1,9 +1,11 @@
-// The host's cost of a checked launch, beside a bare cuLaunchKernel of the same kernel.
+// The host's cost of a checked launch, with and without selection, beside a bare cuLaunchKernel of
+// the same kernel.
 #include <array>
 
 #include "allocation_counter.hpp"
 #include "bench.hpp"
 #include "peers.hpp"
+#include "ptxrt/family.hpp"
 #include "support/stopwatch.hpp"
 
 namespace ptxrt::bench {
@@ -53,25 +55,44 @@ void launch_suite(const Report& report) {
   };
 
   // Most threads that use only ptxrt have no current context; the bare launch always has one.
-  for (const bool is_current : {true, false}) {
-    std::size_t allocations = 0;
-    const auto checked = [&] {
-      std::optional<Current> current;
-      if (is_current) current.emplace(context);
-      return time_each_ms(context, [&] {
-        const std::size_t before = allocation_count();
-        kernel.launch({.grid = 1, .block = 32, .stream = stream}, n, a, buffer, buffer, buffer);
-        allocations += allocation_count() - before;
-      });
-    };
-    const Medians times = interleave(rounds, checked, bare);
-    report({.name = "launch",
-            .peer = "cuLaunchKernel",
-            .ours_ms = times.ours_ms,
-            .peer_ms = times.peer_ms,
-            .labels = {{"context", is_current ? "current" : "not current"}},
-            .figures = {{"allocations", static_cast<double>(allocations)}}});
-  }
+  const auto compare = [&](const char* name, const auto& launch) {
+    for (const bool is_current : {true, false}) {
+      std::size_t allocations = 0;
+      launch();
+      const auto checked = [&] {
+        std::optional<Current> current;
+        if (is_current) current.emplace(context);
+        return time_each_ms(context, [&] {
+          const std::size_t before = allocation_count();
+          launch();
+          allocations += allocation_count() - before;
+        });
+      };
+      const Medians times = interleave(rounds, checked, bare);
+      report({.name = name,
+              .peer = "cuLaunchKernel",
+              .ours_ms = times.ours_ms,
+              .peer_ms = times.peer_ms,
+              .labels = {{"context", is_current ? "current" : "not current"}},
+              .figures = {{"allocations", static_cast<double>(allocations)}}});
+    }
+  };
+  compare("launch", [&] {
+    kernel.launch({.grid = 1, .block = 32, .stream = stream}, n, a, buffer, buffer, buffer);
+  });
+
+  const KernelFamily family(
+      context, {.kernel = "nothing",
+                .code = Image::from_string(empty_kernel),
+                .parameters = {{"BLOCK", {32, 64, 128, 256, 512}}},
+                .shape = [](const Variant& variant, const Dim3& size) {
+                  return LaunchConfig{ceil_div(size.x, variant["BLOCK"]), variant["BLOCK"]};
+                }});
+  // Sizes take turns, so that the last answer is never the one that is wanted.
+  unsigned turn = 0;
+  for (unsigned size = 1; size <= 32; ++size) static_cast<void>(family.best(size));
+  compare("select+launch",
+          [&] { family.best(++turn % 32 + 1).launch_on(stream, n, a, buffer, buffer, buffer); });
 }
 
 }  // namespace ptxrt::bench

@@ -21,6 +21,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"sgemm", sgemm_suite},
     {"dgemm", dgemm_suite},
     {"launch", launch_suite},
+    {"warm-load", warm_load_suite},
     {"signatures", signatures_suite},
 });
 
@@ -82,6 +83,10 @@ void run(std::span<const std::string_view> names, Json& json, std::ostream& text
 }
 
 int run(std::vector<std::string_view> arguments) {
+  if (arguments.size() == 2 && arguments[0] == warm_load_probe_flag) {
+    warm_load_probe(arguments[1]);
+    return 0;
+  }
   if (std::erase(arguments, "--help") + std::erase(arguments, "-h") != 0) {
     std::cout << usage() << '\n';
     return 0;
@@ -105,8 +110,7 @@ int run(std::vector<std::string_view> arguments) {
 }  // namespace
 
 Medians interleave(int rounds, const std::function<double()>& ours,
-                   const std::function<double()>& peer) {
-  constexpr int warm_up = 3;
+                   const std::function<double()>& peer, int warm_up) {
   std::vector<double> our_times;
   std::vector<double> peer_times;
   for (int round = -warm_up; round < rounds; ++round) {

@@ -44,7 +44,10 @@ void CodeOptions::declare(Options& options) {
   options.add({"--nvrtc", "OPTION", "Pass an option to NVRTC, as in --nvrtc=--use_fast_math"},
               flags_);
   declare_jit(options, jit_);
-  options.flag("--no-cache", "Compile anew, whatever a cache holds", no_cache_);
+  options.flag("--no-cache", "Compile anew, and neither read nor write ptxrt's cache", [this] {
+    no_cache_ = true;
+    set_default_cache(Cache::none());
+  });
 }
 
 void CodeOptions::declare_arch(Options& options) {

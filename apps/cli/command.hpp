@@ -47,9 +47,15 @@ class Options {
     std::vector<std::string> choices{};
   };
 
-  virtual void flag(const std::string& names, const std::string& help, bool& target) = 0;
+  virtual void flag(const std::string& names, const std::string& help,
+                    const std::function<void()>& action) = 0;
+  void flag(const std::string& names, const std::string& help, bool& target) {
+    flag(names, help, [&target] { target = true; });
+  }
+
   virtual void add(const Spec& spec, std::string& target) = 0;
   virtual void add(const Spec& spec, std::optional<std::size_t>& target) = 0;
+  virtual void add(const Spec& spec, std::optional<double>& target) = 0;
 
   /// An option that may be repeated, or all remaining positional arguments.
   virtual void add(const Spec& spec, std::vector<std::string>& target) = 0;
@@ -80,5 +86,7 @@ Command compile_command();
 Command link_command();
 Command bind_command();
 Command run_command();
+Command tune_command();
+Command cache_command();
 
 }  // namespace ptxrt::cli

@@ -18,8 +18,9 @@ class ParserOptions final : public Options {
  public:
   explicit ParserOptions(CLI::App& app) : app_(app) {}
 
-  void flag(const std::string& names, const std::string& help, bool& target) override {
-    app_.add_flag(names, target, help);
+  void flag(const std::string& names, const std::string& help,
+            const std::function<void()>& action) override {
+    app_.add_flag_callback(names, action, help);
   }
 
   void add(const Spec& spec, std::string& target) override {
@@ -39,6 +40,15 @@ class ParserOptions final : public Options {
       if (target) return;
       throw Error(ErrorKind::usage,
                   format("{} is '{}', but must be a whole number, 0 or more", spec.names, value));
+    });
+  }
+
+  void add(const Spec& spec, std::optional<double>& target) override {
+    add_text(spec, [&target, spec](const std::string& value) {
+      target = support::parse_number<double>(value);
+      if (target && *target >= 0) return;
+      throw Error(ErrorKind::usage,
+                  format("{} is '{}', but must be a number, 0 or more", spec.names, value));
     });
   }
 

@@ -1,7 +1,8 @@
 #include "kernel_arguments.hpp"
 
+#include <algorithm>
+#include <iostream>
 #include <nlohmann/json.hpp>
-#include <ostream>
 
 #include "matrix/files.hpp"
 #include "matrix/numbers.hpp"
@@ -39,6 +40,18 @@ class Memory final : public KernelArgument {
   void add_to(ArgumentList& list, const Context& context) override {
     buffer_ = initial_ ? context.upload(initial_->values) : context.zeros<T>(count_);
     list.add(buffer_);
+  }
+
+  [[nodiscard]] std::size_t size() const override {
+    return initial_ ? initial_->values.size() : count_;
+  }
+
+  void list_in(TuneOptions& options, std::span<const std::string>& expected_files) override {
+    if (output_.empty()) return;
+    auto& list = initial_ ? options.in_outs : options.outputs;
+    if (expected_files.empty()) return list.push_back(buffer_);
+    list.emplace_back(buffer_, matrix::read_matrix<T>(expected_files.front()).values);
+    expected_files = expected_files.subspan(1);
   }
 
   [[nodiscard]] bool prints() const override { return output_ == "-"; }
@@ -132,6 +145,31 @@ Parsed KernelArgument::parse(const std::string& text) {
          "write T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, "
          "with T one "
          "of i8 to i64, u8 to u64, f32, f64");
+}
+
+void KernelArguments::declare(Options& options) {
+  options.add(
+      {"arguments", "ARG...",
+       "T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, with T "
+       "one of i8 to i64, u8 to u64, f32, f64. The output file - is stdout."},
+      texts_);
+}
+
+Output KernelArguments::parse(Output& output) {
+  for (const auto& text : texts_) parsed_.push_back(KernelArgument::parse(text));
+  const bool prints = output.text && std::ranges::any_of(parsed_, &KernelArgument::prints);
+  return {prints ? std::cerr : output.text, output.json, output.colour && !prints};
+}
+
+ArgumentList KernelArguments::upload(const Context& context) const {
+  ArgumentList list;
+  for (const auto& argument : parsed_) argument->add_to(list, context);
+  return list;
+}
+
+void KernelArguments::deliver(Output& output) const {
+  Json& outputs = output.json["outputs"] = Json::array();
+  for (const auto& argument : parsed_) argument->deliver(output.text, outputs);
 }
 
 }  // namespace ptxrt::cli

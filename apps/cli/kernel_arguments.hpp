@@ -5,6 +5,7 @@
 
 #include "command.hpp"
 #include "ptxrt/context.hpp"
+#include "ptxrt/tuning.hpp"
 
 namespace ptxrt::cli {
 
@@ -24,11 +25,38 @@ class KernelArgument {
 
   virtual void add_to(ArgumentList& list, const Context& context) = 0;
 
+  /// The number of elements; 0 unless it is a buffer.
+  [[nodiscard]] virtual std::size_t size() const { return 0; }
+
+  /// After add_to(): lists a buffer that the kernel writes, with the next of `expected_files`.
+  virtual void list_in(TuneOptions& /*options*/, std::span<const std::string>& /*expected_files*/) {
+  }
+
   /// Whether its output is named "-".
   [[nodiscard]] virtual bool prints() const { return false; }
 
   /// After the launch: writes the output file, or gives the values to `printed` and to `outputs`.
   virtual void deliver(std::ostream& /*printed*/, Json& /*outputs*/) {}
+};
+
+/// The positional arguments of a command that launches.
+class KernelArguments {
+ public:
+  void declare(Options& options);
+
+  /// Reads the inputs. Returns where the command's remarks go: printed values have stdout to
+  /// themselves.
+  Output parse(Output& output);
+
+  [[nodiscard]] ArgumentList upload(const Context& context) const;
+  [[nodiscard]] const auto& all() const { return parsed_; }
+
+  /// Writes or prints the outputs, and sets `outputs`.
+  void deliver(Output& output) const;
+
+ private:
+  std::vector<std::string> texts_;
+  std::vector<std::unique_ptr<KernelArgument>> parsed_;
 };
 
 }  // namespace ptxrt::cli

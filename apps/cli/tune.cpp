@@ -1,0 +1,177 @@
+// ptxrt tune
+#include <algorithm>
+#include <ostream>
+
+#include "choose_device.hpp"
+#include "code_options.hpp"
+#include "expression.hpp"
+#include "json.hpp"
+#include "kernel_arguments.hpp"
+#include "ptxrt/family.hpp"
+#include "support/files.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+#include "tuning_output.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+using support::format;
+
+Tunable parse_parameter(std::string_view text) {
+  std::string_view values = text;
+  Tunable parameter{std::string(support::trim(support::take_until(values, '='))), {}};
+  for (const auto value : support::split(values, ','))
+    parameter.values.emplace_back(std::string(support::trim(value)));
+  if (values.empty() || std::ranges::count(parameter.values, "", &Setting::text) != 0) {
+    throw Error(ErrorKind::usage, format("--param is '{}', but must be NAME=VALUE,VALUE...", text));
+  }
+  return parameter;
+}
+
+class Tune {
+ public:
+  void declare(Options& options) {
+    options.add({"file", "FILE", "CUDA C++ (.cu), or an image for launch shapes alone", true},
+                file_);
+    options.add(
+        {"kernel", "KERNEL", "Its name, perhaps with parameters: 'scale<float, TILE>'", true},
+        kernel_);
+    arguments_.declare(options);
+    options.add({"--param", "NAME=V,V...", "A macro or a template argument, with its values", true},
+                parameters_);
+    options.add({"--grid", "EXPR[,EXPR,EXPR]", "Blocks, as in 'ceil_div(size, BLOCK)'", true},
+                grid_);
+    options.add({"--block", "EXPR[,EXPR,EXPR]", "Threads per block", true}, block_);
+    options.add({"--shared", "EXPR", "Dynamic shared memory per block, in bytes"}, shared_);
+    options.add({"--where", "EXPR", "Try only the variants for which this holds"}, conditions_);
+    options.add({"--size", "X[,Y,Z]", "The problem's size; by default the largest buffer's"},
+                size_);
+    options.add({"--expect", "FILE", "The right values of each output in turn"}, expected_);
+    options.add({"--reference", "NAME=V,...", "The variant that is right; by default the first"},
+                reference_);
+    options.add({"--tolerance", "X", "Relative; 1e-4 for f32 and 1e-10 for f64 by default"},
+                tolerance_);
+    options.add({"--budget", "SECONDS", "Start no variant after this; 60 by default"},
+                budget_seconds_);
+    options.add({"-o,--output", "JSON", "Add the winner to this file of tuning results"}, output_);
+    options.add({"--family", "NAME", "The winner's name there; by default KERNEL"}, family_);
+    options.add({"--device", "N|emulator", "The device to use"}, device_);
+    code_.declare(options);
+  }
+
+  Status run(Output& output) {
+    FamilyDefinition definition = define();
+    Output remarks = arguments_.parse(output);
+    // Refused now, and not after the measuring.
+    results_so_far(output_);
+    if (!output_.empty()) static_cast<void>(support::OutputFile(output_));
+
+    const Context context(choose_device(device_));
+    describe(output.json, context.device());
+    const Dim3 problem = problem_size();
+    output.json.update({{"kernel", kernel_}, {"problem", {problem.x, problem.y, problem.z}}});
+    const KernelFamily family(context, std::move(definition));
+    const ArgumentList list = arguments_.upload(context);
+    const TuneReport report = family.tune(
+        problem, [&](const Selection& kernel) { kernel.launch(list); }, tune_options());
+    show(report, remarks);
+    if (!report.winner) return explain_failure(family, report, problem);
+
+    remarks.text << format("best on {}: {}\n", to_string(context.device()),
+                           to_string(report.winner->variant));
+    if (!output_.empty()) {
+      TuningResults results = results_so_far(output_);
+      results.add(*report.winner);
+      results.write(output_);
+    }
+    family.best(problem).launch(list);
+    arguments_.deliver(output);
+    return Status::yes;
+  }
+
+ private:
+  [[nodiscard]] FamilyDefinition define() const {
+    FamilyDefinition definition{
+        .kernel = kernel_, .compile = code_.compile_options(), .name = family_};
+    std::visit([&](auto code) { definition.code = std::move(code); }, read_code(file_));
+    for (const auto& text : parameters_) definition.parameters.push_back(parse_parameter(text));
+    LoadOptions jit = code_.jit_options();
+    definition.compile.line_info = std::exchange(jit.line_info, false);
+    definition.jit = [jit](const Variant&) { return jit; };
+
+    std::vector<Expression> conditions;
+    for (const auto& text : conditions_)
+      conditions.push_back(parse_expressions("--where", text, 1).front());
+    definition.constraint = [this, conditions](const Variant& variant) {
+      return std::ranges::all_of(
+          conditions, [&](const Expression& holds) { return holds(variant, problem_size()) != 0; });
+    };
+    definition.shape = [grid = parse_expressions("--grid", grid_, 3),
+                        block = parse_expressions("--block", block_, 3),
+                        shared = parse_expressions("--shared", shared_, 1)](const Variant& variant,
+                                                                            const Dim3& problem) {
+      return LaunchConfig{evaluate(grid, variant, problem), evaluate(block, variant, problem),
+                          static_cast<std::size_t>(shared.front()(variant, problem))};
+    };
+    return definition;
+  }
+
+  [[nodiscard]] Dim3 problem_size() const {
+    if (!size_.empty()) return parse_extent("--size", size_);
+    std::size_t largest = 1;
+    for (const auto& argument : arguments_.all()) largest = std::max(largest, argument->size());
+    return largest;
+  }
+
+  [[nodiscard]] TuneOptions tune_options() const {
+    TuneOptions options{.tolerance = tolerance_, .progress = show_progress};
+    options.budget_seconds = budget_seconds_.value_or(options.budget_seconds);
+    if (!reference_.empty()) options.reference = Variant::parse(reference_);
+    std::span<const std::string> expected = expected_;
+    for (const auto& argument : arguments_.all()) argument->list_in(options, expected);
+    if (!expected.empty()) {
+      throw Error(ErrorKind::usage,
+                  format("--expect {} has no output left to go with", expected.front()));
+    }
+    return options;
+  }
+
+  /// Where nothing even compiled, the compiler's whole message says more than the table.
+  static Status explain_failure(const KernelFamily& family, const TuneReport& report,
+                                const Dim3& problem) {
+    const Trial& nearest = report.trials.front();
+    if (nearest.status == TrialStatus::does_not_compile)
+      static_cast<void>(family.with(nearest.variant, problem));
+    return Status::no;
+  }
+
+  std::string file_;
+  std::string kernel_;
+  KernelArguments arguments_;
+  std::vector<std::string> parameters_;
+  std::string grid_;
+  std::string block_;
+  std::string shared_ = "0";
+  std::vector<std::string> conditions_;
+  std::string size_;
+  std::vector<std::string> expected_;
+  std::string reference_;
+  std::optional<double> tolerance_;
+  std::optional<double> budget_seconds_;
+  std::string output_;
+  std::string family_;
+  std::string device_;
+  CodeOptions code_;
+};
+
+}  // namespace
+
+Command tune_command() {
+  return {"tune", "Measure the variants of a kernel, and save the fastest that is right",
+          "ptxrt tune saxpy.cu saxpy --param BLOCK=64,256,1024 --grid 'ceil_div(size, BLOCK)' "
+          "--block BLOCK -o tuning.json i32=1000 f32=3 in:f32=x.raw inout:f32=y.raw,out.raw",
+          prepare<Tune>};
+}
+
+}  // namespace ptxrt::cli

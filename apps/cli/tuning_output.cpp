@@ -1,0 +1,44 @@
+#include "tuning_output.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "json.hpp"
+#include "support/files.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::cli {
+
+void show_progress(const Trial& trial, std::size_t done, std::size_t total) {
+  const std::string line = support::format("[{}/{}] {}", done, total, to_string(trial));
+  if (isatty(STDERR_FILENO) == 0) {
+    std::cerr << line << '\n';
+  } else {
+    std::cerr << "\r\033[K" << line.substr(0, 79) << '\r';
+  }
+}
+
+void show(const TuneReport& report, Output& output) {
+  if (isatty(STDERR_FILENO) != 0) std::cerr << "\033[K";
+  output.text << report << '\n';
+  const auto& winner = report.winner;
+  output.json["winner"] =
+      winner ? Json{{"variant", winner->variant.values()}, {"ms", winner->ms}} : Json();
+  Json& trials = output.json["trials"] = Json::array();
+  for (const Trial& trial : report.trials) {
+    trials.push_back({{"variant", trial.variant.values()},
+                      {"status", to_string(trial.status)},
+                      {"ms", trial.status == TrialStatus::measured ? Json(trial.ms) : Json()},
+                      {"problem", trial.problem}});
+  }
+  output.json["reference"] = report.reference ? Json(report.reference->values()) : Json();
+  output.json["warning"] = report.warning;
+}
+
+TuningResults results_so_far(const std::string& path) {
+  const bool has_content = support::is_file(path) && std::filesystem::file_size(path) != 0;
+  return has_content ? TuningResults::read(path) : TuningResults{};
+}
+
+}  // namespace ptxrt::cli
