@@ -11,6 +11,7 @@ target_link_libraries(ptxrt_test_common PUBLIC ptxrt::runtime GTest::gmock GTest
 function(ptxrt_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   ptxrt_program(${name} ${arg_SOURCES})
+  set_source_files_properties(${arg_SOURCES} PROPERTIES UNITY_GROUP all)
   target_compile_options(${name} PRIVATE -O0)  # Three times as quick to build.
   target_link_libraries(${name} PRIVATE ptxrt_test_common ${arg_LIBRARIES})
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
@@ -42,21 +43,31 @@ ptxrt_tests(ptx_tests SOURCES
   LIBRARIES ptxrt_fuzz_readers)
 
 ptxrt_tests(runtime_tests SOURCES
-  runtime/argument_test.cpp
   runtime/bind_test.cpp
-  runtime/buffer_test.cpp
   runtime/context_test.cpp
   runtime/driver_test.cpp
-  runtime/image_test.cpp
-  runtime/launch_test.cpp
-  runtime/load_test.cpp
+  runtime/cache/key_test.cpp
+  runtime/cache/store_test.cpp
   runtime/compile/compile_test.cpp
   runtime/compile/headers_test.cpp
   runtime/compile/link_test.cpp
-  runtime/inspect/inspect_test.cpp
   runtime/emulator/execution_test.cpp
   runtime/emulator/instruction_test.cpp
-  LIBRARIES ptxrt_internals ptxrt_allocation_counter)
+  runtime/inspect/inspect_test.cpp
+  runtime/launch/argument_test.cpp
+  runtime/launch/features_test.cpp
+  runtime/launch/graph_test.cpp
+  runtime/launch/guest_test.cpp
+  runtime/launch/launch_test.cpp
+  runtime/load/image_test.cpp
+  runtime/load/load_test.cpp
+  runtime/memory/buffer_test.cpp
+  runtime/profile/profiler_test.cpp
+  runtime/select/family_test.cpp
+  runtime/select/tuner_test.cpp
+  LIBRARIES ptxrt_internals ptxrt_allocation_counter nlohmann_json::nlohmann_json)
+
+ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_internals)
 
 ptxrt_tests(kernel_tests SOURCES
   kernels/matmul_test.cpp
@@ -64,6 +75,7 @@ ptxrt_tests(kernel_tests SOURCES
   LIBRARIES ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter)
 
 ptxrt_tests(app_tests SOURCES
+  apps/cache_and_tune_test.cpp
   apps/cli.cpp
   apps/cli_test.cpp
   apps/code_commands_test.cpp

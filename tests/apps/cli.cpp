@@ -20,8 +20,9 @@ Outcome Shell::run(const std::string& command, const std::optional<Device>& devi
     setting = device->is_emulated() ? "export PTXRT_DEVICE=emulator" : "export PTXRT_DEVICE=0";
   const auto programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   const auto script = support::format(
-      "cd '{0}'; export PATH='{1}':$PATH; {2}; ({3}) >'{4}/out' 2>'{4}/err'", path().string(),
-      programs.string(), setting, command, streams.path().string());
+      "cd '{0}'; export PATH='{1}':$PATH PTXRT_CACHE_DIR='{5}'; {2}; ({3}) >'{4}/out' 2>'{4}/err'",
+      path().string(), programs.string(), setting, command, streams.path().string(),
+      cache().string());
   const int status = std::system(script.c_str());
   return {WEXITSTATUS(status), streams.read("out"), streams.read("err")};
 }

@@ -26,6 +26,11 @@ class Shell : public ScratchFolder {
 
   /// Expects exit status 2, and one line on stderr that has `cause` in it.
   void expect_refusal(const std::string& command, const std::string& cause) const;
+
+  [[nodiscard]] std::filesystem::path cache() const { return cache_ / "cache"; }
+
+ private:
+  ScratchFolder cache_;
 };
 
 }  // namespace ptxrt::test

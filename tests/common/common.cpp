@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "ptxrt/log.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 
@@ -20,7 +21,26 @@ void set_variable(const char* name, const std::optional<std::string>& value) {
   std::exit(result.Failed() ? 1 : 0);
 }
 
+/// No test reads the user's cache, or what another process of the suite has compiled.
+class OwnCache : public testing::Environment {
+  void SetUp() override {
+    static const ScratchFolder folder;
+    set_variable("PTXRT_CACHE_DIR", folder.path());
+    for (const char* name : {"PTXRT_CACHE", "PTXRT_CACHE_ROOTS", "PTXRT_CACHE_SIZE"})
+      set_variable(name, std::nullopt);
+  }
+};
+
+const auto* const own_cache = testing::AddGlobalTestEnvironment(new OwnCache);
+
 }  // namespace
+
+CapturedLog::CapturedLog() {
+  set_log_sink(
+      [this](LogLevel /*level*/, std::string_view message) { lines.emplace_back(message); });
+}
+
+CapturedLog::~CapturedLog() { set_log_sink({}); }
 
 std::string ptx_file(std::string_view body, std::string_view target) {
   return support::format(".version 7.8\n.target {}\n.address_size 64\n{}\n", target, body);

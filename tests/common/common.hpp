@@ -60,6 +60,18 @@ class ScopedVariable {
   std::optional<std::string> before_;
 };
 
+/// Takes the library's log, until the end of the scope.
+struct CapturedLog {
+  CapturedLog();
+  CapturedLog(const CapturedLog&) = delete;
+  CapturedLog(CapturedLog&&) = delete;
+  CapturedLog& operator=(const CapturedLog&) = delete;
+  CapturedLog& operator=(CapturedLog&&) = delete;
+  ~CapturedLog();
+
+  std::vector<std::string> lines;
+};
+
 /// The checkout; PTXRT_SOURCE_DIR overrides it for tests that were built elsewhere.
 std::filesystem::path source_dir();
 

@@ -29,10 +29,10 @@ CUresult caching_load(CUmodule* module, const void* text, unsigned count, CUjit_
   return result;
 }
 
-Context with_caching_driver() {
+Context with_caching_driver(const Cache& cache = Cache::none()) {
   driver::Table& table = new_table();
   table.module_load.function = caching_load;
-  return Context(device_of(table));
+  return Context(device_of(table), {cache});
 }
 
 TEST(Driver, AHitInItsCacheIsReportedAndCanBeForcedToCompile) {
@@ -51,6 +51,73 @@ TEST(Driver, AHitInItsCacheIsReportedAndCanBeForcedToCompile) {
     EXPECT_EQ(forced.cache, CacheUse::miss);
     EXPECT_EQ(forced.info_log, first.info_log);
   }
+}
+
+TEST(Driver, AHitInItsCacheShowsTheFirstReportFromOurs) {
+  const ScratchFolder folder;
+  const auto load = [&](const LoadOptions& options) {
+    return with_caching_driver(Cache({folder.path()})).load(kernel_image("kept"), options).report();
+  };
+  EXPECT_EQ(load({}).cache, CacheUse::miss);
+  const LoadReport second = load({});
+  EXPECT_EQ(second.cache, CacheUse::hit);
+  EXPECT_EQ(second.jit_ms, 12.5);
+  EXPECT_EQ(second.info_log, "..........end");
+  EXPECT_THAT(testing::PrintToString(second), HasSubstr("the first compile took 12.50 ms"));
+  EXPECT_EQ(load({.max_registers = 32}).info_log, "") << "other options have another report";
+}
+
+TEST(Driver, AFeatureThatItLacksIsRefusedByName) {
+  driver::Table& table = new_table();
+  table.begin_capture.function = nullptr;
+  table.allocate_async.function = nullptr;
+  const Context context(device_of(table, 90));
+  const auto refusal = [](const auto& action) {
+    const Error error = thrown_by(action);
+    EXPECT_EQ(error.kind(), ErrorKind::unsupported);
+    return error.summary();
+  };
+  const Function kernel = context.load(kernel_image("k")).function("k");
+  EXPECT_THAT(refusal([&] { return context.capture([] {}); }),
+              HasSubstr("lacks the feature graphs"));
+  EXPECT_THAT(refusal([&] { return context.allocate_async<int>(1); }),
+              HasSubstr("stream_ordered_allocation"));
+  EXPECT_THAT(refusal([&] { return make_tensor_map(context.allocate<int>(4), {}); }),
+              HasSubstr("tensor_maps"));
+  EXPECT_THAT(refusal([&] { kernel.launch({.grid = 2, .cluster = 2}, 1, nullptr); }),
+              HasSubstr("clusters"));
+  EXPECT_THAT(refusal([&] { kernel.launch({.cooperative = true}, 1, nullptr); }),
+              HasSubstr("cooperative_launch"));
+  EXPECT_THAT(refusal([&] { kernel.launch({.programmatic = true}, 1, nullptr); }),
+              HasSubstr("programmatic_launch"));
+}
+
+TEST(Driver, CleanUpAfterItHasShutDownIsQuiet) {
+  driver::Table& table = new_table();
+  const CapturedLog log;
+  const auto release_with = [&](auto free) {
+    const auto buffer = Context(device_of(table)).allocate<int>(1);
+    table.free.function = free;
+  };
+  release_with([](CUdeviceptr) { return CUDA_ERROR_DEINITIALIZED; });
+  EXPECT_THAT(log.lines, IsEmpty());
+  release_with([](CUdeviceptr) { return CUDA_ERROR_INVALID_VALUE; });
+  EXPECT_THAT(log.lines, ElementsAre(HasSubstr("cuMemFree_v2 failed")));
+}
+
+TEST(Driver, IsNotCalledInAForkedChild) {
+  driver::Table& table = new_table();
+  const CapturedLog log;
+  {
+    const Context context(device_of(table, 86));
+    const Function kernel = context.load(kernel_image("k")).function("k");
+    table.forked = true;
+    table.get_current.function = nullptr;
+    EXPECT_THAT(message_of([&] { kernel.launch({}, 1, nullptr); }),
+                HasSubstr("was forked after CUDA had started"));
+    EXPECT_EQ(thrown_by([&] { return context.allocate<int>(1); }).kind(), ErrorKind::no_device);
+  }
+  EXPECT_THAT(log.lines, IsEmpty());
 }
 
 TEST(Driver, ALogThatOutgrowsItsBufferIsFetchedAgainPastTheCache) {
@@ -149,6 +216,14 @@ TEST(Driver, TheRuntimesPartOfALaunchAllocatesNothing) {
   kernel.launch({}, list);
   EXPECT_GT(after_list, before);
   EXPECT_EQ(bench::allocation_count(), after_list);
+
+  const KernelFamily family(context, {.kernel = "k",
+                                      .code = kernel_image("k"),
+                                      .shape = [](auto&, auto&) { return LaunchConfig{}; }});
+  family.best(7).launch(1, buffer);
+  const std::size_t after_choice = bench::allocation_count();
+  family.best(7).launch_on(stream, 1, buffer);
+  EXPECT_EQ(bench::allocation_count(), after_choice);
 }
 
 TEST(Driver, EachWayOfNotStartingIsExplained) {

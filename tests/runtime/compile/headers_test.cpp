@@ -1,6 +1,5 @@
-#include "compile/headers.hpp"
-
 #include "common/devices.hpp"
+#include "compile/includes.hpp"
 #include "compile/target.hpp"
 
 namespace ptxrt::test {
@@ -54,7 +53,13 @@ TEST(Headers, ThoseThatWereReadAreListed) {
   const std::vector folders{folder / "include"};
   EXPECT_THAT(compile(source, {.include_dirs = folders}).report.headers,
               ElementsAre(outer, inner, beside));
-  EXPECT_THAT(detail::scanned_headers(source, folders), ElementsAre(outer, inner, beside));
+
+  detail::NvrtcJob job{source.name, source.text,   source.headers, {"-I" + folders[0].string()},
+                       {},          ImageKind::ptx};
+  EXPECT_THAT(detail::scanned_headers(job).files, ElementsAre(outer, inner, beside));
+  EXPECT_TRUE(detail::scanned_headers(job).complete);
+  job.text += "#include NAMED_BY_A_MACRO\n";
+  EXPECT_FALSE(detail::scanned_headers(job).complete);
 }
 
 TEST(Target, AGpuThatNvrtcDoesNotKnowGetsPtxForTheNewestBelowIt) {
