@@ -20,7 +20,7 @@ constexpr const char* empty_kernel = R"(.version 7.0
 
 // Short bursts, so that the queue never fills and only the host's work is timed.
 constexpr int burst = 100;
-constexpr int rounds = 1001;
+constexpr int launch_rounds = 2001;
 
 template <class Launch>
 double time_each_ms(const Context& context, Launch launch) {
@@ -62,13 +62,12 @@ void launch_suite(const Report& report) {
       const auto checked = [&] {
         std::optional<Current> current;
         if (is_current) current.emplace(context);
-        return time_each_ms(context, [&] {
-          const std::size_t before = allocation_count();
-          launch();
-          allocations += allocation_count() - before;
-        });
+        const std::size_t before = allocation_count();
+        const double ms = time_each_ms(context, launch);
+        allocations += allocation_count() - before;
+        return ms;
       };
-      const Medians times = interleave(rounds, checked, bare);
+      const Medians times = interleave(launch_rounds, checked, bare);
       report({.name = name,
               .peer = "cuLaunchKernel",
               .ours_ms = times.ours_ms,

@@ -9,7 +9,7 @@
 namespace ptxrt::cli {
 namespace {
 
-void describe(Json& json, const CompileReport& report) {
+void describe_compile(Json& json, const CompileReport& report) {
   json["compiler"] = report.compiler;
   json["arch"] = to_string(report.arch);
   json["relocatable"] = report.relocatable;
@@ -24,7 +24,7 @@ void describe(Json& json, const CompileReport& report) {
 Status deliver(const std::function<Compilation()>& build, const std::string& path, Output& output) {
   try {
     auto [image, report] = build();
-    describe(output.json, report);
+    describe_compile(output.json, report);
     show(std::exchange(report.diagnostics, {}), output);
     output.text << report << '\n';
     for (const auto& signature : image.kernels()) {
@@ -37,7 +37,7 @@ Status deliver(const std::function<Compilation()>& build, const std::string& pat
     if (!path.empty()) image.write(path);
     return Status::yes;
   } catch (const CompileError& error) {
-    describe(output.json, error.report());
+    describe_compile(output.json, error.report());
     throw;
   }
 }

@@ -10,7 +10,7 @@ Json text_or_null(const std::optional<T>& value) {
   return value ? Json(to_string(*value)) : Json();
 }
 
-Json to_json(const Occupancy& occupancy) {
+Json occupancy_json(const Occupancy& occupancy) {
   Json json;
   json["threads_per_block"] = occupancy.threads_per_block;
   json["blocks_per_sm"] = occupancy.blocks_per_sm;
@@ -89,9 +89,10 @@ void describe(Json& json, const Inspection& inspection) {
   json["figures_from"] = inspection.figures_from;
   Json& kernels = json["kernels"] = Json::array();
   for (const auto& kernel : inspection.kernels) {
-    Json& table = kernels.emplace_back(to_json(kernel.signature, kernel.resources))["occupancy"] =
-        Json::array();
-    for (const auto& row : kernel.occupancy) table.push_back(to_json(row));
+    Json& table =
+        kernels.emplace_back(occupancy_json(kernel.signature, kernel.resources))["occupancy"] =
+            Json::array();
+    for (const auto& row : kernel.occupancy) table.push_back(occupancy_json(row));
   }
   Json& variables = json["globals"] = Json::array();
   for (const auto& variable : image.variables()) {

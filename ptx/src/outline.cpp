@@ -261,12 +261,11 @@ Parameter describe(const Variable& variable) {
   if (variable.elements) parameter.type += format("[{}]", *variable.elements);
   if (variable.elements || variable.vector_width > 1) return parameter;
 
-  using Kind = Type::Kind;
-  const Kind kind = variable.type.kind;
+  const Type::Kind kind = variable.type.kind;
   // Compilers write .u32 for int too, but only ever .s32 for what is signed.
-  if (kind == Kind::unsigned_integer) parameter.kind = ParameterKind::integer;
-  if (kind == Kind::signed_integer) parameter.kind = ParameterKind::signed_integer;
-  if (kind == Kind::floating && parameter.size >= 4) parameter.kind = ParameterKind::floating;
+  if (kind == Type::Kind::unsigned_integer) parameter.kind = ParameterKind::integer;
+  if (kind == Type::Kind::signed_integer) parameter.kind = ParameterKind::signed_integer;
+  if (kind == Type::Kind::floating && parameter.size >= 4) parameter.kind = ParameterKind::floating;
   if (variable.pointer && parameter.size == 8) parameter.kind = ParameterKind::pointer;
   return parameter;
 }

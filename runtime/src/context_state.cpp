@@ -87,7 +87,7 @@ void ContextState::require_no_capture() const {
 }
 
 std::shared_ptr<Recorder> ContextState::recorder() {
-  if (!is_profiled()) return nullptr;
+  if (!profiled_) return nullptr;
   const std::lock_guard lock(recorder_mutex_);
   return recorder_.lock();
 }

@@ -112,7 +112,11 @@ class ContextState {
   [[nodiscard]] Captures& captures() { return captures_; }
   [[nodiscard]] FaultLog& faults() const { return faults_; }
 
-  [[nodiscard]] bool is_profiled() const { return profiled_.load(std::memory_order_relaxed); }
+  /// Whether a capture or a profiler needs to see the work that is queued.
+  [[nodiscard]] bool is_watched() const {
+    return captures_.any() || profiled_.load(std::memory_order_relaxed);
+  }
+
   [[nodiscard]] std::shared_ptr<Recorder> recorder();
 
   /// Starts profiling, or ends it when given null. Throws if it is started twice.
@@ -130,8 +134,8 @@ class ContextState {
   CUstream default_stream_ = nullptr;
   mutable std::atomic<bool> launches_unbound_ = true;
   std::atomic<bool> profiled_ = false;
-  mutable FaultLog faults_;
   Captures captures_;
+  mutable FaultLog faults_;
   std::mutex recorder_mutex_;
   std::weak_ptr<Recorder> recorder_;
 };

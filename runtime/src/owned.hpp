@@ -34,8 +34,10 @@ class Owned {
           if (when == Release::when_idle) {
             context->note_release(context->try_call(&driver::Table::synchronize), "waiting");
           }
-          context->note_release(context->try_call(releaser, handle, std::get<Queue>(queue)...),
-                                (context->driver().*releaser).symbol);
+          const auto release = [&](Queue... stream) {
+            return context->try_call(releaser, handle, stream...);
+          };
+          context->note_release(std::apply(release, queue), (context->driver().*releaser).symbol);
         });
   }
 

@@ -94,7 +94,7 @@ TEST_P(TuneCommand, RanksRejectsAndAddsTheWinnerToAFile) {
   const auto winners = TuningResults::read(project / "t.json").winners();
   ASSERT_EQ(winners.size(), 2);
   EXPECT_EQ(winners[0].problem, Dim3(5));
-  EXPECT_EQ(winners[0].variant.text("BLOCK"), json["winner"]["variant"]["BLOCK"]);
+  EXPECT_EQ(json["winner"]["variant"]["BLOCK"], winners[0].variant.text("BLOCK"));
   EXPECT_EQ(winners[0].emulated, gpu().device().is_emulated());
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using matrix::Distribution;
 
-constexpr MatmulOptions split{.kernel = MatmulKernel::split};
+constexpr MatmulOptions on_tensor_cores{.kernel = MatmulKernel::split};
 constexpr MatmulOptions plain{.kernel = MatmulKernel::fma};
 
 TEST(SplitKernels, CompileForHopperWithoutSpillsOrRemarks) {
@@ -41,7 +41,7 @@ class SplitOnGpu : public OnGpu {
 
   /// How many 128 x 128 tiles were computed on the FMA units, as their bits show.
   [[nodiscard]] std::size_t repaired_tiles(const Matrix<float>& a, const Matrix<float>& b) const {
-    const auto ours = product(gpu(), a, b, split);
+    const auto ours = product(gpu(), a, b, on_tensor_cores);
     const auto fallback = product(gpu(), a, b, plain);
     Matrix<int> differs(ceil_div(ours.rows, 128), ceil_div(ours.columns, 128));
     for (std::size_t i = 0; i < ours.values.size(); ++i) {
@@ -72,7 +72,7 @@ TEST_F(SplitOnGpu, IsRightAtRaggedShapesWithBothTiles) {
                                                            {129, 127, 65},
                                                            {300, 513, 1000},
                                                            {64, 64, 9001}}) {
-    expect_right<float>(gpu(), shape, split);
+    expect_right<float>(gpu(), shape, on_tensor_cores);
   }
   const MatmulShape wide{2040, 3901, 321};
   const MatmulShape narrow{2300, 1790, 449};
@@ -87,7 +87,7 @@ TEST_F(SplitOnGpu, IsMoreAccurateThanAChainOfFmasWhereverItIsChosen) {
     for (const std::size_t k : {256, 4096}) {
       const auto a = random_matrix<float>(256, k, 1, data);
       const auto b = random_matrix<float>(k, 256, 2, data);
-      EXPECT_LT(error(a, b, split), error(a, b, plain)) << k;
+      EXPECT_LT(error(a, b, on_tensor_cores), error(a, b, plain)) << k;
     }
   }
   EXPECT_EQ(Matmul<float>(gpu(), {4096, 4096, 255}).kernel(), MatmulKernel::fma);
@@ -103,7 +103,8 @@ TEST_F(SplitOnGpu, IsExactForIntegersUpTo2048) {
     const auto a = whole(random_matrix<float>(200, 700, 1, data), 2048);
     auto b = whole(random_matrix<float>(700, 150, 2, data), 8);
     for (std::size_t j = 0; j < b.columns; ++j) b(j, j) = static_cast<float>(2048 - j);
-    EXPECT_EQ(matrix::converted<double>(product(gpu(), a, b, split)), reference_product(a, b));
+    EXPECT_EQ(matrix::converted<double>(product(gpu(), a, b, on_tensor_cores)),
+              reference_product(a, b));
   }
 }
 
@@ -112,14 +113,14 @@ TEST_F(SplitOnGpu, CarriesRowsAndColumnsOfAnyScale) {
   const auto b = random_matrix<float>(300, 200, 2);
   const auto rows = scaled(a, [](auto i, auto) { return wild(i); });
   const auto columns = scaled(b, [](auto, auto j) { return wild(j); });
-  expect_right(gpu(), rows, b, split);
-  expect_right(gpu(), a, columns, split);
+  expect_right(gpu(), rows, b, on_tensor_cores);
+  expect_right(gpu(), a, columns, on_tensor_cores);
   EXPECT_EQ(repaired_tiles(rows, b), 0);
 
   // Products that overflow, underflow, and are ordinary although their factors are extreme.
-  expect_right(gpu(), rows, columns, split);
+  expect_right(gpu(), rows, columns, on_tensor_cores);
   expect_right(gpu(), scaled(a, [](auto...) { return 3e38; }),
-               scaled(b, [](auto...) { return 1e-41; }), split);
+               scaled(b, [](auto...) { return 1e-41; }), on_tensor_cores);
 }
 
 TEST_F(SplitOnGpu, FallsBackForRangesThatItCannotCarry) {
@@ -127,13 +128,14 @@ TEST_F(SplitOnGpu, FallsBackForRangesThatItCannotCarry) {
   auto b = random_matrix<float>(300, 200, 2);
   for (const double strength : {1.0, 0.2, 0.12, 0.06}) {
     expect_right(gpu(), scaled(a, [&](auto, auto k) { return std::pow(wild(k), strength); }),
-                 scaled(b, [&](auto k, auto) { return std::pow(wild(k), -strength); }), split);
+                 scaled(b, [&](auto k, auto) { return std::pow(wild(k), -strength); }),
+                 on_tensor_cores);
   }
   // One huge entry that meets a zero leaves only the faint ones.
   for (const float huge : {1e3F, 1e5F, 1e7F, 1e30F}) {
     a(5, 7) = huge;
     b(7, 150) = 0;
-    expect_right(gpu(), a, b, split);
+    expect_right(gpu(), a, b, on_tensor_cores);
   }
   EXPECT_EQ(repaired_tiles(a, b), 1);
 }
@@ -144,7 +146,7 @@ TEST_F(SplitOnGpu, PutsInfAndNanWhereIeeeDoesAndRepairsOnlyTheirTiles) {
   a(130, 299) = -std::numeric_limits<float>::infinity();
   b(299, 3) = 0;
   b(0, 383) = std::numeric_limits<float>::quiet_NaN();
-  expect_right(gpu(), a, b, split);
+  expect_right(gpu(), a, b, on_tensor_cores);
   EXPECT_EQ(repaired_tiles(a, b), 5);
 }
 

@@ -1,10 +1,12 @@
 #include "cache/dependencies.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <thread>
 
+#include "cache/file_lock.hpp"
 #include "support/files.hpp"
 
 namespace ptxrt::cache {
@@ -23,13 +25,32 @@ std::int64_t read_clock(clockid_t clock) {
 }
 
 /// Of the folder, if the path ends in a slash, and else of the regular file.
-std::optional<Stamp> stamp_of(const std::string& path) {
+std::optional<Stamp> stamp_of(const std::string& path, int from = AT_FDCWD) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  if (fstatat(from, path.c_str(), &status, 0) != 0) return std::nullopt;
   if (!path.ends_with('/') && !S_ISREG(status.st_mode)) return std::nullopt;
   return Stamp{status.st_ino, static_cast<std::uint64_t>(status.st_size), to_ns(status.st_mtim),
                to_ns(status.st_ctim)};
 }
+
+/// Stamps files by way of their folder, which it keeps open while the next one is in it too. In a
+/// sandbox, walking each whole path would be most of a hit's time.
+class Stamper {
+ public:
+  std::optional<Stamp> operator()(const std::string& path) {
+    const std::size_t name = path.rfind('/') + 1;
+    if (name == 0) return stamp_of(path);
+    if (path.compare(0, name, folder_) != 0) {
+      folder_ = path.substr(0, name);
+      opened_ = Descriptor(open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    }
+    return stamp_of(path.substr(name), opened_.get());
+  }
+
+ private:
+  std::string folder_;
+  Descriptor opened_{-1};
+};
 
 std::optional<Digest> content_of(const std::string& path) {
   try {
@@ -53,8 +74,9 @@ std::pair<std::string, std::string> first_gap(const fs::path& path) {
 }  // namespace
 
 bool Dependencies::still_hold() const {
-  const auto is_the_same = [](const KnownFile& file) {
-    const auto stamp = stamp_of(file.path);
+  Stamper stamper;
+  const auto is_the_same = [&stamper](const KnownFile& file) {
+    const auto stamp = stamper(file.path);
     return stamp && (*stamp == file.stamp || content_of(file.path) == file.content);
   };
   const auto are_open = [](const auto& folder_and_gaps) {
@@ -95,6 +117,8 @@ std::optional<Dependencies> Checkpoint::record(const std::set<fs::path>& paths) 
     if (!content || !stamp || !is_after(*stamp)) return std::nullopt;
     found.files.push_back({path, *stamp, *content});
   }
+  std::ranges::stable_sort(found.files, {},
+                           [](const KnownFile& f) { return fs::path(f.path).parent_path(); });
   for (auto& [folder, known] : found.gaps) {
     const auto stamp = stamp_of(folder);
     if (stamp && is_after(*stamp)) known.stamp = stamp;

@@ -78,6 +78,45 @@ bool tells_the_time(std::string_view text) {
          support::contains(text, "__TIMESTAMP__");
 }
 
+enum class Reach { own_headers, toolkit };
+
+struct Scan {
+  HeadersRead read;
+  std::size_t unnamed = 0;  ///< Includes of the user's that a macro or an option makes.
+};
+
+Scan scan(const NvrtcJob& job, Reach reach) {
+  const auto includes_first = [](const std::string& flag) {
+    return flag.starts_with("-include") || flag.starts_with("--pre-include");
+  };
+  Scan found{{}, static_cast<std::size_t>(std::ranges::count_if(job.flags, includes_first))};
+  const auto folders = search_path(job);
+  std::set<fs::path> seen;
+  std::vector<std::pair<fs::path, std::string>> pending{{job.name, job.text}};
+  const auto follow = [&](const Mention& mention, const fs::path& includer) {
+    if (const auto header = job.headers.find(mention.name); header != job.headers.end()) {
+      if (found.read.in_memory.insert(mention.name).second) pending.emplace_back(*header);
+      return;
+    }
+    const auto places = candidates(mention, includer, folders);
+    const auto file = std::ranges::find_if(places, support::is_file);
+    if (file == places.end() || (reach != Reach::toolkit && is_in_toolkit(*file, job))) return;
+    if (!seen.insert(fs::weakly_canonical(*file)).second) return;
+    found.read.files.insert(*file);
+    pending.emplace_back(*file, support::read_file(*file));
+  };
+  while (!pending.empty()) {
+    const auto [includer, text] = std::move(pending.back());
+    pending.pop_back();
+    for (const Mention& mention : mentions_in(text)) {
+      if (mention.only_asked_for) continue;
+      if (mention.name.empty() && !is_in_toolkit(includer, job)) ++found.unnamed;
+      follow(mention, includer);
+    }
+  }
+  return found;
+}
+
 /// Gathers paths_that_matter().
 class Survey {
  public:
@@ -140,7 +179,11 @@ HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job) {
   // Each event reads {"args":{"detail":"PATH"},"dur":N,"name":"Processing Header File",...}.
   constexpr std::string_view event = R"("name":"Processing Header File")";
   constexpr std::string_view key = R"({"detail":")";
-  HeadersRead read;
+  auto [read, unnamed] = scan(job, Reach::own_headers);
+  std::set<fs::path> known;
+  for (const auto& file : read.files) known.insert(file.lexically_normal());
+
+  std::size_t surprises = 0;
   for (auto at = trace.find(event); at != std::string_view::npos; at = trace.find(event, at + 1)) {
     const auto start = trace.rfind(key, at) + key.size();
     std::string name(trace.substr(start, trace.rfind("\"}", at) - start));
@@ -148,42 +191,22 @@ HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job) {
       name.erase(slash, 1);
     }
     if (job.headers.contains(name)) {
-      read.in_memory.insert(name);
-    } else if (support::is_file(name)) {
+      surprises += read.in_memory.insert(name).second ? 1 : 0;
+    } else if (!support::is_file(name)) {
+      read.complete = read.complete && name.starts_with("__nv_nvrtc");
+    } else if (known.insert(fs::path(name).lexically_normal()).second) {
       read.files.insert(name);
-    } else if (!name.starts_with("__nv_nvrtc")) {
-      read.complete = false;
+      surprises += is_in_toolkit(name, job) ? 0 : 1;
     }
   }
-  return read;
+  read.complete = read.complete && surprises >= unnamed;
+  return std::move(read);
 }
 
 HeadersRead scanned_headers(const NvrtcJob& job) {
-  const auto includes_first = [](const std::string& flag) {
-    return flag.starts_with("-include") || flag.starts_with("--pre-include");
-  };
-  HeadersRead read{.complete = std::ranges::none_of(job.flags, includes_first)};
-  const auto folders = search_path(job);
-  std::set<fs::path> seen;
-  std::vector<std::pair<fs::path, std::string>> pending{{job.name, job.text}};
-  while (!pending.empty()) {
-    const auto [includer, text] = std::move(pending.back());
-    pending.pop_back();
-    for (const Mention& mention : mentions_in(text)) {
-      if (mention.only_asked_for) continue;
-      if (mention.name.empty() && !is_in_toolkit(includer, job)) read.complete = false;
-      if (const auto header = job.headers.find(mention.name); header != job.headers.end()) {
-        if (read.in_memory.insert(mention.name).second) pending.emplace_back(*header);
-        continue;
-      }
-      const auto places = candidates(mention, includer, folders);
-      const auto file = std::ranges::find_if(places, support::is_file);
-      if (file == places.end() || !seen.insert(fs::weakly_canonical(*file)).second) continue;
-      read.files.insert(*file);
-      pending.emplace_back(*file, support::read_file(*file));
-    }
-  }
-  return read;
+  Scan found = scan(job, Reach::toolkit);
+  found.read.complete = found.unnamed == 0;
+  return std::move(found.read);
 }
 
 std::optional<std::set<fs::path>> paths_that_matter(const NvrtcJob& job, const HeadersRead& read) {

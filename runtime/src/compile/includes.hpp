@@ -15,7 +15,9 @@ struct HeadersRead {
   bool complete = true;
 };
 
-/// From the output of NVRTC's --fdevice-time-trace, which lists every header that was read.
+/// From the output of NVRTC's --fdevice-time-trace. That leaves out a header which took no
+/// measurable time, such as an empty one, so the user's #include lines count as well; and the list
+/// is incomplete if the trace has no header for each one that is named by a macro.
 HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job);
 
 /// For an NVRTC without that option: every header that an #include line names, whether or not the

@@ -59,9 +59,9 @@ class Captures {
   void run_when_none(const std::function<void()>& action);
 
  private:
+  std::atomic<bool> any_ = false;
   std::shared_mutex gate_;  ///< Held alone to begin or to end a capture.
   std::condition_variable_any ended_;
-  std::atomic<bool> any_ = false;
 
   mutable std::mutex mutex_;
   std::vector<Recording*> recordings_;

@@ -65,6 +65,43 @@ class NativeConfig {
   std::array<CUlaunchAttribute, 3> attributes_{};
 };
 
+[[gnu::always_inline]] inline CUresult launch_plainly(const detail::FunctionState& kernel,
+                                                      const LaunchConfig& config, CUstream stream,
+                                                      void* const* slots) {
+  return kernel.context.try_launch(
+      stream, &Table::launch, kernel.handle, narrow(config.grid.x), narrow(config.grid.y),
+      narrow(config.grid.z), narrow(config.block.x), narrow(config.block.y), narrow(config.block.z),
+      narrow(config.shared_bytes), stream, const_cast<void**>(slots), nullptr);
+}
+
+[[noreturn, gnu::noinline]] void fail_launch(const detail::FunctionState& kernel, CUresult result) {
+  kernel.context.fail(result, "launching " + to_string(kernel.signature));
+}
+
+/// Any launch at all: one that is refused, opts into something, has attributes or is watched.
+[[gnu::noinline]] void launch_in_full(const Function& function, const LaunchConfig& config,
+                                      std::span<const detail::Argument> arguments,
+                                      void* const* slots) {
+  detail::FunctionState& kernel = *detail::Access::state(function);
+  detail::ContextState& context = kernel.context;
+  if (!kernel.arguments.accepts(arguments, context)) {
+    kernel.arguments.refuse(arguments, context, kernel.signature);
+  }
+  kernel.admit(config);
+
+  const detail::Submission work(context, config.stream,
+                                {detail::Work::launch, *kernel.name, 0, &config});
+  const CUresult result =
+      has_attributes(config)
+          ? context.try_call(&Table::launch_with, NativeConfig(config, work.stream()).get(),
+                             kernel.handle, const_cast<void**>(slots), nullptr)
+          : launch_plainly(kernel, config, work.stream(), slots);
+  if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) function.check(config);
+  if (result != CUDA_SUCCESS) fail_launch(kernel, result);
+  if (work.is_captured()) return work.keep(function, config, arguments);
+  context.faults().note_launch(kernel.name);
+}
+
 }  // namespace
 
 detail::FunctionState::FunctionState(ContextState& owner, CUfunction function, Signature declared,
@@ -76,6 +113,9 @@ detail::FunctionState::FunctionState(ContextState& owner, CUfunction function, S
       max_threads(attribute(owner, function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)),
       dynamic_shared_limit(
           attribute(owner, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)),
+      max_grid(owner.properties().limits.grid),
+      max_block(owner.properties().limits.block),
+      has_required_block(declared.required_block.has_value()),
       signature(std::move(declared)),
       resources(std::move(logged)) {
   resources.name = signature.name;
@@ -112,28 +152,17 @@ void detail::FunctionState::reserve_shared(std::size_t bytes) {
 void Function::launch_described(const LaunchConfig& config,
                                 std::span<const detail::Argument> arguments,
                                 void* const* slots) const {
-  detail::FunctionState& kernel = *state_;
+  const detail::FunctionState& kernel = *state_;
   detail::ContextState& context = kernel.context;
-  if (!kernel.arguments.accepts(arguments, context)) {
-    kernel.arguments.refuse(arguments, context, kernel.signature);
+  const bool is_plain =
+      kernel.arguments.accepts(arguments, context) && detail::shape_fits(config, kernel) &&
+      config.shared_bytes <= kernel.dynamic_shared_limit.load(std::memory_order_acquire) &&
+      !has_attributes(config) && !context.is_watched();
+  if (!is_plain) [[unlikely]] {
+    return launch_in_full(*this, config, arguments, slots);
   }
-  kernel.admit(config);
-
-  const detail::Submission work(context, config.stream,
-                                {detail::Work::launch, *kernel.name, 0, &config});
-  CUstream stream = work.stream();
-  auto* const values = const_cast<void**>(slots);
-  const CUresult result =
-      has_attributes(config)
-          ? context.try_call(&Table::launch_with, NativeConfig(config, stream).get(), kernel.handle,
-                             values, nullptr)
-          : context.try_launch(stream, &Table::launch, kernel.handle, narrow(config.grid.x),
-                               narrow(config.grid.y), narrow(config.grid.z), narrow(config.block.x),
-                               narrow(config.block.y), narrow(config.block.z),
-                               narrow(config.shared_bytes), stream, values, nullptr);
-  if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) check(config);
-  if (result != CUDA_SUCCESS) context.fail(result, "launching " + to_string(kernel.signature));
-  if (work.is_captured()) return work.keep(*this, config, arguments);
+  const CUresult result = launch_plainly(kernel, config, context.resolve(config.stream), slots);
+  if (result != CUDA_SUCCESS) fail_launch(kernel, result);
   context.faults().note_launch(kernel.name);
 }
 

@@ -19,12 +19,18 @@ struct FunctionState {
   void admit(const LaunchConfig& config);
   void reserve_shared(std::size_t bytes);
 
+  // A plain launch reads only these, which lie together: the driver leaves little else in the
+  // cache.
   ContextState& context;
   CUfunction handle;
   const std::string* name;  ///< Without its parameters; the context's fault log keeps it.
   ArgumentCheck arguments;
   std::size_t max_threads;
   std::atomic<std::size_t> dynamic_shared_limit;
+  std::array<std::size_t, 3> max_grid;
+  std::array<std::size_t, 3> max_block;
+  bool has_required_block;
+
   Signature signature;
   KernelResources resources;
   std::mutex raising_limit;

@@ -18,11 +18,11 @@ inline std::size_t volume(const Dim3& block) {
 }
 
 inline bool shape_fits(const LaunchConfig& config, const FunctionState& kernel) {
-  const DeviceLimits& limits = kernel.context.properties().limits;
   const auto& required = kernel.signature.required_block;
-  return within(config.grid, limits.grid) && within(config.block, limits.block) &&
+  return within(config.grid, kernel.max_grid) && within(config.block, kernel.max_block) &&
          volume(config.block) <= kernel.max_threads &&
-         (!required || config.block == Dim3((*required)[0], (*required)[1], (*required)[2]));
+         (!kernel.has_required_block ||
+          config.block == Dim3((*required)[0], (*required)[1], (*required)[2]));
 }
 
 /// Throws a LaunchError if no kernel at all could be launched so.

@@ -12,7 +12,7 @@ class Submission {
   /// Lives for as long as the work is being queued.
   Submission(ContextState& context, const Stream& stream, const Work& work)
       : context_(context), stream_(context.resolve(stream)) {
-    if (context.captures().any() || context.is_profiled()) begin(work);
+    if (context.is_watched()) begin(work);
   }
 
   [[nodiscard]] CUstream stream() const { return stream_; }

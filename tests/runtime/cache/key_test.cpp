@@ -104,12 +104,14 @@ TEST_F(CacheKey, AnEditIsSeenByTheCacheInMemoryToo) {
 }
 
 TEST_F(CacheKey, ANewHeaderThatShadowsAnOldOneIsAMiss) {
+  const std::string long_enough_to_trace = std::string(10000, '\n') + "#define VALUE ";
   for (const std::string include :
        {"#include \"lib/h.cuh\"", "#define H \"lib/h.cuh\"\n#include H"}) {
+    if (include.starts_with("#define") && nvrtc_info().version < Version{12, 8}) continue;
     start_with(include);
     int value = 0;
     for (const std::string place : {"second", "first", "src"}) {
-      folder.write(place + "/lib/h.cuh", "#define VALUE " + std::to_string(++value));
+      folder.write(place + "/lib/h.cuh", long_enough_to_trace + std::to_string(++value));
       expect_new(value);
       folder.write(place + "/unrelated.cuh", "");
       EXPECT_EQ(build().report.cache, CacheUse::hit);

@@ -147,7 +147,9 @@ TEST_F(CacheFiles, AProcessKilledAtAnyMomentLeavesNothingThatMisleadsOrBlocks) {
   std::mt19937 random(1);
   for (int round = 0; round < 25; ++round) {
     const pid_t child = fork();
-    for (int number = 0; child == 0; ++number) had(number % 8, own, 300'000);
+    if (child == 0) {
+      for (int number = 0;; ++number) had(number % 8, own, 300'000);
+    }
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 20'000));
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);

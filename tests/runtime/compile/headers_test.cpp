@@ -58,8 +58,10 @@ TEST(Headers, ThoseThatWereReadAreListed) {
                        {},          ImageKind::ptx};
   EXPECT_THAT(detail::scanned_headers(job).files, ElementsAre(outer, inner, beside));
   EXPECT_TRUE(detail::scanned_headers(job).complete);
+  EXPECT_THAT(detail::traced_headers("{}", job).files, ElementsAre(outer, inner, beside));
   job.text += "#include NAMED_BY_A_MACRO\n";
   EXPECT_FALSE(detail::scanned_headers(job).complete);
+  EXPECT_FALSE(detail::traced_headers("{}", job).complete);
 }
 
 TEST(Target, AGpuThatNvrtcDoesNotKnowGetsPtxForTheNewestBelowIt) {
