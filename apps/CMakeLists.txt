@@ -49,6 +49,7 @@ ptxrt_program(ptxrt-bench
   bench/main.cpp
   bench/peers.cpp
   bench/signatures.cpp
+  bench/stream.cpp
   bench/warm_load.cpp)
 target_link_libraries(ptxrt-bench PRIVATE
   ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)

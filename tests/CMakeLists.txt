@@ -70,9 +70,13 @@ ptxrt_tests(runtime_tests SOURCES
 ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_internals)
 
 ptxrt_tests(kernel_tests SOURCES
+  kernels/accuracy_test.cpp
+  kernels/host_test.cpp
+  kernels/interface_test.cpp
   kernels/matmul_test.cpp
-  kernels/split_test.cpp
+  kernels/resources_test.cpp
   LIBRARIES ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter)
+target_include_directories(kernel_tests PRIVATE ../kernels/src)
 
 ptxrt_tests(app_tests SOURCES
   apps/cache_and_tune_test.cpp

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ptxrt/context.hpp"
+#include "ptxrt/kernels/matmul.hpp"
 
 namespace ptxrt::bench {
 
@@ -46,8 +46,12 @@ class Current {
   ~Current();
 };
 
+constexpr MatmulShape wide_shape{256, 917504, 256};
+
 void sgemm_suite(const Report& report);
 void dgemm_suite(const Report& report);
+void mixed_suite(const Report& report);
+void stream_suite(const Report& report);
 void launch_suite(const Report& report);
 void signatures_suite(const Report& report);
 void warm_load_suite(const Report& report);

@@ -3,6 +3,7 @@
 
 #include "bench.hpp"
 #include "matrix/verify.hpp"
+#include "mixed_shapes.hpp"
 #include "peers.hpp"
 #include "support/format.hpp"
 
@@ -38,13 +39,13 @@ class SingleReference {
   std::vector<double> product_;
 };
 
-/// Errors of FP64 products are against sums in long double, at 4096 elements spread over C.
+/// Errors of FP64 products are against sums in long double, at up to 4096 elements spread over C.
 class DoubleReference {
  public:
   DoubleReference(const Context& /*context*/, const Cublas& /*cublas*/, const Matrix<double>& a,
                   const Matrix<double>& b) {
     constexpr std::size_t large_prime = 2654435761;
-    for (std::size_t sample = 0; sample < 4096; ++sample) {
+    for (std::size_t sample = 0; sample < std::min<std::size_t>(4096, a.rows * b.columns); ++sample) {
       const std::size_t at = sample * large_prime % (a.rows * b.columns);
       long double sum = 0;
       for (std::size_t i = 0; i < a.columns; ++i) {
@@ -84,13 +85,13 @@ Row measure(const Context& context, const Cublas& cublas, const Case& wanted) {
   theirs.fill(NAN);
   const Matmul<T> product(context, shape, {.kernel = wanted.kernel});
   const Medians times = interleave(
-      21, [&] { return context.time_ms([&] { product(left, right, ours); }); },
+      shape.m * shape.n * shape.k < (std::size_t{1} << 33U) ? 101 : 21, [&] { return context.time_ms([&] { product(left, right, ours); }); },
       [&] {
         return context.time_ms(
             [&] { cublas.multiply(shape, left.data(), right.data(), theirs.data()); });
       });
 
-  constexpr std::array data_names{"signed", "positive", "gaussian"};
+  constexpr std::array data_names{"signed", "positive", "gaussian", "half-zero"};
   const bool forced = wanted.kernel != MatmulKernel::automatic;
   return {.name = support::format("{}gemm {}x{}x{}{}", sizeof(T) == 4 ? 's' : 'd', shape.m, shape.n,
                                   shape.k,
@@ -117,20 +118,26 @@ constexpr MatmulShape cube(std::size_t side) { return {side, side, side}; }
 }  // namespace
 
 void sgemm_suite(const Report& report) {
-  run<float>({{cube(256)},
-              {cube(1024)},
-              {cube(2048)},
-              {cube(4096)},
-              {cube(4096), Distribution::positive_uniform},
-              {cube(4096), Distribution::gaussian},
-              {cube(8192)},
-              {cube(8192), Distribution::positive_uniform},
-              {{4097, 4095, 4093}},
-              {{256, 917504, 256}},
-              {cube(4096), Distribution::signed_uniform, MatmulKernel::fma}},
-             report);
+  std::vector<Case> cases;
+  for (const MatmulShape& shape : {cube(1024), cube(2048), cube(4096), cube(8192), {4097, 4095, 4093}, wide_shape}) {
+    for (const auto data : {Distribution::signed_uniform, Distribution::positive_uniform, Distribution::gaussian, Distribution::half_zero}) {
+      cases.push_back({shape, data});
+    }
+  }
+  cases.push_back({cube(4096), Distribution::signed_uniform, MatmulKernel::mma});
+  cases.push_back({cube(4096), Distribution::signed_uniform, MatmulKernel::fma});
+  run<float>(cases, report);
 }
 
-void dgemm_suite(const Report& report) { run<double>({{cube(1024)}, {cube(4096)}}, report); }
+void dgemm_suite(const Report& report) {
+  run<double>({{cube(1024)}, {cube(2048)}, {cube(4096)}, {cube(4096), Distribution::positive_uniform}, {cube(8192)}}, report);
+}
+
+void mixed_suite(const Report& report) {
+  std::vector<Case> cases;
+  for (const MatmulShape& shape : mixed_shapes) cases.push_back({shape});
+  run<float>(cases, report);
+  run<double>(cases, report);
+}
 
 }  // namespace ptxrt::bench

@@ -20,6 +20,8 @@ struct Suite {
 constexpr auto suites = std::to_array<Suite>({
     {"sgemm", sgemm_suite},
     {"dgemm", dgemm_suite},
+    {"mixed", mixed_suite},
+    {"stream", stream_suite},
     {"launch", launch_suite},
     {"warm-load", warm_load_suite},
     {"signatures", signatures_suite},
@@ -50,9 +52,8 @@ Json to_json(const Row& row) {
 std::string to_text(const Row& row) {
   std::string text = format("{:<26}{:>10.4g} ms, {} {:.4g} ms: {:.3f}x", row.name, row.ours_ms,
                             row.peer, row.peer_ms, row.peer_ms / row.ours_ms);
-  if (row.ours_error && row.peer_error) {
-    text += format(", error {:.1e} against {:.1e}", *row.ours_error, *row.peer_error);
-  }
+  if (row.ours_error) text += format(", error {:.1e}", *row.ours_error);
+  if (row.peer_error) text += format(" against {:.1e}", *row.peer_error);
   for (const auto& [key, label] : row.labels) text += format(", {} {}", key, label);
   for (const auto& [key, figure] : row.figures) text += format(", {} {:.4g}", key, figure);
   return text;

@@ -90,7 +90,7 @@ void describe(Json& json, const Inspection& inspection) {
   Json& kernels = json["kernels"] = Json::array();
   for (const auto& kernel : inspection.kernels) {
     Json& table =
-        kernels.emplace_back(occupancy_json(kernel.signature, kernel.resources))["occupancy"] =
+        kernels.emplace_back(to_json(kernel.signature, kernel.resources))["occupancy"] =
             Json::array();
     for (const auto& row : kernel.occupancy) table.push_back(occupancy_json(row));
   }

@@ -11,6 +11,7 @@
 #include "phases.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
+#include "tuning_output.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 using matrix::Matrix;
 using support::format;
 
-constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::fma,
+constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::mma, MatmulKernel::fma,
                              MatmulKernel::tiled, MatmulKernel::naive};
 
 template <class T>
@@ -80,6 +81,8 @@ class MatmulCommand {
                  kernel_names},
                 kernel_);
     options.add({"--tile", "8|16|32", "The tile of tiled and naive; 16 by default"}, tile_);
+    options.add({"--tuning", "JSON", "Tuning results to choose the kernel by"}, tuning_);
+    options.flag("--tune", "Measure the kernels first, and add the winner to that file", tune_);
     options.add({"--device", "N|emulator", "The device to use"}, device_);
     declare_jit(options, jit_);
   }
@@ -91,7 +94,8 @@ class MatmulCommand {
  private:
   [[nodiscard]] MatmulOptions matmul_options() const {
     MatmulOptions options{.jit = parse_jit(jit_)};
-    if (inputs_.empty() || tile_) options.kernel = MatmulKernel::tiled;
+    if (!tuning_.empty()) options.tuning = tune_ ? results_so_far(tuning_) : TuningResults::read(tuning_);
+    if ((inputs_.empty() && !tune_ && tuning_.empty()) || tile_) options.kernel = MatmulKernel::tiled;
     for (const auto kernel : kernels) {
       if (to_string(kernel) == kernel_) options.kernel = kernel;
     }
@@ -139,7 +143,9 @@ class MatmulCommand {
 
   template <class T>
   Matrix<T> multiply(const Problem<T>& problem, const MatmulOptions& options, Output& output) {
-    const auto [m, n, k] = problem.shape();
+    const std::size_t m = problem.a.rows;
+const std::size_t n = problem.b.columns;
+const std::size_t k = problem.a.columns;
     const Context context(choose_device(device_));
     describe(output.json, context.device());
     output.json.update({{"dtype", matrix::type_name<T>()}, {"m", m}, {"n", n}, {"k", k}});
@@ -147,9 +153,16 @@ class MatmulCommand {
                           m, k, k, n);
     phases_.finish("start", "Driver");
 
-    const Matmul<T> product(context, problem.shape(), options);
+    const Blas blas(context, options);
+    if (tune_) {
+      show(blas.tune<T>(problem.shape(), {.progress = show_progress}), output);
+      if (!tuning_.empty()) blas.tuning().write(tuning_);
+      phases_.finish("tune", "Generic");
+    }
+    const Matmul<T> product = blas.plan<T>(problem.shape());
     phases_.finish("load", "Driver");
     output.json["kernel"] = product.name();
+    output.json["selected_by"] = to_string(product.selection().selected_by());
     output.json["jit"] = to_json(product.report());
     output.text << "kernel: " << product.name() << '\n' << product.report() << std::endl;
 
@@ -204,6 +217,8 @@ class MatmulCommand {
   std::string dtype_;
   std::string kernel_;
   std::optional<std::size_t> tile_;
+  std::string tuning_;
+  bool tune_ = false;
   std::string device_;
   std::vector<std::string> jit_;
   Phases phases_;

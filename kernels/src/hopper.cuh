@@ -83,6 +83,13 @@ __device__ inline void pin(Fragment& sums) {
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
 }
 
+/// The same for operands in registers.
+template <unsigned Count>
+__device__ inline void pin(unsigned (&operands)[Count][4]) {
+#pragma unroll
+  for (unsigned i = 0; i < 4 * Count; ++i) asm volatile("" : "+r"(operands[i / 4][i % 4])::"memory");
+}
+
 __device__ inline void mma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
 /// Waits for every product since mma_begin().
@@ -95,24 +102,41 @@ __device__ inline void mma_finish(Fragment& sums) {
 #define PTXRT_EIGHT(use, i) \
   use(d[i]), use(d[i + 1]), use(d[i + 2]), use(d[i + 3]), \
   use(d[i + 4]), use(d[i + 5]), use(d[i + 6]), use(d[i + 7])
-#define PTXRT_MMA(use, keep) \
+#define PTXRT_MMA(use, operands, ...) \
   asm volatile( \
       "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" \
       " %0,  %1,  %2,  %3,  %4,  %5,  %6,  %7,  %8,  %9, %10, %11, %12, %13, %14, %15," \
       "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31," \
       "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47," \
       "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63" \
-      "}, %64, %65, " #keep ", 1, 1, 0, 0;" \
+      "}, " operands ";" \
       : PTXRT_EIGHT(use, 0), PTXRT_EIGHT(use, 8), PTXRT_EIGHT(use, 16), PTXRT_EIGHT(use, 24), \
         PTXRT_EIGHT(use, 32), PTXRT_EIGHT(use, 40), PTXRT_EIGHT(use, 48), PTXRT_EIGHT(use, 56) \
-      : "l"(a.bits()), "l"(b.bits()))
-// clang-format on
+      : "l"(b.bits()), __VA_ARGS__)
 
 /// Starts d = A Bᵀ, or d += A Bᵀ, for 64 lines at `a` and 128 lines at `b`, 16 values deep.
-__device__ inline void mma_set(Fragment& d, Descriptor a, Descriptor b) { PTXRT_MMA("=f", 0); }
-__device__ inline void mma_add(Fragment& d, Descriptor a, Descriptor b) { PTXRT_MMA("+f", 1); }
+__device__ inline void mma_set(Fragment& d, Descriptor a, Descriptor b) {
+  PTXRT_MMA("=f", "%65, %64, 0, 1, 1, 0, 0", "l"(a.bits()));
+}
+__device__ inline void mma_add(Fragment& d, Descriptor a, Descriptor b) {
+  PTXRT_MMA("+f", "%65, %64, 1, 1, 1, 0, 0", "l"(a.bits()));
+}
+
+/// The same with A in registers, as pairs of FP16. Register i of thread t holds the row of d[2 i],
+/// at depths 8 (i / 2) + 2 (t % 4) and the next.
+__device__ inline void mma_set(Fragment& d, const unsigned (&a)[4], Descriptor b) {
+  PTXRT_MMA("=f", "{%65, %66, %67, %68}, %64, 0, 1, 1, 0", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+}
+__device__ inline void mma_add(Fragment& d, const unsigned (&a)[4], Descriptor b) {
+  PTXRT_MMA("+f", "{%65, %66, %67, %68}, %64, 1, 1, 1, 0", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+}
+// clang-format on
 
 #undef PTXRT_MMA
 #undef PTXRT_EIGHT
+
+__device__ inline void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
 
 }  // namespace ptxrt::hopper

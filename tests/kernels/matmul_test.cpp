@@ -38,13 +38,6 @@ TEST_P(Products, TheFmaKernelAndTheAutomaticChoiceAreRightAtEveryShape) {
   }
 }
 
-TEST_P(Products, TheLargeFmaTileIsRightToo) {
-  const std::size_t side = gpu().device().is_emulated() ? 250 : 2043;
-  const MatmulShape shape{side, side + 1, 19};
-  EXPECT_EQ(Matmul<float>(gpu(), shape, {fma}).name(), "fma f32 128x128");
-  expect_right<float>(gpu(), shape, {fma});
-}
-
 TEST_P(Products, InfAndNanLandWhereIeeePutsThem) {
   auto a = random_matrix<float>(9, 21, 1);
   auto b = random_matrix<float>(21, 11, 2);
@@ -64,8 +57,8 @@ TEST_P(Products, HostRangesWorkAndAPlanCanBeRunAgain) {
   const Stream stream = gpu().create_stream({.non_blocking = true});
   const auto x = gpu().upload(std::array{1.0, 1.0, 1.0, 0.0});
   const auto y = gpu().allocate<double>(4);
-  square(x, x, y, stream);
-  square(y, y, x, stream);
+  square(x, x, y, {.stream = stream});
+  square(y, y, x, {.stream = stream});
   EXPECT_THAT(x.download(stream), ElementsAre(5, 3, 3, 2));
 }
 
@@ -114,8 +107,9 @@ TEST_F(ProductsOnGpu, IndicesGoPast32Bits) {
   const auto vector = gpu().upload(factors);
   const auto c = gpu().allocate<float>(shape.m * shape.n);
   const auto last = c.subview(c.size() - 1);
-  for (const MatmulKernel kernel : {naive, tiled, fma, split}) {
+  for (const MatmulKernel kernel : {naive, tiled, fma, mma, split}) {
     if (kernel == split && !gpu().device().has(Feature::wgmma)) continue;
+    if (kernel == mma && !gpu().device().has(Feature::tensor_cores)) continue;
     last.fill(0);
     matmul(gpu(), shape, vector, vector, c, {kernel});
     EXPECT_THAT(last.download(), ElementsAre(9)) << to_string(kernel);

@@ -1,12 +1,7 @@
-// C = A B on the plain FMA units, one block per tile; fma_tile.cuh has the tiling.
+// C = alpha A B + beta C by fused multiply-adds, on any GPU and on the emulator. A lane keeps up to
+// 8 x 16 sums in registers, and slices of A and B reach it through shared memory.
 //
-// Parameters: REAL (float or double) and TILE (64, or 128 for float).
+// Each part of K is one chain of fused multiply-adds, so the error is at most K u |A||B|, and Inf
+// and NaN land where IEEE arithmetic puts them.
 
-#include "fma_tile.cuh"
-
-using Tile = FmaTile<REAL, TILE>;
-
-extern "C" __global__ void __launch_bounds__(Tile::threads, 2)
-    matmul_fma(const REAL* a, const REAL* b, REAL* c, size_t m, size_t n, size_t k) {
-  Tile::multiply(blockIdx.x, a, b, c, m, n, k);
-}
+#include "tile.cuh"

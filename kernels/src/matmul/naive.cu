@@ -1,17 +1,20 @@
-// C = A B with one thread per element of C, reading both operands from global memory.
+// C = alpha A B + beta C with one thread per element of C, reading both operands from global memory.
 // Each element is one chain of fused multiply-adds in order of k.
 //
 // Parameters: REAL (float or double) and TILE, the side of the square block.
 
-extern "C" __global__ void matmul_naive(const REAL* a, const REAL* b, REAL* c, size_t m, size_t n,
-                                        size_t k) {
+#include "output.cuh"
+
+extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c, const ptxrt::gemm::Problem p) {
   // Tiles are numbered along x alone, because y stops at 65535 blocks.
-  const size_t tiles_across = (n + TILE - 1) / TILE;
+  const size_t tiles_across = (p.n + TILE - 1) / TILE;
   const size_t row = blockIdx.x / tiles_across * TILE + threadIdx.y;
   const size_t column = blockIdx.x % tiles_across * TILE + threadIdx.x;
-  if (row >= m || column >= n) return;
+  if (row >= p.m || column >= p.n) return;
 
   REAL sum = 0;
-  for (size_t i = 0; i < k; ++i) sum = fma(a[row * k + i], b[i * n + column], sum);
-  c[row * n + column] = sum;
+  for (size_t i = 0; i < p.k; ++i) {
+    sum = fma(a[row * p.a.line + i * p.a.depth], b[column * p.b.line + i * p.b.depth], sum);
+  }
+  ptxrt::gemm::Output(c, p).store(row, column, sum);
 }

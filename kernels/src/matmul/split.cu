@@ -1,4 +1,4 @@
-// FP32 C = A B on Hopper's FP16 tensor cores, in four launches: measure, pack, product, repair.
+// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, in four launches: measure, pack, product, repair.
 //
 // Each row of A and column of B is scaled by a power of two, so that its peak lies just under 2^15,
 // and each value x is split into two FP16 numbers: high = round(x), low = round(x - high). Then
@@ -13,39 +13,48 @@
 // accuracy of 2^-25, not a relative one. Ordinary data has a few, and they matter only if the rest
 // of the dot product is as small. So each element compares the most that faint values can have cost
 // it with (K / 64) u times a lower bound on its |A||B|: the magnitude of the last chunk's sum plus
-// that of the others'. Inf and NaN fail the comparison too. A tile with a failure is computed again
+// that of the others'. Inf and NaN fail the comparison too. Rows with a failure are computed again
 // by the repair kernel, on the FMA units.
 //
-// Parameter: PANELS (1 or 2), the tile's width in units of 128 columns.
+// Parameter: COLUMNS (128 or 256), the tile's width.
 
-#include "fma_tile.cuh"
+#include "../dependent_launch.cuh"
 #include "split_prepare.cuh"
 #include "split_product.cuh"
 
+using namespace ptxrt;
 using namespace ptxrt::split;
 
 extern "C" __global__ void __launch_bounds__(prepare_threads)
-    split_measure(const Operand a, const Operand b, size_t k) {
+    matmul_measure(const Operand a, const Operand b, size_t k) {
   measure(Patch(blockIdx.x, a, b, k));
 }
 
 extern "C" __global__ void __launch_bounds__(prepare_threads)
-    split_pack(const Operand a, const Operand b, size_t k) {
+    matmul_pack(const Operand a, const Operand b, size_t k) {
+  wait_for_previous_kernel();
   // Backwards, to start with what the measuring pass left in L2.
   pack(Patch(gridDim.x - 1 - blockIdx.x, a, b, k));
 }
 
 extern "C" __global__ void __launch_bounds__(product_threads, 1)
-    split_product(const __grid_constant__ Operand a, const __grid_constant__ Operand b, float* c,
-                  unsigned chunks, unsigned* suspect_tiles) {
+    matmul(const __grid_constant__ Operand a, const __grid_constant__ Operand b, float* c,
+           unsigned char* suspects, const __grid_constant__ gemm::Problem problem) {
   extern __shared__ __align__(1024) unsigned char ring[];
-  Product<PANELS>{a, b, c, chunks, suspect_tiles}.run(ring);
+  const unsigned chunks = (problem.k + chunk_depth - 1) / chunk_depth;
+  wait_for_previous_kernel();
+  Product<COLUMNS / panel_lines>{a, b, {c, problem}, chunks, suspects}.run(ring);
 }
 
-extern "C" __global__ void __launch_bounds__(repair_threads, 2)
-    split_repair(const float* a, const float* b, float* c, size_t m, size_t n, size_t k,
-                 const unsigned* suspect_tiles) {
-  using Tile = FmaTile<float, panel_lines>;
-  static_assert(Tile::threads == repair_threads);
-  if (suspect_tiles[blockIdx.x] != 0) Tile::multiply(blockIdx.x, a, b, c, m, n, k);
+/// With K = 0 there has been no product, and this does all there is to do.
+extern "C" __global__ void __launch_bounds__(repair_shape.threads())
+    matmul_repair(const float* a, const float* b, float* c, const unsigned long long* suspects,
+                  const __grid_constant__ gemm::Problem problem) {
+  extern __shared__ __align__(1024) unsigned char ring[];
+  wait_for_previous_kernel();
+  const unsigned long long flags = problem.k == 0 ? ~0ULL : suspects[blockIdx.x];
+  if (flags == 0) return;
+  const unsigned across = (problem.n + panel_lines - 1) / panel_lines;
+  const gemm::BlockTile<float, repair_shape> tile(a, b, problem, {blockIdx.x / across, blockIdx.x % across}, ring);
+  tile.store(tile.multiply(), {c, problem}, [flags](int row) { return (flags >> row / 16 * 8 & 1) != 0; });
 }

@@ -1,12 +1,14 @@
-// What the split kernels and the host code that launches them agree on. NVRTC reads this file too,
-// so it includes nothing.
+// What the split kernels and the host code that launches them agree on. NVRTC reads this file too.
 #pragma once
+
+#include "problem.hpp"
+#include "tile_shapes.hpp"
 
 namespace ptxrt::split {
 
-using Size = decltype(sizeof(0));
+using gemm::Size;
 
-// A *line* is a row of A or a column of B, and a *chunk* is 64 values of K. A *panel* holds one
+// A *chunk* is 64 values of K. A *panel* holds one
 // chunk of 128 lines as FP16: first the high parts, then the low parts, each plane laid out as the
 // tensor cores read it from shared memory. The panels of the same lines follow each other.
 constexpr unsigned chunk_depth = 64;
@@ -24,12 +26,19 @@ constexpr unsigned product_threads = 3 * 128;
 constexpr unsigned ring_slots = 7;
 constexpr unsigned product_shared_bytes = ring_slots * (panel_bytes + 16);
 
-constexpr unsigned repair_threads = 256;
+// Each of its multiplying warps says in a byte whether its 16 rows of a 128 x 128 tile need repair.
+constexpr unsigned flags_per_tile = 8;
+constexpr gemm::TileShape repair_shape = tile_shape(gemm::Engine::fma, sizeof(float), panel_lines, panel_lines);
+
+// The resident kernel: two warpgroups, and up to this many chunks of one panel's lines.
+constexpr unsigned resident_threads = 2 * 128;
+constexpr unsigned resident_chunks = 7;
+constexpr unsigned resident_line_bytes = panel_lines * 16;  // What it keeps of its lines' ranges.
+constexpr unsigned strip_lines = 64;
 
 /// What the preparing passes learn about a line. Starts as zeros.
 struct alignas(8) LineRange {
-  unsigned
-      peak_bits;   ///< The largest magnitude, as float bits: these sort as integers, NaN on top.
+  unsigned peak_bits;  ///< The largest magnitude. Floats sort as their bits do, with NaN on top.
   unsigned faint;  ///< How many non-zero values lie too far below the peak to keep all bits.
 };
 

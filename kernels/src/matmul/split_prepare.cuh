@@ -85,21 +85,6 @@ class Patch {
   Size first_line_;
 };
 
-/// Rounds two floats to FP16, the first into the lower half.
-__device__ inline unsigned to_halves(float2 pair) {
-  unsigned halves;
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(halves) : "f"(pair.y), "f"(pair.x));
-  return halves;
-}
-
-__device__ inline float2 from_halves(unsigned halves) {
-  float2 pair;
-  asm("{ .reg .f16 x, y; mov.b32 {x, y}, %2; cvt.f32.f16 %0, x; cvt.f32.f16 %1, y; }"
-      : "=f"(pair.x), "=f"(pair.y)
-      : "r"(halves));
-  return pair;
-}
-
 /// Raises the peak of each of the patch's lines to the largest magnitude in the patch.
 __device__ inline void measure(const Patch& patch) {
   for (unsigned line = threadIdx.x / Patch::runs_per_line; line < prepare_lines;
@@ -131,11 +116,8 @@ __device__ inline void pack(const Patch& patch) {
     };
 #pragma unroll
     for (unsigned i = 0; i < Patch::run / 2; ++i) {
-      const float2 pair = {scaled(2 * i), scaled(2 * i + 1)};
-      high[i] = to_halves(pair);
-      const float2 kept = from_halves(high[i]);
-      low[i] = to_halves({pair.x - kept.x, pair.y - kept.y});
-    }
+            split_pair({scaled(2 * i), scaled(2 * i + 1)}, high[i], low[i]);
+}
     unsigned char* destination = patch.destination(line);
     *reinterpret_cast<uint4*>(destination) = {high[0], high[1], high[2], high[3]};
     *reinterpret_cast<uint4*>(destination + plane_bytes) = {low[0], low[1], low[2], low[3]};

@@ -5,10 +5,12 @@
 #pragma once
 
 #include "../hopper.cuh"
+#include "block_tile.cuh"
 #include "split_scale.cuh"
 
 namespace ptxrt::split {
 
+using gemm::Corner;
 using hopper::Descriptor;
 using hopper::Fragment;
 
@@ -105,9 +107,9 @@ template <unsigned Panels>
 struct Product {
   const Operand& a;
   const Operand& b;
-  float* c;
+  gemm::Output<float> output;
   unsigned chunks;
-  unsigned* suspect_tiles;  ///< A flag for each 128 x 128 tile of C, counted along the rows.
+  unsigned char* suspects;  ///< The flags of each 128 x 128 tile of C, counted along the rows.
 
   __device__ void run(const void* shared_memory) const {
     Ring ring(shared_memory);
@@ -127,25 +129,17 @@ struct Product {
   }
 
  private:
-  /// A tile's top left corner, in units of 128 lines.
-  struct Corner {
-    unsigned row, column;
-  };
-
   __device__ unsigned tiles_down() const { return a.padded_lines / panel_lines; }
   __device__ unsigned tiles_across() const { return b.padded_lines / (Panels * panel_lines); }
   __device__ unsigned tiles() const { return tiles_down() * tiles_across(); }
 
-  /// Tiles are numbered down bands of 16 rows, so those in flight form a square and share L2.
+    /// In units of 128 lines.
   __device__ Corner tile(unsigned index) const {
-    constexpr unsigned band_rows = 16;
-    const unsigned top = index / (band_rows * tiles_across()) * band_rows;
-    const unsigned within = index - top * tiles_across();
-    const unsigned height = min(band_rows, tiles_down() - top);
-    return {top + within % height, within / height * Panels};
+    const Corner corner = Corner::of(index, tiles_down(), tiles_across(), 16);
+    return {corner.row, corner.column * Panels};
   }
 
-  /// Chunks go from last to first: the guard judges by the final one, which should be a full one.
+/// Chunks go from last to first: the guard judges by the final one, which should be a full one.
   __device__ void feed(Ring& ring, Corner corner) const {
     for (unsigned chunk = chunks; chunk-- > 0;) {
       ring.push(a.panels + (Size{corner.row} * chunks + chunk) * panel_bytes);
@@ -185,55 +179,42 @@ struct Product {
     }
   }
 
-  /// Adds the last chunk, undoes the scaling, stores, and flags the tile if the guard fails.
-  __device__ void finish(Corner corner, const Fragment& total, const Fragment& last) const {
+    /// Adds the last chunk and undoes the scaling. If the guard fails anywhere in the warp's rows, it
+  /// leaves them as they were, for the repair kernel may need them.
+  __device__ void finish(Corner corner, Fragment& total, const Fragment& last) const {
     const Size top = Size{corner.row} * panel_lines + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
     const Size left = Size{corner.column} * panel_lines + threadIdx.x % 4 * 2;
     const ScaledLine rows[] = {scaled(a.ranges[top]), scaled(a.ranges[top + 8])};
     const float allowance = chunks * 0x1p-24F;
-    const bool pairs_aligned = b.lines % 2 == 0 && reinterpret_cast<Size>(c) % 8 == 0;
 
     bool suspect = false;
 #pragma unroll
-    for (unsigned group = 0; group < 16; ++group) {
-      const Size x = left + 8 * group;
-      const ScaledLine columns[] = {scaled(b.ranges[x]), scaled(b.ranges[x + 1])};
-#pragma unroll
-      for (unsigned r = 0; r < 2; ++r) {
-        float pair[2];
-#pragma unroll
-        for (unsigned j = 0; j < 2; ++j) {
-          const unsigned i = 4 * group + 2 * r + j;
-          const float loss = rows[r].loss * columns[j].peak + columns[j].loss * rows[r].peak;
-          // Written so that NaN fails. Padding passes: its peak and its loss are zero.
-          suspect |= !(loss <= allowance * (fabsf(total[i]) + fabsf(last[i])));
-          pair[j] = unscale(total[i] + last[i], rows[r].exponent + columns[j].exponent);
-        }
-        store(top + 8 * r, x, pair, pairs_aligned);
-      }
+    for (unsigned i = 0; i < 64; ++i) {
+      const ScaledLine& row = rows[i / 2 % 2];
+      const ScaledLine column = scaled(b.ranges[left + i / 4 * 8 + i % 2]);
+      const float loss = row.loss * column.peak + column.loss * row.peak;
+      // Written so that NaN fails. Padding passes: its peak and its loss are zero.
+      suspect |= !(loss <= allowance * (fabsf(total[i]) + fabsf(last[i])));
+      total[i] = unscale(total[i] + last[i], row.exponent + column.exponent);
     }
+    suspect = __any_sync(~0U, suspect);
     const unsigned flags_across = (b.lines + panel_lines - 1) / panel_lines;
-    if (suspect && corner.column < flags_across) {
-      suspect_tiles[corner.row * flags_across + corner.column] = 1;
+    if (threadIdx.x % 32 == 0 && corner.column < flags_across) {
+      suspects[(Size{corner.row} * flags_across + corner.column) * flags_per_tile + threadIdx.x / 32] = suspect;
     }
+    if (suspect) return;
+    output.with_window<2>(top, left, 9, panel_lines - 6, [&](auto store) {
+#pragma unroll
+      for (unsigned i = 0; i < 64; i += 2) store(i / 2 % 2 * 8, i / 4 * 8, gemm::Run<float, 2>{total[i], total[i + 1]});
+    });
   }
 
-  /// value / 2^exponent, in two like steps: one factor could overflow where the result does not.
+/// value / 2^exponent, in two like steps: one factor could overflow where the result does not.
   static __device__ float unscale(float value, int exponent) {
     const int half = exponent >> 1;
     return value * power_of_two(-half) * power_of_two(half - exponent);
   }
 
-  __device__ void store(Size y, Size x, const float (&pair)[2], bool aligned) const {
-    if (y >= a.lines || x >= b.lines) return;
-    float* to = c + y * b.lines + x;
-    if (aligned) {
-      *reinterpret_cast<float2*>(to) = {pair[0], pair[1]};
-    } else {
-      to[0] = pair[0];
-      if (x + 1 < b.lines) to[1] = pair[1];
-    }
-  }
-};
+  };
 
 }  // namespace ptxrt::split

@@ -1,4 +1,4 @@
-// The power of two by which a line is scaled before it is split.
+// Scaling a line by a power of two, and splitting its values into two FP16 parts.
 #pragma once
 
 #include "split_layout.hpp"
@@ -20,6 +20,27 @@ __device__ inline float power_of_two(int exponent) {
 /// would need more than 2^126 stays lower, and more of its values count as faint.
 __device__ inline int scale_exponent(unsigned peak_bits) {
   return min(14 - (static_cast<int>(peak_bits >> 23) - 127), 126);
+}
+
+/// Rounds two floats to FP16, the first into the lower half.
+__device__ inline unsigned to_halves(float2 pair) {
+  unsigned halves;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(halves) : "f"(pair.y), "f"(pair.x));
+  return halves;
+}
+
+__device__ inline float2 from_halves(unsigned halves) {
+  float2 pair;
+  asm("{ .reg .f16 x, y; mov.b32 {x, y}, %2; cvt.f32.f16 %0, x; cvt.f32.f16 %1, y; }"
+      : "=f"(pair.x), "=f"(pair.y)
+      : "r"(halves));
+  return pair;
+}
+
+__device__ inline void split_pair(float2 pair, unsigned& high, unsigned& low) {
+  high = to_halves(pair);
+  const float2 kept = from_halves(high);
+  low = to_halves({pair.x - kept.x, pair.y - kept.y});
 }
 
 }  // namespace ptxrt::split

@@ -1,30 +1,31 @@
-// C = A B with one thread per element of C. A block of TILE x TILE threads stages one square of A
+// C = alpha A B + beta C with one thread per element of C. A block of TILE x TILE threads stages one square of A
 // and one of B in dynamic shared memory, so each value is read from global memory once per block.
 // Each element is one chain of fused multiply-adds in order of k.
 //
 // Parameters: REAL (float or double) and TILE. Launch with 2 * TILE * TILE * sizeof(REAL) bytes.
 
-extern "C" __global__ void matmul_tiled(const REAL* a, const REAL* b, REAL* c, size_t m, size_t n,
-                                        size_t k) {
-  extern __shared__ REAL squares[][TILE][TILE];
+#include "output.cuh"
+
+extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c, const ptxrt::gemm::Problem p) {
+extern __shared__ REAL squares[][TILE][TILE];
   auto& a_square = squares[0];
   auto& b_square = squares[1];
 
   // Tiles are numbered along x alone, because y stops at 65535 blocks.
-  const size_t tiles_across = (n + TILE - 1) / TILE;
+  const size_t tiles_across = (p.n + TILE - 1) / TILE;
   const unsigned x = threadIdx.x;
   const unsigned y = threadIdx.y;
   const size_t row = blockIdx.x / tiles_across * TILE + y;
   const size_t column = blockIdx.x % tiles_across * TILE + x;
 
   REAL sum = 0;
-  for (size_t start = 0; start < k; start += TILE) {
-    a_square[y][x] = row < m && start + x < k ? a[row * k + start + x] : 0;
-    b_square[y][x] = column < n && start + y < k ? b[(start + y) * n + column] : 0;
+  for (size_t start = 0; start < p.k; start += TILE) {
+    a_square[y][x] = row < p.m && start + x < p.k ? a[row * p.a.line + (start + x) * p.a.depth] : 0;
+    b_square[y][x] = column < p.n && start + y < p.k ? b[column * p.b.line + (start + y) * p.b.depth] : 0;
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < TILE; ++i) sum = fma(a_square[y][i], b_square[i][x], sum);
     __syncthreads();
   }
-  if (row < m && column < n) c[row * n + column] = sum;
+  ptxrt::gemm::Output(c, p).store(row, column, sum);
 }

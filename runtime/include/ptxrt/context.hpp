@@ -96,6 +96,9 @@ class Context {
     return PinnedBuffer<T>(allocate_pinned_region(count, sizeof(T)));
   }
 
+  /// Whether host memory is page-locked, by allocate_pinned() or by the host's own CUDA calls.
+  [[nodiscard]] bool is_pinned(std::span<const std::byte> host) const;
+
   /// Throws if `view` is another context's memory, as a launch would; for code that hands its
   /// address on inside a struct. `what` names it in the message.
   template <class T>

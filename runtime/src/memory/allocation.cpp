@@ -44,6 +44,14 @@ detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context&
   return {detail::through(block), block->get(), bytes};
 }
 
+bool is_reachable(detail::ContextState& state, CUdeviceptr byte) {
+  CUdeviceptr as_kernels_see_it = 0;
+  const CUresult result = state.try_call(&Table::pointer_attribute, &as_kernels_see_it,
+                                         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, byte);
+  if (result != CUDA_ERROR_INVALID_VALUE) state.check(result, "asking about a pointer");
+  return result == CUDA_SUCCESS;
+}
+
 }  // namespace
 
 detail::Region Context::allocate_region(std::size_t count, std::size_t element_bytes) const {
@@ -84,24 +92,22 @@ detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t el
 detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,
                                       std::size_t element_bytes) const {
   const std::size_t bytes = total_bytes(count, element_bytes);
-  const auto is_reachable = [this](CUdeviceptr byte) {
-    CUdeviceptr as_kernels_see_it = 0;
-    const CUresult result = state_->try_call(&Table::pointer_attribute, &as_kernels_see_it,
-                                             CU_POINTER_ATTRIBUTE_DEVICE_POINTER, byte);
-    if (result != CUDA_ERROR_INVALID_VALUE) state_->check(result, "asking about a pointer");
-    return result == CUDA_SUCCESS;
-  };
   // Only the ends, since a range may be mapped piece by piece.
-  if (bytes != 0 && !is_reachable(address)) {
+  if (bytes != 0 && !is_reachable(*state_, address)) {
     throw Error(ErrorKind::usage,
                 format("{:#x} is not memory that {} can reach: is it a host pointer?", address,
                        to_string(device())));
   }
-  if (bytes != 0 && !is_reachable(address + bytes - 1)) {
+  if (bytes != 0 && !is_reachable(*state_, address + bytes - 1)) {
     throw Error(ErrorKind::usage, format("{} at {:#x} reach beyond their allocation",
                                          support::count_of(count, "element"), address));
   }
   return {state_, address, bytes};
+}
+
+bool Context::is_pinned(std::span<const std::byte> host) const {
+  const auto address = reinterpret_cast<std::uintptr_t>(host.data());
+  return !host.empty() && is_reachable(*state_, address) && is_reachable(*state_, address + host.size() - 1);
 }
 
 void Context::require_owns(const detail::Region& region, std::string_view what) const {

@@ -37,6 +37,7 @@ enum class Distribution {
   signed_uniform,    ///< [-1, 1)
   positive_uniform,  ///< [0, 1)
   gaussian,
+  half_zero,  ///< Gaussian, with zero for each negative value.
 };
 
 /// Random values that use every bit of their mantissas; the same for the same seed.

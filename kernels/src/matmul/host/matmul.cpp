@@ -1,0 +1,47 @@
+#include "product.hpp"
+
+namespace ptxrt {
+
+std::string_view to_string(MatmulKernel kernel) {
+  constexpr std::array<std::string_view, 6> names{"auto", "split", "mma", "fma", "tiled", "naive"};
+  return names.at(static_cast<std::size_t>(kernel));
+}
+
+template <Real T>
+Matmul<T>::Matmul(const Context& context, const MatmulShape& shape, const MatmulOptions& options)
+    : Matmul(std::make_shared<gemm::Product>(std::make_shared<gemm::Planner>(context, sizeof(T), options), shape)) {}
+
+template <Real T>
+void Matmul<T>::operator()(const View<const T>& a, const View<const T>& b, const View<T>& c, const MatmulCall& call) const {
+  product_->enqueue({a, b, c}, call);
+}
+
+template <Real T>
+void Matmul<T>::operator()(std::span<const T> a, std::span<const T> b, std::span<T> c, const MatmulCall& call) const {
+  product_->run({std::as_bytes(a), std::as_bytes(b), std::as_writable_bytes(c)}, call);
+}
+
+template <Real T>
+MatmulKernel Matmul<T>::kernel() const {
+  return product_->prepared().kernel;
+}
+
+template <Real T>
+std::string Matmul<T>::name() const {
+  return product_->prepared().name;
+}
+
+template <Real T>
+const Selection& Matmul<T>::selection() const {
+  return product_->prepared().selection;
+}
+
+template <Real T>
+std::size_t Matmul<T>::workspace_bytes() const {
+  return product_->prepared().workspace_bytes;
+}
+
+template class Matmul<float>;
+template class Matmul<double>;
+
+}  // namespace ptxrt

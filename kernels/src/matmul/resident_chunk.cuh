@@ -1,0 +1,94 @@
+// One chunk of an operand in a warp's registers, laid out as the tensor cores take it from there.
+#pragma once
+
+#include "output.cuh"
+#include "split_scale.cuh"
+
+namespace ptxrt::split {
+
+/// A or B, as it lies in global memory.
+struct Lines {
+  const float* values;
+  Size count;
+  gemm::Strides strides;
+  unsigned k;
+
+  __device__ const float* at(Size line, unsigned depth) const {
+    return values + line * strides.line + depth * strides.depth;
+  }
+};
+
+/// 16 lines by 64 values. Lane t holds lines 2 (t / 4) and the next, and of each eight values the
+/// (t % 4)-th pair, so the four lanes of a *quad* share their lines.
+struct Chunk {
+  static constexpr unsigned pairs = chunk_depth / 8;
+  float2 values[2][pairs];
+
+  static __device__ unsigned first_line() { return threadIdx.x % 32 / 4 * 2; }
+
+  /// Zeros outside the operand. It is fastest where the lines lie as `AlongDepth` expects.
+  template <bool AlongDepth>
+  __device__ void load(const Lines& from, Size warps_line, unsigned chunk) {
+    const Size line = warps_line + first_line();
+    const unsigned depth = chunk * chunk_depth + threadIdx.x % 4 * 2;
+    const Size unit = AlongDepth ? from.strides.depth : from.strides.line;
+    const Size pitch = AlongDepth ? from.strides.line : from.strides.depth;
+    const bool inside = warps_line + 16 <= from.count && (chunk + 1) * chunk_depth <= from.k;
+    if (!inside || unit != 1 || !gemm::holds_runs<2>(from.values, pitch)) return load_any(from, line, depth);
+
+    const float* first = from.at(line, depth);
+#pragma unroll
+    for (unsigned p = 0; p < pairs; ++p) {
+      const float* at = first + 8 * p * (AlongDepth ? 1 : pitch);
+      const float2 one = __ldg(reinterpret_cast<const float2*>(at));
+      const float2 two = __ldg(reinterpret_cast<const float2*>(at + pitch));
+      values[0][p] = AlongDepth ? one : float2{one.x, two.x};
+      values[1][p] = AlongDepth ? two : float2{one.y, two.y};
+    }
+  }
+
+  /// The largest magnitude in line r's quad. It leaves out NaN, which shows in the sums anyway.
+  __device__ float peak(unsigned r) const {
+    float peak = 0;
+#pragma unroll
+    for (const float2& pair : values[r]) peak = fmaxf(peak, fmaxf(fabsf(pair.x), fabsf(pair.y)));
+    peak = fmaxf(peak, __shfl_xor_sync(~0U, peak, 1));
+    return fmaxf(peak, __shfl_xor_sync(~0U, peak, 2));
+  }
+
+  /// At least what this lane's faint values of line r lose, after scaling by 2^exponent.
+  __device__ float loss(unsigned r, int exponent) const {
+    unsigned smallest = ~0U;  // As bits with the sign shifted out, less one so that zero is largest.
+#pragma unroll
+    for (const float2& pair : values[r]) {
+      smallest = min(smallest, min(2 * __float_as_uint(pair.x) - 1, 2 * __float_as_uint(pair.y) - 1));
+    }
+    const float bound = faint_below * power_of_two(-exponent);
+    return smallest < 2 * __float_as_uint(bound) ? 2 * pairs * faint_error : 0;
+  }
+
+  __device__ void split(unsigned r, unsigned p, int exponent, unsigned& high, unsigned& low) const {
+    const float scale = power_of_two(exponent);
+    split_pair({values[r][p].x * scale, values[r][p].y * scale}, high, low);
+  }
+
+ private:
+  __device__ void load_any(const Lines& from, Size line, unsigned depth) {
+#pragma unroll
+    for (unsigned r = 0; r < 2; ++r) {
+      const float* at = from.at(line + r, depth);
+      const int left = line + r < from.count ? from.k - depth : 0;
+#pragma unroll
+      for (int p = 0; p < pairs; ++p, at += 8 * from.strides.depth) {
+        values[r][p] = {8 * p < left ? __ldg(at) : 0, 8 * p + 1 < left ? __ldg(at + from.strides.depth) : 0};
+      }
+    }
+  }
+};
+
+__device__ inline float sum_over_quad(float value) {
+  value += __shfl_xor_sync(~0U, value, 1);
+  return value + __shfl_xor_sync(~0U, value, 2);
+}
+
+}  // namespace ptxrt::split
