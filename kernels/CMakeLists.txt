@@ -33,5 +33,19 @@ embed_matmul(tiled FLOAT TILE=8 TILE=16 TILE=32 DOUBLE TILE=8 TILE=16 TILE=32)
 embed_matmul(thin FOR 75 90 FLOAT FEW=1 FEW=4 DOUBLE FEW=1 FEW=4)
 embed_matmul(split FOR 90a FLOAT COLUMNS=128 COLUMNS=256)
 embed_matmul(resident FOR 90a FLOAT STREAM=a STREAM=b)
-embed_matmul(fma FOR 75 80 FLOAT "ROWS=128 COLUMNS=128 ALT=0" "ROWS=128 COLUMNS=128 ALT=1" "ROWS=128 COLUMNS=256 ALT=0" "ROWS=64 COLUMNS=64 ALT=0" "ROWS=32 COLUMNS=32 ALT=0" DOUBLE "ROWS=64 COLUMNS=64 ALT=0")
-embed_matmul(mma FOR 90 FLOAT "ROWS=128 COLUMNS=128 ALT=0" "ROWS=128 COLUMNS=64 ALT=0" "ROWS=128 COLUMNS=64 ALT=1" "ROWS=64 COLUMNS=64 ALT=0" "ROWS=32 COLUMNS=32 ALT=0" "ROWS=32 COLUMNS=128 ALT=0" "ROWS=128 COLUMNS=32 ALT=0" "ROWS=16 COLUMNS=128 ALT=0" "ROWS=64 COLUMNS=16 ALT=0" "ROWS=16 COLUMNS=16 ALT=0" DOUBLE "ROWS=128 COLUMNS=128 ALT=0" "ROWS=128 COLUMNS=128 ALT=1" "ROWS=128 COLUMNS=128 ALT=2" "ROWS=64 COLUMNS=128 ALT=0" "ROWS=64 COLUMNS=128 ALT=1" "ROWS=64 COLUMNS=64 ALT=0" "ROWS=32 COLUMNS=32 ALT=0" "ROWS=32 COLUMNS=64 ALT=0" "ROWS=64 COLUMNS=32 ALT=0" "ROWS=16 COLUMNS=64 ALT=0" "ROWS=64 COLUMNS=16 ALT=0" "ROWS=16 COLUMNS=16 ALT=0")
+
+# The other kernels' variants are the rows of the table in tile_shapes.hpp.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/matmul/tile_shapes.hpp)
+function(embed_tiles engine)
+  foreach(bytes 4 8)
+    file(STRINGS src/matmul/tile_shapes.hpp rows_${bytes} REGEX "{Engine::${engine}, ${bytes},")
+    list(TRANSFORM rows_${bytes} REPLACE "^[^,]*, ., ([0-9]+), ([0-9]+), .*$"
+      "ROWS=\\1 COLUMNS=\\2")
+  endforeach()
+  embed_matmul(${engine} ${ARGN} FLOAT ${rows_4} DOUBLE ${rows_8})
+endfunction()
+
+embed_tiles(fma FOR 75 80)
+embed_tiles(mma FOR 80 90)
+embed_tiles(fed_fma FOR 90a)
+embed_tiles(fed_mma FOR 90a)

@@ -45,7 +45,8 @@ class DoubleReference {
   DoubleReference(const Context& /*context*/, const Cublas& /*cublas*/, const Matrix<double>& a,
                   const Matrix<double>& b) {
     constexpr std::size_t large_prime = 2654435761;
-    for (std::size_t sample = 0; sample < std::min<std::size_t>(4096, a.rows * b.columns); ++sample) {
+    for (std::size_t sample = 0; sample < std::min<std::size_t>(4096, a.rows * b.columns);
+         ++sample) {
       const std::size_t at = sample * large_prime % (a.rows * b.columns);
       long double sum = 0;
       for (std::size_t i = 0; i < a.columns; ++i) {
@@ -85,7 +86,8 @@ Row measure(const Context& context, const Cublas& cublas, const Case& wanted) {
   theirs.fill(NAN);
   const Matmul<T> product(context, shape, {.kernel = wanted.kernel});
   const Medians times = interleave(
-      shape.m * shape.n * shape.k < (std::size_t{1} << 33U) ? 101 : 21, [&] { return context.time_ms([&] { product(left, right, ours); }); },
+      shape.m * shape.n * shape.k < (std::size_t{1} << 33U) ? 101 : 21,
+      [&] { return context.time_ms([&] { product(left, right, ours); }); },
       [&] {
         return context.time_ms(
             [&] { cublas.multiply(shape, left.data(), right.data(), theirs.data()); });
@@ -119,8 +121,10 @@ constexpr MatmulShape cube(std::size_t side) { return {side, side, side}; }
 
 void sgemm_suite(const Report& report) {
   std::vector<Case> cases;
-  for (const MatmulShape& shape : {cube(1024), cube(2048), cube(4096), cube(8192), {4097, 4095, 4093}, wide_shape}) {
-    for (const auto data : {Distribution::signed_uniform, Distribution::positive_uniform, Distribution::gaussian, Distribution::half_zero}) {
+  for (const MatmulShape& shape :
+       {cube(1024), cube(2048), cube(4096), cube(8192), {4097, 4095, 4093}, wide_shape}) {
+    for (const auto data : {Distribution::signed_uniform, Distribution::positive_uniform,
+                            Distribution::gaussian, Distribution::half_zero}) {
       cases.push_back({shape, data});
     }
   }
@@ -130,7 +134,12 @@ void sgemm_suite(const Report& report) {
 }
 
 void dgemm_suite(const Report& report) {
-  run<double>({{cube(1024)}, {cube(2048)}, {cube(4096)}, {cube(4096), Distribution::positive_uniform}, {cube(8192)}}, report);
+  run<double>({{cube(1024)},
+               {cube(2048)},
+               {cube(4096)},
+               {cube(4096), Distribution::positive_uniform},
+               {cube(8192)}},
+              report);
 }
 
 void mixed_suite(const Report& report) {

@@ -37,14 +37,17 @@ void stream_suite(const Report& report) {
 
   std::vector<float> ours(exact.size(), NAN);
   std::vector<float> theirs(exact.size(), NAN);
-  const Medians pageable = interleave(7, wall_clocked([&] { product(a.values, b.values, ours); }), wall_clocked([&] {
-                                        device_a.upload(a.values);
-                                        device_b.upload(b.values);
-                                        cublas.multiply(shape, device_a.data(), device_b.data(), device_c.data());
-                                        device_c.download(theirs);
-                                      }), 1);
+  const Medians pageable =
+      interleave(7, wall_clocked([&] { product(a.values, b.values, ours); }), wall_clocked([&] {
+                   device_a.upload(a.values);
+                   device_b.upload(b.values);
+                   cublas.multiply(shape, device_a.data(), device_b.data(), device_c.data());
+                   device_c.download(theirs);
+                 }),
+                 1);
   report({"stream pageable", "copy, cuBLAS, copy", pageable.ours_ms, pageable.peer_ms,
-          matrix::relative_error<float>(ours, exact), matrix::relative_error<float>(theirs, exact)});
+          matrix::relative_error<float>(ours, exact),
+          matrix::relative_error<float>(theirs, exact)});
 
   const auto pinned_b = context.allocate_pinned<float>(b.values.size());
   const auto pinned_c = context.allocate_pinned<float>(exact.size());

@@ -89,9 +89,8 @@ void describe(Json& json, const Inspection& inspection) {
   json["figures_from"] = inspection.figures_from;
   Json& kernels = json["kernels"] = Json::array();
   for (const auto& kernel : inspection.kernels) {
-    Json& table =
-        kernels.emplace_back(to_json(kernel.signature, kernel.resources))["occupancy"] =
-            Json::array();
+    Json& table = kernels.emplace_back(to_json(kernel.signature, kernel.resources))["occupancy"] =
+        Json::array();
     for (const auto& row : kernel.occupancy) table.push_back(occupancy_json(row));
   }
   Json& variables = json["globals"] = Json::array();

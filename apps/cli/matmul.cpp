@@ -19,8 +19,8 @@ namespace {
 using matrix::Matrix;
 using support::format;
 
-constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::mma, MatmulKernel::fma,
-                             MatmulKernel::tiled, MatmulKernel::naive};
+constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::mma,
+                             MatmulKernel::fma,       MatmulKernel::tiled, MatmulKernel::naive};
 
 template <class T>
 struct Problem {
@@ -94,8 +94,10 @@ class MatmulCommand {
  private:
   [[nodiscard]] MatmulOptions matmul_options() const {
     MatmulOptions options{.jit = parse_jit(jit_)};
-    if (!tuning_.empty()) options.tuning = tune_ ? results_so_far(tuning_) : TuningResults::read(tuning_);
-    if ((inputs_.empty() && !tune_ && tuning_.empty()) || tile_) options.kernel = MatmulKernel::tiled;
+    if (!tuning_.empty())
+      options.tuning = tune_ ? results_so_far(tuning_) : TuningResults::read(tuning_);
+    if ((inputs_.empty() && !tune_ && tuning_.empty()) || tile_)
+      options.kernel = MatmulKernel::tiled;
     for (const auto kernel : kernels) {
       if (to_string(kernel) == kernel_) options.kernel = kernel;
     }
@@ -144,8 +146,8 @@ class MatmulCommand {
   template <class T>
   Matrix<T> multiply(const Problem<T>& problem, const MatmulOptions& options, Output& output) {
     const std::size_t m = problem.a.rows;
-const std::size_t n = problem.b.columns;
-const std::size_t k = problem.a.columns;
+    const std::size_t n = problem.b.columns;
+    const std::size_t k = problem.a.columns;
     const Context context(choose_device(device_));
     describe(output.json, context.device());
     output.json.update({{"dtype", matrix::type_name<T>()}, {"m", m}, {"n", n}, {"k", k}});

@@ -18,7 +18,9 @@ void fill_at_random(std::span<T> values, std::uint64_t seed, Distribution distri
   if (distribution == Distribution::gaussian || distribution == Distribution::half_zero) {
     fill(std::normal_distribution<double>(), distribution == Distribution::half_zero ? 0 : lowest);
   } else {
-    fill(std::uniform_real_distribution<double>(distribution == Distribution::signed_uniform ? -1 : 0, 1), lowest);
+    fill(std::uniform_real_distribution<double>(
+             distribution == Distribution::signed_uniform ? -1 : 0, 1),
+         lowest);
   }
 }
 
@@ -31,12 +33,14 @@ Matrix<T> random_matrix(std::size_t rows, std::size_t columns, std::uint64_t see
   // Each block has a seed of its own, so the number of threads makes no difference.
   constexpr std::size_t block = std::size_t{1} << 20U;
   const std::span values(matrix.values);
-  const std::size_t threads = std::min<std::size_t>(std::max(1U, std::thread::hardware_concurrency()), values.size() / block + 1);
+  const std::size_t threads = std::min<std::size_t>(
+      std::max(1U, std::thread::hardware_concurrency()), values.size() / block + 1);
   std::vector<std::future<void>> work;
   for (std::size_t thread = 0; thread < threads; ++thread) {
     work.push_back(std::async(std::launch::async, [=] {
       for (std::size_t first = thread * block; first < values.size(); first += threads * block) {
-        fill_at_random(values.subspan(first, std::min(block, values.size() - first)), seed + (first << 12U), distribution);
+        fill_at_random(values.subspan(first, std::min(block, values.size() - first)),
+                       seed + (first << 12U), distribution);
       }
     }));
   }

@@ -10,9 +10,13 @@ __device__ inline void copy_async(void* to, const void* from, int valid) {
 #if __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
   if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(valid) : "memory");
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                 "r"(valid)
+                 : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(from), "n"(Bytes), "r"(valid) : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(from),
+                 "n"(Bytes), "r"(valid)
+                 : "memory");
   }
 #else
 #pragma unroll
@@ -38,8 +42,9 @@ __device__ inline void wait_for_copies() {
 }
 
 // d += A B for 16 x 8 of A and 8 x 8 of B. With g = lane / 4 and t = lane % 4, a lane holds rows g
-// and g + 8 of A, column g of B, and of d those rows at columns 2 t and 2 t + 1. Of A and B it holds
-// two values of k, which may be any two as long as both operands agree. a[i][j] is k i and row j.
+// and g + 8 of A, column g of B, and of d those rows at columns 2 t and 2 t + 1. Of A and B it
+// holds two values of k, which may be any two as long as both operands agree. a[i][j] is k i and
+// row j.
 
 /// The operands are TF32: floats whose last 13 bits are ignored.
 __device__ inline void mma(float (&d)[4], const float (&a)[2][2], const float (&b)[2]) {

@@ -8,6 +8,9 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+/// The number of this thread's four warps. The shuffle tells the compiler that all lanes agree.
+__device__ inline unsigned warpgroup() { return __shfl_sync(~0U, threadIdx.x / 128, 0); }
+
 /// Gives up registers, or claims those that another warpgroup gave up. A whole warpgroup calls it.
 template <int Count>
 __device__ inline void shrink_registers() {
@@ -30,6 +33,11 @@ __device__ inline void fence_async_proxy() {
 
 __device__ inline void barrier_arrive(unsigned barrier) {
   asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+/// Arrives once the cp.async copies that this thread has started are complete.
+__device__ inline void barrier_arrive_after_copies(unsigned barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
 }
 
 /// Waits until the phase of the given parity has ended. A new barrier has just ended an odd one.
@@ -87,7 +95,8 @@ __device__ inline void pin(Fragment& sums) {
 template <unsigned Count>
 __device__ inline void pin(unsigned (&operands)[Count][4]) {
 #pragma unroll
-  for (unsigned i = 0; i < 4 * Count; ++i) asm volatile("" : "+r"(operands[i / 4][i % 4])::"memory");
+  for (unsigned i = 0; i < 4 * Count; ++i)
+    asm volatile("" : "+r"(operands[i / 4][i % 4])::"memory");
 }
 
 __device__ inline void mma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }

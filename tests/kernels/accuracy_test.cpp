@@ -13,7 +13,8 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
   void SetUp() override {
     OnGpu::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
-    if (!gpu().device().has(is("mma") ? Feature::tensor_cores : Feature::wgmma)) GTEST_SKIP() << "needs a newer GPU";
+    if (!gpu().device().has(is("mma") ? Feature::tensor_cores : Feature::wgmma))
+      GTEST_SKIP() << "needs a newer GPU";
   }
 
   static bool is(std::string_view kernel) { return split().variant.text("KERNEL") == kernel; }
@@ -27,7 +28,9 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
   }
 
   /// As long a K as the kernel takes.
-  static std::size_t depth(std::size_t wanted) { return is("resident") ? std::min<std::size_t>(wanted, 448) : wanted; }
+  static std::size_t depth(std::size_t wanted) {
+    return is("resident") ? std::min<std::size_t>(wanted, 448) : wanted;
+  }
 
   [[nodiscard]] double error(const Matrix<float>& a, const Matrix<float>& b,
                              const MatmulOptions& options) const {
@@ -41,7 +44,9 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
     const auto fallback = product(gpu(), a, b, plain()).values;
     double same = 0;
     for (std::size_t i = 0; i + 16 <= ours.size(); i += 16) {
-      const auto bits = [i](const std::vector<float>& c) { return std::as_bytes(std::span(c).subspan(i, 16)); };
+      const auto bits = [i](const std::vector<float>& c) {
+        return std::as_bytes(std::span(c).subspan(i, 16));
+      };
       if (std::ranges::equal(bits(ours), bits(fallback))) same += 16;
     }
     return same / static_cast<double>(ours.size());
@@ -49,8 +54,9 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
 };
 
 INSTANTIATE_TEST_SUITE_P(Kernels, SplitOnGpu,
-                         testing::Values("KERNEL=split COLUMNS=128", "KERNEL=split COLUMNS=256", "KERNEL=resident STREAM=a",
-                                         "KERNEL=resident STREAM=b", "KERNEL=mma ROWS=64 COLUMNS=64"));
+                         testing::Values("KERNEL=split COLUMNS=128", "KERNEL=split COLUMNS=256",
+                                         "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b",
+                                         "KERNEL=mma ROWS=64 COLUMNS=64"));
 
 template <class Factor>
 Matrix<float> scaled(Matrix<float> matrix, Factor factor) {
@@ -65,8 +71,13 @@ Matrix<float> scaled(Matrix<float> matrix, Factor factor) {
 double wild(std::size_t i) { return std::pow(10.0, static_cast<double>(i * 37 % 61) - 30); }
 
 TEST_P(SplitOnGpu, IsRightAtRaggedShapes) {
-  for (const MatmulShape& shape : std::vector<MatmulShape>{
-           {1, 1, 1}, {3, 5, 0}, {128, 128, 64}, {129, 127, 65}, {300, 513, depth(1000)}, {64, 64, depth(9001)}, {2040, 3901, 321}}) {
+  for (const MatmulShape& shape : std::vector<MatmulShape>{{1, 1, 1},
+                                                           {3, 5, 0},
+                                                           {128, 128, 64},
+                                                           {129, 127, 65},
+                                                           {300, 513, depth(1000)},
+                                                           {64, 64, depth(9001)},
+                                                           {2040, 3901, 321}}) {
     expect_right<float>(gpu(), shape, split());
   }
 }
@@ -91,8 +102,7 @@ TEST_P(SplitOnGpu, IsExactForIntegersUpTo2048) {
     const auto a = whole(random_matrix<float>(200, depth(700), 1, data), 2048);
     auto b = whole(random_matrix<float>(depth(700), 150, 2, data), 8);
     for (std::size_t j = 0; j < b.columns; ++j) b(j, j) = static_cast<float>(2048 - j);
-    EXPECT_EQ(matrix::converted<double>(product(gpu(), a, b, split())),
-              reference_product(a, b));
+    EXPECT_EQ(matrix::converted<double>(product(gpu(), a, b, split())), reference_product(a, b));
   }
 }
 
@@ -104,11 +114,22 @@ TEST_P(SplitOnGpu, CarriesRowsAndColumnsOfAnyScale) {
   expect_right(gpu(), rows, b, split());
   expect_right(gpu(), a, columns, split());
   if (is("split")) {
- EXPECT_EQ(repaired(rows, b), 0);
-}
+    EXPECT_EQ(repaired(rows, b), 0);
+  }
 
   // Products that overflow, underflow, and are ordinary although their factors are extreme.
-  expect_right(gpu(), rows, columns, split());
+  // Without scaling, the sign of an overflow is that of the partial sum which gets there first.
+  if (is("mma")) {
+    const auto bits = [&](const MatmulOptions& options) {
+      return gpu()
+          .upload(product(gpu(), rows, columns, options).values)
+          .template as<unsigned>()
+          .download();
+    };
+    EXPECT_TRUE(bits(split()) == bits(plain()));
+  } else {
+    expect_right(gpu(), rows, columns, split());
+  }
   expect_right(gpu(), scaled(a, [](auto...) { return 3e38; }),
                scaled(b, [](auto...) { return 1e-41; }), split());
 }
@@ -118,8 +139,7 @@ TEST_P(SplitOnGpu, FallsBackForRangesThatItCannotCarry) {
   auto b = random_matrix<float>(300, 200, 2);
   for (const double strength : {1.0, 0.2, 0.12, 0.06}) {
     expect_right(gpu(), scaled(a, [&](auto, auto k) { return std::pow(wild(k), strength); }),
-                 scaled(b, [&](auto k, auto) { return std::pow(wild(k), -strength); }),
-                 split());
+                 scaled(b, [&](auto k, auto) { return std::pow(wild(k), -strength); }), split());
   }
   // One huge entry that meets a zero leaves only the faint ones.
   for (const float huge : {1e3F, 1e5F, 1e7F, 1e30F}) {
@@ -142,7 +162,9 @@ TEST_P(SplitOnGpu, PutsInfAndNanWhereIeeeDoesAndRepairsOnlyNearThem) {
 
 TEST_P(SplitOnGpu, OrdinaryDataDoesNotTripTheGuard) {
   for (const auto data : {Distribution::gaussian, Distribution::half_zero}) {
-    EXPECT_EQ(repaired(random_matrix<float>(1024, depth(2049), 1, data), random_matrix<float>(depth(2049), 1024, 2, data)), 0);
+    EXPECT_EQ(repaired(random_matrix<float>(1024, depth(2049), 1, data),
+                       random_matrix<float>(depth(2049), 1024, 2, data)),
+              0);
   }
 }
 

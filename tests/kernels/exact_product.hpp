@@ -19,8 +19,10 @@ class ExactProduct {
     const auto right = integers(k * n);
     const auto old = beta != 0 ? integers(m * n) : std::vector<T>(m * n, NAN);
     std::vector<T> result(m * n);
-    for (std::size_t i = 0; i < m * k; ++i) add_row(result.data() + i / k * n, left[i], right.data() + i % k * n);
-    for (std::size_t i = 0; i < m * n; ++i) result[i] = static_cast<T>(alpha * result[i] + (beta != 0 ? beta * old[i] : 0));
+    for (std::size_t i = 0; i < m * k; ++i)
+      add_row(result.data() + i / k * n, left[i], right.data() + i % k * n);
+    for (std::size_t i = 0; i < m * n; ++i)
+      result[i] = static_cast<T>(alpha * result[i] + (beta != 0 ? beta * old[i] : 0));
     a = store(left, m, k, transpose_a, lda);
     b = store(right, k, n, transpose_b, ldb);
     c = store(old, m, n, false, ldc);
@@ -29,7 +31,8 @@ class ExactProduct {
 
   /// Runs `multiply(a, b, c)` on copies that start `offset` elements into their allocations.
   template <class Multiply>
-  testing::AssertionResult on_device(const Context& context, Multiply multiply, std::size_t offset = 0) const {
+  testing::AssertionResult on_device(const Context& context, Multiply multiply,
+                                     std::size_t offset = 0) const {
     const auto upload = [&](const std::vector<T>& values) {
       const View<T> view = context.allocate<T>(values.size() + offset).subview(offset);
       view.upload(values);
@@ -43,10 +46,12 @@ class ExactProduct {
 
   [[nodiscard]] testing::AssertionResult is(std::span<const T> result) const {
     for (std::size_t i = 0; i < expected_.size(); ++i) {
-      if (result[i] == expected_[i] || (std::isnan(result[i]) && std::isnan(expected_[i]))) continue;
+      if (result[i] == expected_[i] || (std::isnan(result[i]) && std::isnan(expected_[i])))
+        continue;
       return testing::AssertionFailure()
              << shape_.m << "x" << shape_.n << "x" << shape_.k << (shape_.transpose_a ? " At" : "")
-             << (shape_.transpose_b ? " Bt" : "") << ", ldc " << shape_.ldc << ": C[" << i << "] is " << result[i] << ", not " << expected_[i];
+             << (shape_.transpose_b ? " Bt" : "") << ", ldc " << shape_.ldc << ": C[" << i
+             << "] is " << result[i] << ", not " << expected_[i];
     }
     return testing::AssertionSuccess();
   }
@@ -66,7 +71,8 @@ class ExactProduct {
     for (std::size_t j = 0; j < shape_.n; ++j) sums[j] += factor * row[j];
   }
 
-  static std::vector<T> store(const std::vector<T>& values, std::size_t rows, std::size_t columns, bool transposed, std::size_t pitch) {
+  static std::vector<T> store(const std::vector<T>& values, std::size_t rows, std::size_t columns,
+                              bool transposed, std::size_t pitch) {
     if (values.empty()) return {};
     if (pitch == 0) pitch = transposed ? rows : columns;
     const auto place = [&](std::size_t i) {

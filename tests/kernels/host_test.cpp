@@ -8,7 +8,8 @@ using FromHost = OnBothDevices;
 PTXRT_ON_BOTH_DEVICES(FromHost);
 
 template <Real T>
-testing::AssertionResult is_exact_from_host(const Context& context, const MatmulShape& shape, const MatmulOptions& options) {
+testing::AssertionResult is_exact_from_host(const Context& context, const MatmulShape& shape,
+                                            const MatmulOptions& options) {
   ExactProduct<T> product(shape, 2, -1);
   Matmul<T>(context, shape, options)(product.a, product.b, product.c, {.alpha = 2, .beta = -1});
   return product.is(product.c);
@@ -18,7 +19,9 @@ TEST_P(FromHost, AnyLayoutIsCutToFitTheDevice) {
   // All of it; one operand held; neither, with K cut too.
   for (const std::size_t cap : {1000000, 24000, 7000}) {
     for (const unsigned transposes : {0, 1, 2, 3}) {
-      EXPECT_TRUE(is_exact_from_host<float>(gpu(), laid_out({37, 70, 65}, transposes, 3), {.max_device_bytes = cap})) << cap;
+      EXPECT_TRUE(is_exact_from_host<float>(gpu(), laid_out({37, 70, 65}, transposes, 3),
+                                            {.max_device_bytes = cap}))
+          << cap;
     }
     EXPECT_TRUE(is_exact_from_host<double>(gpu(), {70, 18, 65}, {.max_device_bytes = cap})) << cap;
   }
@@ -31,7 +34,8 @@ TEST_P(FromHost, EmptySizesWork) {
 }
 
 TEST_P(FromHost, LargeMatricesGoThroughLanesFromPageableAndPinnedMemory) {
-  const MatmulShape shape = gpu().device().is_emulated() ? laid_out({1, 3001, 750}, 0, 0) : laid_out({40, 50001, 130}, 0, 5);
+  const MatmulShape shape = gpu().device().is_emulated() ? laid_out({1, 3001, 750}, 0, 0)
+                                                         : laid_out({40, 50001, 130}, 0, 5);
   const ExactProduct<float> product(shape);
   const Matmul<float> plan(gpu(), shape);
   auto c = product.c;

@@ -35,7 +35,9 @@ void expect_every_variant_exact(const Context& context) {
       for (const unsigned transposes : {0, 1, 2, 3}) {
         const std::size_t gap = transposes % 3 == 0 ? 4 : 3;
         const MatmulShape shape = laid_out(sizes, transposes, gap);
-        EXPECT_TRUE(ExactProduct<T>(shape, 2, -3).on_device(context, through(blas, shape, {.alpha = 2, .beta = -3}), gap % 2));
+        EXPECT_TRUE(
+            ExactProduct<T>(shape, 2, -3)
+                .on_device(context, through(blas, shape, {.alpha = 2, .beta = -3}), gap % 2));
       }
     }
     const MatmulShape shape = shapes_for(variant, true).front();
@@ -45,20 +47,26 @@ void expect_every_variant_exact(const Context& context) {
   }
 }
 
-TEST_P(AsBlas, EveryFloatVariantTakesAnyLayoutAlphaAndBeta) { expect_every_variant_exact<float>(gpu()); }
+TEST_P(AsBlas, EveryFloatVariantTakesAnyLayoutAlphaAndBeta) {
+  expect_every_variant_exact<float>(gpu());
+}
 
-TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) { expect_every_variant_exact<double>(gpu()); }
+TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
+  expect_every_variant_exact<double>(gpu());
+}
 
 TEST_P(AsBlas, TheTextbookKernelsDoToo) {
   const MatmulShape shape = laid_out({19, 23, 17}, 3, 2);
   for (const auto kernel : {MatmulKernel::naive, MatmulKernel::tiled}) {
-    EXPECT_TRUE(ExactProduct<float>(shape, -1, 1).on_device(gpu(), through(Blas(gpu(), {kernel}), shape, {-1, 1})));
+    EXPECT_TRUE(ExactProduct<float>(shape, -1, 1)
+                    .on_device(gpu(), through(Blas(gpu(), {kernel}), shape, {-1, 1})));
   }
 }
 
 TEST_P(AsBlas, AnEmptyKScalesCWhateverAlphaIs) {
   const MatmulShape shape = laid_out({5, 7, 0}, 0, 1);
-  EXPECT_TRUE(ExactProduct<float>(shape, 1, 3).on_device(gpu(), through(Blas(gpu()), shape, {INFINITY, 3})));
+  EXPECT_TRUE(ExactProduct<float>(shape, 1, 3)
+                  .on_device(gpu(), through(Blas(gpu()), shape, {INFINITY, 3})));
 }
 
 TEST_P(AsBlas, BlocksOfOneMatrixMayInterleaveButNotShareAnElement) {
@@ -67,9 +75,13 @@ TEST_P(AsBlas, BlocksOfOneMatrixMayInterleaveButNotShareAnElement) {
   const MatmulShape update{.m = 2, .n = 2, .k = 1, .lda = 3, .ldb = 3, .ldc = 3};
   blas.matmul(update, x.subview(3), x.subview(1), x.subview(4), {.alpha = -1, .beta = 1});
   EXPECT_THAT(x.download(), ElementsAre(1, 2, 3, 4, -3, -6, 7, -6, -12));
-  EXPECT_THAT(message_of([&] { blas.matmul(update, x.subview(2), x.subview(1), x.subview(4)); }), HasSubstr("C overlaps A"));
-  EXPECT_THAT(message_of([&] { blas.matmul({2, 2, 1, false, false, 4, 3, 3}, x.subview(3), x.subview(1), x.subview(4)); }),
+  EXPECT_THAT(message_of([&] { blas.matmul(update, x.subview(2), x.subview(1), x.subview(4)); }),
               HasSubstr("C overlaps A"));
+  EXPECT_THAT(
+      message_of([&] {
+        blas.matmul({2, 2, 1, false, false, 4, 3, 3}, x.subview(3), x.subview(1), x.subview(4));
+      }),
+      HasSubstr("C overlaps A"));
 }
 
 TEST_P(AsBlas, LayoutsThatCannotBeAreRefused) {
@@ -80,11 +92,13 @@ TEST_P(AsBlas, LayoutsThatCannotBeAreRefused) {
               HasSubstr("lda is 4, but a stored row of A has 5 elements"));
   EXPECT_THAT(message_of([&] { blas.matmul({.m = 2, .n = 2, .k = 5, .ldb = 3}, x, x, c); }),
               HasSubstr("B has 10 elements, but 5 x 2 with ldb = 3 takes 14"));
-  EXPECT_THAT(message_of([&] { return Matmul<float>(gpu(), {1, 1, 1}, {.variant = {{"ROWS", 7}}}); }),
+  EXPECT_THAT(message_of([&] {
+                return Matmul<float>(gpu(), {1, 1, 1}, {.variant = {{"ROWS", 7}}});
+              }),
               AllOf(HasSubstr("no variant with ROWS=7"), HasSubstr("ROWS=64")));
 }
 
-constexpr MatmulShape long_k{8, 8, 4000};
+constexpr MatmulShape long_k{1, 1, 200000};
 
 TEST_P(AsBlas, TheCallerCanBringTheWorkspaceOrForbidIt) {
   const Matmul<float> plan(gpu(), long_k, {.allocate_workspace = false});
@@ -92,7 +106,8 @@ TEST_P(AsBlas, TheCallerCanBringTheWorkspaceOrForbidIt) {
   const ExactProduct<float> product(long_k);
   const auto memory = gpu().allocate<std::byte>(plan.workspace_bytes() + 4);
   const auto with = [&](const View<std::byte>& workspace) {
-    return product.on_device(gpu(), [&](const auto&... matrices) { plan(matrices..., {.workspace = workspace}); });
+    return product.on_device(
+        gpu(), [&](const auto&... matrices) { plan(matrices..., {.workspace = workspace}); });
   };
   EXPECT_TRUE(with(memory));
   EXPECT_THAT(message_of([&] { return with({}); }), HasSubstr("workspace has 0 bytes"));
@@ -106,12 +121,16 @@ TEST_P(AsBlas, TheCallerCanBringTheWorkspaceOrForbidIt) {
 TEST_P(AsBlas, AProductCanBeCapturedAndReplayed) {
   const Blas blas(gpu());
   const bool emulated = gpu().device().is_emulated();
-  for (const MatmulShape& shape : {long_k, emulated ? MatmulShape{9, 9, 9} : MatmulShape{1100, 900, 600}}) {
-    EXPECT_TRUE(ExactProduct<float>(shape, 2, 1).on_device(gpu(), [&](const auto& a, const auto& b, const auto& c) {
-      const Graph graph = gpu().capture([&](const Stream& stream) { blas.matmul(shape, a, b, c, {1, 1, stream}); });
-      graph.launch();
-      graph.launch();
-    }));
+  for (const MatmulShape& shape :
+       {long_k, emulated ? MatmulShape{9, 9, 9} : MatmulShape{1100, 900, 600}}) {
+    EXPECT_TRUE(ExactProduct<float>(shape, 2, 1)
+                    .on_device(gpu(), [&](const auto& a, const auto& b, const auto& c) {
+                      const Graph graph = gpu().capture([&](const Stream& stream) {
+                        blas.matmul(shape, a, b, c, {1, 1, stream});
+                      });
+                      graph.launch();
+                      graph.launch();
+                    }));
   }
 }
 
@@ -125,7 +144,8 @@ TEST_P(AsBlas, TuningChoosesTheKernelAndItsResultsCanBeKept) {
   EXPECT_GT(std::ranges::count(report.trials, TrialStatus::measured, &Trial::status), 1);
   EXPECT_EQ(blas.plan<float>(shape).selection().selected_by(), SelectedBy::tuning);
 
-  const Matmul<float> later(gpu(), shape, {.tuning = TuningResults::from_json(blas.tuning().to_json())});
+  const Matmul<float> later(gpu(), shape,
+                            {.tuning = TuningResults::from_json(blas.tuning().to_json())});
   EXPECT_EQ(later.selection().selected_by(), SelectedBy::tuning);
   EXPECT_EQ(later.selection().variant(), report.winner.value_or(TuningWinner{}).variant);
 }
@@ -135,18 +155,20 @@ using AsBlasOnGpu = OnGpu;
 TEST_F(AsBlasOnGpu, ARepeatedCallAllocatesNothing) {
   const Blas blas(gpu());
   for (const MatmulShape& shape : {long_k, {1100, 900, 600}, {500, 1, 500}}) {
-    EXPECT_TRUE(ExactProduct<float>(shape).on_device(gpu(), [&](const auto& a, const auto& b, const auto& c) {
-      blas.matmul(shape, a, b, c);
-      const std::size_t before = bench::allocation_count();
-      blas.matmul(shape, a, b, c);
-      EXPECT_EQ(bench::allocation_count(), before);
-    }));
+    EXPECT_TRUE(ExactProduct<float>(shape).on_device(
+        gpu(), [&](const auto& a, const auto& b, const auto& c) {
+          blas.matmul(shape, a, b, c);
+          const std::size_t before = bench::allocation_count();
+          blas.matmul(shape, a, b, c);
+          EXPECT_EQ(bench::allocation_count(), before);
+        }));
   }
 }
 
 TEST_F(AsBlasOnGpu, TheWorkspaceStaysWithinItsBound) {
   const Blas blas(gpu(), {.allocate_workspace = false});
-  for (const MatmulShape& shape : std::vector<MatmulShape>{{8192, 8192, 8192}, {129, 129, 4000000}, {2000000, 129, 513}}) {
+  for (const MatmulShape& shape :
+       std::vector<MatmulShape>{{8192, 8192, 8192}, {129, 129, 4000000}, {2000000, 129, 513}}) {
     const std::size_t inputs = (shape.m + shape.n) * shape.k * sizeof(float);
     EXPECT_LE(blas.plan<float>(shape).workspace_bytes(), inputs + inputs / 10 + (64U << 20U));
   }

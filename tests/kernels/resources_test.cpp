@@ -15,7 +15,8 @@ TEST(MatmulKernels, AssembleForHopperWithoutSpillsOrRemarks) {
     const Inspection found = inspect(bundle.image(entry));
     // A remark would say that setmaxnreg was ignored, or that the products were serialised.
     EXPECT_THAT(found.diagnostics, IsEmpty()) << entry.variant;
-    for (const auto& kernel : found.kernels) EXPECT_EQ(kernel.resources.spill_bytes, 0) << entry.variant;
+    for (const auto& kernel : found.kernels)
+      EXPECT_EQ(kernel.resources.spill_bytes, 0) << entry.variant;
   }
   EXPECT_GT(seen, 4);
 }

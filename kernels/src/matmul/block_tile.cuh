@@ -12,7 +12,8 @@ namespace ptxrt::gemm {
 struct Corner {
   unsigned row, column;
 
-  static __device__ Corner of(unsigned index, unsigned tiles_down, unsigned tiles_across, unsigned band) {
+  static __device__ Corner of(unsigned index, unsigned tiles_down, unsigned tiles_across,
+                              unsigned band) {
     const unsigned top = index / tiles_across / band * band;
     const unsigned within = index - top * tiles_across;
     const unsigned height = min(band, tiles_down - top);
@@ -25,7 +26,58 @@ class BlockTile {
  public:
   using Warp = WarpTile<Real, Shape>;
 
-  __device__ BlockTile(const Real* a, const Real* b, const Problem& problem, Corner corner, void* shared_memory)
+  static constexpr int a_values = Shape.a_values();
+  static constexpr int slice_values = Shape.slice_bytes() / sizeof(Real);
+
+  /// Brings the tile's slices into shared memory one after another, with the help of Threads
+  /// threads.
+  template <int Threads>
+  class Feed {
+   public:
+    __device__ explicit Feed(const BlockTile& tile)
+        : problem_(tile.problem_),
+          a_(tile.a_, turned ? problem_.a.depth : problem_.a.line,
+             turned ? problem_.a.line : problem_.a.depth),
+          b_(tile.b_, problem_.b.depth, problem_.b.line),
+          rows_(min(problem_.m - tile.top_, Size(Shape.rows))),
+          columns_(min(problem_.n - tile.left_, Size(Shape.columns))),
+          unloaded_(tile.range_.count) {}
+
+    /// Values of K; it goes on falling below zero.
+    __device__ long long unloaded() const { return unloaded_; }
+
+    __device__ void start_next(Real* slice) {
+      if (unloaded_ > 0) {
+        const int depth = min(unloaded_, static_cast<long long>(Shape.depth));
+        a_.load(slice, turned ? depth : rows_, turned ? rows_ : depth);
+        b_.load(slice + a_values, depth, columns_);
+        a_.advance(Shape.depth * problem_.a.depth);
+        b_.advance(Shape.depth * problem_.b.depth);
+      }
+      unloaded_ -= Shape.depth;
+    }
+
+   private:
+    static constexpr bool turned = Shape.transposes_a();
+
+    const Problem& problem_;
+    SliceLoader<Real, turned ? Shape.depth : Shape.rows, turned ? Shape.rows : Shape.depth,
+                Shape.a_pitch(), Threads, turned>
+        a_;
+    SliceLoader<Real, Shape.depth, Shape.columns, Shape.b_pitch(), Threads, false> b_;
+    int rows_, columns_;
+    long long unloaded_;
+  };
+
+  static __device__ unsigned count(const Problem& problem) {
+    return down(problem) * across(problem);
+  }
+  static __device__ Corner corner(unsigned index, const Problem& problem) {
+    return Corner::of(index, down(problem), across(problem), 1536 / Shape.rows);
+  }
+
+  __device__ BlockTile(const Real* a, const Real* b, const Problem& problem, Corner corner,
+                       void* shared_memory)
       : problem_(problem),
         top_(Size{corner.row} * Shape.rows),
         left_(Size{corner.column} * Shape.columns),
@@ -33,6 +85,9 @@ class BlockTile {
         a_(a + top_ * problem.a.line + range_.first * problem.a.depth),
         b_(b + left_ * problem.b.line + range_.first * problem.b.depth),
         ring_(static_cast<Real*>(shared_memory)) {}
+
+  __device__ unsigned slices() const { return (range_.count + Shape.depth - 1) / Shape.depth; }
+  __device__ Real* slice(unsigned stage) const { return ring_ + stage * slice_values; }
 
   /// The whole block calls this.
   __device__ Warp multiply() const {
@@ -58,50 +113,42 @@ class BlockTile {
   }
 
   /// Stores those rows of the tile for which `wanted(row)` holds.
-  template <class Wanted>
-  __device__ void store(const Warp& warp, const Output<Real>& output, Wanted wanted) const {
-    constexpr int apart = 4 * Warp::run;
-    output.template with_window<Warp::run>(top_ + Warp::row(0), left_ + Warp::column(0), 8 * Warp::rows - 7, (Warp::runs - 1) * apart + Warp::run, [&](auto store) {
-#pragma unroll
-      for (int i = 0; i < Warp::rows; ++i) {
-        if (!wanted(Warp::row(i))) continue;
-#pragma unroll
-        for (int j = 0; j < Warp::runs; ++j) store(8 * i, j * apart, warp.sums[i][j]);
-      }
-    });
+  template <class Wanted = Always>
+  __device__ void store(Warp warp, const Output<Real>& output, Wanted wanted = {}) const {
+    output.store(
+        top_ + Warp::row(0), left_ + Warp::column(0), warp.sums,
+        [](int r) {
+          return int2{Warp::row_step(r / Warp::runs), r % Warp::runs * 4 * Warp::run};
+        },
+        [&](int r) { return wanted(Warp::row(r / Warp::runs)); });
   }
 
-private:
+ private:
   static constexpr int threads = Shape.threads();
-  static constexpr int a_values = Shape.rows * Shape.a_pitch();
-  static constexpr int slice_values = a_values + Shape.depth * Shape.b_pitch();
+
+  static __device__ unsigned down(const Problem& problem) {
+    return (problem.m + Shape.rows - 1) / Shape.rows;
+  }
+  static __device__ unsigned across(const Problem& problem) {
+    return (problem.n + Shape.columns - 1) / Shape.columns;
+  }
 
   template <class Consume>
   __device__ void for_each_slice(Consume consume) const {
-    SliceLoader<Real, Shape.rows, Shape.depth, Shape.a_pitch(), threads> a(a_, problem_.a.line, problem_.a.depth);
-    SliceLoader<Real, Shape.depth, Shape.columns, Shape.b_pitch(), threads> b(b_, problem_.b.depth, problem_.b.line);
-    const int rows = min(problem_.m - top_, Size(Shape.rows));
-    const int columns = min(problem_.n - left_, Size(Shape.columns));
-    long long unloaded = range_.count;
+    Feed<threads> feed(*this);
     const auto load = [&](int stage) {
-      if (unloaded > 0) {
-        const int depth = min(unloaded, static_cast<long long>(Shape.depth));
-        a.load(ring_ + stage * slice_values, rows, depth);
-        b.load(ring_ + stage * slice_values + a_values, depth, columns);
-        a.advance(Shape.depth * problem_.a.depth);
-        b.advance(Shape.depth * problem_.b.depth);
-      }
-      unloaded -= Shape.depth;
+      feed.start_next(slice(stage));
       ampere::end_copy_group();
     };
 
 #pragma unroll 1
     for (int stage = 0; stage < Shape.stages - 1; ++stage) load(stage);
-    for (int stage = 0; unloaded > (1 - Shape.stages) * Shape.depth; stage = stage == Shape.stages - 1 ? 0 : stage + 1) {
+    for (int stage = 0; feed.unloaded() > (1 - Shape.stages) * Shape.depth;
+         stage = stage == Shape.stages - 1 ? 0 : stage + 1) {
       ampere::wait_for_copies<Shape.stages - 2>();
       __syncthreads();  // This slice has arrived for all, and all have finished with the last.
       load(stage == 0 ? Shape.stages - 1 : stage - 1);
-      consume(ring_ + stage * slice_values, ring_ + stage * slice_values + a_values);
+      consume(slice(stage), slice(stage) + a_values);
     }
   }
 

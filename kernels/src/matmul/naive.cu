@@ -1,11 +1,12 @@
-// C = alpha A B + beta C with one thread per element of C, reading both operands from global memory.
-// Each element is one chain of fused multiply-adds in order of k.
+// C = alpha A B + beta C with one thread per element of C, reading both operands from global
+// memory. Each element is one chain of fused multiply-adds in order of k.
 //
 // Parameters: REAL (float or double) and TILE, the side of the square block.
 
 #include "output.cuh"
 
-extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c, const ptxrt::gemm::Problem p) {
+extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c,
+                                  const ptxrt::gemm::Problem p) {
   // Tiles are numbered along x alone, because y stops at 65535 blocks.
   const size_t tiles_across = (p.n + TILE - 1) / TILE;
   const size_t row = blockIdx.x / tiles_across * TILE + threadIdx.y;

@@ -16,6 +16,10 @@ __device__ inline bool holds_runs(const Real* matrix, Size pitch) {
   return reinterpret_cast<Size>(matrix) % (Count * sizeof(Real)) == 0 && pitch % Count == 0;
 }
 
+struct Always {
+  constexpr bool operator()(int) const { return true; }
+};
+
 template <class Real>
 struct Output {
   Real* c;
@@ -36,42 +40,61 @@ struct Output {
     return part;
   }
 
-    __device__ void store(Size row, Size column, Real sum) const {
-    if (row < m && column < n) update(c[row * pitch + column], sum);
+  __device__ void store(Size row, Size column, Real sum) const {
+    if (row >= m || column >= n) return;
+    Real& element = c[row * pitch + column];
+    element = beta != 0 ? fma(beta, element, alpha * sum) : alpha * sum;
   }
 
-/// Calls `write(store)`, where store(i, j, run) takes Count sums for row `top` + i from column
-  /// `left` + j on. i stays below `rows`, and j + Count within `columns`; `left` and j are multiples
-  /// of Count. Deciding once for all how to store keeps the usual way short.
-  template <int Count, class Write>
-  __device__ void with_window(Size top, Size left, Size rows, Size columns, Write write) const {
-    using Sums = Run<Real, Count>;
+  /// Stores a thread's runs. The r-th starts `place(r)` rows and columns from `top` and `left`, and
+  /// the last is furthest in both; columns are multiples of Count. All of C that is needed is read
+  /// before any is written, so that the reads overlap.
+  template <int Count, int Runs, class Place, class Wanted = Always>
+  __device__ void store(Size top, Size left, Run<Real, Count> (&sums)[Runs], Place place,
+                        Wanted wanted = {}) const {
     Real* const corner = c + top * pitch + left;
-    if (top + rows > m || left + columns > n || !holds_runs<Count>(c, pitch)) {
-      const int rows_left = top < m ? min(m - top, rows) : 0;
-      const int columns_left = left < n ? min(n - left, columns) : 0;
-      write([&](int i, int j, const Sums& sums) {
+    const int2 last = place(Runs - 1);
+    if (top + last.x < m && left + last.y + Count <= n && holds_runs<Count>(c, pitch)) {
+      using Whole = Run<Real, Count>;
+      return update([&](auto visit) {
 #pragma unroll
-        for (int e = 0; e < Count; ++e) {
-          if (i < rows_left && j + e < columns_left) update(corner[i * pitch + j + e], sums.values[e]);
+        for (int r = 0; r < Runs; ++r) {
+          if (wanted(r))
+            visit(reinterpret_cast<Whole&>(corner[place(r).x * pitch + place(r).y]), sums[r]);
         }
       });
-      return;
     }
-    write([&](int i, int j, Sums sums) {
-      auto& run = reinterpret_cast<Sums&>(corner[i * pitch + j]);
-      Sums old{};
-      if (beta != 0) old = run;
+    int rows = top < m ? min(m - top, Size(last.x + 1)) : 0;
+    int columns = left < n ? min(n - left, Size(last.y + Count)) : 0;
+    update([&](auto visit) {
+      using One = Run<Real, 1>;
+      asm volatile("" : "+r"(rows), "+r"(columns));  // or each comparison is kept for the next pass
 #pragma unroll
-      for (int e = 0; e < Count; ++e) sums.values[e] = fma(beta, old.values[e], alpha * sums.values[e]);
-      run = sums;
+      for (int e = 0; e < Runs * Count; ++e) {
+        const int i = place(e / Count).x;
+        const int j = place(e / Count).y + e % Count;
+        if (!wanted(e / Count) || i >= rows || j >= columns) continue;
+        visit(reinterpret_cast<One&>(corner[i * pitch + j]),
+              reinterpret_cast<One&>(sums[e / Count].values[e % Count]));
+      }
     });
   }
 
  private:
-  /// With beta = 0, C is not read.
-  __device__ void update(Real& element, Real sum) const {
-    element = fma(beta, beta != 0 ? element : Real{0}, alpha * sum);
+  /// `for_each(visit)` calls visit(run of C, its sums) for each. With beta = 0, C is not read.
+  template <class ForEach>
+  __device__ void update(ForEach for_each) const {
+    for_each([&](const auto&, auto& sums) {
+      for (Real& sum : sums.values) sum *= alpha;
+    });
+    if (beta != 0) {
+      for_each([&](auto old, auto& sums) {
+#pragma unroll
+        for (int e = 0; e < sizeof sums / sizeof(Real); ++e)
+          sums.values[e] = fma(beta, old.values[e], sums.values[e]);
+      });
+    }
+    for_each([](auto& run, const auto& sums) { run = sums; });
   }
 };
 

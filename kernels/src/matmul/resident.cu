@@ -1,5 +1,5 @@
-// FP32 C = alpha A B + beta C for K up to 448, on Hopper's FP16 tensor cores, in one launch and with
-// no workspace. The split and its guard are those of split.cu.
+// FP32 C = alpha A B + beta C for K up to 448, on Hopper's FP16 tensor cores, in one launch and
+// with no workspace. The split and its guard are those of split.cu.
 //
 // A block splits 128 lines of one operand, the *held* one, and keeps them in shared memory. Each of
 // its two warpgroups then takes strips of 64 lines of the other, *streamed* one, straight from
@@ -24,14 +24,16 @@ namespace {
 enum class Side { a, b };
 constexpr bool streams_a = Side::STREAM == Side::a;
 
-/// What the last step needs of a held line.
-struct alignas(16) HeldLine {
-  float peak;  ///< After scaling.
-  float loss;  ///< Likewise.
-  float unscale;
-};
+using HeldChunk = Chunk<!streams_a>;
+using StreamedChunk = Chunk<streams_a>;
 
-static_assert(panel_lines * sizeof(HeldLine) == resident_line_bytes);
+/// What the last step needs of the held lines.
+struct alignas(16) HeldLines {
+  float peak[panel_lines];  ///< After scaling.
+  float loss[panel_lines];  ///< Likewise.
+  float unscale[panel_lines];
+};
+static_assert(sizeof(HeldLines) == resident_line_bytes);
 
 /// What the guard needs of a thread's two streamed lines, unscaled.
 struct StreamedLines {
@@ -46,33 +48,39 @@ struct Resident {
   Size first_held;
   unsigned chunks;
   unsigned char* panels;
-  HeldLine* held_lines;
+  HeldLines* held_lines;
 
   /// Each warp scales and splits 16 lines, into panels as split_layout.hpp describes them.
   __device__ void hold() const {
     const unsigned warps_line = threadIdx.x / 32 * 16;
-    const unsigned line = warps_line + Chunk::first_line();
-    Chunk chunk;
+    const unsigned line = warps_line + HeldChunk::first_line();
+    HeldChunk chunk;
     float peak[2] = {};
     for (unsigned i = 0; i < chunks; ++i) {
-      chunk.load<!streams_a>(held, first_held + warps_line, i);
+      chunk.load(held, first_held + warps_line, i);
       for (unsigned r = 0; r < 2; ++r) peak[r] = fmaxf(peak[r], chunk.peak(r));
     }
-    const int exponent[] = {scale_exponent(__float_as_uint(peak[0])), scale_exponent(__float_as_uint(peak[1]))};
+    const int exponent[] = {scale_exponent(__float_as_uint(peak[0])),
+                            scale_exponent(__float_as_uint(peak[1]))};
     float loss[2] = {};
     for (unsigned i = chunks; i-- > 0;) {
-      if (i + 1 != chunks) chunk.load<!streams_a>(held, first_held + warps_line, i);
+      if (i + 1 != chunks) chunk.load(held, first_held + warps_line, i);
 #pragma unroll
-      for (unsigned e = 0; e < 2 * Chunk::pairs; ++e) {
+      for (unsigned e = 0; e < 2 * HeldChunk::pairs; ++e) {
         const unsigned row = line + e % 2;
-        auto* high = reinterpret_cast<unsigned*>(panels + i * panel_bytes + row * 128 + (e / 2 ^ row % 8) * 16) + threadIdx.x % 4;
+        auto* high = reinterpret_cast<unsigned*>(panels + i * panel_bytes + row * 128 +
+                                                 (e / 2 ^ row % 8) * 16) +
+                     threadIdx.x % 4;
         chunk.split(e % 2, e / 2, exponent[e % 2], high[0], high[plane_bytes / 4]);
       }
       for (unsigned r = 0; r < 2; ++r) loss[r] += chunk.loss(r, exponent[r]);
     }
     for (unsigned r = 0; r < 2; ++r) {
-      const HeldLine found{peak[r] * power_of_two(exponent[r]), sum_over_quad(loss[r]), power_of_two(-exponent[r])};
-      if (threadIdx.x % 4 == 0) held_lines[line + r] = found;
+      loss[r] = sum_over_quad(loss[r]);
+      if (threadIdx.x % 4 != 0) continue;
+      held_lines->peak[line + r] = peak[r] * power_of_two(exponent[r]);
+      held_lines->loss[line + r] = loss[r];
+      held_lines->unscale[line + r] = power_of_two(-exponent[r]);
     }
     hopper::fence_async_proxy();
   }
@@ -81,8 +89,10 @@ struct Resident {
   /// which should be a full one.
   __device__ void stream(Size first_strip, Size step) const {
     const Size warps_offset = threadIdx.x % 128 / 32 * 16;
-    Chunk chunk;
-    chunk.load<streams_a>(streamed, first_strip * strip_lines + warps_offset, chunks - 1);
+    float held_loss = 0;
+    for (const float loss : held_lines->loss) held_loss = fmaxf(held_loss, loss);
+    StreamedChunk chunk;
+    chunk.load(streamed, first_strip * strip_lines + warps_offset, chunks - 1);
     for (Size top = first_strip * strip_lines; top < streamed.count; top += step * strip_lines) {
       const Size next_top = top + step * strip_lines;
       Fragment total = {};
@@ -92,13 +102,14 @@ struct Resident {
       for (unsigned i = chunks - 1;; --i) {
         prefetch(next_top, i);
         multiply(partial, chunk, i, lines, unscale, [&] {
-          chunk.load<streams_a>(streamed, (i != 0 ? top : next_top) + warps_offset, (i != 0 ? i : chunks) - 1);
+          chunk.load(streamed, (i != 0 ? top : next_top) + warps_offset, (i != 0 ? i : chunks) - 1);
         });
         if (i == 0) break;
 #pragma unroll
         for (unsigned e = 0; e < 64; ++e) total[e] = fmaf(partial[e], unscale[e / 2 % 2], total[e]);
       }
-      finish(top + warps_offset + Chunk::first_line(), total, partial, unscale, lines);
+      finish(top + warps_offset + StreamedChunk::first_line(), total, partial, unscale, lines,
+             held_loss);
     }
   }
 
@@ -110,13 +121,14 @@ struct Resident {
     const bool along_depth = streamed.strides.depth == 1;
     const Size line = top + (along_depth ? across : along);
     const unsigned depth = chunk * chunk_depth + (along_depth ? along : across);
-    if (line < streamed.count && depth < streamed.k) hopper::prefetch_to_l2(streamed.at(line, depth));
+    if (line < streamed.count && depth < streamed.k)
+      hopper::prefetch_to_l2(streamed.at(line, depth));
   }
 
   /// partial = the three products of chunk i. `refill` is called once `chunk` is free.
   template <class Refill>
-  __device__ void multiply(Fragment& partial, const Chunk& chunk, unsigned i, StreamedLines& lines,
-                           float (&unscale)[2], Refill refill) const {
+  __device__ void multiply(Fragment& partial, const StreamedChunk& chunk, unsigned i,
+                           StreamedLines& lines, float (&unscale)[2], Refill refill) const {
     constexpr unsigned steps = chunk_depth / 16;
     unsigned high[steps][4], low[steps][4];
 #pragma unroll
@@ -128,7 +140,7 @@ struct Resident {
       lines.peak[r] = fmaxf(lines.peak[r], peak);
       lines.loss[r] += chunk.loss(r, exponent) * unscale[r];
 #pragma unroll
-      for (unsigned p = 0; p < Chunk::pairs; ++p) {
+      for (unsigned p = 0; p < StreamedChunk::pairs; ++p) {
         chunk.split(r, p, exponent, high[p / 2][p % 2 * 2 + r], low[p / 2][p % 2 * 2 + r]);
       }
     }
@@ -142,40 +154,74 @@ struct Resident {
 #pragma unroll
     for (unsigned s = 1; s < steps; ++s) hopper::mma_add(partial, low[s], panel + 32 * s);
 #pragma unroll
-    for (unsigned s = 0; s < steps; ++s) hopper::mma_add(partial, high[s], panel + plane_bytes + 32 * s);
+    for (unsigned s = 0; s < steps; ++s)
+      hopper::mma_add(partial, high[s], panel + plane_bytes + 32 * s);
 #pragma unroll
     for (unsigned s = 0; s < steps; ++s) hopper::mma_add(partial, high[s], panel + 32 * s);
     hopper::mma_finish(partial);
   }
 
   /// Which of the block's held lines a fragment's element e belongs to.
-  static __device__ unsigned held_line(unsigned e) { return e / 4 * 8 + threadIdx.x % 4 * 2 + e % 2; }
+  static __device__ unsigned held_line(unsigned e) {
+    return e / 4 * 8 + threadIdx.x % 4 * 2 + e % 2;
+  }
 
-  __device__ void finish(Size line, Fragment& total, const Fragment& last, const float (&unscale)[2], StreamedLines lines) const {
+  /// A bit for each element that fails the guard. `held_loss` is the largest of any held line.
+  __device__ unsigned long long judge(const Fragment& total, const Fragment& last,
+                                      float (&unscale)[2], StreamedLines lines,
+                                      float held_loss) const {
     const float allowance = chunks * 0x1p-24F;
+    const auto magnitude = [&](unsigned e) {
+      return fmaf(fabsf(last[e]), unscale[e / 2 % 2], fabsf(total[e]));
+    };
+    const auto passes = [&](unsigned r, float peak, float loss, float least, float most) {
+      return lines.loss[r] * peak + loss * lines.peak[r] <= allowance * least && most <= 0x1p127F;
+    };
+
+    // Nearly always, even the worst loss is small beside the least magnitude.
+    float least[] = {0x1p127F, 0x1p127F};
+    float sum[2] = {};
     for (float& loss : lines.loss) loss = sum_over_quad(loss);
-    unsigned suspects[2] = {};
 #pragma unroll
     for (unsigned e = 0; e < 64; ++e) {
-      const unsigned r = e / 2 % 2;
-      const HeldLine other = held_lines[held_line(e)];
-      const float loss = lines.loss[r] * other.peak + other.loss * lines.peak[r];
-      const float allowed = allowance * fmaf(fabsf(last[e]), unscale[r], fabsf(total[e]));
-      if (!(loss <= allowed && allowed <= 0x1p127F)) suspects[e / 32] |= 1U << e % 32;
-      total[e] = fmaf(last[e], unscale[r], total[e]) * other.unscale;
+      least[e / 2 % 2] = fminf(least[e / 2 % 2], magnitude(e));
+      sum[e / 2 % 2] += magnitude(e);
     }
-    if ((suspects[0] | suspects[1]) != 0) repair(line, total, Size{suspects[1]} << 32 | suspects[0]);
+    if (passes(0, 0x1p15F, held_loss, least[0], sum[0]) &&
+        passes(1, 0x1p15F, held_loss, least[1], sum[1]))
+      return 0;
 
-    // Two elements that are neighbours in a row of C lie this far apart in the fragment.
-    constexpr unsigned apart = streams_a ? 1 : 2;
-    const auto row = [&](unsigned e) { return streams_a ? line + e / 2 % 2 : first_held + held_line(e); };
-    const auto column = [&](unsigned e) { return streams_a ? first_held + held_line(e) : line; };
-    output.with_window<2>(row(0), column(0), row(63) - row(0) + 1, column(63) - column(0) + 2, [&](auto store) {
+    asm volatile(""
+                 : "+f"(unscale[0]), "+f"(unscale[1]));  // or all the magnitudes are kept for here
+    unsigned long long suspects = 0;
 #pragma unroll
-      for (unsigned e = 0; e < 64; ++e) {
-        if ((e & apart) != 0) continue;
-        store(streams_a ? e / 2 % 2 : e / 4 * 8 + e % 2, streams_a ? e / 4 * 8 : 0, gemm::Run<float, 2>{total[e], total[e + apart]});
-      }
+    for (unsigned e = 0; e < 64; ++e) {
+      const unsigned other = held_line(e);
+      const float size = magnitude(e);
+      if (!passes(e / 2 % 2, held_lines->peak[other], held_lines->loss[other], size, size))
+        suspects |= 1ULL << e;
+    }
+    return suspects;
+  }
+
+  __device__ void finish(Size line, Fragment& total, const Fragment& last, float (&unscale)[2],
+                         const StreamedLines& lines, float held_loss) const {
+    const unsigned long long suspects = judge(total, last, unscale, lines, held_loss);
+#pragma unroll
+    for (unsigned e = 0; e < 64; ++e)
+      total[e] = fmaf(last[e], unscale[e / 2 % 2], total[e]) * held_lines->unscale[held_line(e)];
+    if (suspects != 0) repair(line, total, suspects);
+
+    // Each four elements of the fragment are a square of C.
+    gemm::Run<float, 2> pairs[32];
+#pragma unroll
+    for (unsigned e = 0; e < 64; ++e) {
+      const unsigned row = streams_a ? e / 2 % 2 : e % 2;
+      pairs[e / 4 * 2 + row].values[streams_a ? e % 2 : e / 2 % 2] = total[e];
+    }
+    const Size other = first_held + held_line(0);
+    output.store(streams_a ? line : other, streams_a ? other : line, pairs, [](int r) {
+      return streams_a ? int2{r % 2, r / 2 * 8} : int2{r / 2 * 8 + r % 2, 0};
     });
   }
 
@@ -187,7 +233,8 @@ struct Resident {
       if (mine >= streamed.count || other >= held.count) continue;
       float sum = 0;
 #pragma unroll 4
-      for (unsigned i = 0; i < held.k; ++i) sum = fmaf(*streamed.at(mine, i), *held.at(other, i), sum);
+      for (unsigned i = 0; i < held.k; ++i)
+        sum = fmaf(*streamed.at(mine, i), *held.at(other, i), sum);
 #pragma unroll
       for (unsigned e = 0; e < 64; ++e) total[e] = e == suspect ? sum : total[e];
     }
@@ -198,17 +245,21 @@ struct Resident {
 
 /// gridDim.x counts the held operand's panels, and gridDim.y the blocks that share each.
 extern "C" __global__ void __launch_bounds__(resident_threads, 1)
-    matmul(const float* a, const float* b, float* c, const __grid_constant__ gemm::Problem problem) {
+    matmul(const float* a, const float* b, float* c,
+           const __grid_constant__ gemm::Problem problem) {
   extern __shared__ __align__(1024) unsigned char panels[];
   const unsigned k = problem.k;
   const unsigned chunks = max(1U, (k + chunk_depth - 1) / chunk_depth);
   const Lines rows{a, problem.m, problem.a, k};
   const Lines columns{b, problem.n, problem.b, k};
-  const Resident block{streams_a ? columns : rows, streams_a ? rows : columns, {c, problem},
-                       Size{blockIdx.x} * panel_lines, chunks, panels,
-                       reinterpret_cast<HeldLine*>(panels + chunks * panel_bytes)};
+  const Resident block{streams_a ? columns : rows,
+                       streams_a ? rows : columns,
+                       {c, problem},
+                       Size{blockIdx.x} * panel_lines,
+                       chunks,
+                       panels,
+                       reinterpret_cast<HeldLines*>(panels + chunks * panel_bytes)};
   block.hold();
   __syncthreads();
-  // The shuffle tells the compiler that the whole warp has the same strips.
-  block.stream(2 * blockIdx.y + __shfl_sync(~0U, threadIdx.x / 128, 0), 2 * gridDim.y);
+  block.stream(2 * blockIdx.y + hopper::warpgroup(), 2 * gridDim.y);
 }

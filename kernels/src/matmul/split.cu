@@ -1,4 +1,5 @@
-// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, in four launches: measure, pack, product, repair.
+// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, in four launches: measure, pack,
+// product, repair.
 //
 // Each row of A and column of B is scaled by a power of two, so that its peak lies just under 2^15,
 // and each value x is split into two FP16 numbers: high = round(x), low = round(x - high). Then
@@ -40,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(prepare_threads)
 extern "C" __global__ void __launch_bounds__(product_threads, 1)
     matmul(const __grid_constant__ Operand a, const __grid_constant__ Operand b, float* c,
            unsigned char* suspects, const __grid_constant__ gemm::Problem problem) {
-  extern __shared__ __align__(1024) unsigned char ring[];
+  extern __shared__ __align__(1024) unsigned char ring[];  // the period of the swizzle
   const unsigned chunks = (problem.k + chunk_depth - 1) / chunk_depth;
   wait_for_previous_kernel();
   Product<COLUMNS / panel_lines>{a, b, {c, problem}, chunks, suspects}.run(ring);
@@ -55,6 +56,8 @@ extern "C" __global__ void __launch_bounds__(repair_shape.threads())
   const unsigned long long flags = problem.k == 0 ? ~0ULL : suspects[blockIdx.x];
   if (flags == 0) return;
   const unsigned across = (problem.n + panel_lines - 1) / panel_lines;
-  const gemm::BlockTile<float, repair_shape> tile(a, b, problem, {blockIdx.x / across, blockIdx.x % across}, ring);
-  tile.store(tile.multiply(), {c, problem}, [flags](int row) { return (flags >> row / 16 * 8 & 1) != 0; });
+  const gemm::BlockTile<float, repair_shape> tile(a, b, problem,
+                                                  {blockIdx.x / across, blockIdx.x % across}, ring);
+  tile.store(tile.multiply(), {c, problem},
+             [flags](int row) { return (flags >> row / 16 * 8 & 1) != 0; });
 }

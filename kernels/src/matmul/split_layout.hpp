@@ -28,18 +28,19 @@ constexpr unsigned product_shared_bytes = ring_slots * (panel_bytes + 16);
 
 // Each of its multiplying warps says in a byte whether its 16 rows of a 128 x 128 tile need repair.
 constexpr unsigned flags_per_tile = 8;
-constexpr gemm::TileShape repair_shape = tile_shape(gemm::Engine::fma, sizeof(float), panel_lines, panel_lines);
+constexpr gemm::TileShape repair_shape =
+    tile_shape(gemm::Engine::fma, sizeof(float), panel_lines, panel_lines);
 
 // The resident kernel: two warpgroups, and up to this many chunks of one panel's lines.
 constexpr unsigned resident_threads = 2 * 128;
 constexpr unsigned resident_chunks = 7;
-constexpr unsigned resident_line_bytes = panel_lines * 16;  // What it keeps of its lines' ranges.
+constexpr unsigned resident_line_bytes = panel_lines * 12;  // What it keeps of its lines' ranges.
 constexpr unsigned strip_lines = 64;
 
 /// What the preparing passes learn about a line. Starts as zeros.
 struct alignas(8) LineRange {
   unsigned peak_bits;  ///< The largest magnitude. Floats sort as their bits do, with NaN on top.
-  unsigned faint;  ///< How many non-zero values lie too far below the peak to keep all bits.
+  unsigned faint;      ///< How many non-zero values lie too far below the peak to keep all bits.
 };
 
 /// A or B, and its packed form.

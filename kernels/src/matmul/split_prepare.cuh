@@ -116,8 +116,8 @@ __device__ inline void pack(const Patch& patch) {
     };
 #pragma unroll
     for (unsigned i = 0; i < Patch::run / 2; ++i) {
-            split_pair({scaled(2 * i), scaled(2 * i + 1)}, high[i], low[i]);
-}
+      split_pair({scaled(2 * i), scaled(2 * i + 1)}, high[i], low[i]);
+    }
     unsigned char* destination = patch.destination(line);
     *reinterpret_cast<uint4*>(destination) = {high[0], high[1], high[2], high[3]};
     *reinterpret_cast<uint4*>(destination + plane_bytes) = {low[0], low[1], low[2], low[3]};

@@ -4,7 +4,7 @@
 // cores busy.
 #pragma once
 
-#include "../hopper.cuh"
+#include "../ring.cuh"
 #include "block_tile.cuh"
 #include "split_scale.cuh"
 
@@ -14,60 +14,13 @@ using gemm::Corner;
 using hopper::Descriptor;
 using hopper::Fragment;
 
-/// One thread's place in the ring of panels. The feeder and the multiplying warps walk it in the
-/// same order. A slot has one barrier that says it is filled, and one that says it is drained.
-class Ring {
- public:
-  static constexpr unsigned consumer_warps = 8;
+using Ring = hopper::Ring<ring_slots, panel_bytes>;
 
-  /// `memory` is aligned to 1024 bytes, the period of the swizzle.
-  __device__ explicit Ring(const void* memory) : base_(hopper::shared_address(memory)) {}
-
-  __device__ void create_barriers() const {
-    for (unsigned slot = 0; slot < ring_slots; ++slot) {
-      hopper::barrier_init(filled(slot), 1);
-      hopper::barrier_init(drained(slot), consumer_warps);
-    }
-    hopper::fence_async_proxy();
-  }
-
-  /// Waits for the next slot to drain, and starts copying `panel` into it.
-  __device__ void push(const unsigned char* panel) {
-    hopper::barrier_wait(drained(slot_), lap_ ^ 1);
-    hopper::bulk_copy(address(slot_), panel, panel_bytes, filled(slot_));
-    advance();
-  }
-
-  /// Waits for the next panel, and returns its slot.
-  __device__ unsigned pop() {
-    const unsigned slot = slot_;
-    hopper::barrier_wait(filled(slot), lap_);
-    advance();
-    return slot;
-  }
-
-  /// Says that this warp has finished reading a slot.
-  __device__ void release(unsigned slot) const {
-    if (threadIdx.x % 32 == 0) hopper::barrier_arrive(drained(slot));
-  }
-
-  __device__ unsigned address(unsigned slot) const { return base_ + slot * panel_bytes; }
-
- private:
-  __device__ unsigned filled(unsigned slot) const { return address(ring_slots) + slot * 16; }
-  __device__ unsigned drained(unsigned slot) const { return filled(slot) + 8; }
-
-  __device__ void advance() {
-    if (++slot_ == ring_slots) {
-      slot_ = 0;
-      lap_ ^= 1;
-    }
-  }
-
-  unsigned base_;
-  unsigned slot_ = 0;
-  unsigned lap_ = 0;
-};
+/// Waits for a free slot, and starts copying `panel` into it.
+__device__ inline void push(Ring& ring, const unsigned char* panel) {
+  const unsigned slot = ring.claim();
+  hopper::bulk_copy(ring.address(slot), panel, panel_bytes, ring.filled(slot));
+}
 
 /// partial = the three products of one chunk. The tensor cores truncate as they add, so the small
 /// cross terms go first, while the sum is still small.
@@ -113,11 +66,9 @@ struct Product {
 
   __device__ void run(const void* shared_memory) const {
     Ring ring(shared_memory);
-    if (threadIdx.x == 0) ring.create_barriers();
-    __syncthreads();
+    ring.create_barriers(1, 8);
 
-    // The shuffle tells the compiler that the whole warp takes one branch.
-    const unsigned warpgroup = __shfl_sync(~0U, threadIdx.x / 128, 0);
+    const unsigned warpgroup = hopper::warpgroup();
     if (warpgroup == 2) {
       hopper::shrink_registers<40>();
       if (threadIdx.x % 128 != 0) return;
@@ -133,19 +84,19 @@ struct Product {
   __device__ unsigned tiles_across() const { return b.padded_lines / (Panels * panel_lines); }
   __device__ unsigned tiles() const { return tiles_down() * tiles_across(); }
 
-    /// In units of 128 lines.
+  /// In units of 128 lines.
   __device__ Corner tile(unsigned index) const {
     const Corner corner = Corner::of(index, tiles_down(), tiles_across(), 16);
     return {corner.row, corner.column * Panels};
   }
 
-/// Chunks go from last to first: the guard judges by the final one, which should be a full one.
+  /// Chunks go from last to first: the guard judges by the final one, which should be a full one.
   __device__ void feed(Ring& ring, Corner corner) const {
     for (unsigned chunk = chunks; chunk-- > 0;) {
-      ring.push(a.panels + (Size{corner.row} * chunks + chunk) * panel_bytes);
+      push(ring, a.panels + (Size{corner.row} * chunks + chunk) * panel_bytes);
 #pragma unroll
       for (unsigned p = 0; p < Panels; ++p) {
-        ring.push(b.panels + (Size{corner.column + p} * chunks + chunk) * panel_bytes);
+        push(ring, b.panels + (Size{corner.column + p} * chunks + chunk) * panel_bytes);
       }
     }
   }
@@ -179,15 +130,16 @@ struct Product {
     }
   }
 
-    /// Adds the last chunk and undoes the scaling. If the guard fails anywhere in the warp's rows, it
+  /// Adds the last chunk and undoes the scaling. If the guard fails anywhere in the warp's rows, it
   /// leaves them as they were, for the repair kernel may need them.
-  __device__ void finish(Corner corner, Fragment& total, const Fragment& last) const {
+  __device__ void finish(Corner corner, const Fragment& total, const Fragment& last) const {
     const Size top = Size{corner.row} * panel_lines + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
     const Size left = Size{corner.column} * panel_lines + threadIdx.x % 4 * 2;
     const ScaledLine rows[] = {scaled(a.ranges[top]), scaled(a.ranges[top + 8])};
     const float allowance = chunks * 0x1p-24F;
 
     bool suspect = false;
+    gemm::Run<float, 2> pairs[32];
 #pragma unroll
     for (unsigned i = 0; i < 64; ++i) {
       const ScaledLine& row = rows[i / 2 % 2];
@@ -195,26 +147,22 @@ struct Product {
       const float loss = row.loss * column.peak + column.loss * row.peak;
       // Written so that NaN fails. Padding passes: its peak and its loss are zero.
       suspect |= !(loss <= allowance * (fabsf(total[i]) + fabsf(last[i])));
-      total[i] = unscale(total[i] + last[i], row.exponent + column.exponent);
+      pairs[i / 2].values[i % 2] = unscale(total[i] + last[i], row.exponent + column.exponent);
     }
     suspect = __any_sync(~0U, suspect);
     const unsigned flags_across = (b.lines + panel_lines - 1) / panel_lines;
     if (threadIdx.x % 32 == 0 && corner.column < flags_across) {
-      suspects[(Size{corner.row} * flags_across + corner.column) * flags_per_tile + threadIdx.x / 32] = suspect;
+      suspects[(Size{corner.row} * flags_across + corner.column) * flags_per_tile +
+               threadIdx.x / 32] = suspect;
     }
-    if (suspect) return;
-    output.with_window<2>(top, left, 9, panel_lines - 6, [&](auto store) {
-#pragma unroll
-      for (unsigned i = 0; i < 64; i += 2) store(i / 2 % 2 * 8, i / 4 * 8, gemm::Run<float, 2>{total[i], total[i + 1]});
-    });
+    if (!suspect) output.store(top, left, pairs, [](int r) { return int2{r % 2 * 8, r / 2 * 8}; });
   }
 
-/// value / 2^exponent, in two like steps: one factor could overflow where the result does not.
+  /// value / 2^exponent, in two like steps: one factor could overflow where the result does not.
   static __device__ float unscale(float value, int exponent) {
     const int half = exponent >> 1;
     return value * power_of_two(-half) * power_of_two(half - exponent);
   }
-
-  };
+};
 
 }  // namespace ptxrt::split

@@ -8,15 +8,13 @@
 
 using namespace ptxrt::gemm;
 
-#ifndef ALT
-#define ALT 0
-#endif
-constexpr TileShape shape = tile_shape(Engine::KERNEL, sizeof(REAL), ROWS, COLUMNS, ALT);
+constexpr TileShape shape = tile_shape(Engine::KERNEL, sizeof(REAL), ROWS, COLUMNS);
 
 extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_sm)
-    matmul(const REAL* a, const REAL* b, REAL* c, REAL* parts, const __grid_constant__ Problem problem) {
+    matmul(const REAL* a, const REAL* b, REAL* c, REAL* parts,
+           const __grid_constant__ Problem problem) {
   extern __shared__ __align__(16) unsigned char ring[];
-  const Corner corner = Corner::of(blockIdx.x, (problem.m + ROWS - 1) / ROWS, (problem.n + COLUMNS - 1) / COLUMNS, 1536 / ROWS);
-  const BlockTile<REAL, shape> tile(a, b, problem, corner, ring);
-  tile.store(tile.multiply(), Output(c, problem).or_part_of(parts), [](int) { return true; });
+  using Tile = BlockTile<REAL, shape>;
+  const Tile tile(a, b, problem, Tile::corner(blockIdx.x, problem), ring);
+  tile.store(tile.multiply(), Output(c, problem).or_part_of(parts));
 }

@@ -1,13 +1,14 @@
-// C = alpha A B + beta C with one thread per element of C. A block of TILE x TILE threads stages one square of A
-// and one of B in dynamic shared memory, so each value is read from global memory once per block.
-// Each element is one chain of fused multiply-adds in order of k.
+// C = alpha A B + beta C with one thread per element of C. A block of TILE x TILE threads stages
+// one square of A and one of B in dynamic shared memory, so each value is read from global memory
+// once per block. Each element is one chain of fused multiply-adds in order of k.
 //
 // Parameters: REAL (float or double) and TILE. Launch with 2 * TILE * TILE * sizeof(REAL) bytes.
 
 #include "output.cuh"
 
-extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c, const ptxrt::gemm::Problem p) {
-extern __shared__ REAL squares[][TILE][TILE];
+extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c,
+                                  const ptxrt::gemm::Problem p) {
+  extern __shared__ REAL squares[][TILE][TILE];
   auto& a_square = squares[0];
   auto& b_square = squares[1];
 
@@ -21,7 +22,8 @@ extern __shared__ REAL squares[][TILE][TILE];
   REAL sum = 0;
   for (size_t start = 0; start < p.k; start += TILE) {
     a_square[y][x] = row < p.m && start + x < p.k ? a[row * p.a.line + (start + x) * p.a.depth] : 0;
-    b_square[y][x] = column < p.n && start + y < p.k ? b[column * p.b.line + (start + y) * p.b.depth] : 0;
+    b_square[y][x] =
+        column < p.n && start + y < p.k ? b[column * p.b.line + (start + y) * p.b.depth] : 0;
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < TILE; ++i) sum = fma(a_square[y][i], b_square[i][x], sum);

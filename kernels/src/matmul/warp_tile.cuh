@@ -1,8 +1,9 @@
 // A warp's share of a tile of C, and the three ways of adding a slice's product to it.
 //
-// With g = lane / 4 and t = lane % 4, a lane holds rows g, g + 8, ... and, of every 64 bytes of a
-// row, the t-th 16. The tensor cores give a lane two columns of each eight; since the order of B's
-// columns is free, they are handed them so that these lie side by side.
+// Lanes stand in eight rows g by four columns t. A lane holds every eighth row, or stack of rows,
+// and of every 64 bytes of a row the t-th 16. The tensor cores give a lane two columns of each
+// eight; since the order of B's columns is free, they are handed them so that these lie side by
+// side.
 #pragma once
 
 #include "../ampere.cuh"
@@ -25,49 +26,82 @@ class WarpTile {
   static constexpr int run = 16 / sizeof(Real);
   static constexpr int rows = Shape.warp_rows / 8;
   static constexpr int runs = Shape.warp_columns / (4 * run);
+  static constexpr int stack = !Shape.transposes_a() ? 1
+                               : rows < run          ? rows
+                                                     : run;       ///< Rows that touch.
+  static constexpr int eights = Shape.warp_columns / 8;  ///< Products across the warp's columns.
   using Values = Run<Real, run>;
 
-  Values sums[rows][runs] = {};
+  Values sums[rows * runs] = {};  ///< Row by row.
 
   /// Where in the block's tile a lane's i-th row and j-th run lie.
-  static __device__ int row(int i) { return top() + 8 * i + threadIdx.x % 32 / 4; }
-  static __device__ int column(int j) { return left() + (4 * j + threadIdx.x % 4) * run; }
+  static __device__ int row(int i) { return top() + g() * stack + row_step(i); }
+  static __device__ int column(int j) { return left() + (4 * j + t()) * run; }
+
+  /// How far that row lies below the lane's first.
+  static constexpr int row_step(int i) { return i / stack * 8 * stack + i % stack; }
+
+  /// Adds a slice's product in the way that the shape's engine names.
+  __device__ void add(const Real* a, const Real* b) {
+    if constexpr (Shape.uses_fma()) {
+      add_by_fma(a, b);
+    } else {
+      add_by_mma(a, b);
+    }
+  }
 
   /// One chain of fused multiply-adds for each sum, in order of k.
   __device__ void add_by_fma(const Real* a, const Real* b) {
-#pragma unroll Shape.engine == Engine::fma ? Shape.depth : 1
-    for (int first = 0; first < Shape.depth; first += run) {
-      Values of_a[rows];
+#pragma unroll Shape.transposes_a() ? 16 : 1
+    for (int k = 0; k < Shape.depth; ++k) {
+      Run<Real, stack> of_a[rows / stack];
+      Values of_b[runs];
 #pragma unroll
-      for (int i = 0; i < rows; ++i) of_a[i] = read<Values>(a + row(i) * a_pitch + first);
+      for (int i = 0; i < rows; i += stack) {
+        of_a[i / stack] = read<Run<Real, stack>>(Shape.transposes_a() ? a + k * a_pitch + row(i)
+                                                                      : a + row(i) * a_pitch + k);
+      }
 #pragma unroll
-      for (int k = 0; k < run; ++k) {
+      for (int j = 0; j < runs; ++j) of_b[j] = read<Values>(b + k * b_pitch + column(j));
 #pragma unroll
-        for (int j = 0; j < runs; ++j) {
-          const auto of_b = read<Values>(b + (first + k) * b_pitch + column(j));
+      for (int i = 0; i < rows; ++i) {
 #pragma unroll
-          for (int i = 0; i < rows * run; ++i) {
-            Real& sum = sums[i / run][j].values[i % run];
-            sum = fma(of_a[i / run].values[k], of_b.values[i % run], sum);
-          }
+        for (int step = 0; step < runs * run; ++step) {
+          // To and fro, so that each instruction reuses an operand of the one before.
+          const int j = i % 2 == 0 ? step : runs * run - 1 - step;
+          Real& sum = sums[i * runs + j / run].values[j % run];
+          sum = fma(of_a[i / stack].values[i % stack], of_b[j / run].values[j % run], sum);
         }
       }
     }
   }
 
-  __device__ void add_by_mma(const double* a, const double* b) {
+  /// What the first products of a slice of doubles need.
+  struct Start {
+    Real a[2][2];
+    Real b[eights][2];
+
+    __device__ Start(const Real* of_a, const Real* of_b) {
+      read_b(of_b, 0, b);
+      read_a(of_a, 0, 0, a);
+    }
+  };
+
+  /// `between()` is called once the slice has been read, with the last products still to do: the
+  /// moment to fetch the next slice's start.
+  template <class Between>
+  __device__ void add_by_mma(const double* a, const double* b, Start now, Between between) {
 #pragma unroll
     for (int k = 0; k < Shape.depth; k += 8) {
-      double of_b[eights][2];
-      read_b(b, k, of_b);
+      if (k != 0) read_b(b, k, now.b);
 #pragma unroll
       for (int i = 0; i < rows; i += 2) {
-        double of_a[2][2];
-        read_a(a, i, k, of_a);
+        if (k + i != 0) read_a(a, i, k, now.a);
+        if (k + 8 == Shape.depth && i + 2 == rows) between();
 #pragma unroll
         for (int j = 0; j < eights; ++j) {
           double d[] = {sum(i, j, 0), sum(i, j, 1), sum(i, j, 2), sum(i, j, 3)};
-          ampere::mma(d, of_a, of_b[j]);
+          ampere::mma(d, now.a, now.b[j]);
 #pragma unroll
           for (int e = 0; e < 4; ++e) sum(i, j, e) = d[e];
         }
@@ -75,10 +109,14 @@ class WarpTile {
     }
   }
 
+  __device__ void add_by_mma(const double* a, const double* b) {
+    add_by_mma(a, b, Start(a, b), [] {});
+  }
+
   /// Three TF32 products. The tensor cores truncate as they add, so they sum only 16 values of k,
   /// the small cross terms first, and the FMA units add that to the total.
   __device__ void add_by_mma(const float* a, const float* b) {
-#pragma unroll rows > 4 ? 1 : 2
+#pragma unroll rows* eights >= 16 ? 1 : 2
     for (int k = 0; k < Shape.depth; k += 16) {
       float b_high[2][eights][2], b_low[2][eights][2];
 #pragma unroll
@@ -110,7 +148,7 @@ class WarpTile {
 #pragma unroll
     for (int i = 0; i < rows * runs; ++i) {
 #pragma unroll
-      for (int e = 0; e < run; ++e) visit(sums[i / runs][i % runs].values[e], other.sums[i / runs][i % runs].values[e]);
+      for (int e = 0; e < run; ++e) visit(sums[i].values[e], other.sums[i].values[e]);
     }
   }
 
@@ -118,8 +156,17 @@ class WarpTile {
   static constexpr int a_pitch = Shape.a_pitch();
   static constexpr int b_pitch = Shape.b_pitch();
   static constexpr int warps_across = Shape.columns / Shape.warp_columns;
-  static constexpr int eights = Shape.warp_columns / 8;  // products across the warp's columns
-  static constexpr int shared_by = run / 2;               // products that fill one run
+  static constexpr int shared_by = run / 2;  // products that fill one run
+
+  // Shared memory serves 16-byte reads twice as fast if in each four lanes two and two agree. So
+  // where no tensor core dictates otherwise, a lane's first bit goes to t and its second to g.
+  static constexpr bool zigzag = Shape.transposes_a();
+  static __device__ int g() {
+    return zigzag ? threadIdx.x % 32 / 8 * 2 + threadIdx.x / 2 % 2 : threadIdx.x % 32 / 4;
+  }
+  static __device__ int t() {
+    return zigzag ? threadIdx.x / 4 % 2 * 2 + threadIdx.x % 2 : threadIdx.x % 4;
+  }
 
   static __device__ int top() { return threadIdx.x / 32 / warps_across * Shape.warp_rows; }
   static __device__ int left() { return threadIdx.x / 32 % warps_across * Shape.warp_columns; }
@@ -131,10 +178,10 @@ class WarpTile {
 
   /// Element e of the product of rows i and i + 1 with the j-th eight columns.
   __device__ Real& sum(int i, int j, int e) {
-    return sums[i + e / 2][j / shared_by].values[e % 2 * shared_by + j % shared_by];
+    return sums[(i + e / 2) * runs + j / shared_by].values[e % 2 * shared_by + j % shared_by];
   }
 
-    /// Which of eight values of k is a lane's i-th. Floats are read in pairs, on their way to being
+  /// Which of eight values of k is a lane's i-th. Floats are read in pairs, on their way to being
   /// split; doubles singly, straight into the registers that the instruction wants.
   static __device__ int own_k(int i) {
     return sizeof(Real) == sizeof(float) ? threadIdx.x % 4 * 2 + i : threadIdx.x % 4 + 4 * i;
@@ -153,7 +200,8 @@ class WarpTile {
     const Real* first = b + k * b_pitch + left() + threadIdx.x % 32 / 4 * shared_by;
 #pragma unroll
     for (int i = 0; i < 2 * runs; ++i) {
-      const auto some = read<Run<Real, shared_by>>(first + own_k(i % 2) * b_pitch + i / 2 * 4 * run);
+      const auto some =
+          read<Run<Real, shared_by>>(first + own_k(i % 2) * b_pitch + i / 2 * 4 * run);
 #pragma unroll
       for (int e = 0; e < shared_by; ++e) fragments[i / 2 * shared_by + e][i % 2] = some.values[e];
     }
@@ -169,9 +217,11 @@ class WarpTile {
     }
   }
 
-  static __device__ void multiply(float (&d)[eights][4], const float (&a)[2][2][2], const float (&b)[2][eights][2]) {
+  static __device__ void multiply(float (&d)[eights][4], const float (&a)[2][2][2],
+                                  const float (&b)[2][eights][2]) {
 #pragma unroll
-    for (int i = 0; i < 2 * eights; ++i) ampere::mma(d[i % eights], a[i / eights], b[i / eights][i % eights]);
+    for (int i = 0; i < 2 * eights; ++i)
+      ampere::mma(d[i % eights], a[i / eights], b[i / eights][i % eights]);
   }
 };
 

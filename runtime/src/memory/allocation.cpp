@@ -107,7 +107,8 @@ detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,
 
 bool Context::is_pinned(std::span<const std::byte> host) const {
   const auto address = reinterpret_cast<std::uintptr_t>(host.data());
-  return !host.empty() && is_reachable(*state_, address) && is_reachable(*state_, address + host.size() - 1);
+  return !host.empty() && is_reachable(*state_, address) &&
+         is_reachable(*state_, address + host.size() - 1);
 }
 
 void Context::require_owns(const detail::Region& region, std::string_view what) const {

@@ -54,7 +54,7 @@ struct MatmulOptions {
   unsigned tile = 16;  ///< For `tiled` and `naive`: 8, 16 or 32. The block is tile x tile.
   LoadOptions jit{};   ///< For those two, threads_per_block follows the tile unless it is given.
 
-  Variant variant{};       ///< Only variants with these values are considered; see Blas::variants().
+  Variant variant{};  ///< Only variants with these values are considered; see Blas::variants().
   TuningResults tuning{};  ///< From Blas::tuning().
 
   /// The workspace never exceeds this, nor 1.1 times the size of A and B plus 64 MiB.
@@ -121,8 +121,8 @@ class Matmul {
 extern template class Matmul<float>;
 extern template class Matmul<double>;
 
-/// Products of any shape and type, as through a BLAS handle. It loads each kernel once and remembers
-/// its choices. Copies share everything, and any thread may use them.
+/// Products of any shape and type, as through a BLAS handle. It loads each kernel once and
+/// remembers its choices. Copies share everything, and any thread may use them.
 class Blas {
  public:
   explicit Blas(const Context& context, const MatmulOptions& options = {});
@@ -142,7 +142,8 @@ class Blas {
   template <Real T>
   [[nodiscard]] std::vector<Variant> variants() const;
 
-  /// Measures the variants that suit the shape, on random matrices. Later choices follow the winner.
+  /// Measures the variants that suit the shape, on random matrices. Later choices follow the
+  /// winner.
   template <Real T>
   TuneReport tune(const MatmulShape& shape, const TuneOptions& options = {}) const;
 

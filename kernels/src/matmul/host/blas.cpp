@@ -6,7 +6,8 @@ namespace ptxrt {
 
 class Blas::State {
  public:
-  State(Context context, MatmulOptions options) : context_(std::move(context)), options_(std::move(options)) {}
+  State(Context context, MatmulOptions options)
+      : context_(std::move(context)), options_(std::move(options)) {}
 
   /// Made on first use, since the options may suit one type alone.
   std::shared_ptr<gemm::Planner> planner(std::size_t real_bytes) {
@@ -16,13 +17,15 @@ class Blas::State {
     return planner;
   }
 
-  void enqueue(std::size_t real_bytes, const MatmulShape& shape, const gemm::OnDevice& matrices, const MatmulCall& call) {
+  void enqueue(std::size_t real_bytes, const MatmulShape& shape, const gemm::OnDevice& matrices,
+               const MatmulCall& call) {
     gemm::require_valid(shape);
     const auto chooser = planner(real_bytes);
     const auto prepared = chooser->prepare(gemm::extent_of(shape));
     // Held while queueing, so that threads which share a stream do not interleave their launches.
     const std::lock_guard lock(mutex_);
-    if (options_.allocate_workspace && call.workspace.empty() && workspace_.size() < prepared->workspace_bytes) {
+    if (options_.allocate_workspace && call.workspace.empty() &&
+        workspace_.size() < prepared->workspace_bytes) {
       workspace_ = {};
       workspace_ = context_.allocate<std::byte>(prepared->workspace_bytes);
     }
@@ -50,15 +53,17 @@ class Blas::State {
   Buffer<std::byte> workspace_;
 };
 
-Blas::Blas(const Context& context, const MatmulOptions& options) : state_(std::make_shared<State>(context, options)) {}
+Blas::Blas(const Context& context, const MatmulOptions& options)
+    : state_(std::make_shared<State>(context, options)) {}
 
 void Blas::matmul(const MatmulShape& shape, const View<const float>& a, const View<const float>& b,
                   const View<float>& c, const MatmulCall& call) const {
   state_->enqueue(sizeof(float), shape, {a, b, c}, call);
 }
 
-void Blas::matmul(const MatmulShape& shape, const View<const double>& a, const View<const double>& b,
-                  const View<double>& c, const MatmulCall& call) const {
+void Blas::matmul(const MatmulShape& shape, const View<const double>& a,
+                  const View<const double>& b, const View<double>& c,
+                  const MatmulCall& call) const {
   state_->enqueue(sizeof(double), shape, {a, b, c}, call);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fed_fma_kernels.hpp"
+#include "fed_mma_kernels.hpp"
 #include "fma_kernels.hpp"
 #include "mma_kernels.hpp"
 #include "naive_kernels.hpp"
@@ -12,12 +14,23 @@
 
 namespace ptxrt::gemm {
 
+namespace {
+
+template <Engine By>
+Plan plan_tile_by(const Job& job, const Variant& variant) {
+  return plan_tile(By, job, variant);
+}
+
+}  // namespace
+
 const Kind& kind_of(const Variant& variant) {
   static constexpr auto kinds = std::to_array<Kind>({
       {"split", MatmulKernel::split, Feature::wgmma, 128, plan_split},
       {"resident", MatmulKernel::split, Feature::wgmma, 64, plan_resident},
-      {"mma", MatmulKernel::mma, Feature::tensor_cores, 32, plan_tile},
-      {"fma", MatmulKernel::fma, {}, 0, plan_tile},
+      {"fed_mma", MatmulKernel::mma, Feature::wgmma, 0, plan_tile_by<Engine::fed_mma>},
+      {"mma", MatmulKernel::mma, Feature::tensor_cores, 32, plan_tile_by<Engine::mma>},
+      {"fed_fma", MatmulKernel::fma, Feature::wgmma, 0, plan_tile_by<Engine::fed_fma>},
+      {"fma", MatmulKernel::fma, {}, 0, plan_tile_by<Engine::fma>},
       {"thin", MatmulKernel::fma, {}, 0, plan_thin},
       {"tiled", MatmulKernel::tiled, {}, 0, plan_textbook},
       {"naive", MatmulKernel::naive, {}, 0, plan_textbook},
@@ -30,8 +43,10 @@ const Bundle& all_variants() {
   static const Bundle* const all = [] {
     using namespace embedded;
     static auto& entries = *new std::vector<Bundle::Entry>;
-    for (const Bundle& bundle : {SplitKernels::bundle(), ResidentKernels::bundle(), MmaKernels::bundle(), FmaKernels::bundle(),
-                                 ThinKernels::bundle(), TiledKernels::bundle(), NaiveKernels::bundle()}) {
+    for (const Bundle& bundle :
+         {SplitKernels::bundle(), ResidentKernels::bundle(), FedMmaKernels::bundle(),
+          FedFmaKernels::bundle(), MmaKernels::bundle(), FmaKernels::bundle(),
+          ThinKernels::bundle(), TiledKernels::bundle(), NaiveKernels::bundle()}) {
       std::ranges::copy(bundle.entries(), std::back_inserter(entries));
     }
     return new Bundle("matmul", entries);

@@ -33,30 +33,38 @@ Stored Courier::in_bytes(const Stored& part) const {
   return {part.rows, part.columns * real_bytes_, part.pitch * real_bytes_, first};
 }
 
-void Courier::upload(std::span<const std::byte> host, const Stored& part, const View<std::byte>& to) const {
+void Courier::upload(std::span<const std::byte> host, const Stored& part,
+                     const View<std::byte>& to) const {
   const Stored bytes = in_bytes(part);
   if (staging_.empty() && bytes.count() != 0) {
-    to.upload_2d_async(host.subspan(bytes.first), {bytes.rows, bytes.columns, bytes.pitch}, stream_);
+    to.upload_2d_async(host.subspan(bytes.first), {bytes.rows, bytes.columns, bytes.pitch},
+                       stream_);
     return;
   }
   for (Size first = 0; first < bytes.count(); first += staging_.size()) {
     const Size count = std::min(staging_.size(), bytes.count() - first);
     stream_.synchronize();
-    for_each_run(bytes, first, count, [&](Size theirs, Size ours, Size run) { std::memcpy(&staging_[ours], &host[theirs], run); });
+    for_each_run(bytes, first, count, [&](Size theirs, Size ours, Size run) {
+      std::memcpy(&staging_[ours], &host[theirs], run);
+    });
     to.subview(first, count).upload_async({staging_.data(), count}, stream_);
   }
 }
 
-void Courier::download(const View<const std::byte>& from, std::span<std::byte> host, const Stored& part) const {
+void Courier::download(const View<const std::byte>& from, std::span<std::byte> host,
+                       const Stored& part) const {
   const Stored bytes = in_bytes(part);
   if (staging_.empty()) {
-    from.download_2d_async(host.subspan(bytes.first), {bytes.rows, bytes.columns, 0, bytes.pitch}, stream_);
+    from.download_2d_async(host.subspan(bytes.first), {bytes.rows, bytes.columns, 0, bytes.pitch},
+                           stream_);
     return;
   }
   for (Size first = 0; first < bytes.count(); first += staging_.size()) {
     const Size count = std::min(staging_.size(), bytes.count() - first);
     from.subview(first, count).download({staging_.data(), count}, stream_);
-    for_each_run(bytes, first, count, [&](Size theirs, Size ours, Size run) { std::memcpy(&host[theirs], &staging_[ours], run); });
+    for_each_run(bytes, first, count, [&](Size theirs, Size ours, Size run) {
+      std::memcpy(&host[theirs], &staging_[ours], run);
+    });
   }
 }
 

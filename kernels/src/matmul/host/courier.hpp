@@ -14,7 +14,8 @@ class Courier {
 
   /// Both may return before the copy has ended: wait for stream().
   void upload(std::span<const std::byte> host, const Stored& part, const View<std::byte>& to) const;
-  void download(const View<const std::byte>& from, std::span<std::byte> host, const Stored& part) const;
+  void download(const View<const std::byte>& from, std::span<std::byte> host,
+                const Stored& part) const;
 
   [[nodiscard]] const Stream& stream() const { return stream_; }
 

@@ -9,15 +9,18 @@ std::string_view to_string(MatmulKernel kernel) {
 
 template <Real T>
 Matmul<T>::Matmul(const Context& context, const MatmulShape& shape, const MatmulOptions& options)
-    : Matmul(std::make_shared<gemm::Product>(std::make_shared<gemm::Planner>(context, sizeof(T), options), shape)) {}
+    : Matmul(std::make_shared<gemm::Product>(
+          std::make_shared<gemm::Planner>(context, sizeof(T), options), shape)) {}
 
 template <Real T>
-void Matmul<T>::operator()(const View<const T>& a, const View<const T>& b, const View<T>& c, const MatmulCall& call) const {
+void Matmul<T>::operator()(const View<const T>& a, const View<const T>& b, const View<T>& c,
+                           const MatmulCall& call) const {
   product_->enqueue({a, b, c}, call);
 }
 
 template <Real T>
-void Matmul<T>::operator()(std::span<const T> a, std::span<const T> b, std::span<T> c, const MatmulCall& call) const {
+void Matmul<T>::operator()(std::span<const T> a, std::span<const T> b, std::span<T> c,
+                           const MatmulCall& call) const {
   product_->run({std::as_bytes(a), std::as_bytes(b), std::as_writable_bytes(c)}, call);
 }
 

@@ -11,18 +11,22 @@ namespace {
 constexpr Size mebibyte = Size{1} << 20U;
 
 std::array<Size, 3> matrix_bytes(const Extent& extent, Size real_bytes) {
-  return {extent.m * extent.k * real_bytes, extent.k * extent.n * real_bytes, extent.m * extent.n * real_bytes};
+  return {extent.m * extent.k * real_bytes, extent.k * extent.n * real_bytes,
+          extent.m * extent.n * real_bytes};
 }
 
 Size total(const std::array<Size, 3>& bytes) { return bytes[0] + bytes[1] + bytes[2]; }
 
 /// The last panel along a side may be smaller, and so get another kernel.
 Size largest_workspace(Planner& planner, const Extent& whole, const Extent& panel) {
-  const auto two = [&](Size Extent::*side) { return panel.*side == 0 ? 0 : panel.*side + whole.*side % panel.*side; };
+  const auto two = [&](Size Extent::*side) {
+    return panel.*side == 0 ? 0 : panel.*side + whole.*side % panel.*side;
+  };
   Size largest = 0;
-  for_each_panel({two(&Extent::m), two(&Extent::n), two(&Extent::k)}, panel, [&](const Extent& /*origin*/, const Extent& extent) {
-    largest = std::max(largest, planner.prepare(extent)->workspace_bytes);
-  });
+  for_each_panel({two(&Extent::m), two(&Extent::n), two(&Extent::k)}, panel,
+                 [&](const Extent& /*origin*/, const Extent& extent) {
+                   largest = std::max(largest, planner.prepare(extent)->workspace_bytes);
+                 });
   return largest;
 }
 
@@ -30,7 +34,8 @@ Size largest_workspace(Planner& planner, const Extent& whole, const Extent& pane
 
 Panelling::Panelling(Planner& planner, const Extent& whole, bool pinned) : panel(whole) {
   const Size real_bytes = planner.real_bytes();
-  const Size budget = planner.options().max_device_bytes.value_or(planner.context().memory().free_bytes / 5 * 4);
+  const Size budget =
+      planner.options().max_device_bytes.value_or(planner.context().memory().free_bytes / 5 * 4);
   const auto whole_bytes = matrix_bytes(whole, real_bytes);
   const Size smaller = whole.m <= whole.n ? 0 : 1;
   if (whole_bytes[smaller] <= budget / 2) held = smaller;
@@ -43,10 +48,12 @@ Panelling::Panelling(Planner& planner, const Extent& whole, bool pinned) : panel
     const Size wanted_bytes = (pinned ? 16 : 4) * mebibyte;
     const Size line_bytes = std::max(whole.k, std::min(whole.m, whole.n)) * real_bytes;
     constexpr Size least_lines = 1024;  // Fewer would multiply too slowly.
-    const Size lines = ceil_div(std::max<Size>(wanted_bytes / line_bytes, 1), least_lines) * least_lines;
+    const Size lines =
+        ceil_div(std::max<Size>(wanted_bytes / line_bytes, 1), least_lines) * least_lines;
     Size& streamed = smaller == 0 ? panel.n : panel.m;
     streamed = std::min(streamed, lines);
-    if (!held) panel = {std::min(whole.m, 16 * least_lines), std::min(whole.n, 16 * least_lines), whole.k};
+    if (!held)
+      panel = {std::min(whole.m, 16 * least_lines), std::min(whole.n, 16 * least_lines), whole.k};
   }
 
   const Size room = budget - (held ? whole_bytes[*held] : 0);
@@ -61,14 +68,17 @@ Panelling::Panelling(Planner& planner, const Extent& whole, bool pinned) : panel
         return;
       }
     }
-    Size& longest = *std::ranges::max({&panel.m, &panel.n, &panel.k}, {}, [](const Size* side) { return *side; });
+    Size& longest = *std::ranges::max({&panel.m, &panel.n, &panel.k}, {},
+                                      [](const Size* side) { return *side; });
     if (lanes > 3) {
       --lanes;
     } else if (longest > 16) {
       longest = ceil_div(longest, 32) * 16;
     } else {
-      throw Error(ErrorKind::out_of_memory,
-                  support::format("matmul: even the smallest panels do not fit in {} of device memory", support::human_bytes(budget)));
+      throw Error(
+          ErrorKind::out_of_memory,
+          support::format("matmul: even the smallest panels do not fit in {} of device memory",
+                          support::human_bytes(budget)));
     }
   }
 }

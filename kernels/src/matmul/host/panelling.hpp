@@ -15,7 +15,7 @@ struct Panelling {
   Extent panel;
   std::optional<Size> held{};  ///< 0 for A, 1 for B.
   Size lanes = 1;
-  Size staging_bytes = 0;    ///< For each lane, like the next two.
+  Size staging_bytes = 0;  ///< For each lane, like the next two.
   Size workspace_bytes = 0;
   std::array<Size, 3> panel_bytes{};  ///< Of A, B and C; 0 for the one that is held.
 };

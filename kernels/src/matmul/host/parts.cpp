@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <bit>
 
-std::size_t ptxrt_forced_parts = 0;  // SWEEP
 namespace ptxrt::gemm {
 
 Parts::Parts(const Job& job, Size most, const std::function<double(Size)>& time_us)
     : part_bytes_(job.m * job.n * job.real_bytes), estimate_us_(time_us(1)) {
-  constexpr double launch_us = 3;
   most = std::min({most, 16 * job.sms(), job.workspace_limit / part_bytes_});
-  if (ptxrt_forced_parts) { count_ = std::max<Size>(1, std::min(most, ptxrt_forced_parts)); return; }  // SWEEP
   for (Size count = 2; count <= most; count += 1 + count / 64) {
-    const double total = time_us(count) + launch_us + memory_us(2 * as_real(count * part_bytes_));
+    const double total =
+        time_us(count) + 2 + 0.005 * as_real(count) + memory_us(1.7 * as_real(count * part_bytes_));
     if (total >= estimate_us_) continue;
     estimate_us_ = total;
     count_ = count;
@@ -25,8 +23,8 @@ void Parts::sum(const Function& kernel, const Operands& operands, bool programma
   constexpr Size threads = 256;
   constexpr Size busy_threads = 1U << 17U;
   const Size elements = operands.problem.m * operands.problem.n;
-  const Size rows = std::bit_floor(std::clamp<Size>(std::min(count_ / 2, busy_threads / elements), 1,
-                                                    threads / std::min<Size>(elements, 8)));
+  const Size rows = std::bit_floor(std::clamp<Size>(std::min(count_ / 2, busy_threads / elements),
+                                                    1, threads / std::min<Size>(elements, 8)));
   kernel.launch({.grid = ceil_div(elements, threads / rows),
                  .block = {threads / rows, rows},
                  .stream = operands.stream,

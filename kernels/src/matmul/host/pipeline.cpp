@@ -56,14 +56,17 @@ void Pipeline::upload_held(const OnHost& host) const {
   const Size rows = ceil_div(Size{4} << 20U, row_bytes);
   share_out(ceil_div(whole.rows, rows), [&](const Lane& lane, Size task) {
     const Size top = task * rows;
-    lane.courier.upload(cut_.held == 0U ? host.a : host.b,
-                        {std::min(rows, whole.rows - top), whole.columns, whole.pitch, top * whole.pitch},
-                        held_.subview(top * row_bytes));
+    lane.courier.upload(
+        cut_.held == 0U ? host.a : host.b,
+        {std::min(rows, whole.rows - top), whole.columns, whole.pitch, top * whole.pitch},
+        held_.subview(top * row_bytes));
   });
 }
 
-void Pipeline::compute_block(const Lane& lane, const OnHost& host, const MatmulCall& call, Size row, Size column) const {
-  const Extent block{std::min(cut_.panel.m, shape_.m - row), std::min(cut_.panel.n, shape_.n - column), shape_.k};
+void Pipeline::compute_block(const Lane& lane, const OnHost& host, const MatmulCall& call, Size row,
+                             Size column) const {
+  const Extent block{std::min(cut_.panel.m, shape_.m - row),
+                     std::min(cut_.panel.n, shape_.n - column), shape_.k};
   const MatmulShape dense{shape_.m, shape_.n, shape_.k, shape_.transpose_a, shape_.transpose_b};
   const Stored result = stored(shape_, {row, column}, block)[2];
   if (call.beta != 0) lane.courier.upload(host.c, result, lane.panels[2]);
@@ -71,7 +74,8 @@ void Pipeline::compute_block(const Lane& lane, const OnHost& host, const MatmulC
   for_each_panel(block, cut_.panel, [&](const Extent& within, const Extent& extent) {
     const Extent origin{row, column, within.k};
     MatmulShape on_device{extent.m, extent.n, extent.k, shape_.transpose_a, shape_.transpose_b};
-    const auto bring = [&](Size which, std::span<const std::byte> from, Size& pitch) -> View<const std::byte> {
+    const auto bring = [&](Size which, std::span<const std::byte> from,
+                           Size& pitch) -> View<const std::byte> {
       if (cut_.held != which) {
         lane.courier.upload(from, stored(shape_, origin, extent)[which], lane.panels[which]);
         return lane.panels[which];
@@ -82,9 +86,9 @@ void Pipeline::compute_block(const Lane& lane, const OnHost& host, const MatmulC
     };
     const auto a = bring(0, host.a, on_device.lda);
     const auto b = bring(1, host.b, on_device.ldb);
-    planner_->prepare(extent)->enqueue({a, b, lane.panels[2], lane.workspace,
-                                        problem_of(on_device, call.alpha, origin.k == 0 ? call.beta : 1),
-                                        lane.courier.stream()});
+    planner_->prepare(extent)->enqueue(
+        {a, b, lane.panels[2], lane.workspace,
+         problem_of(on_device, call.alpha, origin.k == 0 ? call.beta : 1), lane.courier.stream()});
   });
   lane.courier.download(lane.panels[2], host.c, result);
 }

@@ -31,7 +31,8 @@ class Pipeline {
 
   void share_out(Size tasks, const std::function<void(const Lane&, Size)>& work) const;
   void upload_held(const OnHost& host) const;
-  void compute_block(const Lane& lane, const OnHost& host, const MatmulCall& call, Size row, Size column) const;
+  void compute_block(const Lane& lane, const OnHost& host, const MatmulCall& call, Size row,
+                     Size column) const;
 
   Planner* planner_;
   MatmulShape shape_;

@@ -2,9 +2,11 @@
 // variant can be asked for its estimate.
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "layout.hpp"
+#include "matmul/tile_shapes.hpp"
 
 namespace ptxrt::gemm {
 
@@ -48,12 +50,22 @@ struct Plan {
 };
 
 Plan plan_textbook(const Job& job, const Variant& variant);
-Plan plan_tile(const Job& job, const Variant& variant);
+Plan plan_tile(Engine engine, const Job& job, const Variant& variant);
 Plan plan_thin(const Job& job, const Variant& variant);
 Plan plan_split(const Job& job, const Variant& variant);
 Plan plan_resident(const Job& job, const Variant& variant);
 
 inline double as_real(Size count) { return static_cast<double>(count); }
+
+/// What even an empty kernel takes.
+constexpr double launch_us = 6;
+
+/// The longest of limits that overlap, and somewhat more where they are alike.
+inline double slowest(std::initializer_list<double> times) {
+  double sum = 0;
+  for (const double time : times) sum += time * time * time * time;
+  return std::sqrt(std::sqrt(sum));
+}
 
 /// The time to move bytes to or from an H100's memory.
 inline double memory_us(double bytes) { return bytes / 2.8e6; }

@@ -11,7 +11,8 @@ namespace {
 
 using namespace split;
 
-/// A product in the kernels' units. The workspace holds its panels, then its ranges, then its flags.
+/// A product in the kernels' units. The workspace holds its panels, then its ranges, then its
+/// flags.
 struct Tiling {
   Tiling(const Extent& extent, Size tile_columns)
       : chunks(ceil_div(extent.k, chunk_depth)),
@@ -21,13 +22,17 @@ struct Tiling {
         squares(a_lines / panel_lines * ceil_div(extent.n, panel_lines)) {}
 
   [[nodiscard]] Size lines() const { return a_lines + b_lines; }
-  [[nodiscard]] Size packed_bytes(Size count) const { return count / panel_lines * chunks * panel_bytes; }
+  [[nodiscard]] Size packed_bytes(Size count) const {
+    return count / panel_lines * chunks * panel_bytes;
+  }
   [[nodiscard]] Size range_bytes() const { return lines() * sizeof(LineRange); }
   [[nodiscard]] Size flag_bytes() const { return squares * flags_per_tile; }
   [[nodiscard]] Size bytes() const { return packed_bytes(lines()) + range_bytes() + flag_bytes(); }
 
   [[nodiscard]] LaunchConfig product_config(Size sms) const {
-    return {.grid = std::min(tiles, sms), .block = product_threads, .shared_bytes = product_shared_bytes};
+    return {.grid = std::min(tiles, sms),
+            .block = product_threads,
+            .shared_bytes = product_shared_bytes};
   }
 
   Size chunks;
@@ -44,7 +49,8 @@ Extent fitting_piece(const Job& job, Size columns) {
   while (Tiling(piece, columns).bytes() > job.workspace_limit) {
     Size Extent::*longest = nullptr;
     for (const auto side : {&Extent::m, &Extent::n, &Extent::k}) {
-      if (piece.*side > grain.*side && (longest == nullptr || piece.*side > piece.*longest)) longest = side;
+      if (piece.*side > grain.*side && (longest == nullptr || piece.*side > piece.*longest))
+        longest = side;
     }
     if (longest == nullptr) break;
     piece.*longest = ceil_div(piece.*longest, 2 * grain.*longest) * grain.*longest;
@@ -53,8 +59,8 @@ Extent fitting_piece(const Job& job, Size columns) {
 }
 
 double piece_us(const Tiling& tiling, Size columns, Size sms) {
-  const double square_us = 2 + (columns == panel_lines ? 1.1 : 1.04) * as_real(tiling.chunks);
-  return 18 + memory_us(3 * as_real(tiling.packed_bytes(tiling.lines()))) +
+  const double square_us = 4.3 + (columns == panel_lines ? 0.92 : 0.89) * as_real(tiling.chunks);
+  return launch_us + 11 + memory_us(3 * as_real(tiling.packed_bytes(tiling.lines()))) +
          as_real(ceil_div(tiling.tiles, sms) * columns / panel_lines) * square_us;
 }
 
@@ -72,7 +78,9 @@ class SplitLauncher {
   void operator()(const Operands& whole) const {
     const Problem& p = whole.problem;
     for_each_panel({p.m, p.n, p.k}, piece_, [&](const Extent& at, const Extent& extent) {
-      const auto from = [](const auto& matrix, Size element) { return matrix.subview(matrix.empty() ? 0 : element * sizeof(float)); };
+      const auto from = [](const auto& matrix, Size element) {
+        return matrix.subview(matrix.empty() ? 0 : element * sizeof(float));
+      };
       enqueue({from(whole.a, at.m * p.a.line + at.k * p.a.depth),
                from(whole.b, at.n * p.b.line + at.k * p.b.depth),
                from(whole.c, at.m * p.ldc + at.n),
@@ -89,14 +97,16 @@ class SplitLauncher {
     const Size ranges_at = tiling.packed_bytes(tiling.lines());
     const auto ranges = o.workspace.subview(ranges_at, tiling.range_bytes());
     const auto flags = o.workspace.subview(ranges_at + ranges.size(), tiling.flag_bytes());
-    const auto operand = [&](const View<const std::byte>& values, Size lines, Strides strides, Size first, Size padded) {
+    const auto operand = [&](const View<const std::byte>& values, Size lines, Strides strides,
+                             Size first, Size padded) {
       return Operand{.values = reinterpret_cast<const float*>(values.data()),
                      .lines = lines,
                      .line_stride = strides.line,
                      .depth_stride = strides.depth,
                      .padded_lines = padded,
                      .ranges = reinterpret_cast<LineRange*>(ranges.data()) + first,
-                     .panels = reinterpret_cast<unsigned char*>(o.workspace.data()) + tiling.packed_bytes(first)};
+                     .panels = reinterpret_cast<unsigned char*>(o.workspace.data()) +
+                               tiling.packed_bytes(first)};
     };
     const auto following = [&](LaunchConfig config) {
       config.programmatic = p.k != 0;
@@ -106,13 +116,16 @@ class SplitLauncher {
     if (p.k != 0) {
       const Operand a = operand(o.a, p.m, p.a, 0, tiling.a_lines);
       const Operand b = operand(o.b, p.n, p.b, tiling.a_lines, tiling.b_lines);
-      const LaunchConfig prepare{.grid = tiling.lines() / prepare_lines * tiling.chunks, .block = prepare_threads};
+      const LaunchConfig prepare{.grid = tiling.lines() / prepare_lines * tiling.chunks,
+                                 .block = prepare_threads};
       ranges.fill({}, o.stream);
       measure_.launch(o.on_stream(prepare), a, b, p.k);
       pack_.launch(following(prepare), a, b, p.k);
       product_.launch(following(tiling.product_config(sms_)), a, b, o.c, flags, p);
     }
-    repair_.launch(following({.grid = tiling.squares, .block = repair_shape.threads(), .shared_bytes = repair_shape.shared_bytes()}),
+    repair_.launch(following({.grid = tiling.squares,
+                              .block = repair_shape.threads(),
+                              .shared_bytes = repair_shape.shared_bytes()}),
                    o.a, o.b, o.c, flags, p);
   }
 
@@ -132,12 +145,14 @@ Plan plan_split(const Job& job, const Variant& variant) {
   const Size sms = job.sms();
   const Extent piece = fitting_piece(job, columns);
   const Tiling tiling(piece, columns);
-  const Size pieces = ceil_div(job.m, piece.m) * ceil_div(job.n, piece.n) * ceil_div(job.k, piece.k);
+  const Size pieces =
+      ceil_div(job.m, piece.m) * ceil_div(job.n, piece.n) * ceil_div(job.k, piece.k);
   const bool fits = tiling.bytes() <= job.workspace_limit;
   return {support::format("{}x{}", panel_lines, columns),
-          fits ? as_real(pieces) * piece_us(tiling, columns, sms) : INFINITY, tiling.product_config(sms),
-          tiling.bytes(),
-          [=](const Module& module) -> Enqueue { return SplitLauncher(module, columns, sms, piece); }};
+          fits ? as_real(pieces) * piece_us(tiling, columns, sms) : INFINITY,
+          tiling.product_config(sms), tiling.bytes(), [=](const Module& module) -> Enqueue {
+            return SplitLauncher(module, columns, sms, piece);
+          }};
 }
 
 }  // namespace ptxrt::gemm

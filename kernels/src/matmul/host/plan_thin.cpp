@@ -24,7 +24,8 @@ struct Cover {
  private:
   /// Enough neighbours for whole sectors, and then as many as still leaves blocks for every SM.
   static unsigned line_lanes(const Job& job, bool along_depth) {
-    const Size lanes_needed = std::bit_ceil(ceil_div(std::max(job.m, job.n), thin_lines_per_thread));
+    const Size lanes_needed =
+        std::bit_ceil(ceil_div(std::max(job.m, job.n), thin_lines_per_thread));
     const Size for_depth = std::clamp<Size>(std::bit_ceil(ceil_div(job.k, 8)), 1, thin_threads);
     const Size sector = std::min<Size>(32 / job.real_bytes, std::bit_ceil(job.k));
     const Size lanes = along_depth ? thin_threads / std::max(for_depth, sector)
@@ -37,8 +38,9 @@ struct Cover {
   }
 
   [[nodiscard]] double time_us(const Job& job, Size count) const {
-    const double waiting = as_real(ceil_div(blocks * count, 4 * job.sms())) * (1 + 0.2 * as_real(ceil_div(steps(job), count)));
-    return 5 + std::max(waiting, memory_us(job));
+    const double waiting = as_real(ceil_div(blocks * count, 2 * job.sms())) *
+                           (1 + 0.2 * as_real(ceil_div(steps(job), count)));
+    return launch_us + slowest({waiting, 1.1 * memory_us(job)});
   }
 };
 
@@ -52,15 +54,18 @@ Plan plan_thin(const Job& job, const Variant& variant) {
   };
   const bool programmatic = job.device.has(Feature::programmatic_launch);
   const auto bind = [=](const Module& module) -> Enqueue {
-    return [=, kernel = module.function("matmul"), sum = module.function("matmul_sum")](const Operands& o) {
+    return [=, kernel = module.function("matmul"),
+            sum = module.function("matmul_sum")](const Operands& o) {
       const Strides& strides = covers[0].layout.a_is_long ? o.problem.a : o.problem.b;
       const Cover& cover = covers[strides.depth == 1 ? 1 : 0];
-      kernel.launch(o.on_stream(config_of(cover)), o.a, o.b, o.c, o.workspace, o.problem, cover.layout);
+      kernel.launch(o.on_stream(config_of(cover)), o.a, o.b, o.c, o.workspace, o.problem,
+                    cover.layout);
       cover.parts.sum(sum, o, programmatic);
     };
   };
   const Cover& untransposed = covers[job.m >= job.n ? 1 : 0];
-  const double estimate_us = untransposed.parts.estimate_us() * (1 + 0.02 * as_real(few));
+  const double estimate_us =
+      untransposed.parts.estimate_us() + 0.3 * as_real(few - 1) * memory_us(job);
   return {support::format("{} thin", few), std::min(job.m, job.n) <= few ? estimate_us : INFINITY,
           config_of(untransposed),
           std::max(covers[0].parts.workspace_bytes(), covers[1].parts.workspace_bytes()), bind};

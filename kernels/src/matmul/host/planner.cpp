@@ -7,7 +7,6 @@
 #include "catalogue.hpp"
 #include "support/format.hpp"
 
-extern std::size_t ptxrt_forced_parts;  // SWEEP
 namespace ptxrt::gemm {
 namespace {
 
@@ -23,11 +22,13 @@ Dim3 as_problem(const Extent& extent) {
   return {std::max<Size>(extent.m, 1), std::max<Size>(extent.n, 1), std::max<Size>(extent.k, 1)};
 }
 
-std::vector<Variant> allowed_variants(const Device& device, Size real_bytes, const MatmulOptions& options) {
+std::vector<Variant> allowed_variants(const Device& device, Size real_bytes,
+                                      const MatmulOptions& options) {
   Variant wanted{{"REAL", real_bytes == sizeof(float) ? "float" : "double"}};
   if (is_textbook(options.kernel)) {
     if (options.tile != 8 && options.tile != 16 && options.tile != 32) {
-      throw Error(ErrorKind::usage, format("matmul: the tile is {}, but must be 8, 16 or 32", options.tile));
+      throw Error(ErrorKind::usage,
+                  format("matmul: the tile is {}, but must be 8, 16 or 32", options.tile));
     }
     wanted.set("TILE", options.tile);
   }
@@ -35,22 +36,27 @@ std::vector<Variant> allowed_variants(const Device& device, Size real_bytes, con
   for (const auto text : all_variants().variants()) {
     Variant variant = Variant::parse(text);
     const Kind& kind = kind_of(variant);
-    const bool asked = options.kernel == MatmulKernel::automatic ? !is_textbook(kind.kernel) : kind.kernel == options.kernel;
-    if (asked && variant.includes(wanted) && (!kind.needs || device.has(*kind.needs))) variants.push_back(std::move(variant));
+    const bool asked = options.kernel == MatmulKernel::automatic ? !is_textbook(kind.kernel)
+                                                                 : kind.kernel == options.kernel;
+    if (asked && variant.includes(wanted) && (!kind.needs || device.has(*kind.needs)))
+      variants.push_back(std::move(variant));
   }
   if (variants.empty()) {
-    throw Error(ErrorKind::unsupported,
-                format("the {} kernel is for {}, but this is {} on {}", to_string(options.kernel),
-                       options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU" : "GPUs from sm_80 on",
-                       type_name(real_bytes), to_string(device)));
+    throw Error(
+        ErrorKind::unsupported,
+        format("the {} kernel is for {}, but this is {} on {}", to_string(options.kernel),
+               options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU" : "GPUs from sm_80 on",
+               type_name(real_bytes), to_string(device)));
   }
 
   std::vector<std::string> names;
   for (const Variant& variant : variants) names.push_back(to_string(variant));
-  std::erase_if(variants, [&](const Variant& variant) { return !variant.includes(options.variant); });
+  std::erase_if(variants,
+                [&](const Variant& variant) { return !variant.includes(options.variant); });
   if (!variants.empty()) return variants;
-  throw NameError(format("matmul has no variant with {}\n  there are: {}", to_string(options.variant),
-                         support::join(names, ", ")), names);
+  throw NameError(format("matmul has no variant with {}\n  there are: {}",
+                         to_string(options.variant), support::join(names, ", ")),
+                  names);
 }
 
 template <class T>
@@ -72,42 +78,50 @@ Planner::Planner(const Context& context, Size real_bytes, const MatmulOptions& o
       family_(context, definition(), options.tuning) {}
 
 FamilyDefinition Planner::definition() {
-  return {
-      .kernel = "matmul",
-      .code = all_variants(),
-      .constraint = [this](const Variant& variant) { return std::ranges::count(allowed_, variant) != 0; },
-      .shape = [this](const Variant& variant, const Dim3& problem) { return plan(variant, problem).config; },
-      .cost =
-          [this](const Variant& variant, const Dim3& problem) {
-            // One that is far behind is neither tuned, nor taken over from a distant problem.
-            const double estimate = estimate_us(variant, problem);
-            return estimate <= 5 * least_estimate_us(problem) ? estimate : INFINITY;
-          },
-      .jit =
-          [this](const Variant& /*variant*/) {
-            LoadOptions jit = options_.jit;
-            // The driver refuses threads_per_block beside a target, and lets it override the other bounds.
-            const bool open = !jit.threads_per_block && !jit.target && !jit.max_threads_per_block;
-            if (open && is_textbook(options_.kernel)) jit.threads_per_block = options_.tile * options_.tile;
-            return jit;
-          },
-      .name = format("matmul {}", type_name(real_bytes_))};
+  return {.kernel = "matmul",
+          .code = all_variants(),
+          .constraint =
+              [this](const Variant& variant) { return std::ranges::count(allowed_, variant) != 0; },
+          .shape = [this](const Variant& variant,
+                          const Dim3& problem) { return plan(variant, problem).config; },
+          .cost =
+              [this](const Variant& variant, const Dim3& problem) {
+                // One that is far behind is neither tuned, nor taken over from a distant problem.
+                const double estimate = estimate_us(variant, problem);
+                return estimate <= 5 * least_estimate_us(problem) ? estimate : INFINITY;
+              },
+          .jit =
+              [this](const Variant& /*variant*/) {
+                LoadOptions jit = options_.jit;
+                // The driver refuses threads_per_block beside a target, and lets it override the
+                // other bounds.
+                const bool open =
+                    !jit.threads_per_block && !jit.target && !jit.max_threads_per_block;
+                if (open && is_textbook(options_.kernel))
+                  jit.threads_per_block = options_.tile * options_.tile;
+                return jit;
+              },
+          .name = format("matmul {}", type_name(real_bytes_))};
 }
 
 Plan Planner::plan(const Variant& variant, const Dim3& problem) const {
-  const Extent extent{static_cast<Size>(problem.x), static_cast<Size>(problem.y), static_cast<Size>(problem.z)};
+  const Extent extent{static_cast<Size>(problem.x), static_cast<Size>(problem.y),
+                      static_cast<Size>(problem.z)};
   const Size inputs = (extent.m + extent.n) * extent.k * real_bytes_;
-  const Size limit = std::min(inputs + inputs / 10 + (Size{64} << 20U), options_.max_workspace_bytes.value_or(SIZE_MAX));
+  const Size limit = std::min(inputs + inputs / 10 + (Size{64} << 20U),
+                              options_.max_workspace_bytes.value_or(SIZE_MAX));
   return kind_of(variant).plan({extent, real_bytes_, limit, context_.device()}, variant);
 }
 
 double Planner::estimate_us(const Variant& variant, const Dim3& problem) const {
   const double estimate = plan(variant, problem).estimate_us;
-  const bool chosen_freely = options_.kernel == MatmulKernel::automatic && options_.variant.values().empty();
+  const bool chosen_freely =
+      options_.kernel == MatmulKernel::automatic && options_.variant.values().empty();
   if (!chosen_freely || real_bytes_ != sizeof(float)) return estimate;
   const Kind& kind = kind_of(variant);
   if (static_cast<Size>(problem.z) < kind.least_k) return INFINITY;
-  // On many cards three TF32 products are slower than FMAs, so there it takes a tuning to pick them.
+  // On many cards three TF32 products are slower than FMAs, so there it takes a tuning to pick
+  // them.
   const bool unproven = kind.kernel == MatmulKernel::mma && !context_.device().has(Feature::wgmma);
   return unproven ? 3 * estimate : estimate;
 }
@@ -124,20 +138,22 @@ double Planner::least_estimate_us(const Dim3& problem) {
 Prepared Planner::load(const Selection& selection, const Dim3& problem) const {
   const Plan chosen = plan(selection.variant(), problem);
   const MatmulKernel kernel = kind_of(selection.variant()).kernel;
-  return {selection, kernel, format("{} {} {}", to_string(kernel), type_name(real_bytes_), chosen.tiling),
+  return {selection, kernel,
+          format("{} {} {}", to_string(kernel), type_name(real_bytes_), chosen.tiling),
           chosen.workspace_bytes, chosen.bind(selection.module())};
 }
 
 std::shared_ptr<const Prepared> Planner::prepare(const Extent& extent) {
   std::unique_lock lock(mutex_);
-  if (const auto found = prepared_.find(extent); found != prepared_.end() && !ptxrt_forced_parts) return found->second;
+  if (const auto found = prepared_.find(extent); found != prepared_.end()) return found->second;
   lock.unlock();
 
   const Dim3 problem = as_problem(extent);
   if (!std::isfinite(least_estimate_us(problem))) {
     const auto& cap = options_.max_workspace_bytes;
     throw Error(ErrorKind::usage,
-                format("matmul: no kernel that was asked for takes m = {}, n = {}, k = {}{}", extent.m, extent.n, extent.k,
+                format("matmul: no kernel that was asked for takes m = {}, n = {}, k = {}{}",
+                       extent.m, extent.n, extent.k,
                        cap ? " with a workspace of " + support::human_bytes(*cap) : ""));
   }
   auto prepared = std::make_shared<const Prepared>(load(family_.best(problem), problem));
@@ -151,7 +167,8 @@ std::shared_ptr<const Prepared> Planner::prepare(const Extent& extent) {
 
 TuneReport Planner::tune(const MatmulShape& shape, TuneOptions options) {
   const auto [stored_a, stored_b, stored_c] = stored(shape);
-  if (stored_a.count() == 0 || stored_b.count() == 0) throw Error(ErrorKind::usage, "matmul: an empty product cannot be tuned");
+  if (stored_a.count() == 0 || stored_b.count() == 0)
+    throw Error(ErrorKind::usage, "matmul: an empty product cannot be tuned");
   const Dim3 problem = as_problem(extent_of(shape));
   const bool single = real_bytes_ == sizeof(float);
   const auto random = single ? random_values<float> : random_values<double>;
@@ -164,8 +181,10 @@ TuneReport Planner::tune(const MatmulShape& shape, TuneOptions options) {
   std::optional<Prepared> current;
   Buffer<std::byte> workspace;
   const auto run = [&](const Selection& selection) {
-    if (!current || current->selection.variant() != selection.variant()) current = load(selection, problem);
-    if (workspace.size() < current->workspace_bytes) workspace = context_.allocate<std::byte>(current->workspace_bytes);
+    if (!current || current->selection.variant() != selection.variant())
+      current = load(selection, problem);
+    if (workspace.size() < current->workspace_bytes)
+      workspace = context_.allocate<std::byte>(current->workspace_bytes);
     current->enqueue({a, b, c, workspace, problem_of(shape, 1, 0), {}});
   };
   TuneReport report = family_.tune(problem, run, options);

@@ -10,7 +10,9 @@ namespace ptxrt::gemm {
 struct OnDevice {
   template <class T>
   OnDevice(const View<const T>& left, const View<const T>& right, const View<T>& result)
-      : a(left.template as<const std::byte>()), b(right.template as<const std::byte>()), c(result.template as<std::byte>()) {}
+      : a(left.template as<const std::byte>()),
+        b(right.template as<const std::byte>()),
+        c(result.template as<std::byte>()) {}
 
   View<const std::byte> a;
   View<const std::byte> b;
@@ -19,7 +21,8 @@ struct OnDevice {
 
 /// Checks a call and queues it, with `own_workspace` unless it brings one.
 void enqueue_checked(const Planner& planner, const Prepared& prepared, const MatmulShape& shape,
-                     const OnDevice& matrices, const MatmulCall& call, const View<std::byte>& own_workspace);
+                     const OnDevice& matrices, const MatmulCall& call,
+                     const View<std::byte>& own_workspace);
 
 /// The state of a Matmul.
 class Product {

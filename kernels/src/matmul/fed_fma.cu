@@ -1,0 +1,3 @@
+// fma.cu for large products on Hopper, with the same arithmetic.
+
+#include "fed.cuh"

@@ -1,0 +1,3 @@
+// mma.cu for large products of doubles on Hopper, with the same arithmetic.
+
+#include "fed.cuh"
