@@ -67,7 +67,7 @@ TEST(Cli, HelpHasAnExample) {
 TEST(Cli, TheLogIsQuietUntilTurnedUp) {
   EXPECT_EQ(Shell().run("ptxrt", Device::emulator()).err, "");
   EXPECT_THAT(Shell().run("PTXRT_LOG=debug ptxrt", Device::emulator()).err,
-              HasSubstr("[ptxrt] debug: loaded tiled.ptx"));
+              HasSubstr("[ptxrt] debug: loaded matmul.ptx [KERNEL=tiled"));
 }
 
 TEST(Bench, RefusesToTimeWithoutAGpu) {

@@ -38,7 +38,7 @@ __device__ void add_products(Sums& sums, const Lines& many, const Lines& few, Si
   for (unsigned i = 0; i < own_lines; ++i) of_many[i] = many.start(line + i * line_step, 0);
 #pragma unroll
   for (unsigned j = 0; j < FEW; ++j) of_few[j] = few.start(j, 0);
-  // All of a batch is on its way before any of it is used.
+  // All of a batch is on its way before any of it is used. What is read once should leave L2 first.
   constexpr unsigned batch = 4;
   for (Size k = first; k < end; k += batch * step) {
     REAL x[batch][own_lines], y[batch][FEW];
@@ -47,7 +47,7 @@ __device__ void add_products(Sums& sums, const Lines& many, const Lines& few, Si
       const Size depth = k + s * step;
 #pragma unroll
       for (unsigned i = 0; i < own_lines; ++i)
-        x[s][i] = depth < end ? __ldg(of_many[i] + depth * many.strides.depth) : 0;
+        x[s][i] = depth < end ? __ldcs(of_many[i] + depth * many.strides.depth) : 0;
 #pragma unroll
       for (unsigned j = 0; j < FEW; ++j)
         y[s][j] = depth < end ? __ldg(of_few[j] + depth * few.strides.depth) : 0;

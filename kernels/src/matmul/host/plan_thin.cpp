@@ -40,7 +40,7 @@ struct Cover {
   [[nodiscard]] double time_us(const Job& job, Size count) const {
     const double waiting = as_real(ceil_div(blocks * count, 2 * job.sms())) *
                            (1 + 0.2 * as_real(ceil_div(steps(job), count)));
-    return launch_us + slowest({waiting, 1.1 * memory_us(job)});
+    return launch_us + slowest({waiting, 0.9 * memory_us(job)});
   }
 };
 
