@@ -72,4 +72,15 @@ __device__ inline void mma(double (&d)[4], const double (&a)[2][2], const double
 #endif
 }
 
+/// Two of those in one instruction, which needs sm_90.
+__device__ inline void mma(double (&d)[4], const double (&a)[2][2][2], const double (&b)[2],
+                           const double (&next_b)[2]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3},"
+      " {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(a[0][0][0]), "d"(a[0][0][1]), "d"(a[0][1][0]), "d"(a[0][1][1]), "d"(a[1][0][0]),
+        "d"(a[1][0][1]), "d"(a[1][1][0]), "d"(a[1][1][1]), "d"(b[0]), "d"(b[1]), "d"(next_b[0]),
+        "d"(next_b[1]));
+}
+
 }  // namespace ptxrt::ampere

@@ -22,7 +22,11 @@ std::vector<MatmulShape> shapes_for(const Variant& variant, bool emulated) {
   }
   if (emulated) return {{33, 37, 19}, {8, 12, 300}};
   if (kernel == "resident") return {{1, 1, 1}, {131, 259, 65}, {256, 1024, 128}, {9001, 20, 448}};
-  return {{1, 1, 1}, {131, 259, 65}, {256, 512, 128}, {20, 36, 5000}};
+  std::vector<MatmulShape> shapes{{1, 1, 1}, {131, 259, 65}, {256, 512, 128}, {20, 36, 5000}};
+  // On an H100, one round of tiles and a tail of three.
+  if (kernel.starts_with("fed"))
+    shapes.push_back({135 * static_cast<std::size_t>(variant["ROWS"]) - 5, 9, 700});
+  return shapes;
 }
 
 template <Real T>

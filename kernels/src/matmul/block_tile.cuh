@@ -69,23 +69,22 @@ class BlockTile {
     long long unloaded_;
   };
 
-  static __device__ unsigned count(const Problem& problem) {
-    return down(problem) * across(problem);
-  }
   static __device__ Corner corner(unsigned index, const Problem& problem) {
     return Corner::of(index, down(problem), across(problem), 1536 / Shape.rows);
   }
 
   __device__ BlockTile(const Real* a, const Real* b, const Problem& problem, Corner corner,
-                       void* shared_memory)
+                       DepthRange range, void* shared_memory)
       : problem_(problem),
         top_(Size{corner.row} * Shape.rows),
         left_(Size{corner.column} * Shape.columns),
-        range_(problem.k, Shape.depth),
+        range_(range),
         a_(a + top_ * problem.a.line + range_.first * problem.a.depth),
         b_(b + left_ * problem.b.line + range_.first * problem.b.depth),
         ring_(static_cast<Real*>(shared_memory)) {}
 
+  __device__ Size top() const { return top_; }
+  __device__ Size left() const { return left_; }
   __device__ unsigned slices() const { return (range_.count + Shape.depth - 1) / Shape.depth; }
   __device__ Real* slice(unsigned stage) const { return ring_ + stage * slice_values; }
 

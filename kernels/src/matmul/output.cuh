@@ -29,14 +29,18 @@ struct Output {
   __device__ Output(Real* matrix, const Problem& p)
       : c(matrix), m(p.m), n(p.n), pitch(p.ldc), alpha(p.alpha), beta(p.beta) {}
 
+  /// Sends the plain sums to another matrix instead.
+  __device__ void divert(Real* matrix, Size its_pitch) {
+    c = matrix;
+    pitch = its_pitch;
+    alpha = 1;
+    beta = 0;
+  }
+
   /// Where K is shared out over gridDim.y, this block's dense matrix among `parts` instead of C.
   __device__ Output or_part_of(Real* parts) const {
     Output part = *this;
-    if (gridDim.y == 1) return part;
-    part.c = parts + blockIdx.y * m * n;
-    part.pitch = n;
-    part.alpha = 1;
-    part.beta = 0;
+    if (gridDim.y != 1) part.divert(parts + blockIdx.y * m * n, n);
     return part;
   }
 
@@ -98,15 +102,16 @@ struct Output {
   }
 };
 
-/// The values of K that this block takes: one of gridDim.y parts, each a multiple of `grain`.
+/// One of several parts of K, each a multiple of `grain`.
 struct DepthRange {
   Size first;
   Size count;
 
-  __device__ DepthRange(Size k, Size grain) : first(0), count(k) {
-    if (gridDim.y == 1) return;
-    const Size each = ((k + grain - 1) / grain + gridDim.y - 1) / gridDim.y * grain;
-    first = min(k, blockIdx.y * each);
+  __device__ DepthRange(Size k, Size grain, unsigned part = blockIdx.y, unsigned parts = gridDim.y)
+      : first(0), count(k) {
+    if (parts == 1) return;
+    const Size each = ((k + grain - 1) / grain + parts - 1) / parts * grain;
+    first = min(k, part * each);
     count = min(k - first, each);
   }
 };

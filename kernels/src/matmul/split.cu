@@ -56,8 +56,8 @@ extern "C" __global__ void __launch_bounds__(repair_shape.threads())
   const unsigned long long flags = problem.k == 0 ? ~0ULL : suspects[blockIdx.x];
   if (flags == 0) return;
   const unsigned across = (problem.n + panel_lines - 1) / panel_lines;
-  const gemm::BlockTile<float, repair_shape> tile(a, b, problem,
-                                                  {blockIdx.x / across, blockIdx.x % across}, ring);
+  const gemm::BlockTile<float, repair_shape> tile(
+      a, b, problem, {blockIdx.x / across, blockIdx.x % across}, {problem.k, 1, 0, 1}, ring);
   tile.store(tile.multiply(), {c, problem},
              [flags](int row) { return (flags >> row / 16 * 8 & 1) != 0; });
 }

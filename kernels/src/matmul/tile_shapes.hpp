@@ -8,6 +8,13 @@ enum class Engine { fma, mma, fed_fma, fed_mma };
 /// What fed.cuh has beside the threads that multiply.
 constexpr int feeding_threads = 128;
 
+/// The last tiles of fed.cuh, which it cuts along K.
+struct Tail {
+  unsigned first;
+  unsigned tiles;
+  unsigned parts;
+};
+
 struct TileShape {
   Engine engine;
   int real_bytes;
@@ -73,7 +80,7 @@ constexpr TileShape tile_shapes[] = {
     {Engine::mma, 8, 64, 16, 16, 16, 32, 3, 3, 350, 270},
     {Engine::mma, 8, 16, 16, 16, 16, 32, 3, 8, 150, 310},
     {Engine::fed_fma, 4, 128, 256, 64, 64, 16, 5, 1, 2560, 2090},
-    {Engine::fed_mma, 8, 128, 128, 64, 32, 16, 5, 1, 1120, 550},
+    {Engine::fed_mma, 8, 128, 128, 64, 32, 16, 6, 1, 1120, 550},
     {Engine::fed_mma, 8, 64, 128, 32, 32, 16, 6, 1, 590, 240},
     {Engine::fed_mma, 8, 64, 64, 32, 32, 16, 5, 2, 320, 230},
 };

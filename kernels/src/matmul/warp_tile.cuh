@@ -76,41 +76,33 @@ class WarpTile {
     }
   }
 
-  /// What the first products of a slice of doubles need.
-  struct Start {
-    Real a[2][2];
-    Real b[eights][2];
-
-    __device__ Start(const Real* of_a, const Real* of_b) {
-      read_b(of_b, 0, b);
-      read_a(of_a, 0, 0, a);
-    }
-  };
-
-  /// `between()` is called once the slice has been read, with the last products still to do: the
-  /// moment to fetch the next slice's start.
-  template <class Between>
-  __device__ void add_by_mma(const double* a, const double* b, Start now, Between between) {
+  /// Large tiles run against the power limit, and go 16 deep to pass their sums around half as
+  /// often.
+  __device__ void add_by_mma(const double* a, const double* b) {
+    constexpr int steps = rows > 4 ? 2 : 1;
 #pragma unroll
-    for (int k = 0; k < Shape.depth; k += 8) {
-      if (k != 0) read_b(b, k, now.b);
+    for (int k = 0; k < Shape.depth; k += 8 * steps) {
+      double of_b[steps][eights][2];
+#pragma unroll
+      for (int h = 0; h < steps; ++h) read_b(b, k + 8 * h, of_b[h]);
 #pragma unroll
       for (int i = 0; i < rows; i += 2) {
-        if (k + i != 0) read_a(a, i, k, now.a);
-        if (k + 8 == Shape.depth && i + 2 == rows) between();
+        double of_a[steps][2][2];
+#pragma unroll
+        for (int h = 0; h < steps; ++h) read_a(a, i, k + 8 * h, of_a[h]);
 #pragma unroll
         for (int j = 0; j < eights; ++j) {
           double d[] = {sum(i, j, 0), sum(i, j, 1), sum(i, j, 2), sum(i, j, 3)};
-          ampere::mma(d, now.a, now.b[j]);
+          if constexpr (steps == 2) {
+            ampere::mma(d, of_a, of_b[0][j], of_b[1][j]);
+          } else {
+            ampere::mma(d, of_a[0], of_b[0][j]);
+          }
 #pragma unroll
           for (int e = 0; e < 4; ++e) sum(i, j, e) = d[e];
         }
       }
     }
-  }
-
-  __device__ void add_by_mma(const double* a, const double* b) {
-    add_by_mma(a, b, Start(a, b), [] {});
   }
 
   /// Three TF32 products. The tensor cores truncate as they add, so they sum only 16 values of k,

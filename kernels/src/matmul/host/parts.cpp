@@ -5,8 +5,9 @@
 
 namespace ptxrt::gemm {
 
-Parts::Parts(const Job& job, Size most, const std::function<double(Size)>& time_us)
-    : part_bytes_(job.m * job.n * job.real_bytes), estimate_us_(time_us(1)) {
+Parts::Parts(const Job& job, Size values_in_each, Size most,
+             const std::function<double(Size)>& time_us)
+    : part_bytes_(values_in_each * job.real_bytes), estimate_us_(time_us(1)) {
   most = std::min({most, 16 * job.sms(), job.workspace_limit / part_bytes_});
   for (Size count = 2; count <= most; count += 1 + count / 64) {
     const double total =

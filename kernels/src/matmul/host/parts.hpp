@@ -1,5 +1,4 @@
-// Sharing K out among blocks where C alone would not fill the device: the host side of
-// sum_parts.cuh.
+// Sharing K out among blocks where C alone would not fill the device.
 #pragma once
 
 #include "plan.hpp"
@@ -9,13 +8,13 @@ namespace ptxrt::gemm {
 class Parts {
  public:
   /// The count, up to `most`, for which `time_us(count)` and the summing together take least.
-  Parts(const Job& job, Size most, const std::function<double(Size)>& time_us);
+  Parts(const Job& job, Size values_in_each, Size most, const std::function<double(Size)>& time_us);
 
   [[nodiscard]] Size count() const { return count_; }
   [[nodiscard]] double estimate_us() const { return estimate_us_; }
   [[nodiscard]] Size workspace_bytes() const { return count_ == 1 ? 0 : count_ * part_bytes_; }
 
-  /// Queues `matmul_sum`, if there are parts to add.
+  /// Queues the kernel of sum_parts.cuh, if there are parts to add.
   void sum(const Function& kernel, const Operands& operands, bool programmatic) const;
 
  private:

@@ -60,7 +60,8 @@ Extent fitting_piece(const Job& job, Size columns) {
 
 double piece_us(const Tiling& tiling, Size columns, Size sms) {
   const double square_us = 4.3 + (columns == panel_lines ? 0.92 : 0.89) * as_real(tiling.chunks);
-  return launch_us + (columns == panel_lines ? 11 : 16) + memory_us(3 * as_real(tiling.packed_bytes(tiling.lines()))) +
+  return launch_us + (columns == panel_lines ? 11 : 16) +
+         memory_us(3 * as_real(tiling.packed_bytes(tiling.lines()))) +
          as_real(ceil_div(tiling.tiles, sms) * columns / panel_lines) * square_us;
 }
 

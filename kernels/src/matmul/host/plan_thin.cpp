@@ -15,7 +15,8 @@ struct Cover {
   Cover(const Job& job, bool along_depth)
       : layout{job.m >= job.n, line_lanes(job, along_depth)},
         blocks(ceil_div(std::max(job.m, job.n), Size{layout.line_lanes} * thin_lines_per_thread)),
-        parts(job, ceil_div(steps(job), 4), [&](Size count) { return time_us(job, count); }) {}
+        parts(job, job.m * job.n, ceil_div(steps(job), 4),
+              [&](Size count) { return time_us(job, count); }) {}
 
   ThinLayout layout;
   Size blocks;
