@@ -15,8 +15,8 @@ using namespace ptxrt;
 using namespace ptxrt::gemm;
 
 constexpr TileShape shape = tile_shape(Engine::KERNEL, sizeof(REAL), ROWS, COLUMNS);
-constexpr bool needs_more_registers =
-    shape.warp_rows * shape.warp_columns * sizeof(REAL) > 32 * 32 * 8;
+constexpr int feeding_registers = 56;
+constexpr int multiplying_registers = shape.blocks_per_sm == 1 ? 224 : 200;  // all that are left
 constexpr unsigned tile_values = ROWS * COLUMNS;
 using Tile = BlockTile<REAL, shape>;
 
@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(shape.threads() + feeding_threads, 
   };
 
   if (hopper::warpgroup() == shape.threads() / 128) {
-    if constexpr (needs_more_registers) hopper::shrink_registers<56>();
+    hopper::shrink_registers<feeding_registers>();
     for_each_tile([&](const Tile& tile, unsigned) {
       for (Tile::Feed<feeding_threads> feed(tile); feed.unloaded() > 0;) {
         const unsigned slot = ring.claim();
@@ -49,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(shape.threads() + feeding_threads, 
     return;
   }
 
-  if constexpr (needs_more_registers) hopper::grow_registers<224>();
+  hopper::grow_registers<multiplying_registers>();
   for_each_tile([&](const Tile& tile, unsigned i) {
     Tile::Warp warp;
     for (unsigned left = tile.slices(); left != 0; --left) {
