@@ -44,6 +44,7 @@ ptxrt_configure(ptxrt_allocation_counter)
 target_include_directories(ptxrt_allocation_counter PUBLIC bench)
 
 ptxrt_program(ptxrt-bench
+  bench/chart.cpp
   bench/gemm.cpp
   bench/launch.cpp
   bench/main.cpp

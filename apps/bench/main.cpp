@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench.hpp"
+#include "chart.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::bench {
@@ -30,6 +31,7 @@ constexpr auto suites = std::to_array<Suite>({
 std::string usage() {
   return format(
       "usage: ptxrt-bench [SUITE...] [--json]\n"
+      "       ptxrt-bench --chart RESULTS.json > CHART.svg\n"
       "suites: {} (all by default); PTXRT_DEVICE chooses the GPU",
       support::join(suites, ", ", [](const Suite& suite) { return suite.name; }));
 }
@@ -96,13 +98,17 @@ int run(std::vector<std::string_view> arguments) {
   Json json = Json::object();
   int status = 0;
   try {
+    if (arguments.size() == 2 && arguments[0] == "--chart") {
+      std::cout << draw_chart(arguments[1]);
+      return 0;
+    }
     run(arguments, json, as_json ? std::cerr : std::cout);
   } catch (const Error& error) {
     std::cerr << "ptxrt-bench: " << error.what() << '\n';
     json["error"] = {{"kind", to_string(error.kind())},
                      {"message", error.what()},
                      {"diagnostics", Json::array()}};
-    status = error.kind() == ErrorKind::usage ? 2 : 3;
+    status = error.kind() == ErrorKind::usage || error.kind() == ErrorKind::input ? 2 : 3;
   }
   if (as_json) std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   return status;

@@ -70,6 +70,19 @@ TEST(Cli, TheLogIsQuietUntilTurnedUp) {
               HasSubstr("[ptxrt] debug: loaded matmul.ptx [KERNEL=tiled"));
 }
 
+TEST(Bench, DrawsTheRatiosOfItsOwnJson) {
+  const Shell shell;
+  shell.write("h.json", R"({"device": "A<B", "rows": [
+      {"case": "sgemm 1x2x3", "data": "signed", "ours_ms": 2, "peer_ms": 5},
+      {"case": "sgemm 1x2x3", "data": "positive", "ours_ms": 1, "peer_ms": 7},
+      {"case": "dgemm 1x2x3", "data": "signed", "ours_ms": 4, "peer_ms": 3}]})");
+  EXPECT_THAT(
+      shell.run("ptxrt-bench --chart h.json").out,
+      AllOf(HasSubstr("A&lt;B"), HasSubstr(">2.50<"), HasSubstr(">0.75<"), Not(HasSubstr("7.00"))));
+  shell.write("other.json", "{}");
+  shell.expect_refusal("ptxrt-bench --chart other.json", "not what ptxrt-bench --json writes");
+}
+
 TEST(Bench, RefusesToTimeWithoutAGpu) {
   const Outcome outcome = Shell().run("ptxrt-bench launch --json");
   EXPECT_EQ(outcome.status, 3);

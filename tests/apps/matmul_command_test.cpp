@@ -43,6 +43,16 @@ TEST_P(MatmulCommand, TakesLibwbsFlagsAndWritesTheProduct) {
   }
 }
 
+TEST_P(MatmulCommand, ATuningIsKeptAndUsedLater) {
+  const Shell shell;
+  const Outcome tuned = shell.run("ptxrt matmul --tune --tuning t.json --json", gpu().device());
+  ASSERT_EQ(tuned.status, 0) << tuned;
+  const auto later = shell.run("ptxrt matmul --tuning t.json --json", gpu().device()).json();
+  EXPECT_EQ(later["selected_by"], "tuning");
+  EXPECT_EQ(later["kernel"], tuned.json()["kernel"]);
+  shell.expect_refusal("ptxrt matmul --tuning missing.json", "missing.json");
+}
+
 TEST_P(MatmulCommand, PassesEveryLibwbSet) {
   const auto data = support::environment("PTXRT_TEST_DATA");
   if (!data) GTEST_SKIP() << "PTXRT_TEST_DATA is not set";

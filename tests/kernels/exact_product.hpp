@@ -34,7 +34,7 @@ class ExactProduct {
   testing::AssertionResult on_device(const Context& context, Multiply multiply,
                                      std::size_t offset = 0) const {
     const auto upload = [&](const std::vector<T>& values) {
-      const View<T> view = context.allocate<T>(values.size() + offset).subview(offset);
+      View<T> view = context.allocate<T>(values.size() + offset).subview(offset);
       view.upload(values);
       return view;
     };

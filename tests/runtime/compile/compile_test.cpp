@@ -8,6 +8,14 @@ namespace {
 using Compile = OnBothDevices;
 PTXRT_ON_BOTH_DEVICES(Compile);
 
+TEST(Nvrtc, BringsItsBuiltinsFromBesideItself) {
+  // The loader would look for them on the program's paths, where a wheel's are not.
+  static_cast<void>(compile({.text = "__global__ void k() {}"}, {.cache = Cache::none()}));
+  const auto folder = std::filesystem::canonical(nvrtc_info().path).parent_path();
+  EXPECT_THAT(support::read_file("/proc/self/maps"),
+              HasSubstr((folder / "libnvrtc-builtins").string()));
+}
+
 TEST_P(Compile, TakesHeadersDefinesAndTemplateNames) {
   const ScratchFolder folder;
   folder.write("include/outer.cuh", "#include \"sub/inner.cuh\"\n");

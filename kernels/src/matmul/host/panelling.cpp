@@ -40,21 +40,7 @@ Panelling::Panelling(Planner& planner, const Extent& whole, bool pinned) : panel
   const Size smaller = whole.m <= whole.n ? 0 : 1;
   if (whole_bytes[smaller] <= budget / 2) held = smaller;
 
-  if (total(whole_bytes) > 8 * mebibyte) {
-    // Pinned memory needs only enough lanes to keep both copy engines busy. Pageable memory goes at
-    // the pace of memcpy, which takes many threads, and panels that stay in their caches.
-    lanes = pinned ? 4 : std::clamp(std::thread::hardware_concurrency(), 2U, 12U);
-    staging_bytes = pinned ? 0 : 2 * mebibyte;
-    const Size wanted_bytes = (pinned ? 16 : 4) * mebibyte;
-    const Size line_bytes = std::max(whole.k, std::min(whole.m, whole.n)) * real_bytes;
-    constexpr Size least_lines = 1024;  // Fewer would multiply too slowly.
-    const Size lines =
-        ceil_div(std::max<Size>(wanted_bytes / line_bytes, 1), least_lines) * least_lines;
-    Size& streamed = smaller == 0 ? panel.n : panel.m;
-    streamed = std::min(streamed, lines);
-    if (!held)
-      panel = {std::min(whole.m, 16 * least_lines), std::min(whole.n, 16 * least_lines), whole.k};
-  }
+  if (total(whole_bytes) > 8 * mebibyte) spread(whole, real_bytes, pinned);
 
   const Size room = budget - (held ? whole_bytes[*held] : 0);
   for (;;) {
@@ -81,6 +67,22 @@ Panelling::Panelling(Planner& planner, const Extent& whole, bool pinned) : panel
                           support::human_bytes(budget)));
     }
   }
+}
+
+void Panelling::spread(const Extent& whole, Size real_bytes, bool pinned) {
+  // Pinned memory needs only enough lanes to keep both copy engines busy. Pageable memory goes at
+  // the pace of memcpy, which takes many threads, and panels that stay in their caches.
+  lanes = pinned ? 4 : std::clamp(std::thread::hardware_concurrency(), 2U, 12U);
+  staging_bytes = pinned ? 0 : 2 * mebibyte;
+  const Size wanted_bytes = (pinned ? 16 : 4) * mebibyte;
+  const Size line_bytes = std::max(whole.k, std::min(whole.m, whole.n)) * real_bytes;
+  constexpr Size least_lines = 1024;  // Fewer would multiply too slowly.
+  const Size lines =
+      ceil_div(std::max<Size>(wanted_bytes / line_bytes, 1), least_lines) * least_lines;
+  Size& streamed = whole.m <= whole.n ? panel.n : panel.m;
+  streamed = std::min(streamed, lines);
+  if (!held)
+    panel = {std::min(whole.m, 16 * least_lines), std::min(whole.n, 16 * least_lines), whole.k};
 }
 
 }  // namespace ptxrt::gemm

@@ -18,6 +18,10 @@ struct Panelling {
   Size staging_bytes = 0;  ///< For each lane, like the next two.
   Size workspace_bytes = 0;
   std::array<Size, 3> panel_bytes{};  ///< Of A, B and C; 0 for the one that is held.
+
+ private:
+  /// Chooses the lanes and the panel for speed alone.
+  void spread(const Extent& whole, Size real_bytes, bool pinned);
 };
 
 }  // namespace ptxrt::gemm
