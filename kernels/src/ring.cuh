@@ -13,10 +13,10 @@ class Ring {
   __device__ explicit Ring(const void* memory) : base_(shared_address(memory)) {}
 
   /// The whole block calls this first.
-  __device__ void create_barriers(unsigned filling_arrivals, unsigned draining_warps) const {
+  __device__ void create_barriers(unsigned filling_arrivals, unsigned draining_arrivals) const {
     for (unsigned slot = 0; slot < Slots && threadIdx.x == 0; ++slot) {
       barrier_init(filled(slot), filling_arrivals);
-      barrier_init(drained(slot), draining_warps);
+      barrier_init(drained(slot), draining_arrivals);
     }
     fence_async_proxy();
     __syncthreads();
@@ -34,11 +34,8 @@ class Ring {
     return advance();
   }
 
-  /// Says that this warp has finished reading a slot.
-  __device__ void release(unsigned slot) const {
-    __syncwarp();
-    if (threadIdx.x % 32 == 0) barrier_arrive(drained(slot));
-  }
+  /// One arrival, to say that a slot has been read.
+  __device__ void release(unsigned slot) const { barrier_arrive(drained(slot)); }
 
   __device__ unsigned address(unsigned slot) const { return base_ + slot * SlotBytes; }
   __device__ unsigned filled(unsigned slot) const { return address(Slots) + slot * 16; }

@@ -25,7 +25,7 @@ extern "C" __global__ void __launch_bounds__(shape.threads() + feeding_threads, 
            const __grid_constant__ Problem problem, const __grid_constant__ Tail tail) {
   extern __shared__ __align__(16) unsigned char slices[];
   hopper::Ring<shape.stages, shape.slice_bytes()> ring(slices);
-  ring.create_barriers(feeding_threads, shape.threads() / 32);
+  ring.create_barriers(feeding_threads, shape.threads());
   const auto for_each_tile = [&](auto visit) {
     for (unsigned i = blockIdx.x; i < tail.first + tail.tiles * tail.parts; i += gridDim.x) {
       const bool cut = i >= tail.first;

@@ -124,8 +124,10 @@ struct Product {
       const unsigned b_slot = ring.pop();
       Fragment partial;
       multiply_chunk(partial, rows, Descriptor(ring.address(b_slot)));
-      if (p + 1 == Panels) ring.release(a_slot);
-      ring.release(b_slot);
+      if (threadIdx.x % 32 == 0) {  // for the warp, whose products read as one
+        if (p + 1 == Panels) ring.release(a_slot);
+        ring.release(b_slot);
+      }
       consume(p, partial);
     }
   }
