@@ -59,6 +59,22 @@ TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
   expect_every_variant_exact<double>(gpu());
 }
 
+// Short enough for compute-sanitizer's racecheck, and deep enough to go round every ring.
+TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
+  const auto try_all = [&]<class T>(T) {
+    for (const Variant& variant : Blas(gpu()).variants<T>()) {
+      const MatmulShape shape{variant.text("KERNEL") == "thin" ? 1U : 21U, 35, 330};
+      for (const std::size_t cap : {0, 1 << 20}) {
+        if (cap == 0 && variant.text("KERNEL") == "split") continue;
+        const Matmul<T> plan(gpu(), shape, {.variant = variant, .max_workspace_bytes = cap});
+        EXPECT_TRUE(ExactProduct<T>(shape).on_device(gpu(), plan)) << variant;
+      }
+    }
+  };
+  try_all(0.0F);
+  try_all(0.0);
+}
+
 TEST_P(AsBlas, TheTextbookKernelsDoToo) {
   const MatmulShape shape = laid_out({19, 23, 17}, 3, 2);
   for (const auto kernel : {MatmulKernel::naive, MatmulKernel::tiled}) {

@@ -72,13 +72,15 @@ struct Output {
     int columns = left < n ? min(n - left, Size(last.y + Count)) : 0;
     update([&](auto visit) {
       using One = Run<Real, 1>;
-      asm volatile("" : "+r"(rows), "+r"(columns));  // or each comparison is kept for the next pass
+      // Hidden from the compiler, which would keep all that follows from them in registers.
+      Size apart = pitch;
+      asm volatile("" : "+r"(rows), "+r"(columns), "+l"(apart));
 #pragma unroll
       for (int e = 0; e < Runs * Count; ++e) {
         const int i = place(e / Count).x;
         const int j = place(e / Count).y + e % Count;
         if (!wanted(e / Count) || i >= rows || j >= columns) continue;
-        visit(reinterpret_cast<One&>(corner[i * pitch + j]),
+        visit(reinterpret_cast<One&>(corner[i * apart + j]),
               reinterpret_cast<One&>(sums[e / Count].values[e % Count]));
       }
     });

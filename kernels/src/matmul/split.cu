@@ -48,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(product_threads, 1)
 }
 
 /// With K = 0 there has been no product, and this does all there is to do.
-extern "C" __global__ void __launch_bounds__(repair_shape.threads())
+extern "C" __global__ void __launch_bounds__(repair_shape.threads(), 1)
     matmul_repair(const float* a, const float* b, float* c, const unsigned long long* suspects,
                   const __grid_constant__ gemm::Problem problem) {
   extern __shared__ __align__(1024) unsigned char ring[];
