@@ -135,12 +135,15 @@ class ExpressionParser {
     return combine(*function, first, second);
   }
 
-  static Expression named(const std::string& name) {
-    return [name](const Variant& variant, const Dim3& problem) {
+  [[nodiscard]] Expression named(const std::string& name) const {
+    return [name, subject = subject_](const Variant& variant, const Dim3& problem) {
       if (variant.values().contains(name)) return variant[name];
       if (name == "size" || name == "size_x") return problem.x;
       if (name == "size_y") return problem.y;
-      return name == "size_z" ? problem.z : variant[name];
+      if (name == "size_z") return problem.z;
+      throw Error(ErrorKind::usage,
+                  support::format("{}: {} is neither a parameter nor size, size_y or size_z",
+                                  subject, name));
     };
   }
 

@@ -5,6 +5,7 @@
 
 #include "code_options.hpp"
 #include "compilation.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -21,6 +22,10 @@ class Link {
   }
 
   Status run(Output& output) const {
+    const auto extension = support::lower_case(std::filesystem::path(output_).extension().string());
+    if (extension == ".ptx" || extension == ".ltoir" || extension == ".cu") {
+      throw Error(ErrorKind::usage, "-o is '" + output_ + "', but a link makes a .cubin");
+    }
     std::vector<Code> inputs;
     inputs.reserve(files_.size());
     for (const auto& file : files_) inputs.push_back(read_code(file));

@@ -191,6 +191,7 @@ class MatmulCommand {
   template <class T>
   Status run_as(Output& output) {
     const MatmulOptions options = matmul_options();
+    if (output_ == "-") throw Error(ErrorKind::usage, "-o needs a file's name, not -");
     phases_ = {};
     Problem<T> problem = import <T>();
     std::optional<matrix::MatrixWriter> writer;

@@ -14,6 +14,7 @@ void Digits::observe(std::string_view number) {
 
   const auto point = mantissa.find('.');
   const auto decimals = point == std::string_view::npos ? 0 : mantissa.size() - point - 1;
+  has_decimals_ = has_decimals_ || decimals != 0;
   const int power = support::parse_number<short>(exponent).value_or(0);
   last_place_ = std::min(last_place_, power - static_cast<int>(decimals));
 
@@ -24,9 +25,11 @@ void Digits::observe(std::string_view number) {
 }
 
 double Digits::rounding(double value) const {
-  double place = last_place_;
+  // Whole numbers alone were hardly rounded to that: they are exact, or have printf's six digits.
+  const int significant = has_decimals_ ? significant_ : std::max(significant_, 6);
+  double place = has_decimals_ ? last_place_ : -400;
   if (value != 0 && std::isfinite(value)) {
-    place = std::max(place, std::floor(std::log10(std::abs(value))) - significant_ + 1);
+    place = std::max(place, std::floor(std::log10(std::abs(value))) - significant + 1);
   }
   return 0.5 * std::pow(10.0, place);
 }

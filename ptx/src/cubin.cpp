@@ -77,11 +77,11 @@ class CubinReader {
       const auto symbol = symbols.get<Elf64_Sym>(i * sizeof(Elf64_Sym));
       const std::string symbol_name(name(table->sh_link, symbol.st_name));
       const auto type = ELF64_ST_TYPE(symbol.st_info);
-      if (symbol.st_shndx == SHN_UNDEF) {
-        if (cubin.relocatable && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL) {
-          cubin.undefined.push_back(symbol_name);
-        }
-      } else if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
+      if (cubin.relocatable && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL) {
+        (symbol.st_shndx == SHN_UNDEF ? cubin.undefined : cubin.exported).push_back(symbol_name);
+      }
+      if (symbol.st_shndx == SHN_UNDEF) continue;
+      if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
         cubin.kernels.push_back(signature(symbol_name));
         if (!cubin.toolkit) cubin.toolkit = toolkit(symbol_name);
         resources[i] = {.name = symbol_name,

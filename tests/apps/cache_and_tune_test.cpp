@@ -112,7 +112,7 @@ TEST(TuneRefusal, NoRightVariantIsANoAndBadInputLosesNothing) {
   project.expect_refusal(tune_k("--budget soon"), "must be a number");
   project.expect_refusal(tune_k("", "(1 + 2"), "')' is missing");
   project.expect_refusal(tune_k("", "1 2"), "'2' is left over");
-  project.expect_refusal(tune_k("", "TILE"), "no parameter TILE");
+  project.expect_refusal(tune_k("", "TILE"), "TILE is neither a parameter");
   project.expect_refusal(tune_k("", "1 / (EACH - 1)"), "1 / 0 has no value");
 }
 

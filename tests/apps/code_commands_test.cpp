@@ -225,5 +225,22 @@ TEST(RunCommand, WrongArgumentsAreStatusTwo) {
                          "must be X, X,Y or X,Y,Z");
 }
 
+TEST(CodeCommands, NamesThatWouldMisleadAreRefused) {
+  const Shell shell;
+  shell.write("k.cu", "__global__ void k() {}");
+  shell.expect_refusal("ptxrt link k.cu -o all.ptx", "a link makes a .cubin");
+  shell.expect_refusal("ptxrt bind k.cu -o k.hpp --namespace my.app",
+                       "cannot be the name of a namespace");
+  EXPECT_EQ(shell.run("ptxrt bind k.cu -o k.hpp --namespace my::app_2").status, 0);
+}
+
+TEST(CodeCommands, AFileOfTemplatesAloneGetsAHint) {
+  const Shell shell;
+  shell.write("k.cu", "template <class T> __global__ void k(T*) {}");
+  EXPECT_THAT(shell.run("ptxrt compile k.cu").out,
+              AllOf(HasSubstr("no kernel was compiled"), HasSubstr("--name")));
+  EXPECT_THAT(shell.run("ptxrt compile k.cu --name 'k<int>'").out, Not(HasSubstr("no kernel")));
+}
+
 }  // namespace
 }  // namespace ptxrt::test

@@ -15,6 +15,13 @@ matrix::Digits digits_of(std::initializer_list<std::string_view> numbers) {
   return digits;
 }
 
+TEST(Digits, WholeNumbersAloneExcuseNoFraction) {
+  const auto whole = digits_of({"0", "1", "1e3"});
+  EXPECT_EQ(whole.rounding(0), 0);
+  EXPECT_DOUBLE_EQ(whole.rounding(1), 5e-6);
+  EXPECT_DOUBLE_EQ(whole.rounding(1000), 5e-3);
+}
+
 TEST(Digits, FollowFixedDecimalsOrSignificantDigits) {
   const auto fixed = digits_of({"475.", "-540.4", "518.27", "0.05", "nan"});
   EXPECT_DOUBLE_EQ(fixed.rounding(475), 0.005);

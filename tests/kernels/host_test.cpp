@@ -27,6 +27,13 @@ TEST_P(FromHost, AnyLayoutIsCutToFitTheDevice) {
   }
 }
 
+TEST_P(FromHost, TheCapDoesNotHinderMatricesThatAreOnTheDevice) {
+  const MatmulShape shape{1, 1, 200000};
+  const Matmul<float> plan(gpu(), shape, {.max_device_bytes = 10000});
+  ASSERT_GT(plan.workspace_bytes(), 0);
+  EXPECT_TRUE(ExactProduct<float>(shape).on_device(gpu(), plan));
+}
+
 TEST_P(FromHost, EmptySizesWork) {
   for (const MatmulShape& shape : std::vector<MatmulShape>{{0, 3, 4}, {3, 0, 4}, {3, 4, 0}}) {
     EXPECT_TRUE(is_exact_from_host<float>(gpu(), shape, {}));

@@ -163,6 +163,7 @@ TEST_P(AsBlas, TuningChoosesTheKernelAndItsResultsCanBeKept) {
   EXPECT_EQ(std::ranges::count(report.trials, TrialStatus::wrong_result, &Trial::status), 0);
   EXPECT_GT(std::ranges::count(report.trials, TrialStatus::measured, &Trial::status), 1);
   EXPECT_EQ(blas.plan<float>(shape).selection().selected_by(), SelectedBy::tuning);
+  EXPECT_EQ(blas.plan<float>({200, 300, 40}).selection().selected_by(), SelectedBy::cost);
 
   const Matmul<float> later(gpu(), shape,
                             {.tuning = TuningResults::from_json(blas.tuning().to_json())});

@@ -46,6 +46,7 @@ struct Cubin {
   std::vector<KernelResources> resources{};
   std::vector<GlobalVariable> variables{};
   std::vector<std::string> undefined{};
+  std::vector<std::string> exported{};  ///< The symbols that no other input of a link may define.
 };
 
 /// Throws an InputError that names `file` if the cubin is cut short or damaged.

@@ -1,6 +1,7 @@
 // Choosing among the variants of a kernel. docs/selection.md has examples.
 #pragma once
 
+#include <limits>
 #include <variant>
 
 #include "ptxrt/bundle.hpp"
@@ -41,6 +42,9 @@ struct FamilyDefinition {
   CompileOptions compile{};
   std::function<LoadOptions(const Variant&)> jit{};
   std::string name{};  ///< In tuning results; by default `kernel`.
+
+  /// A winner applies only where no size differs from its own by more than this factor.
+  double tuning_reach = std::numeric_limits<double>::infinity();
 };
 
 enum class SelectedBy { request, tuning, cost, occupancy };

@@ -130,9 +130,16 @@ detail::FreshCompilation compile_anew(const Source& source, const CompileOptions
   // Line numbers in later messages count lines of PTX, so the name must not be the source's.
   const auto name = format("{}.{}", source.name, to_string(options.output));
   const auto paths = detail::paths_that_matter(job, read);
-  return {{detail::make_image(std::move(result.code), name, std::move(result.lowered_names)),
-           std::move(report)},
-          paths ? checkpoint.record(*paths) : std::nullopt};
+  Image image = detail::make_image(std::move(result.code), name, std::move(result.lowered_names));
+  if (image.kernels().empty() && !report.relocatable &&
+      support::contains(source.text, "__global__")) {
+    report.diagnostics.push_back(
+        {.severity = Severity::warning,
+         .file = source.name,
+         .message = "no kernel was compiled",
+         .hint = "a template needs its arguments: give 'k<float>' in `names`, or to --name"});
+  }
+  return {{std::move(image), std::move(report)}, paths ? checkpoint.record(*paths) : std::nullopt};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "load/load_options.hpp"
 #include "load/obstacles.hpp"
 #include "ptxrt/function.hpp"
+#include "ptxrt/names.hpp"
 #include "support/format.hpp"
 #include "support/stopwatch.hpp"
 
@@ -99,6 +100,35 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
   return {std::move(image), std::move(report)};
 }
 
+std::vector<std::string> exported_by(const Image& image) {
+  if (image.kind() == ImageKind::cubin) return read_cubin(image.content(), image.name()).exported;
+  std::vector<std::string> names;
+  const auto& outline = detail::Access::state(image)->outline;
+  if (!outline) return names;
+  for (const auto& routine : outline->routines) {
+    if (routine.body && routine.linkage == ptx::Linkage::visible) names.emplace_back(routine.name);
+  }
+  for (const auto& variable : outline->variables) {
+    if (variable.linkage == ptx::Linkage::visible) names.emplace_back(variable.name);
+  }
+  return names;
+}
+
+/// As lines of a log. nvJitLink prints these on stderr, and then reports success.
+std::string multiple_definitions(std::span<const Image> inputs) {
+  std::string log;
+  std::map<std::string, const Image*> homes;
+  for (const Image& input : inputs) {
+    for (const std::string& name : exported_by(input)) {
+      const Image* first = homes.emplace(name, &input).first->second;
+      if (first == &input) continue;
+      log += format("error   : '{}' is defined in both {} and {}\n", demangle(name), first->name(),
+                    input.name());
+    }
+  }
+  return log;
+}
+
 /// All of the inputs that shows in a result.
 std::vector<cache::Digest> digests_of(std::span<const Image> inputs) {
   std::vector<cache::Digest> digests;
@@ -174,7 +204,8 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
 
   const auto make = [&]() -> detail::FreshCompilation {
     const support::Stopwatch stopwatch;
-    detail::ToolRun run = detail::run_nvjitlink(inputs, flags);
+    detail::ToolRun run{.log = multiple_definitions(inputs)};
+    if (run.log.empty()) run = detail::run_nvjitlink(inputs, flags);
     return {finish(std::move(run), inputs,
                    {.name = options.name,
                     .compiler = to_string(info),

@@ -116,6 +116,7 @@ detail::ToolRun detail::run_nvjitlink(std::span<const Image> inputs,
   options.reserve(flags.size());
   for (const auto& flag : flags) options.push_back(flag.c_str());
 
+  [[maybe_unused]] const ForeignLeaks its_own{};
   void* handle = nullptr;
   int status = api.create(&handle, static_cast<unsigned>(options.size()), options.data());
   const std::unique_ptr<void, LinkerDestroyer> linker(handle);

@@ -10,10 +10,6 @@
 #include "compile/toolkit.hpp"
 #include "logging.hpp"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
-
 namespace ptxrt {
 namespace {
 
@@ -126,9 +122,7 @@ detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
   for (const auto& flag : job.flags) flags.push_back(flag.c_str());
   // NVRTC's own cache would start the driver, and a hit in it has no log.
   if (api.info.version >= Version{12, 9}) flags.push_back("-no-cache");
-#ifdef __SANITIZE_ADDRESS__
-  const __lsan::ScopedDisabler its_own_leaks;  // NVRTC loses a few kilobytes in most compiles.
-#endif
+  [[maybe_unused]] const ForeignLeaks its_own{};
   const nvrtcResult status =
       api.compile(program.get(), static_cast<int>(flags.size()), flags.data());
 

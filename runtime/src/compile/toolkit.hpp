@@ -9,7 +9,18 @@
 #include "ptxrt/version.hpp"
 #include "support/shared_library.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace ptxrt::detail {
+
+/// NVRTC and nvJitLink lose some memory as they work. LeakSanitizer overlooks it while this lives.
+#ifdef __SANITIZE_ADDRESS__
+using ForeignLeaks = __lsan::ScopedDisabler;
+#else
+struct ForeignLeaks {};
+#endif
 
 /// The file of a toolkit library such as "nvrtc", found without opening it where that is possible.
 /// Throws an Error of kind no_compiler that says where it looked.

@@ -11,7 +11,8 @@ namespace {
 
 using support::format;
 
-constexpr std::string_view without_a_gpu = "to run on the CPU instead, set PTXRT_DEVICE=emulator";
+constexpr std::string_view without_a_gpu =
+    "to run on the CPU instead, ask for the device 'emulator', as PTXRT_DEVICE=emulator does";
 
 Table open_installed() {
   static const auto* const library = new support::SharedLibrary("libcuda.so.1");

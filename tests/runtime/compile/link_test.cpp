@@ -78,6 +78,27 @@ TEST(Link, SaysWhatIsMissingAndWhichInputIsBroken) {
               HasSubstr("link it first"));
 }
 
+TEST(Link, RefusesASymbolThatIsDefinedTwiceUnlessItIsInline) {
+  for (const ImageKind kind : {ImageKind::ptx, ImageKind::cubin}) {
+    const auto twice = [kind](const std::string& shared) {
+      const auto unit = [&](const std::string& name) {
+        const auto text = shared + "\n__global__ void " + name + "(int* out) { *out = f(); }";
+        return compile({name + ".cu", text}, {.output = kind, .arch = 80, .relocatable = true})
+            .image;
+      };
+      return link(std::array{unit("one"), unit("two")});
+    };
+    EXPECT_THAT(message_of([&] { return twice("__device__ int f() { return 1; }"); }),
+                HasSubstr("'f()' is defined in both one.cu"));
+    EXPECT_THAT(message_of([&] {
+                  return twice("__device__ int x; static __device__ int f() { return x; }");
+                }),
+                HasSubstr("'x' is defined in both"));
+    EXPECT_EQ(twice("__device__ __noinline__ inline int f() { return 1; }").image.kernels().size(),
+              2);
+  }
+}
+
 TEST(Assemble, AppliesJitOptions) {
   const Image ptx = compile({.text = register_hungry}).image;
   const auto figures = [&](const LoadOptions& jit) {

@@ -85,6 +85,11 @@ TEST_P(Family, TheWinnerForTheNearestSizeIsTakenUnlessItIsGoneOrAnotherDevices) 
   EXPECT_EQ(family.best(1000000).variant(), variant(128));
   EXPECT_THAT(family.best(900).reason(), HasSubstr("the fastest for 100 on"));
 
+  FamilyDefinition cautious = marks({64, 128, 256});
+  cautious.tuning_reach = 2;
+  EXPECT_EQ(KernelFamily(gpu(), cautious, results).best(200).selected_by(), SelectedBy::tuning);
+  EXPECT_EQ(KernelFamily(gpu(), cautious, results).best(201).selected_by(), SelectedBy::occupancy);
+
   TuningResults elsewhere;
   elsewhere.add({"mark<T, STEP>", gpu().device().name(), gpu().device().arch(),
                  !gpu().device().is_emulated(), 100, variant(64), 1});

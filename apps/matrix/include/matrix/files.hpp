@@ -23,6 +23,7 @@ class Digits {
  private:
   int last_place_ = 400;  ///< The power of ten of the finest digit.
   int significant_ = 0;
+  bool has_decimals_ = false;
 };
 
 /// Reads values of type T: float, double or an integer type. Throws an InputError that names the

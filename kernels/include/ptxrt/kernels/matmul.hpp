@@ -64,7 +64,7 @@ struct MatmulOptions {
   bool allocate_workspace = true;
 
   /// What a call on host memory may allocate on the device; by default 80% of what is free. If the
-  /// whole product needs more, a Matmul allocates no workspace for calls on device memory.
+  /// whole product needs more, a Matmul allocates its workspace only at a call on device memory.
   std::optional<std::size_t> max_device_bytes{};
 };
 

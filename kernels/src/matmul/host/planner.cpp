@@ -45,7 +45,8 @@ std::vector<Variant> allowed_variants(const Device& device, Size real_bytes,
     throw Error(
         ErrorKind::unsupported,
         format("the {} kernel is for {}, but this is {} on {}", to_string(options.kernel),
-               options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU" : "GPUs from sm_80 on",
+               options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU"
+                                                     : "GPUs with tensor cores, from sm_80 on",
                type_name(real_bytes), to_string(device)));
   }
 
@@ -86,7 +87,7 @@ FamilyDefinition Planner::definition() {
                           const Dim3& problem) { return plan(variant, problem).config; },
           .cost =
               [this](const Variant& variant, const Dim3& problem) {
-                // One that is far behind is neither tuned, nor taken over from a distant problem.
+                // One that is far behind is not worth tuning.
                 const double estimate = estimate_us(variant, problem);
                 return estimate <= 5 * least_estimate_us(problem) ? estimate : INFINITY;
               },
@@ -101,7 +102,8 @@ FamilyDefinition Planner::definition() {
                   jit.threads_per_block = options_.tile * options_.tile;
                 return jit;
               },
-          .name = format("matmul {}", type_name(real_bytes_))};
+          .name = format("matmul {}", type_name(real_bytes_)),
+          .tuning_reach = 2};
 }
 
 Plan Planner::plan(const Variant& variant, const Dim3& problem) const {

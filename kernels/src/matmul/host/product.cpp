@@ -40,8 +40,21 @@ Product::Product(std::shared_ptr<Planner> planner, const MatmulShape& shape)
       (a.count() + b.count() + c.count()) * planner_->real_bytes() + prepared_->workspace_bytes;
   const bool fits = needed <= options.max_device_bytes.value_or(
                                   planner_->context().device().properties().memory_bytes);
-  if (options.allocate_workspace && fits)
-    workspace_ = planner_->context().allocate<std::byte>(prepared_->workspace_bytes);
+  if (fits) allocate_workspace();
+}
+
+void Product::allocate_workspace() {
+  const std::lock_guard lock(allocating_);
+  if (!planner_->options().allocate_workspace || workspace_.size() == prepared_->workspace_bytes)
+    return;
+  workspace_ = planner_->context().allocate<std::byte>(prepared_->workspace_bytes);
+}
+
+void Product::enqueue(const OnDevice& matrices, const MatmulCall& call) {
+  const bool brings_its_own = !call.workspace.empty();
+  if (!brings_its_own) allocate_workspace();
+  const View<std::byte>& workspace = brings_its_own ? call.workspace : workspace_;
+  enqueue_checked(*planner_, *prepared_, shape_, matrices, call, workspace);
 }
 
 void Product::run(const OnHost& matrices, const MatmulCall& call) {

@@ -29,18 +29,18 @@ class Product {
  public:
   Product(std::shared_ptr<Planner> planner, const MatmulShape& shape);
 
-  void enqueue(const OnDevice& matrices, const MatmulCall& call) const {
-    enqueue_checked(*planner_, *prepared_, shape_, matrices, call, workspace_);
-  }
-
+  void enqueue(const OnDevice& matrices, const MatmulCall& call);
   void run(const OnHost& matrices, const MatmulCall& call);
 
   [[nodiscard]] const Prepared& prepared() const { return *prepared_; }
 
  private:
+  void allocate_workspace();
+
   std::shared_ptr<Planner> planner_;
   MatmulShape shape_;
   std::shared_ptr<const Prepared> prepared_;
+  std::mutex allocating_;
   Buffer<std::byte> workspace_;
 
   std::mutex host_calls_;
