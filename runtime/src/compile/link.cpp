@@ -1,6 +1,7 @@
 #include "ptxrt/link.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "access.hpp"
 #include "compile/nvjitlink.hpp"
@@ -129,6 +130,22 @@ std::string multiple_definitions(std::span<const Image> inputs) {
   return log;
 }
 
+/// Likewise; older versions fail for these, but leave them out of the log.
+std::string undefined_references(std::span<const Image> inputs) {
+  std::set<std::string> defined;
+  for (const Image& input : inputs) {
+    for (std::string& name : exported_by(input)) defined.insert(std::move(name));
+  }
+  std::string log;
+  for (const Image& input : inputs) {
+    for (const std::string& name : input.undefined()) {
+      if (!defined.contains(name))
+        log += format("error   : Undefined reference to '{}' in '{}'\n", name, input.name());
+    }
+  }
+  return log;
+}
+
 /// All of the inputs that shows in a result.
 std::vector<cache::Digest> digests_of(std::span<const Image> inputs) {
   std::vector<cache::Digest> digests;
@@ -206,6 +223,8 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
     const support::Stopwatch stopwatch;
     detail::ToolRun run{.log = multiple_definitions(inputs)};
     if (run.log.empty()) run = detail::run_nvjitlink(inputs, flags);
+    if (!run.succeeded && !has_errors(parse_compiler_log(run.log, "").diagnostics))
+      run.log += undefined_references(inputs);
     return {finish(std::move(run), inputs,
                    {.name = options.name,
                     .compiler = to_string(info),
