@@ -8,9 +8,9 @@ namespace ptxrt::split {
 
 using gemm::Size;
 
-// A *chunk* is 64 values of K. A *panel* holds one
-// chunk of 128 lines as FP16: first the high parts, then the low parts, each plane laid out as the
-// tensor cores read it from shared memory. The panels of the same lines follow each other.
+// A *chunk* is 64 values of K. A *panel* holds one chunk of 128 lines as FP16: first the high
+// parts, then the low parts, each plane laid out as the tensor cores read it from shared memory.
+// The panels of the same lines follow each other.
 constexpr unsigned chunk_depth = 64;
 constexpr unsigned panel_lines = 128;
 constexpr unsigned plane_bytes = panel_lines * chunk_depth * 2;

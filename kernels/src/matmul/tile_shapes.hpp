@@ -1,4 +1,5 @@
-// The tilings of tile.cu, for the kernel and for the host. NVRTC reads this file too.
+// The tilings of tile.cuh and fed.cuh, for the kernels and for the host. NVRTC reads this file too,
+// and kernels/CMakeLists.txt builds a variant for each row of its table.
 #pragma once
 
 namespace ptxrt::gemm {

@@ -1,4 +1,4 @@
-// Matrix files. docs/matrix-files.md describes the format.
+// Matrix files. docs/command-line.md describes the format.
 #pragma once
 
 #include <filesystem>
