@@ -22,14 +22,7 @@ class Blas::State {
     gemm::require_valid(shape);
     const auto chooser = planner(real_bytes);
     const auto prepared = chooser->prepare(gemm::extent_of(shape));
-    // Held while queueing, so that threads which share a stream do not interleave their launches.
-    const std::lock_guard lock(mutex_);
-    if (options_.allocate_workspace && call.workspace.empty() &&
-        workspace_.size() < prepared->workspace_bytes) {
-      workspace_ = {};
-      workspace_ = context_.allocate<std::byte>(prepared->workspace_bytes);
-    }
-    gemm::enqueue_checked(*chooser, *prepared, shape, matrices, call, workspace_);
+    workspace_.enqueue(*chooser, *prepared, shape, matrices, call);
   }
 
   TuningResults tuning() {
@@ -50,7 +43,7 @@ class Blas::State {
   MatmulOptions options_;
   std::mutex mutex_;
   std::map<std::size_t, std::shared_ptr<gemm::Planner>> planners_;
-  Buffer<std::byte> workspace_;
+  gemm::Workspace workspace_;
 };
 
 Blas::Blas(const Context& context, const MatmulOptions& options)

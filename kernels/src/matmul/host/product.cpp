@@ -4,11 +4,18 @@
 
 namespace ptxrt::gemm {
 
-void enqueue_checked(const Planner& planner, const Prepared& prepared, const MatmulShape& shape,
-                     const OnDevice& matrices, const MatmulCall& call,
-                     const View<std::byte>& own_workspace) {
+void Workspace::reserve(const Planner& planner, const Prepared& prepared) {
+  if (!planner.options().allocate_workspace || memory_.size() >= prepared.workspace_bytes) return;
+  memory_ = {};
+  memory_ = planner.context().allocate<std::byte>(prepared.workspace_bytes);
+}
+
+void Workspace::enqueue(const Planner& planner, const Prepared& prepared, const MatmulShape& shape,
+                        const OnDevice& matrices, const MatmulCall& call) {
   const auto& [a, b, c] = matrices;
-  const View<std::byte>& workspace = call.workspace.empty() ? own_workspace : call.workspace;
+  const std::lock_guard lock(queueing_);
+  if (call.workspace.empty()) reserve(planner, prepared);
+  const View<std::byte>& workspace = call.workspace.empty() ? memory_ : call.workspace;
   require_usable(shape, planner.real_bytes(), {Given::of(a), Given::of(b), Given::of(c)},
                  Given::of(workspace));
   if (shape.m == 0 || shape.n == 0) return;
@@ -40,21 +47,7 @@ Product::Product(std::shared_ptr<Planner> planner, const MatmulShape& shape)
       (a.count() + b.count() + c.count()) * planner_->real_bytes() + prepared_->workspace_bytes;
   const bool fits = needed <= options.max_device_bytes.value_or(
                                   planner_->context().device().properties().memory_bytes);
-  if (fits) allocate_workspace();
-}
-
-void Product::allocate_workspace() {
-  const std::lock_guard lock(allocating_);
-  if (!planner_->options().allocate_workspace || workspace_.size() == prepared_->workspace_bytes)
-    return;
-  workspace_ = planner_->context().allocate<std::byte>(prepared_->workspace_bytes);
-}
-
-void Product::enqueue(const OnDevice& matrices, const MatmulCall& call) {
-  const bool brings_its_own = !call.workspace.empty();
-  if (!brings_its_own) allocate_workspace();
-  const View<std::byte>& workspace = brings_its_own ? call.workspace : workspace_;
-  enqueue_checked(*planner_, *prepared_, shape_, matrices, call, workspace);
+  if (fits) workspace_.reserve(*planner_, *prepared_);
 }
 
 void Product::run(const OnHost& matrices, const MatmulCall& call) {

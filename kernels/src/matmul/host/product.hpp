@@ -19,29 +19,40 @@ struct OnDevice {
   View<std::byte> c;
 };
 
-/// Checks a call and queues it, with `own_workspace` unless it brings one.
-void enqueue_checked(const Planner& planner, const Prepared& prepared, const MatmulShape& shape,
-                     const OnDevice& matrices, const MatmulCall& call,
-                     const View<std::byte>& own_workspace);
+/// The workspace of a Matmul or a Blas, and the calls on device memory that may use it.
+class Workspace {
+ public:
+  /// Enlarges it for `prepared`, unless the options leave that to the caller. Not for use while
+  /// another thread may be in enqueue().
+  void reserve(const Planner& planner, const Prepared& prepared);
+
+  /// Checks a call and queues it, with this workspace unless it brings its own.
+  void enqueue(const Planner& planner, const Prepared& prepared, const MatmulShape& shape,
+               const OnDevice& matrices, const MatmulCall& call);
+
+ private:
+  std::mutex queueing_;  ///< So that threads which share a stream do not interleave their launches.
+  Buffer<std::byte> memory_;
+};
 
 /// The state of a Matmul.
 class Product {
  public:
   Product(std::shared_ptr<Planner> planner, const MatmulShape& shape);
 
-  void enqueue(const OnDevice& matrices, const MatmulCall& call);
+  void enqueue(const OnDevice& matrices, const MatmulCall& call) {
+    workspace_.enqueue(*planner_, *prepared_, shape_, matrices, call);
+  }
+
   void run(const OnHost& matrices, const MatmulCall& call);
 
   [[nodiscard]] const Prepared& prepared() const { return *prepared_; }
 
  private:
-  void allocate_workspace();
-
   std::shared_ptr<Planner> planner_;
   MatmulShape shape_;
   std::shared_ptr<const Prepared> prepared_;
-  std::mutex allocating_;
-  Buffer<std::byte> workspace_;
+  Workspace workspace_;
 
   std::mutex host_calls_;
   std::optional<Pipeline> pipeline_;
