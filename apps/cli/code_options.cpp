@@ -18,7 +18,7 @@ Arch default_arch() {
 }  // namespace
 
 Code read_code(const std::string& path) {
-  const auto extension = support::lower_case(std::filesystem::path(path).extension().string());
+  const auto extension = support::extension_of(path);
   if (extension == ".cu" || extension == ".cuh") return Source::read(path);
   return Image::read(path);
 }

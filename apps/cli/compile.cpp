@@ -4,8 +4,8 @@
 #include "code_options.hpp"
 #include "compilation.hpp"
 #include "ptxrt/link.hpp"
+#include "support/files.hpp"
 #include "support/format.hpp"
-#include "support/strings.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using support::format;
 
 ImageKind kind_to_write(const std::filesystem::path& path) {
-  const auto extension = support::lower_case(path.extension().string());
+  const auto extension = support::extension_of(path);
   if (path.empty() || extension == ".cubin") return ImageKind::cubin;
   if (extension == ".ptx") return ImageKind::ptx;
   if (extension == ".ltoir") return ImageKind::lto_ir;

@@ -5,7 +5,7 @@
 
 #include "code_options.hpp"
 #include "compilation.hpp"
-#include "support/strings.hpp"
+#include "support/files.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -22,7 +22,7 @@ class Link {
   }
 
   Status run(Output& output) const {
-    const auto extension = support::lower_case(std::filesystem::path(output_).extension().string());
+    const auto extension = support::extension_of(output_);
     if (extension == ".ptx" || extension == ".ltoir" || extension == ".cu") {
       throw Error(ErrorKind::usage, "-o is '" + output_ + "', but a link makes a .cubin");
     }

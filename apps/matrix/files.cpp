@@ -17,7 +17,7 @@ using support::format;
 
 /// Other formats would be misread: a CSV file's first line, say, is not its shape.
 const std::filesystem::path& require_raw(const std::filesystem::path& path) {
-  const auto extension = support::lower_case(path.extension().string());
+  const auto extension = support::extension_of(path);
   if (extension.empty() || extension == ".raw" || extension == ".dat") return path;
   throw InputError(
       path.string(), 0,

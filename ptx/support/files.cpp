@@ -10,6 +10,7 @@
 
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::support {
 namespace {
@@ -41,6 +42,8 @@ std::optional<std::size_t> InputFile::size() const {
   if (fstat(fileno(file_.get()), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return static_cast<std::size_t>(status.st_size);
 }
+
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 bool is_file(const fs::path& path) {
   std::error_code ignored;

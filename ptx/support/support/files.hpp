@@ -32,6 +32,9 @@ class InputFile {
   File file_;
 };
 
+/// ".ptx" for "K.PTX".
+std::string extension_of(const std::filesystem::path& path);
+
 /// Whether there is a regular file at `path`.
 bool is_file(const std::filesystem::path& path);
 

@@ -13,6 +13,9 @@ std::string_view trim(std::string_view text);
 
 std::string lower_case(std::string_view text);
 
+/// Whether it could be a name in C.
+bool is_identifier(std::string_view text);
+
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <optional>
 
 #include "ptxrt/device.hpp"
@@ -45,8 +46,10 @@ class TuningResults {
 
   /// Those that apply, best first: from a device of the same name before others of the same
   /// architecture, and then by the ratio of the problem sizes. The emulator's apply to it alone.
-  [[nodiscard]] std::vector<TuningWinner> nearest(std::string_view family, const Device& device,
-                                                  const Dim3& problem) const;
+  /// One with a size that differs by more than the factor `reach` does not apply.
+  [[nodiscard]] std::vector<TuningWinner> nearest(
+      std::string_view family, const Device& device, const Dim3& problem,
+      double reach = std::numeric_limits<double>::infinity()) const;
 
  private:
   std::vector<TuningWinner> winners_;

@@ -156,12 +156,9 @@ std::string binding_class_name(std::string_view name) {
 
 std::string binding_header(const std::vector<Signature>& kernels, const BindOptions& options) {
   const std::string nested = support::replaced(options.name_space, "::", " ");
-  const auto is_name = [](std::string_view part) {
-    return !part.empty() && std::isdigit(part[0]) == 0 &&
-           std::ranges::all_of(part, [](char c) { return is_alphanumeric(c) || c == '_'; });
-  };
-  if (!nested.empty() && (support::contains(options.name_space, " ") ||
-                          !std::ranges::all_of(support::split(nested, ' '), is_name))) {
+  if (!nested.empty() &&
+      (support::contains(options.name_space, " ") ||
+       !std::ranges::all_of(support::split(nested, ' '), support::is_identifier))) {
     throw Error(ErrorKind::usage,
                 format("'{}' cannot be the name of a namespace", options.name_space));
   }

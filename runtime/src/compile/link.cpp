@@ -101,26 +101,12 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
   return {std::move(image), std::move(report)};
 }
 
-std::vector<std::string> exported_by(const Image& image) {
-  if (image.kind() == ImageKind::cubin) return read_cubin(image.content(), image.name()).exported;
-  std::vector<std::string> names;
-  const auto& outline = detail::Access::state(image)->outline;
-  if (!outline) return names;
-  for (const auto& routine : outline->routines) {
-    if (routine.body && routine.linkage == ptx::Linkage::visible) names.emplace_back(routine.name);
-  }
-  for (const auto& variable : outline->variables) {
-    if (variable.linkage == ptx::Linkage::visible) names.emplace_back(variable.name);
-  }
-  return names;
-}
-
 /// As lines of a log. nvJitLink prints these on stderr, and then reports success.
 std::string multiple_definitions(std::span<const Image> inputs) {
   std::string log;
   std::map<std::string, const Image*> homes;
   for (const Image& input : inputs) {
-    for (const std::string& name : exported_by(input)) {
+    for (const std::string& name : detail::Access::state(input)->exported) {
       const Image* first = homes.emplace(name, &input).first->second;
       if (first == &input) continue;
       log += format("error   : '{}' is defined in both {} and {}\n", demangle(name), first->name(),
@@ -134,7 +120,8 @@ std::string multiple_definitions(std::span<const Image> inputs) {
 std::string undefined_references(std::span<const Image> inputs) {
   std::set<std::string> defined;
   for (const Image& input : inputs) {
-    for (std::string& name : exported_by(input)) defined.insert(std::move(name));
+    const auto& names = detail::Access::state(input)->exported;
+    defined.insert(names.begin(), names.end());
   }
   std::string log;
   for (const Image& input : inputs) {

@@ -17,7 +17,12 @@ void read_ptx(detail::ImageState& state) {
       state.outline.emplace(ptx::parse_outline(state.content, state.name));
   if (outline.target) state.target = outline.target->value;
   state.kernels = ptx::signatures(outline);
+  for (const auto& routine : outline.routines) {
+    if (routine.body && routine.linkage == ptx::Linkage::visible)
+      state.exported.emplace_back(routine.name);
+  }
   for (const auto& variable : outline.variables) {
+    if (variable.linkage == ptx::Linkage::visible) state.exported.emplace_back(variable.name);
     const bool constant = variable.space == ptx::Space::constant;
     if ((constant || variable.space == ptx::Space::global) &&
         variable.linkage != ptx::Linkage::external) {
@@ -36,6 +41,7 @@ void read_machine_code(detail::ImageState& state) {
   state.resources = std::move(cubin.resources);
   state.variables = std::move(cubin.variables);
   state.undefined = std::move(cubin.undefined);
+  state.exported = std::move(cubin.exported);
   state.relocatable = cubin.relocatable;
 }
 

@@ -18,6 +18,7 @@ struct ImageState {
   std::vector<KernelResources> resources;  ///< What a cubin says of itself.
   std::vector<GlobalVariable> variables;
   std::vector<std::string> undefined;
+  std::vector<std::string> exported;  ///< The symbols that no other input of a link may define.
   std::map<std::string, std::string> lowered_names;
   bool relocatable = false;
 

@@ -1,21 +1,8 @@
-#include <algorithm>
-
 #include "logging.hpp"
 #include "select/family_state.hpp"
 
 namespace ptxrt {
 namespace detail {
-namespace {
-
-double largest_factor(const Dim3& one, const Dim3& other) {
-  const auto factor = [&](std::int64_t Dim3::*size) {
-    const auto [low, high] = std::minmax({one.*size, other.*size});
-    return static_cast<double>(high) / static_cast<double>(std::max<std::int64_t>(low, 1));
-  };
-  return std::max({factor(&Dim3::x), factor(&Dim3::y), factor(&Dim3::z)});
-}
-
-}  // namespace
 
 Selection FamilyState::answer(const Question& question) {
   static const auto* const no_values = new Variant;
@@ -30,11 +17,9 @@ Selection FamilyState::answer(const Question& question) {
   if (const auto found = answers_.find(key); found != answers_.end()) return found->second;
   const std::size_t tunings = tunings_;
   const std::string& name = members_.definition().name;
-  auto winners = results_.nearest(name, members_.context().device(), problem);
+  const auto winners = results_.nearest(name, members_.context().device(), problem,
+                                        members_.definition().tuning_reach);
   reading.unlock();
-  std::erase_if(winners, [&](const TuningWinner& winner) {
-    return largest_factor(winner.problem, problem) > members_.definition().tuning_reach;
-  });
 
   auto [index, how, reason] = choose_member(members_, question, winners);
   if (logs_at(LogLevel::debug)) {

@@ -24,8 +24,7 @@ constexpr std::string_view name_characters =
 void validate_parameters(const FamilyDefinition& definition) {
   std::set<std::string> names;
   for (const auto& [name, values] : definition.parameters) {
-    if (name.empty() || name.find_first_not_of(name_characters) != name.npos ||
-        std::isdigit(name[0]) != 0) {
+    if (!support::is_identifier(name)) {
       refuse_definition(definition, format("'{}' cannot be a parameter's name", name));
     }
     if (!names.insert(name).second)

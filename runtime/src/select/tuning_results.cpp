@@ -87,12 +87,18 @@ Json parse_json(std::string_view text, const std::string& name) {
   }
 }
 
-double distance(const Dim3& a, const Dim3& b) {
+/// By what factor each size differs.
+std::array<double, 3> factors(const Dim3& a, const Dim3& b) {
   const auto apart = [](std::int64_t x, std::int64_t y) {
-    return std::abs(
-        std::log(std::max(1.0, static_cast<double>(x)) / std::max(1.0, static_cast<double>(y))));
+    return std::max(1.0, static_cast<double>(std::max(x, y))) /
+           std::max(1.0, static_cast<double>(std::min(x, y)));
   };
-  return apart(a.x, b.x) + apart(a.y, b.y) + apart(a.z, b.z);
+  return {apart(a.x, b.x), apart(a.y, b.y), apart(a.z, b.z)};
+}
+
+double distance(const Dim3& a, const Dim3& b) {
+  const auto [x, y, z] = factors(a, b);
+  return x * y * z;
 }
 
 }  // namespace
@@ -151,11 +157,12 @@ void TuningResults::add(TuningWinner winner) {
 }
 
 std::vector<TuningWinner> TuningResults::nearest(std::string_view family, const Device& device,
-                                                 const Dim3& problem) const {
+                                                 const Dim3& problem, double reach) const {
   std::vector<TuningWinner> found;
   std::ranges::copy_if(winners_, std::back_inserter(found), [&](const TuningWinner& winner) {
     return winner.family == family && winner.arch.number == device.arch().number &&
-           winner.emulated == device.is_emulated();
+           winner.emulated == device.is_emulated() &&
+           std::ranges::max(factors(winner.problem, problem)) <= reach;
   });
   std::ranges::stable_sort(found, {}, [&](const TuningWinner& winner) {
     return std::pair(winner.device != device.name(), distance(winner.problem, problem));
