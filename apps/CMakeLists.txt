@@ -3,17 +3,15 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_library(PTXRT_OPENBLAS openblas REQUIRED)
 find_path(PTXRT_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas REQUIRED)
 
-# Matrix files, random matrices and CPU references.
+add_subdirectory(matrix/files)
+
+# Random matrices and CPU references.
 add_library(ptxrt_matrix STATIC
-  matrix/digits.cpp
-  matrix/files.cpp
   matrix/random.cpp
-  matrix/verify.cpp
-  matrix/word_reader.cpp)
+  matrix/verify.cpp)
 ptxrt_configure(ptxrt_matrix)
-target_include_directories(ptxrt_matrix PUBLIC matrix/include)
 target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
-target_link_libraries(ptxrt_matrix PUBLIC ptxrt::ptx PRIVATE ${PTXRT_OPENBLAS})
+target_link_libraries(ptxrt_matrix PUBLIC ptxrt_matrix_files PRIVATE ${PTXRT_OPENBLAS})
 
 ptxrt_program(ptxrt
   cli/bind.cpp

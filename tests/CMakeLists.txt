@@ -31,6 +31,7 @@ foreach(reader ptx log binary)
   target_link_libraries(fuzz_${reader} PRIVATE ptxrt_fuzz_readers -fsanitize=fuzzer)
 endforeach()
 
+add_subdirectory(files)
 add_subdirectory(package)
 
 ptxrt_tests(ptx_tests SOURCES
@@ -84,7 +85,6 @@ ptxrt_tests(app_tests SOURCES
   apps/cli_test.cpp
   apps/code_commands_test.cpp
   apps/matmul_command_test.cpp
-  apps/matrix_files_test.cpp
   apps/verify_test.cpp
   LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)
 add_dependencies(app_tests ptxrt ptxrt-bench first_program host)

@@ -1,0 +1,3 @@
+ptxrt_tests(file_tests SOURCES
+  raw_test.cpp
+  LIBRARIES ptxrt_matrix)
