@@ -1,17 +1,22 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_library(PTXRT_OPENBLAS openblas REQUIRED)
+find_library(PTXRT_LAPACKE lapacke REQUIRED)
 find_path(PTXRT_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas REQUIRED)
 
 add_subdirectory(matrix/files)
 
 # Random matrices and CPU references.
 add_library(ptxrt_matrix STATIC
+  matrix/lapack.cpp
+  matrix/positive_definite.cpp
   matrix/random.cpp
+  matrix/residual.cpp
+  matrix/symmetry.cpp
   matrix/verify.cpp)
 ptxrt_configure(ptxrt_matrix)
 target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
-target_link_libraries(ptxrt_matrix PUBLIC ptxrt_matrix_files PRIVATE ${PTXRT_OPENBLAS})
+target_link_libraries(ptxrt_matrix PUBLIC ptxrt_matrix_files PRIVATE ${PTXRT_LAPACKE} ${PTXRT_OPENBLAS})
 
 ptxrt_program(ptxrt
   cli/bind.cpp
@@ -41,17 +46,22 @@ add_library(ptxrt_allocation_counter OBJECT bench/allocation_counter.cpp)
 ptxrt_configure(ptxrt_allocation_counter)
 target_include_directories(ptxrt_allocation_counter PUBLIC bench)
 
+add_library(ptxrt_peers STATIC bench/peers.cpp)
+ptxrt_configure(ptxrt_peers)
+target_include_directories(ptxrt_peers PUBLIC bench)
+target_link_libraries(ptxrt_peers PUBLIC ptxrt::kernels)
+
 ptxrt_program(ptxrt-bench
   bench/chart.cpp
   bench/gemm.cpp
   bench/launch.cpp
   bench/main.cpp
-  bench/peers.cpp
+  bench/potrf.cpp
   bench/signatures.cpp
   bench/stream.cpp
   bench/warm_load.cpp)
 target_link_libraries(ptxrt-bench PRIVATE
-  ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
+  ptxrt_peers ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 
 ptxrt_program(first_program examples/first_program.cpp)
 target_link_libraries(first_program PRIVATE ptxrt::runtime)

@@ -1,4 +1,11 @@
 ptxrt_library(kernels
+  src/cholesky/host/cholesky.cpp
+  src/cholesky/host/family.cpp
+  src/cholesky/host/plan_blocked.cpp
+  src/cholesky/host/plan_textbook.cpp
+  src/cholesky/host/solver.cpp
+  src/host/stored.cpp
+  src/host/variants.cpp
   src/matmul/host/blas.cpp
   src/matmul/host/catalogue.cpp
   src/matmul/host/courier.cpp
@@ -17,15 +24,26 @@ ptxrt_library(kernels
 target_include_directories(ptxrt_kernels PRIVATE src)
 target_link_libraries(ptxrt_kernels PUBLIC ptxrt::runtime)
 
-# Embeds src/matmul/<kernel>.cu as PTX, once for each of the FLOAT and the DOUBLE variants. Tuning
-# results store these names.
+# Embeds src/<folder>/<kernel>.cu as PTX. Tuning results store the variants' names.
+function(embed folder kernel)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FOR;VARIANTS")
+  list(TRANSFORM arg_FOR APPEND -virtual)
+  list(TRANSFORM arg_VARIANTS PREPEND "KERNEL=${kernel} ")
+  ptxrt_add_kernels(ptxrt_kernels NAMESPACE ptxrt::embedded OPTIONS -default-device
+    SOURCES src/${folder}/${kernel}.cu ARCHITECTURES ${arg_FOR} VARIANTS ${arg_VARIANTS})
+endfunction()
+
+embed(cholesky single_block VARIANTS REAL=float REAL=double)
+embed(cholesky per_column VARIANTS REAL=float REAL=double)
+embed(cholesky blocked_fma FOR 75 80 VARIANTS REAL=float REAL=double)
+embed(cholesky blocked_mma FOR 80 90a VARIANTS REAL=double)
+embed(cholesky blocked_split FOR 90a VARIANTS REAL=float)
+
 function(embed_matmul kernel)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOR;FLOAT;DOUBLE")
-  list(TRANSFORM arg_FOR APPEND -virtual)
-  list(TRANSFORM arg_FLOAT PREPEND "KERNEL=${kernel} REAL=float ")
-  list(TRANSFORM arg_DOUBLE PREPEND "KERNEL=${kernel} REAL=double ")
-  ptxrt_add_kernels(ptxrt_kernels NAMESPACE ptxrt::embedded OPTIONS -default-device
-    SOURCES src/matmul/${kernel}.cu ARCHITECTURES ${arg_FOR} VARIANTS ${arg_FLOAT} ${arg_DOUBLE})
+  list(TRANSFORM arg_FLOAT PREPEND "REAL=float ")
+  list(TRANSFORM arg_DOUBLE PREPEND "REAL=double ")
+  embed(matmul ${kernel} FOR ${arg_FOR} VARIANTS ${arg_FLOAT} ${arg_DOUBLE})
 endfunction()
 
 embed_matmul(naive FLOAT TILE=8 TILE=16 TILE=32 DOUBLE TILE=8 TILE=16 TILE=32)

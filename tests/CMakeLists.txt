@@ -79,6 +79,13 @@ ptxrt_tests(kernel_tests SOURCES
   LIBRARIES ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter)
 target_include_directories(kernel_tests PRIVATE ../kernels/src)
 
+ptxrt_tests(cholesky_tests SOURCES
+  kernels/cholesky/call_test.cpp
+  kernels/cholesky/factor_test.cpp
+  kernels/cholesky/residual_test.cpp
+  kernels/cholesky/solve_test.cpp
+  LIBRARIES ptxrt_peers ptxrt_matrix ptxrt_allocation_counter)
+
 ptxrt_tests(app_tests SOURCES
   apps/cache_and_tune_test.cpp
   apps/cli.cpp

@@ -35,22 +35,15 @@ struct Medians {
 Medians interleave(int rounds, const std::function<double()>& ours,
                    const std::function<double()>& peer, int warm_up = 3);
 
-/// Makes a context current for as long as it lives, as peers that call CUDA directly need.
-class Current {
- public:
-  explicit Current(const Context& context);
-  Current(const Current&) = delete;
-  Current(Current&&) = delete;
-  Current& operator=(const Current&) = delete;
-  Current& operator=(Current&&) = delete;
-  ~Current();
-};
-
 constexpr MatmulShape wide_shape{256, 917504, 256};
 
 void sgemm_suite(const Report& report);
 void dgemm_suite(const Report& report);
 void mixed_suite(const Report& report);
+void spotrf_suite(const Report& report);
+void dpotrf_suite(const Report& report);
+void potrf_kinds_suite(const Report& report);
+void potrs_suite(const Report& report);
 void stream_suite(const Report& report);
 void launch_suite(const Report& report);
 void signatures_suite(const Report& report);

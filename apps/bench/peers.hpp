@@ -7,17 +7,51 @@
 
 namespace ptxrt::bench {
 
+/// Makes a context current for as long as it lives, as peers that call CUDA directly need.
+class Current {
+ public:
+  explicit Current(const Context& context);
+  Current(const Current&) = delete;
+  Current(Current&&) = delete;
+  Current& operator=(const Current&) = delete;
+  Current& operator=(Current&&) = delete;
+  ~Current();
+};
+
 /// cuBLAS in its default mode, in the current context.
 class Cublas {
  public:
   explicit Cublas(const Stream& stream);
 
-  /// Queues the row-major C = A B.
+  /// Queues the row-major C = A B, for matrices without gaps. A may be transposed.
   template <Real T>
   void multiply(const MatmulShape& shape, const T* a, const T* b, T* c) const;
 
  private:
   std::shared_ptr<void> handle_;
+};
+
+bool has_cusolver();
+
+/// cuSOLVER's potrf and potrs in its faster mode, column-major lower, which is our row-major upper.
+template <Real T>
+class Cusolver {
+ public:
+  /// For matrices of order `n`, on the context's default stream.
+  Cusolver(const Context& context, std::size_t n);
+
+  /// Each queues its work. The right-hand sides lie one after another.
+  void factor(T* a) const;
+  void solve(const T* u, T* b, std::size_t columns) const;
+
+  /// Waits, and tells whether the last factorisation succeeded.
+  [[nodiscard]] bool succeeded() const { return info_.download()[0] == 0; }
+
+ private:
+  std::shared_ptr<void> handle_;
+  int n_;
+  Buffer<T> workspace_;
+  Buffer<int> info_;
 };
 
 /// cuLaunchKernel itself.

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <future>
 #include <random>
-#include <thread>
 
 #include "matrix/matrix.hpp"
+#include "parallel.hpp"
 
 namespace ptxrt::matrix {
 namespace {
@@ -32,19 +31,10 @@ Matrix<T> random_matrix(std::size_t rows, std::size_t columns, std::uint64_t see
   Matrix<T> matrix(rows, columns);
   // Each block has a seed of its own, so the number of threads makes no difference.
   constexpr std::size_t block = std::size_t{1} << 20U;
-  const std::span values(matrix.values);
-  const std::size_t threads = std::min<std::size_t>(
-      std::max(1U, std::thread::hardware_concurrency()), values.size() / block + 1);
-  std::vector<std::future<void>> work;
-  for (std::size_t thread = 0; thread < threads; ++thread) {
-    work.push_back(std::async(std::launch::async, [=] {
-      for (std::size_t first = thread * block; first < values.size(); first += threads * block) {
-        fill_at_random(values.subspan(first, std::min(block, values.size() - first)),
-                       seed + (first << 12U), distribution);
-      }
-    }));
-  }
-  work.clear();
+  in_parallel(matrix.values.size(), block, [&](std::size_t first, std::size_t end) {
+    fill_at_random(std::span(matrix.values).subspan(first, end - first), seed + (first << 12U),
+                   distribution);
+  });
   return matrix;
 }
 

@@ -10,4 +10,11 @@ __device__ inline void wait_for_previous_kernel() {
 #endif
 }
 
+/// Lets such a kernel start, once every block of this one has said so.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 }  // namespace ptxrt

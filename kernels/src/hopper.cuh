@@ -85,8 +85,12 @@ class Descriptor {
 /// row 16 w + t / 4 + 8 (i / 2 % 2) and column 8 (i / 4) + 2 (t % 4) + i % 2.
 using Fragment = float[64];
 
+/// The same of 64 x 64 sums.
+using HalfFragment = float[32];
+
 /// Keeps the compiler from moving uses of `sums` across the start or the end of a batch.
-__device__ inline void pin(Fragment& sums) {
+template <int Count>
+__device__ inline void pin(float (&sums)[Count]) {
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
 }
@@ -102,7 +106,8 @@ __device__ inline void pin(unsigned (&operands)[Count][4]) {
 __device__ inline void mma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
 /// Waits for every product since mma_begin().
-__device__ inline void mma_finish(Fragment& sums) {
+template <int Count>
+__device__ inline void mma_finish(float (&sums)[Count]) {
   asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory");
   pin(sums);
 }
@@ -122,6 +127,14 @@ __device__ inline void mma_finish(Fragment& sums) {
       : PTXRT_EIGHT(use, 0), PTXRT_EIGHT(use, 8), PTXRT_EIGHT(use, 16), PTXRT_EIGHT(use, 24), \
         PTXRT_EIGHT(use, 32), PTXRT_EIGHT(use, 40), PTXRT_EIGHT(use, 48), PTXRT_EIGHT(use, 56) \
       : "l"(b.bits()), __VA_ARGS__)
+#define PTXRT_HALF_MMA(use, adds) \
+  asm volatile( \
+      "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {" \
+      " %0,  %1,  %2,  %3,  %4,  %5,  %6,  %7,  %8,  %9, %10, %11, %12, %13, %14, %15," \
+      "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31" \
+      "}, %32, %33, " adds ", 1, 1, 0, 0;" \
+      : PTXRT_EIGHT(use, 0), PTXRT_EIGHT(use, 8), PTXRT_EIGHT(use, 16), PTXRT_EIGHT(use, 24) \
+      : "l"(a.bits()), "l"(b.bits()))
 
 /// Starts d = A Bᵀ, or d += A Bᵀ, for 64 lines at `a` and 128 lines at `b`, 16 values deep.
 __device__ inline void mma_set(Fragment& d, Descriptor a, Descriptor b) {
@@ -131,7 +144,11 @@ __device__ inline void mma_add(Fragment& d, Descriptor a, Descriptor b) {
   PTXRT_MMA("+f", "%65, %64, 1, 1, 1, 0, 0", "l"(a.bits()));
 }
 
-/// The same with A in registers, as pairs of FP16. Register i of thread t holds the row of d[2 i],
+/// The same for 64 lines at `b`.
+__device__ inline void mma_set(HalfFragment& d, Descriptor a, Descriptor b) { PTXRT_HALF_MMA("=f", "0"); }
+__device__ inline void mma_add(HalfFragment& d, Descriptor a, Descriptor b) { PTXRT_HALF_MMA("+f", "1"); }
+
+/// The first two with A in registers, as pairs of FP16. Register i of thread t holds the row of d[2 i],
 /// at depths 8 (i / 2) + 2 (t % 4) and the next.
 __device__ inline void mma_set(Fragment& d, const unsigned (&a)[4], Descriptor b) {
   PTXRT_MMA("=f", "{%65, %66, %67, %68}, %64, 0, 1, 1, 0", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
@@ -141,6 +158,7 @@ __device__ inline void mma_add(Fragment& d, const unsigned (&a)[4], Descriptor b
 }
 // clang-format on
 
+#undef PTXRT_HALF_MMA
 #undef PTXRT_MMA
 #undef PTXRT_EIGHT
 

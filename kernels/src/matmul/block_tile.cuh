@@ -2,6 +2,7 @@
 // ahead of the one that is being multiplied.
 #pragma once
 
+#include "magnitude.cuh"
 #include "slice.cuh"
 #include "warp_tile.cuh"
 
@@ -62,7 +63,7 @@ class BlockTile {
 
     const Problem& problem_;
     SliceLoader<Real, turned ? Shape.depth : Shape.rows, turned ? Shape.rows : Shape.depth,
-                Shape.a_pitch(), Threads, turned>
+                Shape.a_pitch(), Threads, turned && !Shape.expects_transposed_a>
         a_;
     SliceLoader<Real, Shape.depth, Shape.columns, Shape.b_pitch(), Threads, false> b_;
     int rows_, columns_;
@@ -111,6 +112,26 @@ class BlockTile {
     return warp;
   }
 
+  /// Calls `consume(a, b)` with each slice. The whole block calls this.
+  template <class Consume>
+  __device__ void for_each_slice(Consume consume) const {
+    Feed<threads> feed(*this);
+    const auto load = [&](int stage) {
+      feed.start_next(slice(stage));
+      ampere::end_copy_group();
+    };
+
+#pragma unroll 1
+    for (int stage = 0; stage < Shape.stages - 1; ++stage) load(stage);
+    for (int stage = 0; feed.unloaded() > (1 - Shape.stages) * Shape.depth;
+         stage = stage == Shape.stages - 1 ? 0 : stage + 1) {
+      ampere::wait_for_copies<Shape.stages - 2>();
+      __syncthreads();  // This slice has arrived for all, and all have finished with the last.
+      load(stage == 0 ? Shape.stages - 1 : stage - 1);
+      consume(slice(stage), slice(stage) + a_values);
+    }
+  }
+
   /// Stores those rows of the tile for which `wanted(row)` holds.
   template <class Wanted = Always>
   __device__ void store(Warp warp, const Output<Real>& output, Wanted wanted = {}) const {
@@ -132,29 +153,9 @@ class BlockTile {
     return (problem.n + Shape.columns - 1) / Shape.columns;
   }
 
-  template <class Consume>
-  __device__ void for_each_slice(Consume consume) const {
-    Feed<threads> feed(*this);
-    const auto load = [&](int stage) {
-      feed.start_next(slice(stage));
-      ampere::end_copy_group();
-    };
-
-#pragma unroll 1
-    for (int stage = 0; stage < Shape.stages - 1; ++stage) load(stage);
-    for (int stage = 0; feed.unloaded() > (1 - Shape.stages) * Shape.depth;
-         stage = stage == Shape.stages - 1 ? 0 : stage + 1) {
-      ampere::wait_for_copies<Shape.stages - 2>();
-      __syncthreads();  // This slice has arrived for all, and all have finished with the last.
-      load(stage == 0 ? Shape.stages - 1 : stage - 1);
-      consume(slice(stage), slice(stage) + a_values);
-    }
-  }
-
   /// False if this thread met what TF32 parts cannot carry: a sum that is not finite, or a value so
   /// small that its low part would be subnormal.
   __device__ bool multiply_split(Warp& warp) const {
-    constexpr unsigned smallest_carried = (127 - 102) << 24;  // 2^-102, without its sign bit
     unsigned smallest = ~0U;
     for_each_slice([&](const float* a, const float* b) {
       smallest = min(smallest, smallest_in<Shape.rows, Shape.depth, Shape.a_pitch()>(a));
@@ -163,10 +164,10 @@ class BlockTile {
     });
     float zero = 0;
     warp.for_each(warp, [&](float sum, float) { zero = fmaf(sum, 0, zero); });
-    return smallest >= smallest_carried && zero == 0;
+    return smallest > nonzero_rank(0x1p-102F) && zero == 0;
   }
 
-  /// Of this thread's share, as bits with the sign shifted out, less one so that zero is largest.
+  /// The least nonzero_rank() in this thread's share.
   template <int Outer, int Inner, int Pitch>
   static __device__ unsigned smallest_in(const float* slice) {
     constexpr int side = Inner / 4;
@@ -174,9 +175,9 @@ class BlockTile {
 #pragma unroll
     for (int row = 0; row < Outer; row += threads / side) {
       const float* at = slice + (row + threadIdx.x / side) * Pitch + threadIdx.x % side * 4;
-      const auto four = *reinterpret_cast<const Run<unsigned, 4>*>(at);
+      const auto four = *reinterpret_cast<const Run<float, 4>*>(at);
 #pragma unroll
-      for (const unsigned bits : four.values) smallest = min(smallest, 2 * bits - 1);
+      for (const float value : four.values) smallest = min(smallest, nonzero_rank(value));
     }
     return smallest;
   }

@@ -1,22 +1,16 @@
-// The kernel of fed_fma.cu and fed_mma.cu. Its tiles and slices are those of tile.cuh, but no
-// barrier ever holds the whole block: one warpgroup does nothing but feed a ring of slices, and the
-// others do nothing but multiply. Blocks are persistent, so the next tile's slices arrive while one
-// is stored. The tiles of a last, short round are cut along K so that every SM has a share, and
-// matmul_sum adds their parts.
+// The kernel of fed_fma.cu and fed_mma.cu, which works as fed_tiles.cuh says. The tiles of a last,
+// short round are cut along K so that every SM has a share, and matmul_sum adds their parts.
 //
 // Parameters: KERNEL, REAL, and the tile's ROWS and COLUMNS; tile_shapes.hpp has the rest.
 #pragma once
 
 #include "../dependent_launch.cuh"
-#include "../ring.cuh"
-#include "block_tile.cuh"
+#include "fed_tiles.cuh"
 
 using namespace ptxrt;
 using namespace ptxrt::gemm;
 
 constexpr TileShape shape = tile_shape(Engine::KERNEL, sizeof(REAL), ROWS, COLUMNS);
-constexpr int feeding_registers = 56;
-constexpr int multiplying_registers = shape.blocks_per_sm == 1 ? 224 : 200;  // all that are left
 constexpr unsigned tile_values = ROWS * COLUMNS;
 using Tile = BlockTile<REAL, shape>;
 
@@ -24,45 +18,23 @@ extern "C" __global__ void __launch_bounds__(shape.threads() + feeding_threads, 
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* parts,
            const __grid_constant__ Problem problem, const __grid_constant__ Tail tail) {
   extern __shared__ __align__(16) unsigned char slices[];
-  hopper::Ring<shape.stages, shape.slice_bytes()> ring(slices);
-  ring.create_barriers(feeding_threads, shape.threads());
   const auto for_each_tile = [&](auto visit) {
     for (unsigned i = blockIdx.x; i < tail.first + tail.tiles * tail.parts; i += gridDim.x) {
       const bool cut = i >= tail.first;
       const unsigned part = cut ? (i - tail.first) / tail.tiles : 0;
-      const DepthRange range(problem.k, shape.depth, part, cut ? tail.parts : 1);
+      const auto range = DepthRange::part_of(problem.k, shape.depth, part, cut ? tail.parts : 1);
       visit(Tile(a, b, problem, Tile::corner(i - part * tail.tiles, problem), range, slices), i);
     }
   };
-
-  if (hopper::warpgroup() == shape.threads() / 128) {
-    hopper::shrink_registers<feeding_registers>();
-    for_each_tile([&](const Tile& tile, unsigned) {
-      for (Tile::Feed<feeding_threads> feed(tile); feed.unloaded() > 0;) {
-        const unsigned slot = ring.claim();
-        feed.start_next(tile.slice(slot));
-        hopper::barrier_arrive_after_copies(ring.filled(slot));
-      }
-    });
-    ampere::end_copy_group();
-    ampere::wait_for_copies<0>();
-    return;
-  }
-
-  hopper::grow_registers<multiplying_registers>();
-  for_each_tile([&](const Tile& tile, unsigned i) {
-    Tile::Warp warp;
-    for (unsigned left = tile.slices(); left != 0; --left) {
-      const unsigned slot = ring.pop();
-      warp.add(tile.slice(slot), tile.slice(slot) + shape.a_values());
-      ring.release(slot);
-    }
-    Output output(c, problem);
-    if (i >= tail.first)
-      output.divert(parts + Size{i - tail.first} * tile_values - tile.top() * COLUMNS - tile.left(),
-                    COLUMNS);
-    tile.store(warp, output);
-  });
+  multiply_fed_tiles<REAL, shape>(
+      slices, for_each_tile, [&](const Tile& tile, const Tile::Warp& warp, unsigned i) {
+        Output output(c, problem);
+        if (i >= tail.first)
+          output.divert(
+              parts + Size{i - tail.first} * tile_values - tile.top() * COLUMNS - tile.left(),
+              COLUMNS);
+        tile.store(warp, output);
+      });
 }
 
 /// A thread for each element of the tail's tiles.

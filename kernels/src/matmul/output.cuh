@@ -29,6 +29,9 @@ struct Output {
   __device__ Output(Real* matrix, const Problem& p)
       : c(matrix), m(p.m), n(p.n), pitch(p.ldc), alpha(p.alpha), beta(p.beta) {}
 
+  __device__ Output(Real* matrix, Size rows, Size columns, Size its_pitch, Real alpha, Real beta)
+      : c(matrix), m(rows), n(columns), pitch(its_pitch), alpha(alpha), beta(beta) {}
+
   /// Sends the plain sums to another matrix instead.
   __device__ void divert(Real* matrix, Size its_pitch) {
     c = matrix;
@@ -104,17 +107,18 @@ struct Output {
   }
 };
 
-/// One of several parts of K, each a multiple of `grain`.
+/// Some of K.
 struct DepthRange {
   Size first;
   Size count;
 
-  __device__ DepthRange(Size k, Size grain, unsigned part = blockIdx.y, unsigned parts = gridDim.y)
-      : first(0), count(k) {
-    if (parts == 1) return;
+  /// One of several parts, each a multiple of `grain`.
+  static __device__ DepthRange part_of(Size k, Size grain, unsigned part = blockIdx.y,
+                                       unsigned parts = gridDim.y) {
+    if (parts == 1) return {0, k};
     const Size each = ((k + grain - 1) / grain + parts - 1) / parts * grain;
-    first = min(k, part * each);
-    count = min(k - first, each);
+    const Size first = min(k, part * each);
+    return {first, min(k - first, each)};
   }
 };
 

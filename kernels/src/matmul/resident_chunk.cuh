@@ -1,6 +1,7 @@
 // One chunk of an operand in a warp's registers, laid out as the tensor cores take it from there.
 #pragma once
 
+#include "magnitude.cuh"
 #include "output.cuh"
 #include "split_scale.cuh"
 
@@ -67,15 +68,14 @@ struct Chunk {
 
   /// At least what this lane's faint values of line r lose, after scaling by 2^exponent.
   __device__ float loss(unsigned r, int exponent) const {
-    unsigned smallest =
-        ~0U;  // As bits with the sign shifted out, less one so that zero is largest.
+    unsigned smallest = ~0U;
 #pragma unroll
     for (unsigned p = 0; p < pairs; ++p) {
-      smallest = min(smallest, min(2 * __float_as_uint(pair(r, p).x) - 1,
-                                   2 * __float_as_uint(pair(r, p).y) - 1));
+      smallest =
+          min(smallest, min(gemm::nonzero_rank(pair(r, p).x), gemm::nonzero_rank(pair(r, p).y)));
     }
     const float bound = faint_below * power_of_two(-exponent);
-    return smallest < 2 * __float_as_uint(bound) ? 2 * pairs * faint_error : 0;
+    return smallest <= gemm::nonzero_rank(bound) ? 2 * pairs * faint_error : 0;
   }
 
   __device__ void split(unsigned r, unsigned p, int exponent, unsigned& high, unsigned& low) const {

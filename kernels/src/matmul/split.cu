@@ -20,8 +20,8 @@
 // Parameter: COLUMNS (128 or 256), the tile's width.
 
 #include "../dependent_launch.cuh"
+#include "split_guarded.cuh"
 #include "split_prepare.cuh"
-#include "split_product.cuh"
 
 using namespace ptxrt;
 using namespace ptxrt::split;
@@ -44,7 +44,8 @@ extern "C" __global__ void __launch_bounds__(product_threads, 1)
   extern __shared__ __align__(1024) unsigned char ring[];  // the period of the swizzle
   const unsigned chunks = (problem.k + chunk_depth - 1) / chunk_depth;
   wait_for_previous_kernel();
-  Product<COLUMNS / panel_lines>{a, b, {c, problem}, chunks, suspects}.run(ring);
+  using Work = GuardedTiles<COLUMNS / panel_lines>;
+  Product<Work>{Work{a, b, {c, problem}, chunks, suspects}}.run(ring);
 }
 
 /// With K = 0 there has been no product, and this does all there is to do.
@@ -57,7 +58,7 @@ extern "C" __global__ void __launch_bounds__(repair_shape.threads(), 1)
   if (flags == 0) return;
   const unsigned across = (problem.n + panel_lines - 1) / panel_lines;
   const gemm::BlockTile<float, repair_shape> tile(
-      a, b, problem, {blockIdx.x / across, blockIdx.x % across}, {problem.k, 1, 0, 1}, ring);
+      a, b, problem, {blockIdx.x / across, blockIdx.x % across}, {0, problem.k}, ring);
   tile.store(tile.multiply(), {c, problem},
              [flags](int row) { return (flags >> row / 16 * 8 & 1) != 0; });
 }

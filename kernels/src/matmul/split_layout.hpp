@@ -47,8 +47,7 @@ struct alignas(8) LineRange {
 struct Operand {
   const float* values;
   Size lines;
-  Size line_stride;
-  Size depth_stride;  ///< One of the two strides is 1.
+  gemm::Strides strides;
   Size padded_lines;  ///< A whole number of tiles; `ranges` and `panels` cover these.
   LineRange* ranges;
   unsigned char* panels;

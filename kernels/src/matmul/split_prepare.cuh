@@ -22,7 +22,7 @@ class Patch {
     if (index >= a_patches) index -= a_patches;
 
     // Neighbouring blocks read neighbouring memory.
-    const bool along_depth = operand_.depth_stride == 1;
+    const bool along_depth = operand_.strides.depth == 1;
     const unsigned patches_across = operand_.padded_lines / prepare_lines;
     chunk_ = along_depth ? index % chunks_ : index / patches_across;
     first_line_ = Size{along_depth ? index / chunks_ : index % patches_across} * prepare_lines;
@@ -37,13 +37,12 @@ class Patch {
 
   __device__ LineRange& range(unsigned line) const { return operand_.ranges[first_line_ + line]; }
 
-  /// Where the high parts of this thread's run in `line` go. A line takes 128 bytes, with its runs
-  /// permuted by the line's number: the tensor cores' 128-byte swizzle.
-  __device__ unsigned char* destination(unsigned line) const {
+  /// Splits and writes this thread's run in `line`.
+  template <class Value>
+  __device__ void write(unsigned line, Value value) const {
     const Size panel = first_line_ / panel_lines * chunks_ + chunk_;
-    const unsigned row = first_line_ % panel_lines + line;
-    const unsigned place = (threadIdx.x % runs_per_line) ^ (row % 8);
-    return operand_.panels + panel * panel_bytes + row * 128 + place * 16;
+    pack_run(operand_.panels + panel * panel_bytes, first_line_ % panel_lines + line,
+             threadIdx.x % runs_per_line, value);
   }
 
  private:
@@ -62,7 +61,7 @@ class Patch {
     const Size first_outer = AlongDepth ? first_line_ : first_depth;
     const Size inner_size = AlongDepth ? k : operand_.lines;
     const Size outer_size = AlongDepth ? operand_.lines : k;
-    const Size stride = AlongDepth ? operand_.line_stride : operand_.depth_stride;
+    const Size stride = AlongDepth ? operand_.strides.line : operand_.strides.depth;
     const unsigned inner = threadIdx.x % chunk_depth;
 
     float values[chunk_depth / step];
@@ -107,20 +106,12 @@ __device__ inline void pack(const Patch& patch) {
   for (unsigned line = threadIdx.x / Patch::runs_per_line; line < prepare_lines;
        line += Patch::lines_per_pass) {
     const float scale = power_of_two(scale_exponent(patch.range(line).peak_bits));
-    unsigned high[Patch::run / 2], low[Patch::run / 2];
     unsigned faint = 0;
-    const auto scaled = [&](unsigned i) {
+    patch.write(line, [&](unsigned i) {
       const float value = patch.value(line, i);
       faint += value != 0 && fabsf(value * scale) < faint_below;
       return value * scale;
-    };
-#pragma unroll
-    for (unsigned i = 0; i < Patch::run / 2; ++i) {
-      split_pair({scaled(2 * i), scaled(2 * i + 1)}, high[i], low[i]);
-    }
-    unsigned char* destination = patch.destination(line);
-    *reinterpret_cast<uint4*>(destination) = {high[0], high[1], high[2], high[3]};
-    *reinterpret_cast<uint4*>(destination + plane_bytes) = {low[0], low[1], low[2], low[3]};
+    });
     if (faint != 0) atomicAdd(&patch.range(line).faint, faint);
   }
 }

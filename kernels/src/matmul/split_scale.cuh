@@ -43,4 +43,16 @@ __device__ inline void split_pair(float2 pair, unsigned& high, unsigned& low) {
   low = to_halves({pair.x - kept.x, pair.y - kept.y});
 }
 
+/// Writes the parts of `value(0)` to `value(7)`, which are run number `run` of a panel's `line`. A
+/// line takes 128 bytes, with its runs permuted by its number: the tensor cores' 128-byte swizzle.
+template <class Value>
+__device__ inline void pack_run(unsigned char* panel, unsigned line, unsigned run, Value value) {
+  unsigned high[4], low[4];
+#pragma unroll
+  for (unsigned i = 0; i < 4; ++i) split_pair({value(2 * i), value(2 * i + 1)}, high[i], low[i]);
+  unsigned char* destination = panel + line * 128 + (run ^ line % 8) * 16;
+  *reinterpret_cast<uint4*>(destination) = {high[0], high[1], high[2], high[3]};
+  *reinterpret_cast<uint4*>(destination + plane_bytes) = {low[0], low[1], low[2], low[3]};
+}
+
 }  // namespace ptxrt::split

@@ -101,7 +101,7 @@ extern "C" __global__ void __launch_bounds__(thin_threads, 2)
   const unsigned line_lane = along_depth ? threadIdx.x / depth_lanes : threadIdx.x % line_lanes;
   const Size line = Size{blockIdx.x} * line_lanes * own_lines + line_lane;
 
-  const DepthRange range(problem.k, depth_lanes);
+  const auto range = DepthRange::part_of(problem.k, depth_lanes);
   Sums sums = {};
   add_products(sums, many, few, line, line_lanes, range.first + depth_lane,
                range.first + range.count, depth_lanes);

@@ -16,6 +16,6 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
   extern __shared__ __align__(16) unsigned char ring[];
   using Tile = BlockTile<REAL, shape>;
   const Tile tile(a, b, problem, Tile::corner(blockIdx.x, problem),
-                  DepthRange(problem.k, shape.depth), ring);
+                  DepthRange::part_of(problem.k, shape.depth), ring);
   tile.store(tile.multiply(), Output(c, problem).or_part_of(parts));
 }

@@ -28,8 +28,10 @@ struct TileShape {
   int blocks_per_sm;
 
   // What a slice takes on an H100, fitted to timings of the mixed shapes.
-  int busy_ns;  ///< Of an SM's time, if it has enough blocks.
-  int lone_ns;  ///< Of a block's own, at the least.
+  int busy_ns = 0;  ///< Of an SM's time, if it has enough blocks.
+  int lone_ns = 0;  ///< Of a block's own, at the least.
+
+  bool expects_transposed_a = false;  ///< It is then fastest where memory holds A's transpose.
 
   [[nodiscard]] constexpr bool uses_fma() const {
     return engine == Engine::fma || engine == Engine::fed_fma;
@@ -43,7 +45,7 @@ struct TileShape {
 
   /// Whether a slice of A is stored depth by depth, as B's always is. Reading four rows at once
   /// puts them in different register banks, without which two FMAs in three take a cycle more.
-  [[nodiscard]] constexpr bool transposes_a() const { return uses_fma(); }
+  [[nodiscard]] constexpr bool transposes_a() const { return uses_fma() || expects_transposed_a; }
 
   // With these pads, no two of the lanes that read together meet in a bank.
   [[nodiscard]] constexpr int a_pitch() const {

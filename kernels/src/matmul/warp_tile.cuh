@@ -152,7 +152,7 @@ class WarpTile {
 
   // Shared memory serves 16-byte reads twice as fast if in each four lanes two and two agree. So
   // where no tensor core dictates otherwise, a lane's first bit goes to t and its second to g.
-  static constexpr bool zigzag = Shape.transposes_a();
+  static constexpr bool zigzag = Shape.uses_fma();
   static __device__ int g() {
     return zigzag ? threadIdx.x % 32 / 8 * 2 + threadIdx.x / 2 % 2 : threadIdx.x % 32 / 4;
   }
@@ -180,11 +180,21 @@ class WarpTile {
   }
 
   static __device__ void read_a(const Real* a, int i, int k, Real (&fragment)[2][2]) {
+    if constexpr (Shape.transposes_a()) {
 #pragma unroll
-    for (int e = 0; e < 4; e += shared_by) {
-      const auto some = read<Run<Real, shared_by>>(a + row(i + e / 2) * a_pitch + k + own_k(e % 2));
+      for (int e = 0; e < 2; ++e) {
+        const auto two = read<Run<Real, 2>>(a + (k + own_k(e)) * a_pitch + row(i));
+        fragment[e][0] = two.values[0];
+        fragment[e][1] = two.values[1];
+      }
+    } else {
 #pragma unroll
-      for (int j = 0; j < shared_by; ++j) fragment[e % 2 + j][e / 2] = some.values[j];
+      for (int e = 0; e < 4; e += shared_by) {
+        const auto some =
+            read<Run<Real, shared_by>>(a + row(i + e / 2) * a_pitch + k + own_k(e % 2));
+#pragma unroll
+        for (int j = 0; j < shared_by; ++j) fragment[e % 2 + j][e / 2] = some.values[j];
+      }
     }
   }
 

@@ -2,7 +2,6 @@
 // accuracy.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <string_view>
 
 #include "ptxrt/family.hpp"
+#include "ptxrt/kernels/real.hpp"
 
 namespace ptxrt {
 
@@ -76,9 +76,6 @@ struct MatmulCall {
   /// Used instead of the plan's own, so that calls can overlap. It must be aligned to 16 bytes.
   View<std::byte> workspace{};
 };
-
-template <class T>
-concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
 /// A product of one shape, with its kernel chosen and loaded, to be run any number of times. Copies
 /// share the workspace. Calls that use it must not overlap: keep them on one stream.

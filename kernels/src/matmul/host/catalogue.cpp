@@ -5,6 +5,7 @@
 #include "fed_fma_kernels.hpp"
 #include "fed_mma_kernels.hpp"
 #include "fma_kernels.hpp"
+#include "host/variants.hpp"
 #include "mma_kernels.hpp"
 #include "naive_kernels.hpp"
 #include "resident_kernels.hpp"
@@ -39,19 +40,12 @@ const Kind& kind_of(const Variant& variant) {
 }
 
 const Bundle& all_variants() {
-  // Never destroyed, since a static object's destructor may still multiply.
-  static const Bundle* const all = [] {
-    using namespace embedded;
-    static auto& entries = *new std::vector<Bundle::Entry>;
-    for (const Bundle& bundle :
-         {SplitKernels::bundle(), ResidentKernels::bundle(), FedMmaKernels::bundle(),
-          FedFmaKernels::bundle(), MmaKernels::bundle(), FmaKernels::bundle(),
-          ThinKernels::bundle(), TiledKernels::bundle(), NaiveKernels::bundle()}) {
-      std::ranges::copy(bundle.entries(), std::back_inserter(entries));
-    }
-    return new Bundle("matmul", entries);
-  }();
-  return *all;
+  using namespace embedded;
+  static const Bundle& all = dense::merged(
+      "matmul", {SplitKernels::bundle(), ResidentKernels::bundle(), FedMmaKernels::bundle(),
+                 FedFmaKernels::bundle(), MmaKernels::bundle(), FmaKernels::bundle(),
+                 ThinKernels::bundle(), TiledKernels::bundle(), NaiveKernels::bundle()});
+  return all;
 }
 
 }  // namespace ptxrt::gemm

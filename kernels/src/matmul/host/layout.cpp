@@ -7,34 +7,11 @@ namespace {
 
 using support::format;
 
-constexpr std::array<char, 3> matrix_names{'A', 'B', 'C'};
-constexpr std::array<std::string_view, 3> pitch_names{"lda", "ldb", "ldc"};
+constexpr auto matrix_names = std::to_array<dense::Names>(
+    {{"matmul", 'A', "lda"}, {"matmul", 'B', "ldb"}, {"matmul", 'C', "ldc"}});
 
 [[noreturn]] void refuse(const std::string& problem) {
   throw Error(ErrorKind::usage, "matmul: " + problem);
-}
-
-/// A stored matrix in bytes, with `first` as its address.
-Stored placed(const Stored& matrix, Size real_bytes, const Given& memory) {
-  return {matrix.rows, matrix.columns * real_bytes, matrix.pitch * real_bytes, memory.address};
-}
-
-Size first_row_ending_after(const Stored& matrix, Size address) {
-  const Size end = matrix.first + matrix.columns;
-  return address < end ? 0 : (address - end) / matrix.pitch + 1;
-}
-
-/// Exact, since blocks of one matrix interleave without sharing an element.
-bool overlap(const Stored& x, const Stored& y) {
-  if (x.count() == 0 || y.count() == 0) return false;
-  for (Size row = first_row_ending_after(x, y.first); row < x.rows; ++row) {
-    const Size start = x.first + row * x.pitch;
-    const Size other = first_row_ending_after(y, start);
-    if (other >= y.rows) return false;
-    if (y.first + other * y.pitch < start + x.columns) return true;
-    if (x.pitch == y.pitch) return false;  // Every later row falls into a gap too.
-  }
-  return false;
 }
 
 }  // namespace
@@ -65,46 +42,23 @@ Problem problem_of(const MatmulShape& shape, double alpha, double beta) {
 }
 
 void require_valid(const MatmulShape& shape) {
-  constexpr Size most = Size{1} << 48U;
   const auto matrices = stored(shape);
-  for (Size i = 0; i < matrices.size(); ++i) {
-    const Stored& matrix = matrices[i];
-    if (matrix.pitch < matrix.columns) {
-      refuse(format("{} is {}, but a stored row of {} has {}", pitch_names[i], matrix.pitch,
-                    matrix_names[i], support::count_of(matrix.columns, "element")));
-    }
-    if (matrix.rows > most || matrix.pitch > most / std::max<Size>(matrix.rows, 1)) {
-      refuse(format("{}, with {} rows of {}, is more than any memory holds", matrix_names[i],
-                    matrix.rows, matrix.pitch));
-    }
-  }
+  for (Size i = 0; i < matrices.size(); ++i) require_valid(matrix_names[i], matrices[i]);
 }
 
 void require_usable(const MatmulShape& shape, Size real_bytes, const std::array<Given, 3>& matrices,
                     const Given& workspace) {
   auto layouts = stored(shape);
   const std::array pitches{shape.lda, shape.ldb, shape.ldc};
-  for (Size i = 0; i < layouts.size(); ++i) {
-    const Stored& matrix = layouts[i];
-    const Size count = matrices[i].bytes / real_bytes;
-    if (pitches[i] == 0 && count != matrix.count()) {
-      refuse(format("{} has {}, but is to be {} x {} = {}", matrix_names[i],
-                    support::count_of(count, "element"), matrix.rows, matrix.columns,
-                    matrix.count()));
-    }
-    if (count < matrix.reach()) {
-      refuse(format("{} has {}, but {} x {} with {} = {} takes {}", matrix_names[i],
-                    support::count_of(count, "element"), matrix.rows, matrix.columns,
-                    pitch_names[i], matrix.pitch, matrix.reach()));
-    }
-    layouts[i] = placed(matrix, real_bytes, matrices[i]);
-  }
+  for (Size i = 0; i < layouts.size(); ++i)
+    layouts[i] = placed(matrix_names[i], layouts[i], pitches[i] != 0, real_bytes, matrices[i]);
   const Stored scratch{1, workspace.bytes, workspace.bytes, workspace.address};
   for (Size i = 0; i < layouts.size(); ++i) {
     if (i != 2 && overlap(layouts[i], layouts[2])) {
-      refuse(format("C overlaps {}; give it memory of its own", matrix_names[i]));
+      refuse(format("C overlaps {}; give it memory of its own", matrix_names[i].matrix));
     }
-    if (overlap(scratch, layouts[i])) refuse(format("the workspace overlaps {}", matrix_names[i]));
+    if (overlap(scratch, layouts[i]))
+      refuse(format("the workspace overlaps {}", matrix_names[i].matrix));
   }
 }
 

@@ -3,13 +3,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <string_view>
 
+#include "host/stored.hpp"
 #include "matmul/problem.hpp"
 #include "ptxrt/kernels/matmul.hpp"
 
 namespace ptxrt::gemm {
+
+using dense::Given;
+using dense::Stored;
 
 /// Sizes, or a place, along the three dimensions of a product.
 struct Extent {
@@ -34,19 +36,6 @@ void for_each_panel(const Extent& whole, const Extent& panel, Visit visit) {
   }
 }
 
-/// A matrix as it is stored, in elements.
-struct Stored {
-  Size rows;
-  Size columns;
-  Size pitch;
-  Size first = 0;
-
-  [[nodiscard]] Size count() const { return rows * columns; }
-
-  /// From its first element to its last.
-  [[nodiscard]] Size reach() const { return count() == 0 ? 0 : (rows - 1) * pitch + columns; }
-};
-
 /// A, B and C, each for the piece `extent` from `origin` on.
 std::array<Stored, 3> stored(const MatmulShape& shape, const Extent& origin, const Extent& extent);
 inline Extent extent_of(const MatmulShape& shape) { return {shape.m, shape.n, shape.k}; }
@@ -58,17 +47,6 @@ Problem problem_of(const MatmulShape& shape, double alpha, double beta);
 
 /// Throws unless the leading dimensions suit the sizes, and memory could hold the matrices.
 void require_valid(const MatmulShape& shape);
-
-/// Host or device memory that a caller gave.
-struct Given {
-  std::uint64_t address;
-  Size bytes;
-
-  template <class Range>
-  static Given of(const Range& range) {
-    return {reinterpret_cast<std::uintptr_t>(range.data()), range.size_bytes()};
-  }
-};
 
 /// Throws unless A, B and C fit what was given, and nothing that is written overlaps anything else.
 void require_usable(const MatmulShape& shape, Size real_bytes, const std::array<Given, 3>& matrices,

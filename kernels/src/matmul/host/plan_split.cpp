@@ -102,8 +102,7 @@ class SplitLauncher {
                              Size first, Size padded) {
       return Operand{.values = reinterpret_cast<const float*>(values.data()),
                      .lines = lines,
-                     .line_stride = strides.line,
-                     .depth_stride = strides.depth,
+                     .strides = strides,
                      .padded_lines = padded,
                      .ranges = reinterpret_cast<LineRange*>(ranges.data()) + first,
                      .panels = reinterpret_cast<unsigned char*>(o.workspace.data()) +

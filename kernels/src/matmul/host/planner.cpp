@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include "catalogue.hpp"
+#include "host/variants.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::gemm {
 namespace {
 
+using dense::type_name;
 using support::format;
-
-std::string_view type_name(Size real_bytes) { return real_bytes == sizeof(float) ? "f32" : "f64"; }
 
 bool is_textbook(MatmulKernel kernel) {
   return kernel == MatmulKernel::tiled || kernel == MatmulKernel::naive;
@@ -24,7 +23,7 @@ Dim3 as_problem(const Extent& extent) {
 
 std::vector<Variant> allowed_variants(const Device& device, Size real_bytes,
                                       const MatmulOptions& options) {
-  Variant wanted{{"REAL", real_bytes == sizeof(float) ? "float" : "double"}};
+  Variant wanted = dense::of_type(real_bytes);
   if (is_textbook(options.kernel)) {
     if (options.tile != 8 && options.tile != 16 && options.tile != 32) {
       throw Error(ErrorKind::usage,
@@ -49,23 +48,12 @@ std::vector<Variant> allowed_variants(const Device& device, Size real_bytes,
                                                      : "GPUs with tensor cores, from sm_80 on",
                type_name(real_bytes), to_string(device)));
   }
-
-  std::vector<std::string> names;
-  for (const Variant& variant : variants) names.push_back(to_string(variant));
-  std::erase_if(variants,
-                [&](const Variant& variant) { return !variant.includes(options.variant); });
-  if (!variants.empty()) return variants;
-  throw NameError(format("matmul has no variant with {}\n  there are: {}",
-                         to_string(options.variant), support::join(names, ", ")),
-                  names);
+  return dense::narrowed("matmul", std::move(variants), options.variant);
 }
 
 template <class T>
-Buffer<std::byte> random_values(const Context& context, Size count) {
-  std::minstd_rand engine(count);
-  std::uniform_real_distribution<T> draw(-1, 1);
-  std::vector<T> values(count);
-  for (T& value : values) value = draw(engine);
+Buffer<std::byte> upload_random(const Context& context, Size count) {
+  const std::vector<T> values = dense::random_values<T>(count);
   return context.upload(std::as_bytes(std::span(values)));
 }
 
@@ -173,7 +161,7 @@ TuneReport Planner::tune(const MatmulShape& shape, TuneOptions options) {
     throw Error(ErrorKind::usage, "matmul: an empty product cannot be tuned");
   const Dim3 problem = as_problem(extent_of(shape));
   const bool single = real_bytes_ == sizeof(float);
-  const auto random = single ? random_values<float> : random_values<double>;
+  const auto random = single ? upload_random<float> : upload_random<double>;
   const auto a = random(context_, stored_a.reach());
   const auto b = random(context_, stored_b.reach());
   const auto c = context_.allocate<std::byte>(stored_c.reach() * real_bytes_);

@@ -1,0 +1,128 @@
+#include "matrix/positive_definite.hpp"
+
+#include <cblas.h>
+
+#include <cmath>
+
+#include "matrix/symmetry.hpp"
+#include "parallel.hpp"
+
+namespace ptxrt::matrix {
+namespace {
+
+/// The i-th of n steps from 1 to `last`.
+double geometric_step(std::size_t i, std::size_t n, double last) {
+  return std::pow(last,
+                  static_cast<double>(i) / static_cast<double>(std::max<std::size_t>(n - 1, 1)));
+}
+
+/// A little under the largest eigenvalue, by the power method.
+double largest_eigenvalue(const Matrix<double>& a) {
+  const auto n = static_cast<int>(a.rows);
+  std::vector<double> x(a.rows, 1);
+  std::vector<double> y(a.rows);
+  for (int round = 0; round < 12; ++round, x.swap(y)) {
+    cblas_dsymv(CblasRowMajor, CblasUpper, n, 1 / cblas_dnrm2(n, x.data(), 1), a.values.data(), n,
+                x.data(), 1, 0, y.data(), 1);
+  }
+  return cblas_dnrm2(n, x.data(), 1);
+}
+
+/// `upper` holds the upper triangle of a matrix that is nearly singular.
+template <class T>
+Matrix<T> shifted(Matrix<double> upper, double condition) {
+  const double shift = largest_eigenvalue(upper) / condition;
+  for (std::size_t i = 0; i < upper.rows; ++i) upper(i, i) += shift;
+  Matrix<T> a = converted<T>(upper);
+  mirror(a, Triangle::upper);
+  return a;
+}
+
+Matrix<double> gram_by_openblas(const Matrix<double>& x) {
+  const auto n = static_cast<int>(x.rows);
+  Matrix<double> upper(x.rows, x.rows);
+  cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, n, n, 1, x.values.data(), n, 0,
+              upper.values.data(), n);
+  return upper;
+}
+
+}  // namespace
+
+template <class T>
+Matrix<T> random_positive_definite(std::size_t n, std::uint64_t seed) {
+  Matrix<T> a = random_matrix<T>(n, n, seed);
+  mirror(a, Triangle::upper);
+  for (std::size_t i = 0; i < n; ++i) a(i, i) = 2 * std::sqrt(static_cast<T>(n));
+  return a;
+}
+
+template <class T>
+Matrix<T> gram_matrix(std::size_t n, double condition, std::uint64_t seed,
+                      const GramProduct& product) {
+  Matrix<double> x = random_matrix<double>(n, n, seed);
+  for (std::size_t i = 0; i < n; ++i) {
+    cblas_dscal(static_cast<int>(n), geometric_step(i, n, 1 / std::sqrt(condition)), &x(i, 0), 1);
+  }
+  return shifted<T>(product ? product(x) : gram_by_openblas(x), condition);
+}
+
+template <class T>
+Matrix<T> gaussian_kernel_matrix(std::size_t n, double width, double condition,
+                                 std::uint64_t seed) {
+  const auto points = random_matrix<double>(n, 2, seed, Distribution::positive_uniform);
+  Matrix<double> upper(n, n);
+  in_parallel(n, 64, [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      for (std::size_t j = i; j < n; ++j) {
+        const double x = (points(i, 0) - points(j, 0)) / width;
+        const double y = (points(i, 1) - points(j, 1)) / width;
+        upper(i, j) = std::exp(-(x * x + y * y) / 2);
+      }
+    }
+  });
+  return shifted<T>(std::move(upper), condition);
+}
+
+template <class T>
+Matrix<T> graded(Matrix<T> a, double first, double last) {
+  std::vector<double> scales(a.rows);
+  for (std::size_t i = 0; i < a.rows; ++i)
+    scales[i] = geometric_step(a.rows - 1 - i, a.rows, first) * geometric_step(i, a.rows, last);
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    for (std::size_t j = 0; j < a.rows; ++j)
+      a(i, j) = static_cast<T>(a(i, j) * (scales[i] * scales[j]));
+  }
+  return a;
+}
+
+template <class T>
+std::vector<TrialKind<T>> trial_kinds() {
+  using Size = std::size_t;
+  using Product = const GramProduct&;
+  static constexpr double worst = sizeof(T) == sizeof(float) ? 1e6 : 1e14;
+  return {
+      {"gram", [](Size n, Product by) { return gram_matrix<T>(n, 1e4, 1, by); }},
+      {"ill-conditioned", [](Size n, Product by) { return gram_matrix<T>(n, worst, 1, by); }},
+      {"well-conditioned", [](Size n, Product) { return random_positive_definite<T>(n, 1); }},
+      {"falling",
+       [](Size n, Product by) { return graded(gram_matrix<T>(n, 1e3, 1, by), 1e3, 1e-3); }},
+      {"rising",
+       [](Size n, Product by) { return graded(gram_matrix<T>(n, 1e3, 1, by), 1e-3, 1e3); }},
+      {"wide-gaussian",
+       [](Size n, Product) { return gaussian_kernel_matrix<T>(n, 0.5, worst, 1); }},
+      {"narrow-gaussian",
+       [](Size n, Product) { return gaussian_kernel_matrix<T>(n, 0.05, worst, 1); }},
+  };
+}
+
+#define PTXRT_INSTANTIATE(T)                                                              \
+  template Matrix<T> random_positive_definite(std::size_t, std::uint64_t);                \
+  template Matrix<T> gram_matrix(std::size_t, double, std::uint64_t, const GramProduct&); \
+  template Matrix<T> gaussian_kernel_matrix(std::size_t, double, double, std::uint64_t);  \
+  template Matrix<T> graded(Matrix<T>, double, double);                                   \
+  template std::vector<TrialKind<T>> trial_kinds()
+PTXRT_INSTANTIATE(float);
+PTXRT_INSTANTIATE(double);
+#undef PTXRT_INSTANTIATE
+
+}  // namespace ptxrt::matrix

@@ -1,0 +1,17 @@
+// The embedded variants of the Cholesky kernels, as a family to choose from.
+#pragma once
+
+#include "plan.hpp"
+
+namespace ptxrt::potrf {
+
+Plan plan_of(const Job& job, const Variant& variant);
+std::string name_of(const Job& job, const Variant& variant);
+
+/// One that has cholesky_substitute.
+Image substitution_image(const Job& job, Engine engine);
+
+/// Those that the device and the options allow. A problem is n alone.
+KernelFamily make_family(const Context& context, const Job& job, const CholeskyOptions& options);
+
+}  // namespace ptxrt::potrf

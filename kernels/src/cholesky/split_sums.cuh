@@ -1,0 +1,103 @@
+// The sums of sums.cuh for floats on Hopper, from three FP16 products as in matmul's split.cu.
+//
+// No value in column j of U exceeds sqrt(a_jj), so the columns' scales are known beforehand, and
+// each finished tile is split and packed once by the block that made it. There is no guard either:
+// a faint value loses 2^-39 sqrt(a_jj) at most, where any Cholesky may lose 2^-24 of that. A value
+// that overflows belongs to a column whose pivot fails anyway.
+#pragma once
+
+#include "../matmul/split_product.cuh"
+#include "tiles.cuh"
+
+namespace ptxrt::potrf {
+
+__device__ inline float unscaling(int exponent) { return split::power_of_two(-exponent); }
+
+class SplitSums {
+ public:
+  __device__ SplitSums(const Band& band, Place place, unsigned char* ring, Rows<float> tile)
+      : band_(band), place_(place), ring_(ring), tile_(tile) {
+    const int* of_rows = band.exponents + place.row * tile_side + row();
+    const int* of_columns = band.exponents + place.column * tile_side + column();
+    row_scales_[0] = unscaling(of_rows[0]);
+    row_scales_[1] = unscaling(of_rows[8]);
+#pragma unroll
+    for (int i = 0; i < 16; ++i) column_scales_[i] = unscaling(of_columns[i / 2 * 8 + i % 2]);
+    own_exponent_ = band.exponents[place.column * tile_side + threadIdx.x % tile_side];
+  }
+
+  __device__ void add(unsigned first, unsigned end) {
+    load(first);
+    for (unsigned k = first; k < end; ++k) {
+      ampere::wait_for_copies<0>();
+      hopper::fence_async_proxy();
+      __syncthreads();  // These tiles have arrived for all, and all have finished with the last.
+      if (k + 1 < end) load(k + 1);
+      const hopper::Descriptor left(hopper::shared_address(stage(k)));
+      hopper::HalfFragment partial;
+      split::multiply_chunk<tile_plane_bytes>(partial, left, left + 2 * tile_plane_bytes);
+#pragma unroll
+      for (int i = 0; i < 32; ++i) total_[i] += partial[i];
+    }
+  }
+
+  __device__ void subtract() const {
+#pragma unroll
+    for (int i = 0; i < 32; i += 2) {
+      auto& pair = reinterpret_cast<float2&>(tile_[row() + i / 2 % 2 * 8][column() + i / 4 * 8]);
+      const float scale = -row_scales_[i / 2 % 2];
+      pair = {fmaf(total_[i] * scale, column_scales_[i / 4 * 2], pair.x),
+              fmaf(total_[i + 1] * scale, column_scales_[i / 4 * 2 + 1], pair.y)};
+    }
+  }
+
+  /// Leaves the finished tile where later sums look for it.
+  __device__ void pack(Rows<float> tile) const {
+    const unsigned line = threadIdx.x % tile_side;
+    const float scale = split::power_of_two(own_exponent_);
+#pragma unroll
+    for (unsigned i = 0; i < 4; ++i) {
+      const unsigned run = threadIdx.x / tile_side * 4 + i;
+      split::pack_run(packed(place_), line, run,
+                      [&](unsigned k) { return tile[run * 8 + k][line] * scale; });
+    }
+  }
+
+ private:
+  // A thread's first sum, as hopper::Fragment lays them out.
+  static __device__ int row() { return threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4; }
+  static __device__ int column() { return threadIdx.x % 4 * 2; }
+
+  /// A tile is half of a panel's lines.
+  __device__ unsigned char* packed(Place place) const {
+    return band_.panels +
+           (Size{place.column / 2} * band_.tile_rows + place.row) * split::panel_bytes +
+           place.column % 2 * tile_plane_bytes;
+  }
+
+  __device__ unsigned char* stage(unsigned k) const { return ring_ + k % 2 * split_stage_bytes; }
+
+  __device__ void load(unsigned k) const {
+#pragma unroll
+    for (unsigned plane = 0; plane < 4; ++plane) {
+      const unsigned char* from = packed({k, plane < 2 ? place_.row : place_.column}) +
+                                  plane % 2 * split::plane_bytes + threadIdx.x * 16;
+      unsigned char* to = stage(k) + plane * tile_plane_bytes + threadIdx.x * 16;
+#pragma unroll
+      for (unsigned at = 0; at < tile_plane_bytes; at += tile_threads * 16)
+        ampere::copy_async<16>(to + at, from + at, 16);
+    }
+    ampere::end_copy_group();
+  }
+
+  const Band& band_;
+  Place place_;
+  unsigned char* ring_;
+  Rows<float> tile_;
+  float row_scales_[2];
+  float column_scales_[16];
+  int own_exponent_;
+  hopper::HalfFragment total_ = {};
+};
+
+}  // namespace ptxrt::potrf

@@ -1,0 +1,46 @@
+#include "factors.hpp"
+#include "matrix/positive_definite.hpp"
+#include "matrix/residual.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using Solving = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(Solving);
+
+TEST_P(Solving, IsExactOnIntegersForAnyNumberOfSides) {
+  std::vector<std::pair<std::size_t, std::size_t>> shapes{{1, 1}, {135, 1}, {66, 67}};
+  if (GetParam() == Where::gpu) shapes.insert(shapes.end(), {{1024, 256}, {3001, 1}, {70, 66000}});
+  for_both_types([&]<class T>(T) {
+    for (const auto& [n, columns] : shapes) {
+      const ExactFactor<T> exact(n);
+      const auto x = small_integers<T>(n, columns);
+      for (const std::size_t gap : {0, 1}) {
+        const Guarded<T> u(gpu(), exact.u, gap);
+        const Guarded<T> b(gpu(), matrix::converted<T>(reference_product(exact.a, x)), gap);
+        Cholesky<T>(gpu(), {n, u.pitch()}).solve(u.view(), b.view(), {columns, b.pitch()});
+        EXPECT_TRUE(b.download() == x) << n << " x " << columns << ", gap " << gap;
+        EXPECT_TRUE(u.download() == exact.u);
+      }
+    }
+  });
+}
+
+TEST_P(Solving, IsBackwardStableOnAnIllConditionedMatrix) {
+  const std::size_t n = GetParam() == Where::gpu ? 1500 : 100;
+  for_both_types([&]<class T>(T) {
+    const auto a = matrix::gram_matrix<T>(n, sizeof(T) == 4 ? 1e6 : 1e14, 1);
+    const auto b = matrix::converted<T>(reference_product(a, matrix::random_matrix<T>(n, 2, 2)));
+    const auto u = gpu().upload(a.values);
+    const auto sides = gpu().upload(b.values);
+    const Cholesky<T> factor(gpu(), {n});
+    factor(u);
+    factor.solve(u, sides, {2});
+    Matrix<T> x(n, 2);
+    sides.download(x.values);
+    EXPECT_LE(solution_error_ratio(a, x, b), 0.1);
+  });
+}
+
+}  // namespace
+}  // namespace ptxrt::test
