@@ -1,4 +1,5 @@
 ptxrt_library(kernels
+  src/cholesky/host/banding.cpp
   src/cholesky/host/cholesky.cpp
   src/cholesky/host/family.cpp
   src/cholesky/host/plan_blocked.cpp

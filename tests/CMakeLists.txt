@@ -79,12 +79,16 @@ ptxrt_tests(kernel_tests SOURCES
   LIBRARIES ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter)
 target_include_directories(kernel_tests PRIVATE ../kernels/src)
 
+add_library(ptxrt_test_factors STATIC kernels/cholesky/factors.cpp)
+ptxrt_configure(ptxrt_test_factors)
+target_link_libraries(ptxrt_test_factors PUBLIC ptxrt_test_common ptxrt::kernels ptxrt_matrix)
+
 ptxrt_tests(cholesky_tests SOURCES
   kernels/cholesky/call_test.cpp
   kernels/cholesky/factor_test.cpp
   kernels/cholesky/residual_test.cpp
   kernels/cholesky/solve_test.cpp
-  LIBRARIES ptxrt_peers ptxrt_matrix ptxrt_allocation_counter)
+  LIBRARIES ptxrt_test_factors ptxrt_peers ptxrt_allocation_counter)
 
 ptxrt_tests(app_tests SOURCES
   apps/cache_and_tune_test.cpp

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "parallel.hpp"
 
@@ -19,15 +20,24 @@ void for_each_pair(std::size_t first_row, std::size_t end_row, std::size_t n, Vi
   }
 }
 
+template <class T, class Choose>
+void set_pairs(Matrix<T>& a, Choose choose) {
+  in_parallel(a.rows, band_rows, [&](std::size_t first, std::size_t end) {
+    for_each_pair(first, end, a.rows,
+                  [&](std::size_t i, std::size_t j) { a(i, j) = a(j, i) = choose(a(i, j), a(j, i)); });
+  });
+}
+
 }  // namespace
 
 template <class T>
 void mirror(Matrix<T>& a, Triangle from) {
-  in_parallel(a.rows, band_rows, [&](std::size_t first, std::size_t end) {
-    for_each_pair(first, end, a.rows, [&](std::size_t i, std::size_t j) {
-      a(i, j) = a(j, i) = from == Triangle::upper ? a(i, j) : a(j, i);
-    });
-  });
+  set_pairs(a, [from](T above, T below) { return from == Triangle::upper ? above : below; });
+}
+
+template <class T>
+void symmetrise(Matrix<T>& a) {
+  set_pairs(a, [](T above, T below) { return std::midpoint(above, below); });
 }
 
 template <class T>
@@ -59,6 +69,8 @@ std::optional<Asymmetry> find_asymmetry(const Matrix<T>& a, const Digits& digits
 
 template void mirror(Matrix<float>&, Triangle);
 template void mirror(Matrix<double>&, Triangle);
+template void symmetrise(Matrix<float>&);
+template void symmetrise(Matrix<double>&);
 template std::optional<Asymmetry> find_asymmetry(const Matrix<float>&, const Digits&);
 template std::optional<Asymmetry> find_asymmetry(const Matrix<double>&, const Digits&);
 

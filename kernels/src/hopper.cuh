@@ -162,8 +162,4 @@ __device__ inline void mma_add(Fragment& d, const unsigned (&a)[4], Descriptor b
 #undef PTXRT_MMA
 #undef PTXRT_EIGHT
 
-__device__ inline void prefetch_to_l2(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 }  // namespace ptxrt::hopper

@@ -18,12 +18,13 @@ using namespace ptxrt::potrf;
 
 constexpr Engine engine = Engine::ENGINE;
 
-/// A thread for each counter, and for each of the exponents if there are any.
-extern "C" __global__ void cholesky_begin(const REAL* a, size_t n, size_t pitch, unsigned* counters,
-                                          size_t counter_count, int* exponents,
+/// A thread for each 16 bytes that start as zeros, and for each of the exponents if there are any.
+extern "C" __global__ void cholesky_begin(const REAL* a, size_t n, size_t pitch, uint4* zeros,
+                                          size_t zero_count, int* exponents,
                                           size_t exponent_count) {
+  let_next_kernel_start();
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < counter_count) counters[i] = 0;
+  if (i < zero_count) zeros[i] = {};
   if (engine == Engine::split && i < exponent_count)
     exponents[i] =
         split::scale_exponent(__float_as_uint(i < n ? sqrtf(fabsf(a[i * (pitch + 1)])) : 1));

@@ -4,70 +4,20 @@
 //
 // The tile stays in registers, where a thread has four columns of one row of each strip. For each
 // strip in turn, a thread substitutes in one column of it, and then all subtract its products from
-// the strips below. On the diagonal every thread first factors the strip's 8 x 8 corner for itself:
-// that is quicker than handing pivots from one to another.
+// the strips below. On the diagonal each of those threads first factors the strip's corner for
+// itself, which is quicker than handing pivots from one to another.
 #pragma once
 
-#include "../matmul/output.cuh"
-#include "layout.hpp"
-#include "pivot.cuh"
+#include "corner.cuh"
+#include "relay.cuh"
 
 namespace ptxrt::potrf {
 
-template <class Real>
-using Rows = Real (*)[tile_pitch];
-
-/// Where a tile is put together, and where the diagonal's factor is brought.
+/// Where a tile is put together, and then where the diagonal's factor is brought.
 template <class Real>
 __device__ inline Rows<Real> staging(Bench<Real>& bench) {
   return bench.rows + strip_rows;
 }
-
-/// The 8 x 8 of U that a strip is divided by.
-template <class Real>
-struct Corner {
-  Real values[strip_rows][strip_rows];
-  Real reciprocals[strip_rows];
-
-  __device__ Corner(Rows<Real> strip, int left) {
-    using Run = gemm::Run<Real, 16 / sizeof(Real)>;
-    constexpr int run = 16 / sizeof(Real);
-#pragma unroll
-    for (int i = 0; i < strip_rows; ++i) {
-#pragma unroll
-      for (int j = i / run * run; j < strip_rows; j += run) {
-        const Run some = reinterpret_cast<const Run&>(strip[i][left + j]);
-#pragma unroll
-        for (int e = 0; e < run; ++e) values[i][j + e] = some.values[e];
-      }
-    }
-  }
-
-  __device__ void factor() {
-#pragma unroll
-    for (int k = 0; k < strip_rows; ++k) {
-      const Pivot<Real> pivot(values[k][k]);
-      values[k][k] = pivot.root;
-      reciprocals[k] = pivot.reciprocal;
-#pragma unroll
-      for (int j = k + 1; j < strip_rows; ++j) {
-        values[k][j] *= pivot.reciprocal;
-#pragma unroll
-        for (int i = k + 1; i <= j; ++i)
-          values[i][j] = fma(-values[k][i], values[k][j], values[i][j]);
-      }
-    }
-  }
-
-  __device__ void substitute(Real (&column)[strip_rows]) const {
-#pragma unroll
-    for (int k = 0; k < strip_rows; ++k) {
-      column[k] *= reciprocals[k];
-#pragma unroll
-      for (int i = k + 1; i < strip_rows; ++i) column[i] = fma(-values[k][i], column[k], column[i]);
-    }
-  }
-};
 
 /// The whole block calls each of these. The result is in bench.rows.
 template <class Real>
@@ -76,87 +26,135 @@ class Elimination {
   /// Takes the tile from staging().
   __device__ explicit Elimination(Bench<Real>& bench) : bench_(bench) {
 #pragma unroll
-    for (int s = 0; s < strips; ++s) own_[s] = four(staging(bench)[s * strip_rows + row()]);
+    for (int s = 0; s < strips; ++s) own_[s] = mine(staging(bench) + s * strip_rows);
   }
 
   /// Only the upper triangle counts.
-  __device__ void factor(int rows) { run<true>(rows); }
+  __device__ void factor(int rows, Relay<Real> relay) {
+    for_each_strip(rows, bench_.rows, [&](int top) {
+      __syncthreads();
+      if (threadIdx.x < tile_side) {
+        const Corner<Real> corner(bench_.strip, top);
+        corner.is_tiny() ? factor_column<true>(corner, top) : factor_column<false>(corner, top);
+      }
+      __syncthreads();
+      relay.send(mine(bench_.rows + top));
+    });
+    __syncthreads();
+    const int column = threadIdx.x % tile_side;
+#pragma unroll 8
+    for (int row = threadIdx.x / tile_side; row < tile_side; row += tile_threads / tile_side) {
+      if (column < row) bench_.rows[row][column] = 0;
+    }
+    if (threadIdx.x < rows) bench_.rows[column][column] = bench_.roots[column];
+    __syncthreads();
+  }
 
-  /// Solves Uᵀ X = the tile, once U is in staging().
+  /// Solves Uᵀ X = the tile, as U arrives from factor().
+  __device__ void substitute(Relay<Real> relay) {
+    relay.expect();
+    for_each_strip(tile_side, staging(bench_), [&](int top) {
+      mine(staging(bench_) + top) = relay.receive();
+      if (top + strip_rows < tile_side) relay.expect();
+      divide_strip(top);
+    });
+  }
+
+  /// The same for a U that is in staging().
   __device__ void substitute(int rows) {
-    if (threadIdx.x < tile_side)
-      bench_.reciprocals[threadIdx.x] = 1 / staging(bench_)[threadIdx.x][threadIdx.x];
-    run<false>(rows);
+    if (threadIdx.x < tile_side) {
+      Real& diagonal = staging(bench_)[threadIdx.x][threadIdx.x];
+      diagonal = 1 / diagonal;
+    }
+    for_each_strip(rows, staging(bench_), [&](int top) { divide_strip(top); });
   }
 
  private:
   static constexpr int strips = tile_side / strip_rows;
-  using Four = gemm::Run<Real, 4>;
 
   static __device__ int row() { return threadIdx.x % 32 / 4; }
-  static __device__ Four& four(Real* values) {
-    return reinterpret_cast<Four&>(values[threadIdx.x / 32 * 16 + threadIdx.x % 4 * 4]);
+  static __device__ Four<Real>& my_columns(Real* values) {
+    return reinterpret_cast<Four<Real>&>(values[threadIdx.x / 32 * 16 + threadIdx.x % 4 * 4]);
   }
+  static __device__ Four<Real>& mine(Rows<Real> strip) { return my_columns(strip[row()]); }
 
-  template <bool OnDiagonal>
-  __device__ void run(int rows) {
+  /// `finish(top)` turns bench.strip into its rows of the result, and of `u` if that is elsewhere.
+  template <class Finish>
+  __device__ void for_each_strip(int rows, Rows<Real> u, Finish finish) {
 #pragma unroll 1
-    for (int top = 0; top < rows; top += strip_rows) {
-      four(bench_.strip[row()]) = own_[0];
-      __syncthreads();
-      if (threadIdx.x < tile_side) divide_column<OnDiagonal>(top, threadIdx.x);
-      __syncthreads();
-      subtract_strip(top, (OnDiagonal ? bench_.rows : staging(bench_)) + top);
+    for (int top = 0;; top += strip_rows) {
+      mine(bench_.strip) = own_[0];
+      finish(top);
+      if (top + strip_rows >= rows) return;
+      top == 0 ? subtract_strip<true>(0, u) : subtract_strip<false>(top, u + top);
     }
   }
 
-  template <bool OnDiagonal>
-  __device__ void divide_column(int top, int column) const {
-    Corner<Real> corner(OnDiagonal ? bench_.strip : staging(bench_) + top, top);
-    Real values[strip_rows];
+  template <bool Tiny>
+  __device__ void factor_column(Corner<Real> corner, int top) const {
+    Real column[strip_rows];
+    read_column(column);
+    const auto roots = corner.template factor<Tiny>();
+    corner.substitute(column);
 #pragma unroll
     for (int k = 0; k < strip_rows; ++k) {
-      values[k] = bench_.strip[k][column];
-      if (!OnDiagonal) corner.reciprocals[k] = bench_.reciprocals[top + k];
+      bench_.rows[top + k][threadIdx.x] = threadIdx.x == top + k ? corner.values[k][k] : column[k];
+      if (threadIdx.x == 0) bench_.roots[top + k] = roots.values[k];
     }
-    if (OnDiagonal) corner.factor();
-    corner.substitute(values);
+  }
+
+  __device__ void divide_strip(int top) const {
+    __syncthreads();
+    if (threadIdx.x < tile_side) {
+      Real column[strip_rows];
+      read_column(column);
+      Corner<Real>(staging(bench_) + top, top).substitute(column);
 #pragma unroll
-    for (int k = 0; k < strip_rows; ++k) {
-      if (OnDiagonal && column <= top + k) values[k] = column == top + k ? corner.values[k][k] : 0;
-      bench_.rows[top + k][column] = values[k];
+      for (int k = 0; k < strip_rows; ++k) bench_.rows[top + k][threadIdx.x] = column[k];
     }
+    __syncthreads();
+  }
+
+  __device__ void read_column(Real (&column)[strip_rows]) const {
+#pragma unroll
+    for (int k = 0; k < strip_rows; ++k) column[k] = bench_.strip[k][threadIdx.x];
   }
 
   /// `u` is the strip's rows of the diagonal's factor. What is left moves up in `own_`, so that its
   /// indices stay constant.
+  ///
+  /// The first strip's products are subtracted one by one, since in a smooth matrix each leaves
+  /// little of what was there. Later ones are summed first, which rounds a large diagonal less
+  /// often.
+  template <bool First>
   __device__ void subtract_strip(int top, Rows<Real> u) {
-    Four x[strip_rows];
+    Four<Real> x[strip_rows];
     Real factors[strips][strip_rows];
     const auto read_factors = [&](int s) {
-      const int below = min(top + s * strip_rows, tile_side - strip_rows) + row();
+      // Volatile, or the compiler would put these off until they are needed.
+      const volatile Real* column = u[0] + (top + s * strip_rows) % unsigned{tile_side} + row();
 #pragma unroll
-      for (int k = 0; k < strip_rows; ++k) factors[s][k] = u[k][below];
+      for (int k = 0; k < strip_rows; ++k) factors[s][k] = column[k * tile_pitch];
     };
-#pragma unroll
-    for (int k = 0; k < strip_rows; ++k) x[k] = four(bench_.rows[top + k]);
     read_factors(1);
 #pragma unroll
-    for (int s = 1; s < strips; ++s) {
-      if (top + s * strip_rows == tile_side) break;
-      if (s + 1 < strips) read_factors(s + 1);  // ahead of the next branch
+    for (int k = 0; k < strip_rows; ++k) x[k] = my_columns(bench_.rows[top + k]);
+#pragma unroll
+    for (int s = 1; s < (First ? strips : strips - 1); ++s) {
+      if (s + 1 < strips) read_factors(s + 1);
 #pragma unroll
       for (int j = 0; j < 4; ++j) {
-        Real sum = factors[s][0] * x[0].values[j];
+        Real sum = First ? own_[s].values[j] : -Real{0};
 #pragma unroll
-        for (int k = 1; k < strip_rows; ++k) sum = fma(factors[s][k], x[k].values[j], sum);
-        own_[s - 1].values[j] = own_[s].values[j] - sum;
+        for (int k = 0; k < strip_rows; ++k) sum = fma(-factors[s][k], x[k].values[j], sum);
+        own_[s - 1].values[j] = First ? sum : own_[s].values[j] + sum;
       }
+      if (top + (s + 1) * strip_rows == tile_side) break;
     }
   }
 
   Bench<Real>& bench_;
-  Four own_[strips];
+  Four<Real> own_[strips];
 };
 
 }  // namespace ptxrt::potrf

@@ -23,7 +23,7 @@ struct alignas(32) Bench {
   /// What a tile is made from stands a strip lower than the result, which takes its place.
   Real rows[strip_rows + tile_side][tile_pitch];
   Real strip[strip_rows][tile_pitch];
-  Real reciprocals[tile_side];  ///< Of U's diagonal.
+  Real roots[tile_side];  ///< U's diagonal, while `rows` has their reciprocals.
   unsigned messages[2];
   // NOLINTEND(modernize-avoid-c-arrays)
 };
@@ -64,7 +64,7 @@ constexpr gemm::TileShape update_shape = [] {
 /// Counters that start at zero, through which blocks wait for each other.
 struct Progress {
   unsigned* tickets;   ///< How many tiles have been taken.
-  unsigned* finished;  ///< For each column of tiles, how many are final.
+  unsigned* finished;  ///< For each column of tiles, how many above the diagonal are final.
 
   /// For each row of squares, how many warps have brought theirs up to date; or null, if the launch
   /// comes after all that it needs.
@@ -77,6 +77,7 @@ struct Band {
   Size pitch;
   unsigned tile_rows;
   Progress progress;
+  void* relay;  ///< A tile for each row of them, which starts as zeros; see relay.cuh.
 
   // For split alone.
   const int* exponents;   ///< By which each column is scaled.

@@ -48,7 +48,9 @@ class Worker {
       Sums<Real, By> sums(v, b, place, ring_, staging(bench_));
       Elimination<Real> tile = reduced(b, place, sums, finished, finished);
       __syncthreads();
-      substitute_tile(tile, v, place);
+      v.load({place.row, place.row}, staging(bench_));
+      wait_for_tiles();
+      tile.substitute(v.rows_of(place));
       b.store(place, bench_.rows);
       team_.announce(finished);
     }
@@ -65,17 +67,23 @@ class Worker {
       }
     }();
     Elimination<Real> tile = reduced(a, place, sums, finished + place.row, finished + place.column);
-    const bool on_diagonal = place.row == place.column;
-    if (on_diagonal) {
-      tile.factor(a.rows_of(place));
-    } else {
-      team_.await_one(finished + place.row, place.row + 1);
-      substitute_tile(tile, a, place);
-      if constexpr (By == Engine::split) sums.pack(bench_.rows);
+    const Relay<Real> relay(band, place.row);
+    if (place.row == place.column) {
+      tile.factor(a.rows_of(place), relay);
+      a.store(place, bench_.rows);
+      return;
     }
-    a.store(place, bench_.rows);
-    team_.announce(finished + place.column);
-    if (!on_diagonal) a.store({place.column, place.row}, nullptr);
+    tile.substitute(relay);
+    // Later sums read the packed tile where there is one, so the other need not keep them waiting.
+    if constexpr (By == Engine::split) {
+      sums.pack(bench_.rows);
+      team_.announce(finished + place.column);
+      a.store(place, bench_.rows);
+    } else {
+      a.store(place, bench_.rows);
+      team_.announce(finished + place.column);
+    }
+    a.store({place.column, place.row}, nullptr);
   }
 
   /// A tile less its sums, whose operands come from the columns that the counters stand for.
@@ -92,13 +100,6 @@ class Worker {
     if (place.row != 0) sums.subtract();
     __syncthreads();
     return Elimination<Real>(bench_);
-  }
-
-  __device__ void substitute_tile(Elimination<Real>& tile, const Tiles<Real>& u,
-                                  Place place) const {
-    u.load({place.row, place.row}, staging(bench_));
-    wait_for_tiles();
-    tile.substitute(u.rows_of(place));
   }
 
   unsigned char* ring_;

@@ -12,14 +12,18 @@ namespace ptxrt::potrf {
 __device__ inline unsigned await(const unsigned* counter, unsigned least) {
   unsigned value;
   do {
-    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+                 : "=r"(value)
+                 : "l"(__cvta_generic_to_global(counter))
+                 : "memory");
   } while (value < least);
   return value;
 }
 
 /// Adds one, after all that this thread has written or has seen through a barrier.
 __device__ inline void count_one(unsigned* counter) {
-  asm volatile("red.release.gpu.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(__cvta_generic_to_global(counter))
+               : "memory");
 }
 
 /// The whole block calls each of these.

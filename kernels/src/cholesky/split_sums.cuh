@@ -23,7 +23,9 @@ class SplitSums {
     row_scales_[1] = unscaling(of_rows[8]);
 #pragma unroll
     for (int i = 0; i < 16; ++i) column_scales_[i] = unscaling(of_columns[i / 2 * 8 + i % 2]);
-    own_exponent_ = band.exponents[place.column * tile_side + threadIdx.x % tile_side];
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      line_exponents_[i] = band.exponents[place.column * tile_side + line(i)];
   }
 
   __device__ void add(unsigned first, unsigned end) {
@@ -33,11 +35,7 @@ class SplitSums {
       hopper::fence_async_proxy();
       __syncthreads();  // These tiles have arrived for all, and all have finished with the last.
       if (k + 1 < end) load(k + 1);
-      const hopper::Descriptor left(hopper::shared_address(stage(k)));
-      hopper::HalfFragment partial;
-      split::multiply_chunk<tile_plane_bytes>(partial, left, left + 2 * tile_plane_bytes);
-#pragma unroll
-      for (int i = 0; i < 32; ++i) total_[i] += partial[i];
+      multiply(hopper::Descriptor(hopper::shared_address(stage(k))));
     }
   }
 
@@ -51,15 +49,15 @@ class SplitSums {
     }
   }
 
-  /// Leaves the finished tile where later sums look for it.
+  /// Leaves the finished tile where later sums look for it. The order of k is free, and with every
+  /// eighth in a run the reads meet in no bank while the writes fill whole lines.
   __device__ void pack(Rows<float> tile) const {
-    const unsigned line = threadIdx.x % tile_side;
-    const float scale = split::power_of_two(own_exponent_);
+    const unsigned run = threadIdx.x % 8;
 #pragma unroll
     for (unsigned i = 0; i < 4; ++i) {
-      const unsigned run = threadIdx.x / tile_side * 4 + i;
-      split::pack_run(packed(place_), line, run,
-                      [&](unsigned k) { return tile[run * 8 + k][line] * scale; });
+      const float scale = split::power_of_two(line_exponents_[i]);
+      split::pack_run(packed(place_), line(i), run,
+                      [&](unsigned k) { return tile[8 * k + run][line(i)] * scale; });
     }
   }
 
@@ -67,6 +65,9 @@ class SplitSums {
   // A thread's first sum, as hopper::Fragment lays them out.
   static __device__ int row() { return threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4; }
   static __device__ int column() { return threadIdx.x % 4 * 2; }
+
+  /// The columns that a thread packs.
+  static __device__ unsigned line(unsigned i) { return 16 * i + threadIdx.x / 8; }
 
   /// A tile is half of a panel's lines.
   __device__ unsigned char* packed(Place place) const {
@@ -76,6 +77,21 @@ class SplitSums {
   }
 
   __device__ unsigned char* stage(unsigned k) const { return ring_ + k % 2 * split_stage_bytes; }
+
+  /// The tensor cores sum only 32 terms. Their truncation is a bias on the diagonal, whose terms
+  /// are all positive, and with 64 it would outweigh all other errors of a small matrix.
+  __device__ void multiply(hopper::Descriptor left) {
+    constexpr unsigned depth = tile_side / 2;
+    const hopper::Descriptor right = left + 2 * tile_plane_bytes;
+    hopper::HalfFragment first, second;
+    hopper::mma_begin();
+    split::start_products<depth, tile_plane_bytes>(first, left, right);
+    split::start_products<depth, tile_plane_bytes>(second, left + 2 * depth, right + 2 * depth);
+    hopper::mma_finish(first);
+    hopper::pin(second);
+#pragma unroll
+    for (int i = 0; i < 32; ++i) total_[i] += first[i] + second[i];
+  }
 
   __device__ void load(unsigned k) const {
 #pragma unroll
@@ -96,7 +112,7 @@ class SplitSums {
   Rows<float> tile_;
   float row_scales_[2];
   float column_scales_[16];
-  int own_exponent_;
+  int line_exponents_[4];
   hopper::HalfFragment total_ = {};
 };
 

@@ -14,13 +14,12 @@ struct Trailing {
   Real* corner;  ///< The band's.
   const Band& band;
   const Band& next;
+  gemm::Output<Real> output{
+      corner + depth() * (band.pitch + 1), next.order, next.order, band.pitch, -1, 1};
 
   __device__ unsigned depth() const { return band.tile_rows * tile_side; }
   __device__ Triangle triangle() const {
     return {static_cast<unsigned>((next.order + square_side - 1) / square_side), run_width(By)};
-  }
-  __device__ gemm::Output<Real> output() const {
-    return {corner + depth() * (band.pitch + 1), next.order, next.order, band.pitch, -1, 1};
   }
 
   /// In squares. Runs are numbered down eight rows at a time: those in flight then share L2, and
@@ -69,7 +68,7 @@ struct SplitTrailing : Trailing<float, Engine::split> {
       const float column = unscaling(next.exponents[left + i / 4 * 8 + i % 2]);
       pairs[i / 2].values[i % 2] = (total[i] + last[i]) * rows[i / 2 % 2] * column;
     }
-    output().store(top, left, pairs, [](int r) { return int2{r % 2 * 8, r / 2 * 8}; });
+    output.store(top, left, pairs, [](int r) { return int2{r % 2 * 8, r / 2 * 8}; });
     announce(square.row);
   }
 };
@@ -88,11 +87,15 @@ __device__ inline void update(double* corner, const Band& band, const Band& next
     for (unsigned i = blockIdx.x; i < trailing.triangle().runs(); i += gridDim.x) {
       const gemm::Corner square = trailing.tile(i);
       visit(Tile(u, u, problem, square, {0, trailing.depth()}, ring), square.row);
+      if (threadIdx.x >= update_shape.threads()) {  // The feeding threads are some slices ahead.
+        trailing.output.prefetch<square_side, square_side, gemm::feeding_threads>(
+            square.row * square_side, square.column * square_side);
+      }
     }
   };
   gemm::multiply_fed_tiles<double, update_shape>(
       ring, for_each_tile, [&](const Tile& tile, const Tile::Warp& sums, unsigned row) {
-        tile.store(sums, trailing.output());
+        tile.store(sums, trailing.output);
         trailing.announce(row);
       });
 }

@@ -16,6 +16,10 @@ __device__ inline bool holds_runs(const Real* matrix, Size pitch) {
   return reinterpret_cast<Size>(matrix) % (Count * sizeof(Real)) == 0 && pitch % Count == 0;
 }
 
+__device__ inline void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 struct Always {
   constexpr bool operator()(int) const { return true; }
 };
@@ -45,6 +49,18 @@ struct Output {
     Output part = *this;
     if (gridDim.y != 1) part.divert(parts + blockIdx.y * m * n, n);
     return part;
+  }
+
+  /// Has L2 fetch the part of C that a later store will read. Threads threads call it together.
+  template <int Rows, int Columns, int Threads>
+  __device__ void prefetch(Size top, Size left) const {
+    constexpr int line = 128 / sizeof(Real);
+    if (beta == 0) return;
+    for (int i = threadIdx.x % Threads; i < Rows * Columns / line; i += Threads) {
+      const Size row = top + i / (Columns / line);
+      const Size column = left + i % (Columns / line) * line;
+      if (row < m && column < n) prefetch_to_l2(c + row * pitch + column);
+    }
   }
 
   __device__ void store(Size row, Size column, Real sum) const {

@@ -121,8 +121,7 @@ struct Resident {
     const bool along_depth = streamed.strides.depth == 1;
     const Size line = top + (along_depth ? across : along);
     const unsigned depth = chunk * chunk_depth + (along_depth ? along : across);
-    if (line < streamed.count && depth < streamed.k)
-      hopper::prefetch_to_l2(streamed.at(line, depth));
+    if (line < streamed.count && depth < streamed.k) gemm::prefetch_to_l2(streamed.at(line, depth));
   }
 
   /// partial = the three products of chunk i. `refill` is called once `chunk` is free.

@@ -22,14 +22,13 @@ __device__ inline void push(Ring& ring, const unsigned char* panel) {
   hopper::bulk_copy(ring.address(slot), panel, panel_bytes, ring.filled(slot));
 }
 
-/// partial = the three products of one chunk. The tensor cores truncate as they add, so the small
-/// cross terms go first, while the sum is still small.
-template <unsigned PlaneBytes = plane_bytes, int Count>
-__device__ inline void multiply_chunk(float (&partial)[Count], Descriptor a, Descriptor b) {
-  constexpr unsigned line_bytes = chunk_depth * 2;
+/// Starts partial = the three products, Depth deep. The tensor cores truncate as they add, so the
+/// small cross terms go first, while the sum is still small.
+template <unsigned Depth, unsigned PlaneBytes, int Count>
+__device__ inline void start_products(float (&partial)[Count], Descriptor a, Descriptor b) {
+  constexpr unsigned line_bytes = Depth * 2;
   constexpr unsigned step_bytes = 16 * 2;
   constexpr unsigned low = PlaneBytes;
-  hopper::mma_begin();
   hopper::mma_set(partial, a + low, b);
 #pragma unroll
   for (unsigned at = step_bytes; at < line_bytes; at += step_bytes) {
@@ -41,12 +40,11 @@ __device__ inline void multiply_chunk(float (&partial)[Count], Descriptor a, Des
   }
 #pragma unroll
   for (unsigned at = 0; at < line_bytes; at += step_bytes) hopper::mma_add(partial, a + at, b + at);
-  hopper::mma_finish(partial);
 }
 
 /// Work has `chunks` of `a_panels()` and `b_panels()`, and `tiles()` that are `panels` wide. It
 /// gives the corner of `tile(index)` in units of 128 lines, and will `finish(corner, total, last)`
-/// each square, whose sums come in two parts.
+/// each square of its `output`, whose sums come in two parts.
 template <class Work>
 struct Product {
   const Work& work;
@@ -80,6 +78,8 @@ struct Product {
   }
 
   __device__ void multiply(Ring& ring, Corner corner, unsigned warpgroup) const {
+    work.output.template prefetch<panel_lines, Work::panels * panel_lines, 256>(
+        Size{corner.row} * panel_lines, Size{corner.column} * panel_lines);
     Fragment totals[Work::panels] = {};
     for (unsigned chunk = 1; chunk < work.chunks; ++chunk) {
       next_chunk(ring, warpgroup, [&](unsigned p, const Fragment& partial) {
@@ -101,7 +101,9 @@ struct Product {
     for (unsigned p = 0; p < Work::panels; ++p) {
       const unsigned b_slot = ring.pop();
       Fragment partial;
-      multiply_chunk(partial, rows, Descriptor(ring.address(b_slot)));
+      hopper::mma_begin();
+      start_products<chunk_depth, plane_bytes>(partial, rows, Descriptor(ring.address(b_slot)));
+      hopper::mma_finish(partial);
       if (threadIdx.x % 32 == 0) {  // for the warp, whose products read as one
         if (p + 1 == Work::panels) ring.release(a_slot);
         ring.release(b_slot);

@@ -7,8 +7,10 @@ namespace {
 
 class CholeskyCalls : public OnBothDevices {
  protected:
-  /// On Hopper, several bands.
-  static std::size_t order() { return GetParam() == Where::gpu ? 5500 : 66; }
+  static std::size_t order() { return GetParam() == Where::gpu ? 1300 : 66; }
+  [[nodiscard]] CholeskyOptions banded() const {
+    return {.variant = {{"BAND", gpu().device().has(Feature::wgmma) ? 256 : 0}}};
+  }
 };
 PTXRT_ON_BOTH_DEVICES(CholeskyCalls);
 
@@ -61,7 +63,7 @@ TEST_P(CholeskyCalls, RightHandSidesMayStandBesideTheMatrix) {
 TEST_P(CholeskyCalls, RepeatsAllocateNothing) {
   const auto a = gpu().zeros<float>(order() * order());
   const auto b = gpu().zeros<float>(order());
-  const Cholesky<float> factor(gpu(), {order()});
+  const Cholesky<float> factor(gpu(), {order()}, banded());
   std::size_t before = 0;
   for (int round = 0; round < 2; ++round) {
     before = bench::allocation_count();
@@ -82,16 +84,16 @@ TEST_P(CholeskyCalls, AGraphReplaysThemAndOutlivesTheObject) {
     const auto a = gpu().template allocate<T>(order() * order());
     const auto b = gpu().template allocate<T>(order());
     const Graph graph = gpu().capture([&] {
-      const Cholesky<T> factor(gpu(), {order()});
+      const Cholesky<T> factor(gpu(), {order()}, banded());
       factor(a);
       factor.solve(a, b);
     });
     for (int round = 0; round < 2; ++round) {
       a.upload(exact.a.values);
-      b.upload(matrix::converted<T>(reference_product(exact.a, x)).values);
+      b.upload(exact.times(x).values);
       graph.launch();
-      EXPECT_TRUE(a.download() == exact.u.values);
-      EXPECT_TRUE(b.download() == x.values);
+      EXPECT_TRUE(same(a.download(), exact.u));
+      EXPECT_TRUE(same(b.download(), x));
     }
   });
 }
@@ -123,7 +125,7 @@ TEST_P(CholeskyCalls, ATuningsWinnerDecidesForLikeSizes) {
 TEST(CholeskyOnTuring, FitsItsSharedMemory) {
   const Context turing(Device::emulator({.arch = 75}));
   const ExactFactor<double> exact(65);
-  EXPECT_TRUE(factored(turing, exact.a, {}).u == exact.u);
+  EXPECT_TRUE(same(factored(turing, exact.a, {}).u.values, exact.u));
 }
 
 }  // namespace

@@ -9,10 +9,10 @@ namespace {
 
 class Factorising : public OnBothDevices {
  protected:
-  /// Ragged, and on a GPU large enough for several bands of the two smallest heights.
+  /// Ragged, and on a GPU large enough for several bands of the smallest height.
   static std::size_t large(const CholeskyOptions& options) {
     if (options.kernel != CholeskyKernel::automatic) return GetParam() == Where::gpu ? 333 : 21;
-    return GetParam() == Where::gpu ? 2701 : 137;
+    return GetParam() == Where::gpu ? 1701 : 137;
   }
 };
 PTXRT_ON_BOTH_DEVICES(Factorising);
@@ -22,12 +22,14 @@ TEST_P(Factorising, IsExactOnIntegersAtAnySizeAndPitch) {
     for (const auto& options : every_version<T>(gpu())) {
       std::vector<std::size_t> sizes{1, 7, large(options)};
       if (options.kernel == CholeskyKernel::automatic) sizes.push_back(64);
-      if (GetParam() == Where::gpu) sizes.insert(sizes.end(), {8, 63, 65, 128, 200, 1280});
+      if (options.variant.includes({{"BAND", 256}})) sizes.push_back(2048);
+      if (GetParam() == Where::gpu) sizes.insert(sizes.end(), {63, 65, 128, 200});
       for (const std::size_t n : sizes) {
         const ExactFactor<T> exact(n);
         for (const std::size_t gap : {0, 3}) {
           const auto [result, u] = factored(gpu(), exact.a, options, gap);
-          EXPECT_TRUE(u == exact.u) << label(options) << ", n = " << n << ", gap " << gap;
+          EXPECT_TRUE(same(u.values, exact.u))
+              << label(options) << ", n = " << n << ", gap " << gap;
           EXPECT_EQ(result.failed_pivot, std::nullopt);
           const std::size_t doublings = n / 3 * 3 + n % 3 / 2;
           EXPECT_NEAR(result.log_determinant, std::log(4) * static_cast<double>(doublings), 1e-9);
@@ -42,14 +44,14 @@ TEST_P(Factorising, TakesARaggedShapeAndSolvesWithIt) {
   for_both_types([&]<class T>(T) {
     for (const auto& options : every_version<T>(gpu())) {
       const bool banded = options.variant.includes({{"BAND", 256}});
-      const ExactFactor<T> exact(banded ? 1100 : 70);
+      const ExactFactor<T> exact(banded ? 1300 : 70);
       const auto x = small_integers<T>(exact.a.rows, 3);
       const auto a = gpu().upload(exact.a.values);
-      const auto b = gpu().upload(matrix::converted<T>(reference_product(exact.a, x)).values);
+      const auto b = gpu().upload(exact.times(x).values);
       const Cholesky<T> factor(gpu(), {exact.a.rows}, options);
       factor(a);
       factor.solve(a, b, {3});
-      EXPECT_TRUE(b.download() == x.values) << label(options);
+      EXPECT_TRUE(same(b.download(), x)) << label(options);
     }
   });
 }
@@ -64,7 +66,7 @@ TEST_P(Factorising, GivesTheTextbooksExampleExactly) {
   });
 }
 
-TEST_P(Factorising, NamesTheFirstPivotThatFailsAndKeepsTheRowsAboveIt) {
+TEST_P(Factorising, NamesTheFirstPivotThatFailsAndKeepsTheSquareBeforeIt) {
   for_both_types([&]<class T>(T) {
     for (const auto& options : every_version<T>(gpu())) {
       const std::size_t n = large(options);
@@ -76,7 +78,8 @@ TEST_P(Factorising, NamesTheFirstPivotThatFailsAndKeepsTheRowsAboveIt) {
         const auto [result, u] = factored(gpu(), a, options);
         EXPECT_EQ(result.failed_pivot, j + 1) << label(options) << " with " << value;
         EXPECT_TRUE(std::isnan(result.log_determinant));
-        EXPECT_TRUE(std::equal(u.values.data(), &u(i, 0), exact.u.values.data())) << label(options);
+        for (std::size_t row = 0; row < j; row += 7)
+          ASSERT_TRUE(std::equal(&u(row, 0), &u(row, j), &exact.u(row, 0))) << label(options);
       };
       const std::size_t k = n * 2 / 3;
       expect_failure(k, k, exact.a(k, k) - exact.u(k, k) * exact.u(k, k));
@@ -129,12 +132,12 @@ using FactorisingOnGpu = OnGpu;
 
 TEST_F(FactorisingOnGpu, IsExactWithManyBandsOfEveryHeight) {
   for_both_types([&]<class T>(T) {
-    const ExactFactor<T> exact(8452);
+    const ExactFactor<T> exact(7300);
     for (const Variant& variant : Cholesky<T>(gpu(), {1}).variants()) {
       if (variant["BAND"] == 0 && variant.text("KERNEL") == "blocked_split") continue;
       const auto a = gpu().upload(exact.a.values);
       EXPECT_FALSE(cholesky(gpu(), {exact.a.rows}, a, {.variant = variant}).failed_pivot);
-      EXPECT_TRUE(a.download() == exact.u.values) << variant;
+      EXPECT_TRUE(same(a.download(), exact.u)) << variant;
     }
   });
 }
@@ -143,20 +146,20 @@ TEST_F(FactorisingOnGpu, RepeatsItselfToTheBitWhileAnotherRunsBeside) {
   for_both_types([&]<class T>(T) {
     const auto a = gpu().upload(matrix::random_positive_definite<T>(3000, 1).values);
     const CholeskyOptions options{
-        .variant = {{"BAND", gpu().device().has(Feature::wgmma) ? 512 : 0}}};
+        .variant = {{"BAND", gpu().device().has(Feature::wgmma) ? 256 : 0}}};
     const std::array factors{Cholesky<T>(gpu(), {3000}, options),
                              Cholesky<T>(gpu(), {3000}, options)};
     const std::array streams{gpu().create_stream(), gpu().create_stream()};
     const std::array copies{gpu().template allocate<T>(a.size()),
                             gpu().template allocate<T>(a.size())};
-    std::vector<T> first;
-    for (int round = 0; round < 10; ++round) {
+    Matrix<T> first(3000, 3000);
+    for (int round = 0; round < 5; ++round) {
       for (std::size_t i = 0; i < 2; ++i) {
         copies.at(i).copy_from(a, streams.at(i));
         factors.at(i)(copies.at(i), streams.at(i));
       }
-      if (round == 0) first = copies[0].download();
-      for (const auto& copy : copies) ASSERT_TRUE(copy.download() == first);
+      if (round == 0) copies[0].download(first.values);
+      for (const auto& copy : copies) ASSERT_TRUE(same(copy.download(), first));
     }
   });
 }

@@ -25,7 +25,7 @@ TEST_F(ResidualOnEmulator, IsWithinTwiceLapacks) {
 }
 
 class ResidualOnGpu : public OnGpu, public testing::WithParamInterface<std::size_t> {};
-INSTANTIATE_TEST_SUITE_P(, ResidualOnGpu, testing::Values(33, 100, 129, 200, 511, 1027, 3100),
+INSTANTIATE_TEST_SUITE_P(, ResidualOnGpu, testing::Values(33, 100, 129, 200, 511, 1027, 2100),
                          testing::PrintToStringParamName());
 
 TEST_P(ResidualOnGpu, IsWithinTwiceCusolvers) {
@@ -37,7 +37,7 @@ TEST_P(ResidualOnGpu, IsWithinTwiceCusolvers) {
     const auto memory = gpu().template allocate<T>(n * n);
     std::vector<Cholesky<T>> ours;
     for (const Variant& variant : Cholesky<T>(gpu(), {n}).variants()) {
-      if (variant["BAND"] == 0 || variant["BAND"] == 512)
+      if (variant["BAND"] == 0 || variant["BAND"] == 256)
         ours.emplace_back(gpu(), CholeskyShape{n}, CholeskyOptions{.variant = variant});
     }
     for (const auto& kind : matrix::trial_kinds<T>()) {

@@ -1,6 +1,7 @@
 #include "factors.hpp"
 #include "matrix/positive_definite.hpp"
 #include "matrix/residual.hpp"
+#include "matrix/verify.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -17,10 +18,10 @@ TEST_P(Solving, IsExactOnIntegersForAnyNumberOfSides) {
       const auto x = small_integers<T>(n, columns);
       for (const std::size_t gap : {0, 1}) {
         const Guarded<T> u(gpu(), exact.u, gap);
-        const Guarded<T> b(gpu(), matrix::converted<T>(reference_product(exact.a, x)), gap);
+        const Guarded<T> b(gpu(), exact.times(x), gap);
         Cholesky<T>(gpu(), {n, u.pitch()}).solve(u.view(), b.view(), {columns, b.pitch()});
-        EXPECT_TRUE(b.download() == x) << n << " x " << columns << ", gap " << gap;
-        EXPECT_TRUE(u.download() == exact.u);
+        EXPECT_TRUE(same(b.download().values, x)) << n << " x " << columns << ", gap " << gap;
+        EXPECT_TRUE(same(u.download().values, exact.u));
       }
     }
   });

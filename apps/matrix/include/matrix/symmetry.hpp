@@ -13,6 +13,10 @@ enum class Triangle { upper, lower };
 template <class T>
 void mirror(Matrix<T>& a, Triangle from);
 
+/// Gives both of each pair their mean, so that a NaN in either is in both.
+template <class T>
+void symmetrise(Matrix<T>& a);
+
 struct Asymmetry {
   std::size_t row;  ///< The worst pair's element above the diagonal, from 0.
   std::size_t column;

@@ -52,8 +52,8 @@ struct CholeskyOptions {
 };
 
 struct [[nodiscard]] CholeskyResult {
-  /// The first pivot that is not positive and finite, counted from 1 as in LAPACK. The rows of U
-  /// above that one are right, and the rest is of no use.
+  /// The first pivot that is not positive and finite, counted from 1 as in LAPACK. The square of U
+  /// above and left of it is right, and the rest is of no use.
   std::optional<std::size_t> failed_pivot{};
 
   double log_determinant = 0;  ///< The natural logarithm of A's, or NaN if a pivot failed.

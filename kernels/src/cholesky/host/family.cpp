@@ -13,7 +13,7 @@
 namespace ptxrt::potrf {
 namespace {
 
-constexpr std::array band_choices{0, 256, 512, 1024, 2048};
+constexpr std::array band_choices{0, 256, 1024, 2048};
 
 /// The variants that share a value of KERNEL.
 struct Kind {

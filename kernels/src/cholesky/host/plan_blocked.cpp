@@ -1,91 +1,27 @@
 // The host side of blocked.cuh.
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdlib>
 
-#include "plan.hpp"
+#include "banding.hpp"
 
 namespace ptxrt::potrf {
 namespace {
 
-Size knob(const char* name, Size usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atol(v) : usual;
+/// A second block on an SM slows the chain of pivots, which is worth it only where sums take longer.
+LaunchConfig band_config(const Job& job, Engine engine, const Cut& cut) {
+  const Size most_alone = engine == Engine::split ? 5120 : 4500;
+  if (!runs_on_hopper(job.device, engine) || cut.order > most_alone)
+    return panel_config(job, engine, cut.tiles());
+  return {.grid = std::min(cut.tiles(), job.device.properties().sm_count),
+          .block = tile_threads,
+          .shared_bytes = job.device.limits().shared_bytes_per_sm / 2};
 }
-
-/// The matrix cut into bands, and their places in the workspace. That holds two areas for packed
-/// rows, which the bands use in turn, then the exponents, then the counters.
-class Banding {
- public:
-  struct Cut {
-    Size first;
-    Size order;
-    Size rows;
-    Size first_counter;
-
-    [[nodiscard]] Size tile_rows() const { return ceil_div(rows, tile_side); }
-    [[nodiscard]] Size tiles_across() const { return ceil_div(order, tile_side); }
-    [[nodiscard]] Size tiles() const {
-      return tile_rows() * (2 * tiles_across() - tile_rows() + 1) / 2;
-    }
-  };
-
-  /// With `band_rows` 0 there is one band.
-  Banding(Size n, Engine engine, Size band_rows) : packs_(engine == Engine::split), n_(n) {
-    for (Size first = 0; first < n; first += cuts_.back().rows) {
-      const Size order = n - first;
-      const bool last = band_rows == 0 || order <= knob("LAST", 3 * band_rows);
-      const Cut cut{first, order, last ? order : band_rows, counters_};
-      Size& area = area_bytes_.at(cuts_.size() % 2);
-      if (packs_) area = std::max(area, padded(order) * cut.tile_rows() * tile_side * 4);
-      counters_ += line + cut.tiles_across() + ceil_div(cut.rows, square_side) + line;
-      cuts_.push_back(cut);
-    }
-  }
-
-  [[nodiscard]] const std::vector<Cut>& cuts() const { return cuts_; }
-  [[nodiscard]] Size exponents() const { return packs_ ? padded(n_) : 0; }
-  [[nodiscard]] Size counters() const { return counters_; }
-  [[nodiscard]] Size exponents_at() const { return area_bytes_[0] + area_bytes_[1]; }
-  [[nodiscard]] Size counters_at() const { return exponents_at() + exponents() * sizeof(int); }
-  [[nodiscard]] Size bytes() const { return counters_at() + counters_ * sizeof(unsigned); }
-
-  [[nodiscard]] Band band(Size index, Size pitch, std::byte* workspace) const {
-    const Cut& cut = cuts_[index];
-    auto* const tickets =
-        reinterpret_cast<unsigned*>(workspace + counters_at()) + cut.first_counter;
-    unsigned* const finished = tickets + line;
-    return {.order = cut.order,
-            .pitch = pitch,
-            .tile_rows = static_cast<unsigned>(cut.tile_rows()),
-            .progress = {tickets, finished, index == 0 ? nullptr : finished + cut.tiles_across()},
-            .exponents = reinterpret_cast<int*>(workspace + exponents_at()) + cut.first,
-            .panels = reinterpret_cast<unsigned char*>(workspace) + index % 2 * area_bytes_[0]};
-  }
-
- private:
-  /// Counters in a cache line. The tickets have their own, away from the waiting blocks.
-  static constexpr Size line = 32;
-
-  /// To whole runs of the update.
-  static Size padded(Size columns) {
-    constexpr Size run = Size{run_width(Engine::split)} * square_side;
-    return ceil_div(columns, run) * run;
-  }
-
-  bool packs_;
-  Size n_;
-  std::vector<Cut> cuts_;
-  std::array<Size, 2> area_bytes_{};
-  Size counters_ = 0;
-};
 
 /// The fewest blocks that need no more rounds than all SMs would. The rest start on the next band.
 LaunchConfig update_config(const Job& job, Engine engine, Size order) {
   const Size runs =
       Triangle{static_cast<unsigned>(ceil_div(order, square_side)), run_width(engine)}.runs();
-  const Size rounds = ceil_div(runs, job.device.properties().sm_count - knob("SPARE", 0));
+  const Size rounds = ceil_div(runs, job.device.properties().sm_count);
   return {.grid = ceil_div(runs, rounds),
           .block = split::product_threads,
           .shared_bytes = engine == Engine::split ? split::product_shared_bytes
@@ -107,29 +43,28 @@ class BlockedLauncher {
                   const Stream& stream) const {
     const auto following = [&](LaunchConfig config) {
       config.stream = stream;
-      config.programmatic = runs_on_hopper(job_.device, engine_) && !knob("SERIAL", 0);
+      config.programmatic = runs_on_hopper(job_.device, engine_);
       return config;
     };
-    const auto corner = [&](const Banding::Cut& cut) {
+    const auto corner = [&](const Cut& cut) {
       return a.subview(cut.first * (job_.pitch + 1) * job_.real_bytes);
     };
     const auto band = [&](Size index) {
-      return banding_.band(index, job_.pitch, workspace.data());
+      return banding_.band(index, workspace.data());
     };
 
-    const Size threads = std::max(banding_.counters(), banding_.exponents());
-    begin_.launch({.grid = ceil_div(threads, 128), .block = 128, .stream = stream}, a, job_.n,
-                  job_.pitch, workspace.subview(banding_.counters_at()), banding_.counters(),
-                  workspace.subview(banding_.exponents_at()), banding_.exponents());
+    const auto zeros = workspace.subview(banding_.zeros_at());
+    const Size threads = std::max(zeros.size() / 16, banding_.exponents());
+    begin_.launch({.grid = ceil_div(threads, 256), .block = 256, .stream = stream}, a, job_.n,
+                  job_.pitch, zeros, zeros.size() / 16, workspace.subview(banding_.exponents_at()),
+                  banding_.exponents());
     const auto& cuts = banding_.cuts();
     for (Size i = 0; i < cuts.size(); ++i) {
       if (i != 0 && update_) {
         update_->launch(following(update_config(job_, engine_, cuts[i].order)), corner(cuts[i - 1]),
                         band(i - 1), band(i));
       }
-      auto config = following(panel_config(job_, engine_, cuts[i].tiles()));
-      if (cuts[i].order <= knob("LONE", 0)) config.grid.x = std::min<long>(config.grid.x, 132);
-      panel_.launch(config, corner(cuts[i]), band(i));
+      panel_.launch(following(band_config(job_, engine_, cuts[i])), corner(cuts[i]), band(i));
     }
   }
 
@@ -153,10 +88,11 @@ LaunchConfig panel_config(const Job& job, Engine engine, Size tiles) {
 }
 
 Plan plan_blocked(const Job& job, Engine engine, Size band_rows) {
-  const Banding banding(job.n, engine, band_rows);
+  const Banding banding(job, engine, band_rows);
   const bool fits = banding.bytes() <= job.n * job.n * job.real_bytes / 2 + (Size{64} << 20U);
-  const double cost = (engine == Engine::fma ? 10 : 1) + (band_rows == 1024 ? 0 : 1);
-  return {fits ? cost : INFINITY, panel_config(job, engine, banding.cuts().front().tiles()),
+  // On an H100 the tensor cores win at every size, and bands of 1024 are within 5% of the best.
+  const double cost = (engine == Engine::fma ? 3 : 1) + (band_rows == 1024 ? 0 : 1);
+  return {fits ? cost : INFINITY, band_config(job, engine, banding.cuts().front()),
           banding.bytes(), [=](const Module& module) -> Enqueue {
             return BlockedLauncher(module, job, engine, banding);
           }};
