@@ -56,7 +56,7 @@ TEST(MatrixFiles, NothingIsMisreadInSilence) {
   EXPECT_THAT(refusal("1\n" + std::string(1000000, 'x')), HasSubstr("xxx...' is not a number"));
   EXPECT_THAT(refusal("1000000 1000000\n1\n"), HasSubstr("too few values"));
   EXPECT_THAT(refusal("4294967296 4294967296\n"), HasSubstr("more than any memory holds"));
-  EXPECT_THAT(message_of([] { return read("1\n2\n", "m.csv"); }), HasSubstr("use .raw or .dat"));
+  EXPECT_THAT(message_of([] { return read("1\n2\n", "m.csv"); }), HasSubstr("use one of .raw"));
 }
 
 template <class T>

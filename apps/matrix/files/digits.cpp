@@ -5,26 +5,52 @@
 #include "support/strings.hpp"
 
 namespace ptxrt::matrix {
+namespace {
+
+/// Removes the leading characters from '0' to `highest`, and counts them.
+int take_digits(std::string_view& text, char highest = '9') {
+  std::size_t count = 0;
+  while (count < text.size() && text[count] >= '0' && text[count] <= highest) ++count;
+  text.remove_prefix(count);
+  return static_cast<int>(count);
+}
+
+/// The power in "e+05" or "D-3".
+int power_of(std::string_view exponent) {
+  if (exponent.empty()) return 0;
+  exponent.remove_prefix(exponent.substr(1).starts_with('+') ? 2 : 1);
+  return support::parse_number<short>(exponent).value_or(0);
+}
+
+double binary_rounding(ElementType type, double value) {
+  if (!type.is_real()) return 0;
+  const auto half_unit = [value](int precision, int least_exponent) {
+    const int exponent = value != 0 && std::isfinite(value) ? std::ilogb(value) : least_exponent;
+    return std::ldexp(1.0, std::max(exponent, least_exponent) - precision);
+  };
+  if (type.bytes == 2) return half_unit(11, -14);
+  return type.bytes == 4 ? half_unit(24, -126) : half_unit(53, -1022);
+}
+
+}  // namespace
 
 void Digits::observe(std::string_view number) {
-  const auto mantissa = number.substr(0, number.find_first_of("eEdD"));
-  if (mantissa.find_first_of("0123456789") == std::string_view::npos) return;  // inf, nan
-  auto exponent = number.substr(std::min(mantissa.size() + 1, number.size()));
-  support::consume(exponent, "+");
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  const int leading_zeros = take_digits(number, '0');
+  const int whole = take_digits(number);
+  if (number.starts_with('.')) number.remove_prefix(1);
+  const int zeros_after_point = whole == 0 ? take_digits(number, '0') : 0;
+  const int fraction = take_digits(number);
+  const int decimals = zeros_after_point + fraction;
+  if (leading_zeros + whole + decimals == 0) return;  // inf, nan
 
-  const auto point = mantissa.find('.');
-  const auto decimals = point == std::string_view::npos ? 0 : mantissa.size() - point - 1;
   has_decimals_ = has_decimals_ || decimals != 0;
-  const int power = support::parse_number<short>(exponent).value_or(0);
-  last_place_ = std::min(last_place_, power - static_cast<int>(decimals));
-
-  const auto from_first =
-      mantissa.substr(std::min(mantissa.find_first_of("123456789"), mantissa.size()));
-  const auto significant = from_first.size() - (support::contains(from_first, ".") ? 1 : 0);
-  significant_ = std::max(significant_, static_cast<int>(significant));
+  last_place_ = std::min(last_place_, power_of(number) - decimals);
+  significant_ = std::max(significant_, whole + fraction);
 }
 
 double Digits::rounding(double value) const {
+  if (stored_) return binary_rounding(*stored_, value);
   // Whole numbers alone were hardly rounded to that: they are exact, or have printf's six digits.
   const int significant = has_decimals_ ? significant_ : std::max(significant_, 6);
   double place = has_decimals_ ? last_place_ : -400;

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "matrix/element_type.hpp"
+
 namespace ptxrt::matrix {
 
 enum class NumberProblem { none, malformed, out_of_range };
@@ -16,8 +18,23 @@ enum class NumberProblem { none, malformed, out_of_range };
 /// "f32", "i8", "u64".
 template <class T>
 std::string type_name() {
-  const char* kind = std::is_signed_v<T> ? "i" : "u";
-  return (std::is_floating_point_v<T> ? "f" : kind) + std::to_string(8 * sizeof(T));
+  return ElementType::of<T>().name();
+}
+
+/// Converts `wide`, which holds any element type exactly. A real type may round it; an integer type
+/// may not.
+template <class T>
+NumberProblem narrow(long double wide, T& value) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::is_floating_point_v<T>) {
+    value = static_cast<T>(wide);
+    return std::isinf(value) && !std::isinf(wide) ? NumberProblem::out_of_range
+                                                  : NumberProblem::none;
+  } else {
+    if (!(wide >= Limits::min() && wide <= Limits::max())) return NumberProblem::out_of_range;
+    value = static_cast<T>(wide);
+    return value == wide ? NumberProblem::none : NumberProblem::out_of_range;
+  }
 }
 
 namespace detail {
@@ -48,15 +65,8 @@ NumberProblem convert_unusual_real(std::string_view text, T& value) {
 template <class T>
 NumberProblem convert_unusual_integer(std::string_view text, T& value) {
   long double real = 0;
-  if (const auto problem = convert_unusual_real(text, real); problem != NumberProblem::none) {
-    return problem;
-  }
-  using Limits = std::numeric_limits<T>;
-  if (real != std::trunc(real) || real < Limits::min() || real > Limits::max()) {
-    return NumberProblem::out_of_range;
-  }
-  value = static_cast<T>(real);
-  return NumberProblem::none;
+  const NumberProblem problem = convert_unusual_real(text, real);
+  return problem == NumberProblem::none ? narrow(real, value) : problem;
 }
 
 }  // namespace detail

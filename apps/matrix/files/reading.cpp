@@ -1,0 +1,50 @@
+#include "reading.hpp"
+
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::matrix {
+
+using support::format;
+
+Reading::Reading(std::filesystem::path path, Elements& elements, const ReadOptions& options)
+    : path_(std::move(path)),
+      elements_(elements),
+      options_(options),
+      most_elements_(options.limit_bytes / elements.type().bytes) {}
+
+void Reading::fail(Place place, std::string_view problem) const {
+  throw InputError(path_.string(), place.line, problem, place.column);
+}
+
+void Reading::note(std::size_t line, std::string_view text) const {
+  options_.note(format("{}:{}: {}", path_.string(), line, text));
+}
+
+void Reading::require_countable(Shape shape, Place place) const {
+  if (is_countable(shape)) return;
+  fail(place, format("{} x {} is more than any memory holds", shape.rows, shape.columns));
+}
+
+void Reading::require_room(Shape shape, Place place) const {
+  if (shape.count() <= most_elements_) return;
+  const ElementType type = elements_.type();
+  fail(place, format("{} x {} values of {} take {}, but the memory holds {}", shape.rows,
+                     shape.columns, type.name(), support::human_bytes(shape.count() * type.bytes),
+                     support::human_bytes(options_.limit_bytes)));
+}
+
+void Reading::stored_as(ElementType type) const {
+  if (options_.digits != nullptr) options_.digits->observe(type);
+}
+
+void Reading::refuse(const Cell& cell, NumberProblem problem) const {
+  const std::string shown = support::excerpt(cell.text);
+  if (problem == NumberProblem::out_of_range) {
+    fail(cell.place, format("{} does not fit in {}", shown, elements_.type().name()));
+  }
+  fail(cell.place, shown.empty() ? "the cell is empty" : format("'{}' is not a number", shown));
+}
+
+}  // namespace ptxrt::matrix

@@ -1,0 +1,182 @@
+#include "text_reader.hpp"
+
+#include <utility>
+
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::matrix {
+namespace {
+
+constexpr std::size_t text_piece_bytes = std::size_t{1} << 17U;
+constexpr std::size_t longest_cell = 4096;
+
+/// #N/A, #DIV/0! or #WERT!, which would otherwise turn its row into a comment.
+bool is_spreadsheet_error(std::string_view line) {
+  const auto word = line.substr(0, line.find_first_of(",; \t"));
+  if (word == "#N/A" || word == "#NV") return true;
+  return word.size() > 2 && word[0] == '#' && word[1] >= 'A' && word[1] <= 'Z' &&
+         (word.back() == '!' || word.back() == '?');
+}
+
+bool is_comment(std::string_view line) {
+  return (line.starts_with('#') && !is_spreadsheet_error(line)) ||
+         (line.starts_with('%') && !is_banner(line));
+}
+
+}  // namespace
+
+bool is_banner(std::string_view line) {
+  const std::string start = support::lower_case(support::trim(line).substr(0, 14));
+  return start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket");
+}
+
+TextReader::TextReader(const std::filesystem::path& path)
+    : name_(path.string()), file_(path), file_bytes_(file_->size()) {
+  separate_by(blanks);
+  read_piece();
+  if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
+    utf16_mark_ = buffer_.substr(0, 2);
+  }
+  buffer_ = support::without_byte_order_mark(std::move(buffer_));
+  if (std::string_view(buffer_).substr(0, 64).find('\0') != std::string_view::npos) {
+    throw InputError(name_, 0,
+                     "the file is not text: it is binary, compressed, or UTF-16 without a "
+                     "byte-order mark");
+  }
+}
+
+TextReader TextReader::sample() {
+  look_ahead(text_piece_bytes);
+  TextReader copy;
+  copy.name_ = name_;
+  copy.separate_by(separator_);
+  copy.buffer_ = buffer_.substr(position_, text_piece_bytes);
+  copy.dropped_ = dropped_ + position_;
+  copy.line_start_ = line_start_;
+  copy.line_ = line_;
+  copy.in_line_ = in_line_;
+  return copy;
+}
+
+void TextReader::separate_by(char separator) {
+  separator_ = separator;
+  roles_.fill(Role::text);
+  for (const char c : {' ', '\t', '\v', '\f', '\x1A'}) roles_.at(c) = Role::padding;  // DOS's end
+  roles_['\n'] = roles_['\r'] = Role::line_end;
+  if (separator != blanks) roles_.at(static_cast<unsigned char>(separator)) = Role::separator;
+}
+
+bool TextReader::may_hold(std::size_t cells) const {
+  // Each but the last takes a digit and a separator.
+  return !file_bytes_ || cells <= *file_bytes_ / 2 + 1;
+}
+
+bool TextReader::read_piece() {
+  if (!file_) return false;
+  dropped_ += position_;
+  buffer_.erase(0, std::exchange(position_, 0));
+
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + text_piece_bytes);
+  const std::size_t count = file_->read(std::span(buffer_).subspan(kept));
+  buffer_.resize(kept + count);
+  if (!utf16_mark_.empty()) {
+    buffer_.replace(kept, count,
+                    support::without_byte_order_mark(utf16_mark_ + buffer_.substr(kept)));
+  }
+  if (count < text_piece_bytes) file_.reset();
+  return true;
+}
+
+inline void TextReader::look_ahead(std::size_t bytes) {
+  while (buffer_.size() - position_ < bytes && read_piece()) {
+  }
+}
+
+/// Leaves a whole cell in the buffer. The string's final NUL, as text, ends the inner loop.
+inline void TextReader::skip_padding() {
+  do {
+    while (role_at(position_) == Role::padding) ++position_;
+  } while (buffer_.size() - position_ <= 2 * longest_cell && read_piece());
+}
+
+inline void TextReader::finish_line() {
+  do {
+    while (position_ < buffer_.size() && role_at(position_) != Role::line_end) ++position_;
+  } while (buffer_.size() - position_ < 2 && read_piece());
+  if (position_ == buffer_.size()) return;
+  position_ += buffer_[position_] == '\r' && buffer_[position_ + 1] == '\n' ? 2 : 1;
+  line_start_ = dropped_ + position_;
+  ++line_;
+}
+
+std::string_view TextReader::rest_of_line() const {
+  std::size_t end = position_;
+  while (end < buffer_.size() && role_at(end) != Role::line_end) ++end;
+  return std::string_view(buffer_).substr(position_, end - position_);
+}
+
+bool TextReader::next_line() {
+  if (std::exchange(in_line_, true)) finish_line();
+  for (;; finish_line()) {
+    skip_padding();
+    if (position_ == buffer_.size()) return false;
+    if (role_at(position_) == Role::line_end) continue;
+    const char first = buffer_[position_];
+    if ((first != '#' && first != '%') || !is_comment(rest_of_line())) return true;
+    comments_.add(line_);
+  }
+}
+
+/// Nothing, and no move, unless the quotes enclose a whole cell. They may enclose line ends too.
+std::optional<std::string_view> TextReader::take_quoted() {
+  const auto ahead = std::string_view(buffer_).substr(position_, longest_cell);
+  std::size_t close = ahead.find('"', 1);
+  while (close != std::string_view::npos && ahead.substr(close).starts_with("\"\"")) {
+    close = ahead.find('"', close + 2);
+  }
+  if (close == std::string_view::npos) return std::nullopt;
+
+  std::size_t end = position_ + close + 1;
+  while (separator_ != blanks && role_at(end) == Role::padding) ++end;
+  if (role_at(end) == Role::text && end < buffer_.size()) return std::nullopt;
+
+  for (std::size_t at = 1; at < close; ++at) {
+    if (ahead[at] != '\n') continue;
+    ++line_;
+    line_start_ = dropped_ + position_ + at + 1;
+  }
+  position_ = end;
+  return support::trim(ahead.substr(1, close - 1));
+}
+
+inline std::string_view TextReader::take_plain() {
+  const Role last_inside = separator_ == blanks ? Role::text : Role::padding;
+  const std::size_t start = position_;
+  std::size_t end = start;
+  while (end < buffer_.size() && role_at(end) <= last_inside) ++end;
+  if (end - start > longest_cell) refuse_long_cell();
+  position_ = end;
+  while (end > start && role_at(end - 1) == Role::padding) --end;
+  return {&buffer_[start], end - start};
+}
+
+void TextReader::refuse_long_cell() const {
+  throw InputError(name_, line_,
+                   support::format("'{}' is not a number", support::excerpt(rest_of_line())),
+                   place().column);
+}
+
+std::optional<Cell> TextReader::next_cell() {
+  skip_padding();
+  if (position_ == buffer_.size() || role_at(position_) == Role::line_end) return std::nullopt;
+  const Place start = place();
+  const auto quoted = buffer_[position_] == '"' ? take_quoted() : std::nullopt;
+  const std::string_view text = quoted ? *quoted : take_plain();
+  if (role_at(position_) == Role::separator) ++position_;
+  return Cell{text, start};
+}
+
+}  // namespace ptxrt::matrix

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/files.hpp"
+
+namespace ptxrt::matrix {
+
+/// Both count from 1, and are 0 where there is none.
+struct Place {
+  std::size_t line = 0;
+  std::size_t column = 0;
+};
+
+/// What stands between two separators, without the blanks and the quotes around it.
+struct Cell {
+  std::string_view text;  ///< Valid until the reader moves on.
+  Place place;
+};
+
+/// Lines of one kind that were passed over.
+struct SkippedLines {
+  std::size_t count = 0;
+  std::size_t first = 0;
+
+  void add(std::size_t line) {
+    if (count++ == 0) first = line;
+  }
+};
+
+/// Whether `line` opens a Matrix Market file.
+bool is_banner(std::string_view line);
+
+/// Reads a text file cell by cell through a small buffer, however long its lines are. It passes
+/// over a byte-order mark, takes LF, CRLF or CR as a line's end, and converts UTF-16.
+class TextReader {
+ public:
+  /// The separator that stands for any run of spaces and tabs, and the one in force at first.
+  static constexpr char blanks = ' ';
+
+  explicit TextReader(const std::filesystem::path& path);
+
+  /// A reader of the next 100 KB or so, to look ahead with.
+  [[nodiscard]] TextReader sample();
+
+  void separate_by(char separator);
+
+  /// Moves to the start of the next line that is neither blank nor a comment, if there is one.
+  bool next_line();
+
+  /// Nothing at the end of the line. A separator there is not followed by an empty cell.
+  std::optional<Cell> next_cell();
+
+  /// As much of the rest of the line as is in the buffer.
+  [[nodiscard]] std::string_view rest_of_line() const;
+
+  [[nodiscard]] Place place() const { return {line_, dropped_ + position_ - line_start_ + 1}; }
+  [[nodiscard]] const SkippedLines& comments() const { return comments_; }
+
+  /// False if the file is too short for this many cells. Nothing is known of a pipe.
+  [[nodiscard]] bool may_hold(std::size_t cells) const;
+
+ private:
+  enum class Role : char { text, padding, separator, line_end };
+
+  TextReader() = default;
+
+  [[nodiscard]] Role role_at(std::size_t at) const {
+    return roles_[static_cast<unsigned char>(buffer_[at])];
+  }
+
+  /// Makes sure that the buffer holds `bytes` more, or all that is left.
+  void look_ahead(std::size_t bytes);
+  bool read_piece();
+  void skip_padding();
+  void finish_line();
+
+  std::optional<std::string_view> take_quoted();
+  std::string_view take_plain();
+  [[noreturn]] void refuse_long_cell() const;
+
+  std::string name_;
+  std::optional<support::InputFile> file_;  ///< Nothing once it has all been read.
+  std::optional<std::size_t> file_bytes_;
+  std::string utf16_mark_;
+  std::array<Role, 256> roles_{};
+  char separator_ = blanks;
+
+  std::string buffer_;
+  std::size_t position_ = 0;
+  std::size_t dropped_ = 0;  ///< The bytes that came before the buffer.
+  std::size_t line_start_ = 0;
+  std::size_t line_ = 1;
+  bool in_line_ = false;
+  SkippedLines comments_;
+};
+
+}  // namespace ptxrt::matrix
