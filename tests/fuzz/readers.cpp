@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/invariants.hpp"
 #include "ptxrt/binary.hpp"
-#include "ptxrt/error.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/body.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
@@ -11,22 +11,6 @@
 
 namespace ptxrt::test {
 namespace {
-
-void require(bool holds, const char* invariant) {
-  if (!holds) throw std::logic_error(invariant);
-}
-
-template <class Read>
-bool accepted(Read read) {
-  try {
-    read();
-    return true;
-  } catch (const InputError& error) {
-    require(error.file() == "input" && !error.problem().empty(),
-            "a refusal names the file and the cause");
-    return false;
-  }
-}
 
 void exercise(const std::vector<Signature>& kernels) {
   for (const auto& kernel : kernels) {
@@ -39,7 +23,7 @@ void exercise(const std::vector<Signature>& kernels) {
 }  // namespace
 
 bool exercise_ptx(std::string_view bytes) {
-  return accepted([&] {
+  return accepted("input", [&] {
     const std::string text = ptx::clean(std::string(bytes), "input");
     require(
         std::ranges::all_of(text, [](unsigned char c) { return c != 0 && c != '\r' && c < 0x80; }),
@@ -69,7 +53,7 @@ bool exercise_log(std::string_view bytes) {
 }
 
 bool exercise_binary(std::string_view bytes) {
-  return accepted([&] {
+  return accepted("input", [&] {
     if (identify(bytes) == ImageKind::fatbin) {
       require(!read_fatbin(bytes, "input").empty(), "a fatbin has entries");
       return;

@@ -11,5 +11,9 @@ namespace ptxrt::test {
 bool exercise_ptx(std::string_view bytes);
 bool exercise_log(std::string_view bytes);
 bool exercise_binary(std::string_view bytes);
+bool exercise_raw(std::string_view bytes);
+bool exercise_csv(std::string_view bytes);
+bool exercise_mtx(std::string_view bytes);
+bool exercise_npy(std::string_view bytes);
 
 }  // namespace ptxrt::test

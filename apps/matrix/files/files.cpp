@@ -15,6 +15,7 @@ struct FileFormat {
   std::string_view extension;
   Shape (*read)(const Reading&);
   void (*write)(const MatrixView&, support::OutputFile&);
+  bool states_shape = true;
 };
 
 namespace {
@@ -32,7 +33,10 @@ Shape read_text(const Reading& reading) {
 constexpr auto file_formats = std::to_array<FileFormat>({
     {".raw", read_text<read_raw>, write_raw},
     {".dat", read_text<read_raw>, write_raw},
+    {".csv", read_text<read_table>, write_csv, false},
+    {".tsv", read_text<read_table>, write_tsv, false},
     {".mtx", read_text<read_matrix_market>, write_matrix_market},
+    {".npy", read_npy, write_npy},
 });
 
 const FileFormat& format_of(const std::filesystem::path& path) {
@@ -45,6 +49,12 @@ const FileFormat& format_of(const std::filesystem::path& path) {
   throw InputError(path.string(), 0,
                    support::format("{} is not a matrix format that ptxrt knows: use one of {}",
                                    extension, known));
+}
+
+[[noreturn]] void refuse_empty(const std::string& name, Shape shape) {
+  throw InputError(name, 0,
+                   support::format("a table cannot hold a {} x {} matrix: use .raw, .mtx or .npy",
+                                   shape.rows, shape.columns));
 }
 
 }  // namespace
@@ -76,6 +86,7 @@ MatrixWriter::MatrixWriter(const std::filesystem::path& path)
 template <class T>
 void MatrixWriter::write(const Matrix<T>& matrix) {
   const std::vector<T>& values = matrix.values;
+  if (values.empty() && !format_->states_shape) refuse_empty(name_, {matrix.rows, matrix.columns});
   format_->write(
       {.shape = {matrix.rows, matrix.columns},
        .type = ElementType::of<T>(),

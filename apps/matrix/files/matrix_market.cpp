@@ -87,7 +87,7 @@ class MarketReader {
     }
   }
 
-  std::size_t whole_number(const Cell& cell) const {
+  [[nodiscard]] std::size_t whole_number(const Cell& cell) const {
     std::size_t number = 0;
     if (parse_value(cell.text, number) == NumberProblem::none) return number;
     reading_.fail(cell.place, format("'{}' is not a count or an index: the line must be {}",
@@ -184,18 +184,20 @@ class MarketReader {
 
   void store(std::size_t row, std::size_t column, const Cell& cell) const {
     reading_.put(index_of(row, column), cell);
-    if (!is_mirrored()) return;
+    if (is_mirrored()) mirror(index_of(row, column), index_of(column, row), cell);
+  }
 
-    Elements& elements = reading_.elements();
-    long double mirror = elements.get(index_of(row, column));
-    if (banner_.symmetry == Symmetry::skew && mirror != 0) {
-      if (row == column) reading_.fail(cell.place, "a skew-symmetric matrix's diagonal must be 0");
-      mirror = -mirror;
-    }
-    if (elements.set(index_of(column, row), mirror) != NumberProblem::none) {
-      reading_.fail(cell.place, format("the negative of {} does not fit in {}", excerpt(cell.text),
-                                       elements.type().name()));
-    }
+  void mirror(std::size_t from, std::size_t to, const Cell& cell) const {
+    const NumberProblem problem = reading_.visit([&](auto& elements) {
+      const long double value = elements.get(from);
+      const bool negate = banner_.symmetry == Symmetry::skew && value != 0;
+      if (negate && from == to)
+        reading_.fail(cell.place, "a skew-symmetric matrix's diagonal must be 0");
+      return elements.set(to, negate ? -value : value);
+    });
+    if (problem == NumberProblem::none) return;
+    reading_.fail(cell.place, format("the negative of {} does not fit in {}", excerpt(cell.text),
+                                     reading_.elements().type().name()));
   }
 
   TextReader& text_;

@@ -81,7 +81,7 @@ class RawReader {
       if (count_ == shape_.count()) {
         reading_.fail(cell->place, format("too many values: {}, but more follow", promise()));
       }
-      reading_.append(*cell);
+      reading_.append(*cell, cell->text);
     }
     ++lines_;
     if (count_ - before == shape_.columns || uneven_end_.line != 0) return;

@@ -27,21 +27,35 @@ class Reading {
   /// Says that the file holds values of this type exactly.
   void stored_as(ElementType type) const;
 
-  void append(const Cell& cell) const { accept(cell, elements_.append(cell.text)); }
+  /// Acts on the elements. The usual types are spared virtual calls, each of which costs as much
+  /// as parsing a short number.
+  template <class Action>
+  NumberProblem visit(Action action) const {
+    if (floats_ != nullptr) return action(*floats_);
+    return doubles_ != nullptr ? action(*doubles_) : action(elements_);
+  }
+
+  /// `number` is the cell's text, with a point for a decimal comma.
+  void append(const Cell& cell, std::string_view number) const {
+    accept(cell, number, visit([&](auto& elements) { return elements.append(number); }));
+  }
   void put(std::size_t index, const Cell& cell) const {
-    accept(cell, elements_.parse(index, cell.text));
+    accept(cell, cell.text,
+           visit([&](auto& elements) { return elements.parse(index, cell.text); }));
   }
 
   [[noreturn]] void refuse(const Cell& cell, NumberProblem problem) const;
 
  private:
-  void accept(const Cell& cell, NumberProblem problem) const {
+  void accept(const Cell& cell, std::string_view number, NumberProblem problem) const {
     if (problem != NumberProblem::none) refuse(cell, problem);
-    if (options_.digits != nullptr) options_.digits->observe(cell.text);
+    if (options_.digits != nullptr) options_.digits->observe(number);
   }
 
   std::filesystem::path path_;
   Elements& elements_;
+  ElementsOf<float>* floats_ = dynamic_cast<ElementsOf<float>*>(&elements_);
+  ElementsOf<double>* doubles_ = dynamic_cast<ElementsOf<double>*>(&elements_);
   const ReadOptions& options_;
   std::size_t most_elements_;
 };

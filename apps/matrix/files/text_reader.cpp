@@ -10,7 +10,6 @@ namespace ptxrt::matrix {
 namespace {
 
 constexpr std::size_t text_piece_bytes = std::size_t{1} << 17U;
-constexpr std::size_t longest_cell = 4096;
 
 /// #N/A, #DIV/0! or #WERT!, which would otherwise turn its row into a comment.
 bool is_spreadsheet_error(std::string_view line) {
@@ -48,7 +47,8 @@ TextReader::TextReader(const std::filesystem::path& path)
 }
 
 TextReader TextReader::sample() {
-  look_ahead(text_piece_bytes);
+  while (buffer_.size() - position_ < text_piece_bytes && read_piece()) {
+  }
   TextReader copy;
   copy.name_ = name_;
   copy.separate_by(separator_);
@@ -73,6 +73,12 @@ bool TextReader::may_hold(std::size_t cells) const {
   return !file_bytes_ || cells <= *file_bytes_ / 2 + 1;
 }
 
+std::optional<double> TextReader::progress() const {
+  if (!file_bytes_) return std::nullopt;
+  const std::size_t bytes = (dropped_ + position_) * (utf16_mark_.empty() ? 1 : 2);
+  return static_cast<double>(bytes) / static_cast<double>(*file_bytes_);
+}
+
 bool TextReader::read_piece() {
   if (!file_) return false;
   dropped_ += position_;
@@ -88,18 +94,6 @@ bool TextReader::read_piece() {
   }
   if (count < text_piece_bytes) file_.reset();
   return true;
-}
-
-inline void TextReader::look_ahead(std::size_t bytes) {
-  while (buffer_.size() - position_ < bytes && read_piece()) {
-  }
-}
-
-/// Leaves a whole cell in the buffer. The string's final NUL, as text, ends the inner loop.
-inline void TextReader::skip_padding() {
-  do {
-    while (role_at(position_) == Role::padding) ++position_;
-  } while (buffer_.size() - position_ <= 2 * longest_cell && read_piece());
 }
 
 inline void TextReader::finish_line() {
@@ -152,31 +146,10 @@ std::optional<std::string_view> TextReader::take_quoted() {
   return support::trim(ahead.substr(1, close - 1));
 }
 
-inline std::string_view TextReader::take_plain() {
-  const Role last_inside = separator_ == blanks ? Role::text : Role::padding;
-  const std::size_t start = position_;
-  std::size_t end = start;
-  while (end < buffer_.size() && role_at(end) <= last_inside) ++end;
-  if (end - start > longest_cell) refuse_long_cell();
-  position_ = end;
-  while (end > start && role_at(end - 1) == Role::padding) --end;
-  return {&buffer_[start], end - start};
-}
-
 void TextReader::refuse_long_cell() const {
   throw InputError(name_, line_,
                    support::format("'{}' is not a number", support::excerpt(rest_of_line())),
                    place().column);
-}
-
-std::optional<Cell> TextReader::next_cell() {
-  skip_padding();
-  if (position_ == buffer_.size() || role_at(position_) == Role::line_end) return std::nullopt;
-  const Place start = place();
-  const auto quoted = buffer_[position_] == '"' ? take_quoted() : std::nullopt;
-  const std::string_view text = quoted ? *quoted : take_plain();
-  if (role_at(position_) == Role::separator) ++position_;
-  return Cell{text, start};
 }
 
 }  // namespace ptxrt::matrix

@@ -48,6 +48,7 @@ class TextReader {
   [[nodiscard]] TextReader sample();
 
   void separate_by(char separator);
+  [[nodiscard]] char separator() const { return separator_; }
 
   /// Moves to the start of the next line that is neither blank nor a comment, if there is one.
   bool next_line();
@@ -64,8 +65,13 @@ class TextReader {
   /// False if the file is too short for this many cells. Nothing is known of a pipe.
   [[nodiscard]] bool may_hold(std::size_t cells) const;
 
+  /// The share of the file that lies behind. Nothing is known of a pipe.
+  [[nodiscard]] std::optional<double> progress() const;
+
  private:
   enum class Role : char { text, padding, separator, line_end };
+
+  static constexpr std::size_t longest_cell = 4096;
 
   TextReader() = default;
 
@@ -73,8 +79,7 @@ class TextReader {
     return roles_[static_cast<unsigned char>(buffer_[at])];
   }
 
-  /// Makes sure that the buffer holds `bytes` more, or all that is left.
-  void look_ahead(std::size_t bytes);
+  /// Drops what has been read and reads more. False at the end of the file.
   bool read_piece();
   void skip_padding();
   void finish_line();
@@ -98,5 +103,35 @@ class TextReader {
   bool in_line_ = false;
   SkippedLines comments_;
 };
+
+// What runs for every cell is inline.
+
+/// Leaves a whole cell in the buffer. The string's final NUL, as text, ends the inner loop.
+inline void TextReader::skip_padding() {
+  do {
+    while (role_at(position_) == Role::padding) ++position_;
+  } while (buffer_.size() - position_ <= 2 * longest_cell && read_piece());
+}
+
+inline std::string_view TextReader::take_plain() {
+  const Role last_inside = separator_ == blanks ? Role::text : Role::padding;
+  const std::size_t start = position_;
+  std::size_t end = start;
+  while (end < buffer_.size() && role_at(end) <= last_inside) ++end;
+  if (end - start > longest_cell) refuse_long_cell();
+  position_ = end;
+  while (end > start && role_at(end - 1) == Role::padding) --end;
+  return {&buffer_[start], end - start};
+}
+
+[[gnu::always_inline]] inline std::optional<Cell> TextReader::next_cell() {
+  skip_padding();
+  if (position_ == buffer_.size() || role_at(position_) == Role::line_end) return std::nullopt;
+  const Place start = place();
+  const auto quoted = buffer_[position_] == '"' ? take_quoted() : std::nullopt;
+  const std::string_view text = quoted ? *quoted : take_plain();
+  if (role_at(position_) == Role::separator) ++position_;
+  return Cell{text, start};
+}
 
 }  // namespace ptxrt::matrix

@@ -42,6 +42,14 @@ void write_raw(const MatrixView& matrix, support::OutputFile& file) {
   write_rows(matrix, ' ', file);
 }
 
+void write_csv(const MatrixView& matrix, support::OutputFile& file) {
+  write_rows(matrix, ',', file);
+}
+
+void write_tsv(const MatrixView& matrix, support::OutputFile& file) {
+  write_rows(matrix, '\t', file);
+}
+
 void write_matrix_market(const MatrixView& matrix, support::OutputFile& file) {
   const auto [rows, columns] = matrix.shape;
   file.write(support::format("%%MatrixMarket matrix array {} general\n{} {}\n",

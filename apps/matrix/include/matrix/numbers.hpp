@@ -1,8 +1,11 @@
 // Numbers as text files have them.
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <concepts>
+#include <cstdint>
 #include <cstdlib>
 #include <limits>
 #include <string>
@@ -46,12 +49,45 @@ NumberProblem convert(std::string_view text, T& value) {
   return error == std::errc{} ? NumberProblem::none : NumberProblem::out_of_range;
 }
 
+/// "-12.5", when both its digits and its power of ten are exact in T, so that one division rounds
+/// correctly. The shorter the number, the more of std::from_chars's time is overhead.
+template <std::floating_point T>
+inline bool convert_common(std::string_view text, T& value) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  constexpr std::size_t longest = sizeof(T) == 4 ? 8 : 16;  // 10^7 < 2^24 and 10^15 < 2^53
+  if (text.empty() || text.size() > longest) return false;
+
+  std::int64_t digits = 0;
+  const auto take_digits = [&](std::size_t at) {
+    for (; at < text.size() && text[at] >= '0' && text[at] <= '9'; ++at) {
+      digits = 10 * digits + (text[at] - '0');
+    }
+    return at;
+  };
+  const std::size_t point = take_digits(0);
+  const bool has_point = point != 0 && point < text.size() && text[point] == '.';
+  if ((has_point ? take_digits(point + 1) : point) != text.size()) return false;
+
+  static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  value = static_cast<T>(digits) * static_cast<T>(1 - 2 * negative);
+  if (has_point) value /= static_cast<T>(powers[text.size() - point - 1]);
+  return true;
+}
+
+template <std::integral T>
+inline bool convert_common(std::string_view text, T& value) {
+  return convert(text, value) == NumberProblem::none;
+}
+
 /// What std::from_chars does not take: a plus sign, Fortran's 1D5, and values that underflow.
 template <class T>
 NumberProblem convert_unusual_real(std::string_view text, T& value) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  std::string plain(text);
-  if (const auto d = plain.find_first_of("dD"); d != std::string::npos) plain[d] = 'e';
+  thread_local std::string plain;  // a Fortran program's file has every number come this way
+  plain = text;
+  for (char& c : plain) c = c == 'd' || c == 'D' ? 'e' : c;
   const NumberProblem problem = convert(plain, value);
   if (problem != NumberProblem::out_of_range) return problem;
 
@@ -69,16 +105,22 @@ NumberProblem convert_unusual_integer(std::string_view text, T& value) {
   return problem == NumberProblem::none ? narrow(real, value) : problem;
 }
 
+template <class T>
+[[gnu::noinline]] NumberProblem convert_rest(std::string_view text, T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (convert(text, value) == NumberProblem::none) return NumberProblem::none;
+    return convert_unusual_real(text, value);
+  } else {
+    return convert_unusual_integer(text, value);
+  }
+}
+
 }  // namespace detail
 
 template <class T>
-NumberProblem parse_value(std::string_view text, T& value) {
-  if (detail::convert(text, value) == NumberProblem::none) return NumberProblem::none;
-  if constexpr (std::is_floating_point_v<T>) {
-    return detail::convert_unusual_real(text, value);
-  } else {
-    return detail::convert_unusual_integer(text, value);
-  }
+inline NumberProblem parse_value(std::string_view text, T& value) {
+  return detail::convert_common(text, value) ? NumberProblem::none
+                                             : detail::convert_rest(text, value);
 }
 
 }  // namespace ptxrt::matrix

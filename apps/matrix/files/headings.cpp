@@ -1,0 +1,144 @@
+#include "headings.hpp"
+
+#include <algorithm>
+
+#include "cells.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::matrix {
+
+using support::count_of;
+using support::excerpt;
+using support::format;
+
+void Headings::skip(TextReader& text, SkippedLines& empty_rows) {
+  constexpr std::size_t most_lines = 1000;
+  while (lines_.size() < most_lines && text.next_line()) {
+    if (!is_heading(text.sample())) return confirm_index(text.sample());
+    Heading heading = read_heading(text);
+    heading.width == 0 ? empty_rows.add(heading.place.line) : add(std::move(heading));
+  }
+  if (lines_.empty()) reading_.fail({}, "the file is empty");
+  refuse_damaged_rows(lines_.back().width);
+  reading_.fail({lines_.back().place.line}, "no row of numbers follows the header");
+}
+
+bool Headings::is_heading(TextReader line) const {
+  constexpr int enough_cells = 64;
+  const auto first = line.next_cell();
+  if (!has_index() && (first->text.empty() || is_label(first->text))) return true;
+  if (!has_index() && is_number(first->text)) return false;
+
+  bool has_label = false;
+  bool has_value = !has_index();
+  for (int i = 0; i < enough_cells; ++i) {
+    const auto cell = line.next_cell();
+    if (!cell) break;
+    if (is_number(cell->text)) return false;
+    has_label = has_label || is_label(cell->text);
+    has_value = has_value || !cell->text.empty();
+  }
+  // pandas gives the name of an index a row of its own.
+  return has_label || (!has_value && !is_number(first->text));
+}
+
+Headings::Heading Headings::read_heading(TextReader& text) {
+  const std::string_view line = text.rest_of_line();
+  const bool is_spaced = text.separator() == TextReader::blanks ||
+                         support::contains(line, std::string{text.separator(), ' '});
+  Heading heading{.place = text.place(), .text = excerpt(line)};
+  bool has_label = false;
+  for (std::size_t i = 0; const auto cell = text.next_cell(); ++i) {
+    if (cell->text.empty()) continue;
+    if (i == 0) heading.first_cell = excerpt(cell->text);
+    heading.has_gap = heading.has_gap || i > std::max<std::size_t>(heading.width, 1);
+    heading.may_be_row = heading.may_be_row || is_number(cell->text);
+    has_label = has_label || is_label(cell->text);
+    heading.width = i + 1;
+
+    const auto number = support::parse_number<std::size_t>(cell->text);
+    if (i == 1 && (number == 0U || number == 1U)) heading.counts_from = number;
+    if (heading.counts_from && number != *heading.counts_from + i - 1) heading.counts_from.reset();
+  }
+  heading.may_be_row = heading.may_be_row || !has_label;
+  heading.is_prose = !heading.first_cell.empty() && (is_spaced || heading.width == 1);
+  return heading;
+}
+
+void Headings::add(Heading heading) {
+  // Under a full header, an empty first cell is a missing unit or a missing value.
+  const bool is_first_header = std::ranges::none_of(lines_, [&](const Heading& above) {
+    return above.width == heading.width && !above.is_prose;
+  });
+  if (!has_index() && is_first_header && heading.first_cell.empty() && !heading.has_gap) {
+    index_header_ = lines_.size();
+  }
+  lines_.push_back(std::move(heading));
+}
+
+/// ",0,1,2" is pandas's header or a row that lacks a value; the cell below the gap tells which.
+void Headings::confirm_index(TextReader first_row) const {
+  if (!has_index() || !lines_[*index_header_].may_be_row) return;
+  const Heading& header = lines_[*index_header_];
+  const std::string_view label = first_row.next_cell()->text;
+  const bool counts_too =
+      header.counts_from && header.counts_from == support::parse_number<std::size_t>(label);
+  if (counts_too || (!label.empty() && !is_number(label))) return;
+  reading_.fail(header.place,
+                "the cell is empty: either a value is missing, or this is a header over an index "
+                "column, and its numbers should be names");
+}
+
+void Headings::refuse_damaged_rows(std::size_t width) const {
+  // Anything may stand above a header: "Rows,3", say.
+  std::size_t after_header = has_index() ? *index_header_ + 1 : 0;
+  for (std::size_t i = after_header; i < lines_.size(); ++i) {
+    if (lines_[i].width == width && !lines_[i].may_be_row) after_header = i + 1;
+  }
+  for (const Heading& line : std::span(lines_).subspan(after_header)) {
+    const bool is_title = line.is_prose && line.width != width && after_header == 0;
+    if (!line.may_be_row || is_title) continue;
+    if (line.first_cell.empty()) reading_.fail(line.place, "the cell is empty");
+    reading_.fail(line.place, format("'{}' is not a number; a column of labels is skipped only "
+                                     "under an empty header cell",
+                                     line.first_cell));
+  }
+}
+
+void Headings::confirm(std::size_t width) const {
+  refuse_damaged_rows(width);
+  const bool has_header = std::ranges::count(lines_, width, &Heading::width) != 0;
+  for (std::size_t i = 0; i < lines_.size(); ++i) {
+    const Heading& line = lines_[i];
+    const bool must_fit = i == index_header_ || (!has_header && !line.is_prose);
+    if (!must_fit || line.width == width) continue;
+    reading_.fail(line.place, format("the header has {}, but the first row has {}",
+                                     count_of(line.width, "cell"), width));
+  }
+  for (const Heading& line : lines_) {
+    reading_.note(line.place.line, format("skipped the {} '{}'",
+                                          line.width == width ? "header" : "title", line.text));
+  }
+  if (has_index()) {
+    reading_.note(lines_[*index_header_].place.line,
+                  "skipped the first column, an index under an empty header cell");
+  }
+}
+
+void Headings::question_counting_column(std::size_t width) const {
+  if (lines_.empty()) return;
+  const Heading& last = lines_.back();
+  if (last.width > 1 && last.width + 1 == width) {
+    reading_.fail(
+        last.place,
+        "this line is a title, or a header that lacks a cell over an index column: remove "
+        "it, or start it with an empty cell (\"\")");
+  }
+  if (last.width + 1 < width || last.width > width) return;
+  reading_.note(last.place.line,
+                "the first column counts the rows, and was read as values; an empty header cell "
+                "above it would mark it as an index");
+}
+
+}  // namespace ptxrt::matrix

@@ -1,0 +1,118 @@
+// The data of a NumPy .npy file.
+#include "matrix/npy.hpp"
+
+#include <algorithm>
+
+#include "formats.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::matrix {
+namespace {
+
+using support::format;
+
+double from_half(std::uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10U & 0x1FU);
+  const auto fraction = static_cast<double>(bits & 0x3FFU);
+  double magnitude = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  if (exponent == 0x1F) magnitude = fraction == 0 ? INFINITY : NAN;
+  return (bits & 0x8000U) != 0 ? -magnitude : magnitude;
+}
+
+long double decode(const char* element, const NpyHeader& header) {
+  const std::size_t size = header.type.bytes;
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    const char byte = element[header.byte_order == std::endian::big ? i : size - 1 - i];
+    bits = bits << 8U | static_cast<unsigned char>(byte);
+  }
+  if (header.type.kind == ElementType::Kind::unsigned_integer) return bits;
+  if (header.type.kind == ElementType::Kind::signed_integer) {
+    const std::uint64_t sign = std::uint64_t{1} << (8 * size - 1);
+    return static_cast<std::int64_t>((bits ^ sign) - sign);
+  }
+  if (size == 2) return from_half(bits);
+  if (size == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return std::bit_cast<double>(bits);
+}
+
+class NpyReader {
+ public:
+  explicit NpyReader(const Reading& reading)
+      : reading_(reading), file_(reading.path()), header_(read_npy_header(file_, reading.path())) {}
+
+  Shape read() {
+    const Shape shape{header_.rows, header_.columns};
+    reading_.require_room(shape, {});
+    reading_.stored_as(header_.type);
+    const std::span memory = reading_.elements().make_zeros(shape.count());
+    is_as_in_memory() ? fill(memory) : convert_all();
+
+    // A pipe's length is known only now.
+    if (char extra = 0; file_.read({&extra, 1}) != 0) fail_for_length("more");
+    return shape;
+  }
+
+ private:
+  [[nodiscard]] bool is_as_in_memory() const {
+    return header_.type == reading_.elements().type() && !header_.column_major &&
+           header_.byte_order == std::endian::native;
+  }
+
+  [[noreturn]] void fail_for_length(std::string_view amount) const {
+    reading_.fail(
+        {}, format("the header promises {} bytes, but {} follow", header_.data_bytes(), amount));
+  }
+
+  void fill(std::span<char> bytes) {
+    if (!bytes.empty() && file_.read(bytes) != bytes.size()) fail_for_length("fewer");
+  }
+
+  void convert_all() {
+    constexpr std::size_t piece_bytes = std::size_t{1} << 16U;
+    std::string piece;
+    for (std::size_t left = header_.data_bytes(); left != 0; left -= piece.size()) {
+      piece.resize(std::min(left, piece_bytes));
+      fill(piece);
+      for (std::size_t at = 0; at < piece.size(); at += header_.type.bytes) {
+        store(decode(&piece[at], header_));
+        advance();
+      }
+    }
+  }
+
+  void store(long double value) const {
+    const auto set = [&](auto& elements) {
+      return elements.set(row_ * header_.columns + column_, value);
+    };
+    if (reading_.visit(set) == NumberProblem::none) return;
+    reading_.fail({}, format("{:.20g} at row {}, column {} (from 0) does not fit in {}", value,
+                             row_, column_, reading_.elements().type().name()));
+  }
+
+  void advance() {
+    std::size_t& fast = header_.column_major ? row_ : column_;
+    std::size_t& slow = header_.column_major ? column_ : row_;
+    if (++fast < (header_.column_major ? header_.rows : header_.columns)) return;
+    fast = 0;
+    ++slow;
+  }
+
+  const Reading& reading_;
+  support::InputFile file_;
+  NpyHeader header_;
+  std::size_t row_ = 0;
+  std::size_t column_ = 0;
+};
+
+}  // namespace
+
+Shape read_npy(const Reading& reading) { return NpyReader(reading).read(); }
+
+void write_npy(const MatrixView& matrix, support::OutputFile& file) {
+  file.write(build_npy_header(
+      {.rows = matrix.shape.rows, .columns = matrix.shape.columns, .type = matrix.type}));
+  file.write(matrix.bytes);
+}
+
+}  // namespace ptxrt::matrix

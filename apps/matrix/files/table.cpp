@@ -1,0 +1,148 @@
+// CSV and TSV: a row on each line, and no shape.
+#include "decimal_mark.hpp"
+#include "formats.hpp"
+#include "headings.hpp"
+#include "separator.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace ptxrt::matrix {
+namespace {
+
+using support::count_of;
+using support::format;
+
+class TableReader {
+ public:
+  TableReader(TextReader& text, const Reading& reading)
+      : text_(text), reading_(reading), headings_(reading), decimal_mark_(reading) {}
+
+  Shape read() {
+    text_.separate_by(find_separator(text_, reading_));
+    headings_.skip(text_, empty_rows_);
+    label_cells_ = headings_.has_index() ? 1 : 0;
+    read_first_row();
+    while (text_.next_line()) read_further_row();
+
+    decimal_mark_.check(text_.separator());
+    question_counters();
+    report(empty_rows_, "empty row");
+    report(text_.comments(), "comment line");
+    return shape_;
+  }
+
+ private:
+  void read_first_row() {
+    first_line_ = text_.place().line;
+    const std::size_t width = read_cells(std::numeric_limits<std::size_t>::max());
+    if (width <= label_cells_) reading_.fail(text_.place(), "the row has no values");
+    headings_.confirm(width);
+    shape_ = {1, width - label_cells_};
+  }
+
+  void read_further_row() {
+    const std::size_t width = read_cells(shape_.columns + label_cells_);
+    if (width == 0) return empty_rows_.add(text_.place().line);
+    if (width < shape_.columns + label_cells_) {
+      refuse_ragged(text_.place(),
+                    format("ends after {}", count_of(width - label_cells_, "value")));
+    }
+    ++shape_.rows;
+  }
+
+  /// Returns the number of cells up to the last that is not empty.
+  std::size_t read_cells(std::size_t most) {
+    std::size_t width = 0;
+    std::optional<Place> gap;
+    for (std::size_t i = 0; const auto cell = text_.next_cell(); ++i) {
+      if (cell->text.empty()) {
+        if (!gap && i >= label_cells_) gap = cell->place;
+        continue;
+      }
+      if (gap) reading_.fail(*gap, "the cell is empty");
+      if (i == most) refuse_ragged(cell->place, "goes on");
+      if (i >= label_cells_) append(*cell);
+      width = i + 1;
+    }
+    return width;
+  }
+
+  void append(const Cell& cell) {
+    if (count_ == room_) make_room(cell.place);
+    reading_.append(cell, decimal_mark_.with_point(cell));
+    ++count_;
+  }
+
+  /// Guesses the whole from the part that has been read, so that the values are seldom moved.
+  void make_room(Place place) {
+    if (count_ == reading_.most_elements()) {
+      reading_.fail(place, format("the memory holds only {} values", count_));
+    }
+    const double growth = std::max(1.05 / text_.progress().value_or(1), 1.5);
+    const auto guess = static_cast<std::size_t>(growth * static_cast<double>(count_));
+    room_ = std::min(guess, reading_.most_elements());
+    reading_.elements().reserve(room_);
+  }
+
+  [[noreturn]] void refuse_ragged(Place place, std::string_view how) const {
+    const bool may_be_one_column =
+        text_.separator() == ',' && shape_.columns <= 2 && count_ - shape_.count() == 1;
+    reading_.fail(
+        place, format("the row {}, but line {} has {}{}", how, first_line_,
+                      count_of(shape_.columns, "value"),
+                      may_be_one_column ? " (for decimal commas, add a first line 'sep=;')" : ""));
+  }
+
+  /// Whether `length` values, `step` apart, are start, start + 1, and so on.
+  [[nodiscard]] bool counts(std::size_t length, std::size_t step, std::size_t start) const {
+    for (std::size_t i = 0; i < length; ++i) {
+      if (reading_.elements().get(i * step) != start + i) return false;
+    }
+    return length > 1;
+  }
+
+  [[nodiscard]] bool second_row_has_fraction() const {
+    for (std::size_t i = shape_.columns; i < std::min(2 * shape_.columns, count_); ++i) {
+      const long double value = reading_.elements().get(i);
+      if (value != std::trunc(value)) return true;
+    }
+    return false;
+  }
+
+  /// Programs number rows and columns without marking them as labels.
+  void question_counters() const {
+    const auto [rows, columns] = shape_;
+    if (!headings_.has_index() && columns > 1 &&
+        (counts(rows, columns, 0) || counts(rows, columns, 1))) {
+      headings_.question_counting_column(columns);
+    }
+    if (counts(columns, 1, 0) && second_row_has_fraction()) {
+      reading_.note(first_line_, "the first row counts the columns, and was read as values");
+    }
+  }
+
+  void report(const SkippedLines& lines, std::string_view kind) const {
+    if (lines.count == 0) return;
+    reading_.note(lines.first, format("skipped {}{}", count_of(lines.count, kind),
+                                      lines.count > 1 ? ", of which this is the first" : ""));
+  }
+
+  TextReader& text_;
+  const Reading& reading_;
+  Headings headings_;
+  DecimalMark decimal_mark_;
+  SkippedLines empty_rows_;
+  std::size_t label_cells_ = 0;
+  std::size_t first_line_ = 0;
+  std::size_t count_ = 0;
+  std::size_t room_ = std::min<std::size_t>(1U << 14U, reading_.most_elements());
+  Shape shape_;
+};
+
+}  // namespace
+
+Shape read_table(TextReader& text, const Reading& reading) {
+  return TableReader(text, reading).read();
+}
+
+}  // namespace ptxrt::matrix

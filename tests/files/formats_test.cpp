@@ -1,0 +1,150 @@
+// What holds for every format.
+#include <sys/stat.h>
+
+#include <thread>
+
+#include "files/sample_file.hpp"
+#include "fuzz/damage.hpp"
+#include "fuzz/readers.hpp"
+#include "matrix/numbers.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+constexpr std::array file_names{"m.raw", "m.csv", "m.tsv", "m.mtx", "m.npy"};
+
+template <class T>
+std::string as_written(const char* name, const Matrix<T>& values) {
+  const ScratchFolder folder;
+  matrix::MatrixWriter(folder / name).write(values);
+  return folder.read(name);
+}
+
+template <class T>
+void expect_round_trip(const Matrix<T>& original) {
+  for (const char* name : file_names) {
+    EXPECT_TRUE(SampleFile(name).read<T>(as_written(name, original)) == original) << name;
+  }
+}
+
+template <class T>
+Matrix<T> extremes() {
+  using Limits = std::numeric_limits<T>;
+  return matrix_of<T>(2, 2,
+                      {Limits::max(), Limits::denorm_min(), Limits::lowest(), Limits::infinity()});
+}
+
+TEST(MatrixFiles, WhatIsWrittenReadsBackExactly) {
+  expect_round_trip(matrix::random_matrix<double>(2, 9000, 1));  // rows longer than the buffer
+  expect_round_trip(matrix::random_matrix<float>(500, 1, 1));
+  expect_round_trip(matrix::random_matrix<float>(1, 500, 1));
+  expect_round_trip(extremes<float>());
+  expect_round_trip(extremes<double>());
+  expect_round_trip(extremes<std::int8_t>());
+  expect_round_trip(extremes<std::int64_t>());
+  expect_round_trip(extremes<std::uint64_t>());
+}
+
+TEST(MatrixFiles, TextIsWrittenPlainly) {
+  const auto values = matrix_of(2, 2, {1., 0.1, -3., 4e20});
+  EXPECT_EQ(as_written("m.dat", values), "2 2\n1 0.1\n-3 4e+20\n");
+  EXPECT_EQ(as_written("m.csv", values), "1,0.1\n-3,4e+20\n");
+  EXPECT_EQ(as_written("m.tsv", values), "1\t0.1\n-3\t4e+20\n");
+  EXPECT_EQ(as_written("m.mtx", values),
+            "%%MatrixMarket matrix array real general\n2 2\n1\n-3\n0.1\n4e+20\n");
+}
+
+TEST(MatrixFiles, ShortNumbersAreRoundedAsTheCLibraryRoundsThem) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 20000; ++round) {
+    std::string text = std::to_string(random()).substr(0, 1 + random() % 17);
+    text.insert(random() % (text.size() + 1), random() % 4 == 0 ? "" : ".");
+    text.insert(0, random() % 2, '-');
+    float single = 0;
+    double twice = 0;
+    matrix::parse_value(text, single);
+    matrix::parse_value(text, twice);
+    ASSERT_EQ(single, std::strtof(text.c_str(), nullptr)) << text;
+    ASSERT_EQ(twice, std::strtod(text.c_str(), nullptr)) << text;
+  }
+}
+
+TEST(MatrixFiles, AMatrixThatTheMemoryCannotHoldIsRefused) {
+  for (const char* name : file_names) {
+    const std::string content = as_written(name, Matrix<double>(4, 4));
+    SampleFile file(name);
+    file.limit_bytes = 128;
+    EXPECT_EQ(file.read(content).rows, 4);
+    file.limit_bytes = 127;
+    EXPECT_THAT(file.refusal(content), HasSubstr("the memory holds")) << name;
+  }
+}
+
+Matrix<double> through_pipe(const char* name, const std::string& content) {
+  const ScratchFolder folder;
+  const auto path = folder / name;
+  EXPECT_EQ(mkfifo(path.c_str(), 0600), 0);
+  const std::jthread writer([&] { support::write_file(path, content); });
+  return matrix::read_matrix<double>(path);
+}
+
+TEST(MatrixFiles, APipeIsReadAndChecked) {
+  const auto values = matrix_of(1, 2, {1.5, 2.});
+  for (const char* name : file_names) {
+    EXPECT_EQ(through_pipe(name, as_written(name, values)), values) << name;
+  }
+  const std::string npy = as_written("m.npy", values);
+  EXPECT_THAT(message_of([&] { return through_pipe("m.npy", npy + "x"); }),
+              HasSubstr("more follow"));
+  EXPECT_THAT(message_of([&] { return through_pipe("m.npy", npy.substr(0, 130)); }),
+              HasSubstr("fewer follow"));
+}
+
+TEST(MatrixFiles, NotesGoToStderrUnlessSomeoneElseListens) {
+  const ScratchFolder folder;
+  const auto path = folder.write("m.csv", "a\n1\n");
+  testing::internal::CaptureStderr();
+  matrix::read_matrix<float>(path);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            "ptxrt: " + path.string() + ":1: skipped the header 'a'\n");
+}
+
+TEST(MatrixFiles, AnUnknownExtensionIsRefused) {
+  EXPECT_THAT(SampleFile("m.xlsx").refusal("1\n2\n"), HasSubstr("use one of .raw, .dat, .csv"));
+  EXPECT_THAT(message_of([] { return as_written("m.txt", Matrix<float>(1, 1)); }),
+              HasSubstr(".txt is not a matrix format"));
+}
+
+TEST(MatrixFiles, AFailedWriteLeavesTheOldFile) {
+  const ScratchFolder folder;
+  const auto path = folder.write("m.csv", "old");
+  EXPECT_THAT(message_of([&] { matrix::MatrixWriter(path).write(Matrix<float>(0, 3)); }),
+              HasSubstr("a table cannot hold a 0 x 3 matrix"));
+  EXPECT_EQ(folder.read("m.csv"), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(MatrixFiles, WritingKeepsALinkAndThePermissions) {
+  namespace fs = std::filesystem;
+  const ScratchFolder folder;
+  fs::permissions(folder.write("real.raw", "old"), fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("real.raw", folder / "link.raw");
+  matrix::MatrixWriter(folder / "link.raw").write(Matrix<float>(1, 1));
+  EXPECT_EQ(folder.read("real.raw"), "1 1\n0\n");
+  EXPECT_EQ(fs::status(folder / "real.raw").permissions(),
+            fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST(MatrixFiles, ADamagedFileIsReadOrRefused) {
+  const auto values = matrix::random_matrix<double>(6, 6, 1);
+  const auto some = AllOf(testing::Gt(0), testing::Lt(200));
+  EXPECT_THAT(accepted_of(200, as_written("m.raw", values), exercise_raw), some);
+  EXPECT_THAT(
+      accepted_of(200, "Title\na,b,c,d,e,\"f\"\n" + as_written("m.csv", values), exercise_csv),
+      some);
+  EXPECT_THAT(accepted_of(200, as_written("m.mtx", values), exercise_mtx), some);
+  EXPECT_THAT(accepted_of(200, as_written("m.npy", values), exercise_npy), some);
+}
+
+}  // namespace
+}  // namespace ptxrt::test
