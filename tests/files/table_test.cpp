@@ -77,30 +77,32 @@ TEST(Tables, OneClearDecimalCommaSettlesTheOthers) {
 
 TEST(Tables, DamageIsRefusedWithItsPlace) {
   expect_refusals(
-      "m.csv", {{"\n# a\n", "m.csv: the file is empty"},
-                {"a,b\n", "m.csv:1: no row of numbers follows"},
-                {"1,2,3\n4,5\n", "m.csv:2:4: the row ends after 2 values, but line 1 has 3 values"},
-                {"1,2,3\n4,5,\n", "m.csv:2:5: the row ends after 2 values"},
-                {"1,2\n4,5,6\n", "m.csv:2:5: the row goes on, but line 1 has 2 values"},
-                {"1,,3\n4,5,6", "m.csv:1:3: the cell is empty"},
-                {"1\t2\t3\n4\t\t6", "m.csv:2:3: the cell is empty"},
-                {"1,2\n,4", "m.csv:2:1: the cell is empty"},
-                {"a,b,c\n,1,2\n1,5,6", "m.csv:2:1: the cell is empty"},
-                {"1,x,3\n4,5,6", "m.csv:1:3: 'x' is not a number"},
-                {"x,2,3\n4,5,6", "m.csv:1:1: 'x' is not a number"},
-                {"a,b,c\nx,2\n4,5,6", "m.csv:2:1: 'x' is not a number"},
-                {"x,1,2\ny,3,4", "m.csv:1:1: 'x' is not a number; a column of labels"},
-                {"NA,NA\n1,2", "m.csv:1:1: 'NA' is not a number"},
-                {",NA,NA\n1,2,3", "m.csv:1:1: the cell is empty"},
-                {"1.2.3\n4\n", "m.csv:1:1: '1.2.3' is not a number"},
-                {"$1,$2\n3,4", "m.csv:1:1: '$1' is not a number"},
-                {"1,2\n#DIV/0!,4\n5,6", "m.csv:2:1: '#DIV/0!' is not a number"},
-                {"1,2\n3,4\nTotal,6", "m.csv:3:1: 'Total' is not a number"},
-                {"1,\"2\n3,4", "m.csv:1:3: '\"2' is not a number"},
-                {"1.234,5;2", "m.csv:1:1: '1.234,5' is not a number"},
-                {"1 234\t5\n6\t7", "m.csv:1:1: '1 234' is not a number"},
-                {",a,b\n0,1,2,3", "m.csv:1:1: the header has 3 cells, but the first row has 4"},
-                {"a,b\n1,5,2,5", "m.csv:1:1: the header has 2 cells, but the first row has 4"}});
+      "m.csv",
+      {{"\n# a\n", "m.csv: the file is empty"},
+       {"a,b\n", "m.csv:1: no row of numbers follows"},
+       {"1,2,3\n4,5\n", "m.csv:2:4: the row ends after 2 values, but line 1 has 3 values"},
+       {"1,2,3\n4,5,\n", "m.csv:2:5: the row ends after 2 values"},
+       {"1,2\n4,5,6\n", "m.csv:2:5: the row goes on, but line 1 has 2 values"},
+       {"1,,3\n4,5,6", "m.csv:1:3: the cell is empty"},
+       {"1\t2\t3\n4\t\t6", "m.csv:2:3: the cell is empty"},
+       {"1,2\n,4", "m.csv:2:1: the cell is empty"},
+       {"a,b,c\n,1,2\n1,5,6", "m.csv:2:1: the cell is empty"},
+       {"1,x,3\n4,5,6", "m.csv:1:3: 'x' is not a number"},
+       {"x,2,3\n4,5,6", "m.csv:1:1: 'x' is not a number"},
+       {"a,b,c\nx,2\n4,5,6", "m.csv:2:1: 'x' is not a number"},
+       {"x,1,2\ny,3,4", "m.csv:1:1: 'x' is not a number; a column of labels"},
+       {"NA,NA\n1,2", "m.csv:1:1: 'NA' is not a number"},
+       {",NA,NA\n1,2,3", "m.csv:1:1: the cell is empty"},
+       {"1.2.3\n4\n", "m.csv:1:1: '1.2.3' is not a number"},
+       {"$1,$2\n3,4", "m.csv:1:1: '$1' is not a number"},
+       {"1,2\n#DIV/0!,4\n5,6", "m.csv:2:1: '#DIV/0!' is not a number"},
+       {"1,2\n3,4\nTotal,6", "m.csv:3:1: 'Total' is not a number"},
+       {"1,\"2\n3,4", "m.csv:1:3: '\"2' is not a number"},
+       {"1.234,5;2", "m.csv:1:1: '1.234,5' is not a number; write it with a decimal point"},
+       {"1,\u22122", R"(m.csv:1:3: '\xE2\x88\x922' is not a number; only ASCII)"},
+       {"1 234\t5\n6\t7", "m.csv:1:1: '1 234' is not a number"},
+       {",a,b\n0,1,2,3", "m.csv:1:1: the header has 3 cells, but the first row has 4"},
+       {"a,b\n1,5,2,5", "m.csv:1:1: the header has 2 cells, but the first row has 4"}});
 }
 
 TEST(Tables, AnAmbiguousFileIsRefusedWithTheCause) {
@@ -121,8 +123,8 @@ TEST(Tables, PlacesStayRightAcrossTheBuffersEdges) {
   for (int i = 0; i < 140000; ++i) lines += "1,2\r\n";
   SampleFile file("m.csv");
   EXPECT_EQ(file.refusal(lines + "3,x"), "m.csv:140001:3: 'x' is not a number");
-  EXPECT_EQ(file.refusal(in_utf16("1 2\n1" + std::string(200000, ' ') + "2 x")),
-            "m.csv:2:200004: 'x' is not a number");
+  EXPECT_EQ(file.refusal(in_utf16("1 2\n1" + std::string(200000, ' ') + "x")),
+            "m.csv:2:200002: 'x' is not a number");
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ Headings::Heading Headings::read_heading(TextReader& text) {
   const std::string_view line = text.rest_of_line();
   const bool is_spaced = text.separator() == TextReader::blanks ||
                          support::contains(line, std::string{text.separator(), ' '});
-  Heading heading{.place = text.place(), .text = excerpt(line)};
+  Heading heading{.place = text.place(),
+                  .text = excerpt(support::replaced(std::string(line), "\t", " "))};
   bool has_label = false;
   for (std::size_t i = 0; const auto cell = text.next_cell(); ++i) {
     if (cell->text.empty()) continue;

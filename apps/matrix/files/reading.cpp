@@ -1,5 +1,8 @@
 #include "reading.hpp"
 
+#include <algorithm>
+
+#include "cells.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -7,6 +10,18 @@
 namespace ptxrt::matrix {
 
 using support::format;
+
+namespace {
+
+std::string_view advice_on(std::string_view bad_number) {
+  std::string bare = support::replaced(std::string(bad_number), "\u00A0", "");
+  std::erase_if(bare, [](char c) { return c == ',' || c == ' ' || c == '\''; });
+  if (is_number(bare)) return "; write it with a decimal point and no thousands separators";
+  const bool is_ascii = std::ranges::all_of(bare, [](unsigned char c) { return c < 0x80; });
+  return is_ascii ? "" : "; only ASCII digits and signs are read";
+}
+
+}  // namespace
 
 Reading::Reading(std::filesystem::path path, Elements& elements, const ReadOptions& options)
     : path_(std::move(path)),
@@ -44,7 +59,8 @@ void Reading::refuse(const Cell& cell, NumberProblem problem) const {
   if (problem == NumberProblem::out_of_range) {
     fail(cell.place, format("{} does not fit in {}", shown, elements_.type().name()));
   }
-  fail(cell.place, shown.empty() ? "the cell is empty" : format("'{}' is not a number", shown));
+  if (shown.empty()) fail(cell.place, "the cell is empty");
+  fail(cell.place, format("'{}' is not a number{}", shown, advice_on(cell.text)));
 }
 
 }  // namespace ptxrt::matrix
