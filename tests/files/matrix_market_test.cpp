@@ -35,7 +35,8 @@ TEST(MatrixMarket, CoordinatesAreMirroredOnlyIfTheBannerSaysSo) {
 
 TEST(MatrixMarket, SpellingAndTheNameDoNotMatter) {
   const std::string content =
-      "\r\n%%MatrixMarket  MATRIX\tCoordinate Real General\r\n% a\r\n\r\n 1 2 2\r\n"
+      "\r\n%%MatrixMarket  MATRIX\tCoordinate Real General\r\n%MatrixMarket by hand\r\n\r\n 1 2 "
+      "2\r\n"
       "1\t2 +.25D1 \r\n% b\r\n  1 1 -1E0\r\n\r\n";
   for (const char* name : {"M.MTX", "m.dat", "m"}) {
     EXPECT_EQ(SampleFile(name).read("\uFEFF" + content), matrix_of(1, 2, {-1., 2.5})) << name;

@@ -117,6 +117,16 @@ TEST(Tables, AnAmbiguousFileIsRefusedWithTheCause) {
   EXPECT_THAT(SampleFile("m.csv").refusal("1,5\n2\n"), HasSubstr("for decimal commas, add"));
 }
 
+TEST(Tables, AHeaderMayBeLongerThanTheBuffer) {
+  std::string header;
+  std::string row;
+  for (int i = 0; i < 2000; ++i) {
+    header += std::string(100, 'a') + "\t";
+    row += "7\t";
+  }
+  EXPECT_EQ(SampleFile("m.tsv").read(header + "\n" + row).columns, 2000);
+}
+
 TEST(Tables, PlacesStayRightAcrossTheBuffersEdges) {
   // Five bytes a line put an edge at each of its positions, in the CRLF too.
   std::string lines;

@@ -50,19 +50,21 @@ bool has_spaces_between_numbers(std::string_view outline) {
 }
 
 struct Evidence {
-  std::string row;  ///< The first line of numbers alone, or else the last with a number.
+  std::string row;  ///< The first line of numbers alone, else the last with one, else the last.
   bool has_spaces = false;
 };
 
-/// Titles and headers have punctuation of their own, so only the lines with numbers count.
+/// Titles and headers have punctuation of their own, so the lines with numbers count first.
 Evidence gather_evidence(TextReader sample) {
   constexpr int enough_lines = 100;
   Evidence evidence;
   bool is_certain = false;
+  bool saw_number = false;
   for (int i = 0; i < enough_lines && sample.next_line(); ++i) {
     const std::string outline = outline_of(sample.rest_of_line());
     const Census census = census_of(outline);
-    if (!is_certain && census.numbers != 0) evidence.row = outline;
+    if (!is_certain && (census.numbers != 0 || !saw_number)) evidence.row = outline;
+    saw_number = saw_number || census.numbers != 0;
     if (census.others != 0 || census.numbers < 2) continue;
     is_certain = true;
     evidence.has_spaces = evidence.has_spaces || has_spaces_between_numbers(outline);

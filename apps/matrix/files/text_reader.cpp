@@ -27,8 +27,8 @@ bool is_comment(std::string_view line) {
 }  // namespace
 
 bool is_banner(std::string_view line) {
-  const std::string start = support::lower_case(support::trim(line).substr(0, 14));
-  return start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket");
+  const std::string start = support::lower_case(support::trim(line).substr(0, 20));
+  return start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket matrix");
 }
 
 TextReader::TextReader(const std::filesystem::path& path)
