@@ -43,6 +43,7 @@ target_include_directories(ptxrt_allocation_counter PUBLIC bench)
 
 ptxrt_program(ptxrt-bench
   bench/chart.cpp
+  bench/files.cpp
   bench/gemm.cpp
   bench/launch.cpp
   bench/main.cpp

@@ -54,6 +54,7 @@ void mixed_suite(const Report& report);
 void stream_suite(const Report& report);
 void launch_suite(const Report& report);
 void signatures_suite(const Report& report);
+void files_suite(const Report& report);
 void warm_load_suite(const Report& report);
 
 /// One measurement of that suite, which starts this program again with the flag and "on" or "off".

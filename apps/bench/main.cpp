@@ -26,6 +26,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"launch", launch_suite},
     {"warm-load", warm_load_suite},
     {"signatures", signatures_suite},
+    {"files", files_suite},
 });
 
 std::string usage() {
