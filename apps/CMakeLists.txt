@@ -53,6 +53,7 @@ target_link_libraries(ptxrt_peers PUBLIC ptxrt::kernels)
 
 ptxrt_program(ptxrt-bench
   bench/chart.cpp
+  bench/files.cpp
   bench/gemm.cpp
   bench/launch.cpp
   bench/main.cpp
