@@ -22,6 +22,9 @@ ptxrt_program(ptxrt
   cli/bind.cpp
   cli/cache.cpp
   cli/check.cpp
+  cli/cholesky.cpp
+  cli/cholesky_input.cpp
+  cli/cholesky_table.cpp
   cli/choose_device.cpp
   cli/code_options.cpp
   cli/command_line.cpp
@@ -35,6 +38,7 @@ ptxrt_program(ptxrt
   cli/link.cpp
   cli/main.cpp
   cli/matmul.cpp
+  cli/numerical.cpp
   cli/phases.cpp
   cli/run.cpp
   cli/tune.cpp

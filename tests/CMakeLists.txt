@@ -92,10 +92,12 @@ ptxrt_tests(cholesky_tests SOURCES
 
 ptxrt_tests(app_tests SOURCES
   apps/cache_and_tune_test.cpp
+  apps/cholesky_command_test.cpp
   apps/cli.cpp
   apps/cli_test.cpp
   apps/code_commands_test.cpp
   apps/matmul_command_test.cpp
+  apps/residual_test.cpp
   apps/verify_test.cpp
   LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)
 add_dependencies(app_tests ptxrt ptxrt-bench first_program host)

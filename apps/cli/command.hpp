@@ -80,6 +80,7 @@ std::function<Status(Output&)> prepare(Options& options) {
 
 Command devices_command();
 Command matmul_command();
+Command cholesky_command();
 Command inspect_command();
 Command check_command();
 Command compile_command();

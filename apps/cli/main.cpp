@@ -53,9 +53,10 @@ Status run(const std::vector<std::string>& arguments) {
 
   Status status = Status::yes;
   try {
-    const std::vector commands{
-        devices_command(), matmul_command(), inspect_command(), check_command(), compile_command(),
-        link_command(),    bind_command(),   run_command(),     tune_command(),  cache_command()};
+    const std::vector commands{devices_command(), matmul_command(), cholesky_command(),
+                               inspect_command(), check_command(),  compile_command(),
+                               link_command(),    bind_command(),   run_command(),
+                               tune_command(),    cache_command()};
     const auto work = parse_command_line(commands, arguments);
     if (!work) return Status::yes;
     status = work(output);

@@ -8,6 +8,7 @@
 #include "json.hpp"
 #include "matrix/numbers.hpp"
 #include "matrix/verify.hpp"
+#include "numerical.hpp"
 #include "phases.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -17,6 +18,7 @@ namespace ptxrt::cli {
 namespace {
 
 using matrix::Matrix;
+using matrix::shortest;
 using support::format;
 
 constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::mma,
@@ -31,13 +33,6 @@ struct Problem {
 
   [[nodiscard]] MatmulShape shape() const { return {a.rows, b.columns, a.columns}; }
 };
-
-template <class T>
-std::string shortest(T value) {
-  std::string text;
-  matrix::append_number(text, value);
-  return text;
-}
 
 template <class T>
 Status show_verdict(const matrix::Verdict& verdict, std::string_view reference, std::size_t count,
@@ -67,9 +62,6 @@ Status show_verdict(const matrix::Verdict& verdict, std::string_view reference, 
 class MatmulCommand {
  public:
   void declare(Options& options) {
-    std::vector<std::string> kernel_names;
-    kernel_names.reserve(kernels.size());
-    for (const auto kernel : kernels) kernel_names.emplace_back(to_string(kernel));
     options.add({"-i,--input", "A,B", "The two matrix files; without them, random ones"}, inputs_);
     options.add({"-e,--expected", "FILE", "The right product; without it, OpenBLAS's"}, expected_);
     options.add({"-o,--output", "FILE", "Where to write the product"}, output_);
@@ -78,11 +70,10 @@ class MatmulCommand {
     options.add({"--dtype", "", "The type to compute in; f32 by default", false, {"f32", "f64"}},
                 dtype_);
     options.add({"--kernel", "", "auto by default; tiled with --tile or without files", false,
-                 kernel_names},
+                 names_of(kernels)},
                 kernel_);
     options.add({"--tile", "8|16|32", "The tile of tiled and naive; 16 by default"}, tile_);
-    options.add({"--tuning", "JSON", "Tuning results to choose the kernel by"}, tuning_);
-    options.flag("--tune", "Measure the kernels first, and add the winner to that file", tune_);
+    tuning_.declare(options);
     options.add({"--device", "N|emulator", "The device to use"}, device_);
     declare_jit(options, jit_);
   }
@@ -93,14 +84,12 @@ class MatmulCommand {
 
  private:
   [[nodiscard]] MatmulOptions matmul_options() const {
-    MatmulOptions options{.jit = parse_jit(jit_)};
-    if (!tuning_.empty())
-      options.tuning = tune_ ? results_so_far(tuning_) : TuningResults::read(tuning_);
-    if ((inputs_.empty() && !tune_ && tuning_.empty()) || tile_)
-      options.kernel = MatmulKernel::tiled;
-    for (const auto kernel : kernels) {
-      if (to_string(kernel) == kernel_) options.kernel = kernel;
-    }
+    const bool textbook = (inputs_.empty() && !tuning_.any()) || tile_;
+    MatmulOptions options{
+        .kernel = named(kernels, kernel_)
+                      .value_or(textbook ? MatmulKernel::tiled : MatmulKernel::automatic),
+        .jit = parse_jit(jit_),
+        .tuning = tuning_.results()};
     if (!tile_) return options;
     if (options.kernel != MatmulKernel::tiled && options.kernel != MatmulKernel::naive) {
       throw Error(ErrorKind::usage,
@@ -156,17 +145,14 @@ class MatmulCommand {
     phases_.finish("start", "Driver");
 
     const Blas blas(context, options);
-    if (tune_) {
-      show(blas.tune<T>(problem.shape(), {.progress = show_progress}), output);
-      if (!tuning_.empty()) blas.tuning().write(tuning_);
+    if (tuning_.is_asked()) {
+      const TuneReport report = blas.tune<T>(problem.shape(), {.progress = show_progress});
+      tuning_.keep(report, blas.tuning(), output);
       phases_.finish("tune", "Generic");
     }
     const Matmul<T> product = blas.plan<T>(problem.shape());
     phases_.finish("load", "Driver");
-    output.json["kernel"] = product.name();
-    output.json["selected_by"] = to_string(product.selection().selected_by());
-    output.json["jit"] = to_json(product.report());
-    output.text << "kernel: " << product.name() << '\n' << product.report() << std::endl;
+    show_kernel(product.name(), product.selection(), output);
 
     auto a = context.allocate<T>(m * k);
     auto b = context.allocate<T>(k * n);
@@ -191,11 +177,9 @@ class MatmulCommand {
   template <class T>
   Status run_as(Output& output) {
     const MatmulOptions options = matmul_options();
-    if (output_ == "-") throw Error(ErrorKind::usage, "-o needs a file's name, not -");
     phases_ = {};
     Problem<T> problem = import <T>();
-    std::optional<matrix::MatrixWriter> writer;
-    if (!output_.empty()) writer.emplace(output_);
+    const auto writer = writer_for("-o", output_);
     phases_.finish("import", "IO");
 
     const Matrix<T> c = multiply(problem, options, output);
@@ -220,8 +204,7 @@ class MatmulCommand {
   std::string dtype_;
   std::string kernel_;
   std::optional<std::size_t> tile_;
-  std::string tuning_;
-  bool tune_ = false;
+  TuningFlags tuning_;
   std::string device_;
   std::vector<std::string> jit_;
   Phases phases_;

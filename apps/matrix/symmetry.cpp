@@ -23,8 +23,9 @@ void for_each_pair(std::size_t first_row, std::size_t end_row, std::size_t n, Vi
 template <class T, class Choose>
 void set_pairs(Matrix<T>& a, Choose choose) {
   in_parallel(a.rows, band_rows, [&](std::size_t first, std::size_t end) {
-    for_each_pair(first, end, a.rows,
-                  [&](std::size_t i, std::size_t j) { a(i, j) = a(j, i) = choose(a(i, j), a(j, i)); });
+    for_each_pair(first, end, a.rows, [&](std::size_t i, std::size_t j) {
+      a(i, j) = a(j, i) = choose(a(i, j), a(j, i));
+    });
   });
 }
 

@@ -80,4 +80,11 @@ class MatrixWriter {
 template <class T>
 void append_number(std::string& text, T value);
 
+template <class T>
+std::string shortest(T value) {
+  std::string text;
+  append_number(text, value);
+  return text;
+}
+
 }  // namespace ptxrt::matrix

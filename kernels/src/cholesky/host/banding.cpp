@@ -8,7 +8,8 @@ namespace {
 /// Counters in a cache line. The tickets have one of their own, away from the waiting blocks.
 constexpr Size line_counters = 32;
 
-/// Up to this order the chain of pivots takes longer than the sums, so updates have nothing to gain.
+/// Up to this order the chain of pivots takes longer than the sums, so updates have nothing to
+/// gain.
 constexpr Size largest_last_band = 5120;
 
 /// In whole runs of the update; none unless the engine packs.
@@ -26,7 +27,8 @@ Banding::Banding(const Job& job, Engine engine, Size band_rows)
     const bool last = band_rows == 0 || order <= std::min(5 * band_rows, largest_last_band);
     const Cut cut{first, order, last ? order : band_rows, counters_};
     Size& area = area_bytes_.at(cuts_.size() % 2);
-    area = std::max(area, packed_columns(engine, order) / split::panel_lines * cut.tile_rows() * split::panel_bytes);
+    area = std::max(area, packed_columns(engine, order) / split::panel_lines * cut.tile_rows() *
+                              split::panel_bytes);
     counters_ += 2 * line_counters + cut.tiles_across() + ceil_div(cut.rows, square_side);
     cuts_.push_back(cut);
   }

@@ -17,7 +17,9 @@ struct Cut {
 
   [[nodiscard]] Size tile_rows() const { return ceil_div(rows, tile_side); }
   [[nodiscard]] Size tiles_across() const { return ceil_div(order, tile_side); }
-  [[nodiscard]] Size tiles() const { return tile_rows() * (2 * tiles_across() - tile_rows() + 1) / 2; }
+  [[nodiscard]] Size tiles() const {
+    return tile_rows() * (2 * tiles_across() - tile_rows() + 1) / 2;
+  }
 };
 
 class Banding {
@@ -34,8 +36,12 @@ class Banding {
   [[nodiscard]] Size bytes() const { return counters_at() + ceil_div(counters_, 4) * 16; }
 
  private:
-  [[nodiscard]] Size relay_at(Size row) const { return zeros_at() + row * tile_side * job_.real_bytes; }
-  [[nodiscard]] Size counters_at() const { return relay_at(ceil_div(job_.n, tile_side) * tile_side); }
+  [[nodiscard]] Size relay_at(Size row) const {
+    return zeros_at() + row * tile_side * job_.real_bytes;
+  }
+  [[nodiscard]] Size counters_at() const {
+    return relay_at(ceil_div(job_.n, tile_side) * tile_side);
+  }
 
   Job job_;
   std::vector<Cut> cuts_;

@@ -34,15 +34,6 @@ const Kind& kind_of(const Variant& variant) {
   return *std::ranges::find(kinds, variant.text("KERNEL"), &Kind::name);
 }
 
-const Bundle& all_variants() {
-  using namespace embedded;
-  static const Bundle& all =
-      dense::merged("cholesky", {BlockedSplitKernels::bundle(), BlockedMmaKernels::bundle(),
-                                 BlockedFmaKernels::bundle(), PerColumnKernels::bundle(),
-                                 SingleBlockKernels::bundle()});
-  return all;
-}
-
 std::vector<Variant> allowed_variants(const Job& job, const CholeskyOptions& options) {
   std::vector<Variant> variants;
   for (const auto text : all_variants().variants()) {
@@ -60,6 +51,15 @@ std::vector<Variant> allowed_variants(const Job& job, const CholeskyOptions& opt
 }
 
 }  // namespace
+
+const Bundle& all_variants() {
+  using namespace embedded;
+  static const Bundle& all =
+      dense::merged("cholesky", {BlockedSplitKernels::bundle(), BlockedMmaKernels::bundle(),
+                                 BlockedFmaKernels::bundle(), PerColumnKernels::bundle(),
+                                 SingleBlockKernels::bundle()});
+  return all;
+}
 
 Plan plan_of(const Job& job, const Variant& variant) {
   const Kind& kind = kind_of(variant);

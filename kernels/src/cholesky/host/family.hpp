@@ -5,6 +5,9 @@
 
 namespace ptxrt::potrf {
 
+/// Every variant, for every target.
+const Bundle& all_variants();
+
 Plan plan_of(const Job& job, const Variant& variant);
 std::string name_of(const Job& job, const Variant& variant);
 

@@ -7,7 +7,8 @@
 namespace ptxrt::potrf {
 namespace {
 
-/// A second block on an SM slows the chain of pivots, which is worth it only where sums take longer.
+/// A second block on an SM slows the chain of pivots, which is worth it only where sums take
+/// longer.
 LaunchConfig band_config(const Job& job, Engine engine, const Cut& cut) {
   const Size most_alone = engine == Engine::split ? 5120 : 4500;
   if (!runs_on_hopper(job.device, engine) || cut.order > most_alone)
@@ -49,9 +50,7 @@ class BlockedLauncher {
     const auto corner = [&](const Cut& cut) {
       return a.subview(cut.first * (job_.pitch + 1) * job_.real_bytes);
     };
-    const auto band = [&](Size index) {
-      return banding_.band(index, workspace.data());
-    };
+    const auto band = [&](Size index) { return banding_.band(index, workspace.data()); };
 
     const auto zeros = workspace.subview(banding_.zeros_at());
     const Size threads = std::max(zeros.size() / 16, banding_.exponents());
@@ -92,8 +91,8 @@ Plan plan_blocked(const Job& job, Engine engine, Size band_rows) {
   const bool fits = banding.bytes() <= job.n * job.n * job.real_bytes / 2 + (Size{64} << 20U);
   // On an H100 the tensor cores win at every size, and bands of 1024 are within 5% of the best.
   const double cost = (engine == Engine::fma ? 3 : 1) + (band_rows == 1024 ? 0 : 1);
-  return {fits ? cost : INFINITY, band_config(job, engine, banding.cuts().front()),
-          banding.bytes(), [=](const Module& module) -> Enqueue {
+  return {fits ? cost : INFINITY, band_config(job, engine, banding.cuts().front()), banding.bytes(),
+          [=](const Module& module) -> Enqueue {
             return BlockedLauncher(module, job, engine, banding);
           }};
 }

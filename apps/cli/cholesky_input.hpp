@@ -1,0 +1,35 @@
+// The matrices that `ptxrt cholesky` works on.
+#pragma once
+
+#include "command.hpp"
+#include "matrix/matrix.hpp"
+
+namespace ptxrt::cli {
+
+class CholeskyInput {
+ public:
+  void declare(Options& options);
+
+  /// Whether neither a file nor a size was given.
+  [[nodiscard]] bool is_absent() const { return path_.empty() && !size_; }
+
+  /// A, with both triangles alike. Throws if the file is not square, or not symmetric.
+  template <class T>
+  [[nodiscard]] matrix::Matrix<T> matrix() const;
+
+  /// B, if there is one to solve for.
+  template <class T>
+  [[nodiscard]] std::optional<matrix::Matrix<T>> right_hand_sides(std::size_t n) const;
+
+ private:
+  template <class T>
+  [[nodiscard]] matrix::Matrix<T> read() const;
+
+  std::string path_;
+  std::optional<std::size_t> size_;
+  std::optional<std::size_t> seed_;
+  std::string triangle_;
+  std::string sides_path_;
+};
+
+}  // namespace ptxrt::cli

@@ -1,0 +1,96 @@
+// The verdicts on factors and solutions pass right ones, and fail wrong ones.
+#include "matrix/residual.hpp"
+
+#include <cmath>
+
+#include "common/common.hpp"
+#include "matrix/lapack.hpp"
+#include "matrix/positive_definite.hpp"
+#include "matrix/verify.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using matrix::Matrix;
+
+Matrix<float> factor_of(Matrix<float> a) {
+  EXPECT_EQ(factor_by_lapack(a), std::nullopt);
+  return a;
+}
+
+TEST(FactorVerdict, PassesLapacksAndFailsOneWrongElementOfAnyScale) {
+  for (const std::size_t n : {20, 300}) {  // Exactly, and by probes.
+    const auto a = matrix::graded(matrix::random_positive_definite<float>(n, 1), 1e6, 1e-6);
+    const auto u = factor_of(a);
+    EXPECT_LT(factor_error_ratio(a, u), 0.2);
+    for (const auto [i, j] :
+         {std::array<std::size_t, 2>{0, 0}, {0, n - 1}, {n - 2, n - 1}, {n - 1, n - 1}}) {
+      Matrix<float> wrong = u;
+      wrong(i, j) += 1e-4F * u(j, j);
+      EXPECT_GT(factor_error_ratio(a, wrong), 1) << n << ": " << i << ", " << j;
+    }
+  }
+}
+
+TEST(FactorVerdict, FailsAFactorWithTheElevenBitsOfFp16) {
+  const auto a = matrix::gram_matrix<float>(300, 1e3, 1);
+  Matrix<float> u = factor_of(a);
+  for (float& value : u.values)
+    value = std::bit_cast<float>((std::bit_cast<unsigned>(value) + 0x1000U) & ~0x1FFFU);
+  EXPECT_GT(factor_error_ratio(a, u), 1);
+}
+
+TEST(FactorVerdict, FailsWhatIsNoFactorAtAll) {
+  const auto a = matrix::random_positive_definite<float>(5, 1);
+  const auto with = [&](std::size_t i, std::size_t j, float factor, float term) {
+    Matrix<float> u = factor_of(a);
+    u(i, j) = u(i, j) * factor + term;
+    return factor_error_ratio(a, u);
+  };
+  EXPECT_EQ(with(3, 1, 1, 1e-30F), INFINITY);
+  EXPECT_EQ(with(1, 3, 1, NAN), INFINITY);
+  EXPECT_EQ(with(4, 4, -1, 0), INFINITY);
+}
+
+TEST(FactorResidual, IsExactWhenSmallAndCloseWhenLarge) {
+  for (const auto& [n, slack] : {std::pair(100, 1e-4), {400, 0.1}}) {
+    const auto a = matrix::random_positive_definite<float>(n, 1);
+    const auto u = factor_of(a);
+    Matrix<float> other = a;
+    const auto change = matrix::random_positive_definite<float>(n, 2);
+    for (std::size_t i = 0; i < a.values.size(); ++i) other.values[i] += 0.01F * change.values[i];
+    const double expected =
+        matrix::relative_error<float>(a.values, matrix::converted<double>(other).values);
+    EXPECT_NEAR(factor_residual(other, u), expected, slack * expected);
+  }
+}
+
+TEST(SolutionVerdict, PassesARoundedSolutionAndFailsAWrongOne) {
+  const auto a = matrix::random_positive_definite<float>(50, 1);
+  auto x = matrix::random_matrix<float>(50, 3, 2);
+  const auto b = matrix::converted<float>(reference_product(a, x));
+  EXPECT_LT(solution_error_ratio(a, x, b), 0.1);
+  x(49, 2) += 1e-3F;
+  EXPECT_GT(solution_error_ratio(a, x, b), 1);
+  x(0, 0) = NAN;
+  EXPECT_EQ(solution_error_ratio(a, x, b), INFINITY);
+}
+
+TEST(TrialMatrices, HaveAboutTheConditionThatWasAskedFor) {
+  for (const auto& a : {matrix::gram_matrix<double>(200, 1e6, 1),
+                        matrix::gaussian_kernel_matrix<double>(200, 0.5, 1e6, 1)}) {
+    // The largest eigenvalue is between the trace over n and the trace.
+    double trace = 0;
+    for (std::size_t i = 0; i < a.rows; ++i) trace += a(i, i);
+    const auto is_definite_less = [&](double shift) {
+      Matrix<double> shifted = a;
+      for (std::size_t i = 0; i < a.rows; ++i) shifted(i, i) -= shift;
+      return !factor_by_lapack(shifted);
+    };
+    EXPECT_TRUE(is_definite_less(trace / 200 / 1e6));
+    EXPECT_FALSE(is_definite_less(trace / 1e6));
+  }
+}
+
+}  // namespace
+}  // namespace ptxrt::test
