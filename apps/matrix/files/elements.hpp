@@ -22,6 +22,9 @@ inline bool is_countable(Shape shape) {
   return shape.rows <= most && shape.columns <= (shape.rows == 0 ? most : most / shape.rows);
 }
 
+/// With small pages, first touching a matrix takes a quarter of the time that reading it does.
+void prefer_huge_pages(void* start, std::size_t bytes);
+
 /// The values that a reader fills, row by row.
 class Elements {
  public:
@@ -51,13 +54,17 @@ class ElementsOf final : public Elements {
 
   [[nodiscard]] ElementType type() const override { return ElementType::of<T>(); }
 
-  void reserve(std::size_t count) override { values_.reserve(count); }
+  void reserve(std::size_t count) override {
+    values_.reserve(count);
+    prefer_huge_pages(values_.data(), count * sizeof(T));
+  }
   NumberProblem append(std::string_view text) override {
     return parse_value(text, values_.emplace_back());
   }
 
   std::span<char> make_zeros(std::size_t count) override {
-    values_ = std::vector<T>(count);
+    reserve(count);
+    values_.resize(count);
     return {reinterpret_cast<char*>(values_.data()), count * sizeof(T)};
   }
   NumberProblem parse(std::size_t index, std::string_view text) override {

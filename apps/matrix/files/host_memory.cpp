@@ -1,8 +1,11 @@
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
 
+#include "elements.hpp"
 #include "matrix/files.hpp"
 #include "support/strings.hpp"
 
@@ -19,6 +22,12 @@ std::size_t host_memory_bytes() {
   }
   rlimit own{};
   return getrlimit(RLIMIT_AS, &own) == 0 ? std::min<std::size_t>(bytes, own.rlim_cur) : bytes;
+}
+
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, start, bytes) == nullptr) return;
+  madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);  // a refusal costs only time
 }
 
 }  // namespace ptxrt::matrix
