@@ -132,7 +132,7 @@ void potrf_kinds_suite(const Report& report) {
   const auto run = [&]<class T>(T /*type*/) {
     for (const std::size_t n : {333, 2047, 7001}) {
       for (const auto& kind : matrix::trial_kinds<T>())
-        report(Contest<T>(context, kind, n).factor(5));
+        report(Contest<T>(context, kind, n).factor(3));
     }
   };
   run(0.0F);

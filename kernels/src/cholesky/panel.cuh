@@ -67,7 +67,8 @@ class Worker {
       }
     }();
     Elimination<Real> tile = reduced(a, place, sums, finished + place.row, finished + place.column);
-    const Relay<Real> relay(band, place.row);
+    const Relay<Real> relay(static_cast<Four<Real>*>(band.relay) +
+                            Size{place.row} * tile_side * tile_side / 4);
     if (place.row == place.column) {
       tile.factor(a.rows_of(place), relay);
       a.store(place, bench_.rows);

@@ -1,5 +1,5 @@
-// Hands the factor of a diagonal tile to the blocks right of it a strip at a time, so that they
-// finish just behind it. A counter would take a fence for each strip. Instead the values announce
+// Hands values from one block to others that wait for them, such as each strip of a diagonal tile's
+// factor. A counter would take a fence and a second trip to memory. Instead the values announce
 // themselves: their places start as zero bits, and a zero is sent as -0.
 #pragma once
 
@@ -11,14 +11,12 @@ namespace ptxrt::potrf {
 template <class Real>
 using Four = gemm::Run<Real, 4>;
 
-/// Each thread of the sender has four values of each strip, and the same thread of each receiver
+/// Each thread of the sender sends four values at a time, and the same thread of each receiver
 /// gets them.
 template <class Real>
 class Relay {
  public:
-  __device__ Relay(const Band& band, unsigned tile_row)
-      : next_(static_cast<Four<Real>*>(band.relay) + Size{tile_row} * tile_side * tile_side / 4 +
-              threadIdx.x) {}
+  __device__ explicit Relay(Four<Real>* place) : next_(place + threadIdx.x) {}
 
   __device__ void send(Four<Real> four) {
     for (Real& value : four.values) value = value == 0 ? -Real{0} : value;

@@ -50,7 +50,8 @@ TEST_P(Factorising, TakesARaggedShapeAndSolvesWithIt) {
       const auto b = gpu().upload(exact.times(x).values);
       const Cholesky<T> factor(gpu(), {exact.a.rows}, options);
       factor(a);
-      factor.solve(a, b, {3});
+      factor.solve(a, b, {2, 3});
+      factor.solve(a, b.subview(2), {1, 3});
       EXPECT_TRUE(same(b.download(), x)) << label(options);
     }
   });

@@ -10,7 +10,7 @@ using Solving = OnBothDevices;
 PTXRT_ON_BOTH_DEVICES(Solving);
 
 TEST_P(Solving, IsExactOnIntegersForAnyNumberOfSides) {
-  std::vector<std::pair<std::size_t, std::size_t>> shapes{{1, 1}, {135, 1}, {66, 67}};
+  std::vector<std::pair<std::size_t, std::size_t>> shapes{{1, 1}, {1, 2}, {135, 1}, {66, 67}};
   if (GetParam() == Where::gpu) shapes.insert(shapes.end(), {{1024, 256}, {3001, 1}, {70, 66000}});
   for_both_types([&]<class T>(T) {
     for (const auto& [n, columns] : shapes) {
@@ -31,13 +31,14 @@ TEST_P(Solving, IsBackwardStableOnAnIllConditionedMatrix) {
   const std::size_t n = GetParam() == Where::gpu ? 1500 : 100;
   for_both_types([&]<class T>(T) {
     const auto a = matrix::gram_matrix<T>(n, sizeof(T) == 4 ? 1e6 : 1e14, 1);
-    const auto b = matrix::converted<T>(reference_product(a, matrix::random_matrix<T>(n, 2, 2)));
+    const auto b = matrix::converted<T>(reference_product(a, matrix::random_matrix<T>(n, 3, 2)));
     const auto u = gpu().upload(a.values);
     const auto sides = gpu().upload(b.values);
     const Cholesky<T> factor(gpu(), {n});
     factor(u);
-    factor.solve(u, sides, {2});
-    Matrix<T> x(n, 2);
+    factor.solve(u, sides, {2, 3});
+    factor.solve(u, sides.subview(2), {1, 3});
+    Matrix<T> x(n, 3);
     sides.download(x.values);
     EXPECT_LE(solution_error_ratio(a, x, b), 0.1);
   });

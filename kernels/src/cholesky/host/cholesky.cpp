@@ -24,7 +24,7 @@ class Factorisation {
         has_pitch_(its_shape.lda != 0),
         jit_(options.jit),
         enqueue_(plan.bind(selection.module())),
-        workspace_(context.allocate<std::byte>(plan.workspace_bytes)) {}
+        workspace_(context.zeros<std::byte>(plan.workspace_bytes)) {}
 
   /// Throws unless `matrix` will do for A or U.
   dense::Stored place(char name, const View<const std::byte>& matrix) const {
@@ -72,7 +72,7 @@ class Factorisation {
   LoadOptions jit_;
   Enqueue enqueue_;
   std::mutex queueing_;  ///< So that threads which share a stream do not interleave their launches.
-  Buffer<std::byte> workspace_;
+  Buffer<std::byte> workspace_;  ///< Zeroed, since the update reads padding that nothing writes.
   std::optional<Solver> solver_;
 };
 
@@ -156,7 +156,7 @@ TuneReport Cholesky<T>::tune(const TuneOptions& options) const {
       const potrf::Plan plan = plan_of(job, current = selection.variant());
       enqueue = plan.bind(selection.module());
       workspace = {};
-      workspace = state_->context.allocate<std::byte>(plan.workspace_bytes);
+      workspace = state_->context.zeros<std::byte>(plan.workspace_bytes);
     }
     enqueue(a.template as<std::byte>(), workspace, {});
   };

@@ -15,10 +15,15 @@ class Solver {
                   const dense::Stored& shape, const Stream& stream) const;
 
  private:
+  void substitute(const View<const std::byte>& v, const View<std::byte>& b,
+                  const Substitution& system, const Stream& stream) const;
+
   Job job_;
   Engine engine_;
-  Function kernel_;
-  Buffer<unsigned> counters_;
+  Module module_;
+  Function many_ = module_.function("cholesky_substitute");
+  Function one_ = module_.function("cholesky_substitute_one");
+  Buffer<std::byte> zeros_;  ///< The counters, and then the relay.
 };
 
 }  // namespace ptxrt::potrf
