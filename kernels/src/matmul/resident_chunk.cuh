@@ -75,7 +75,8 @@ struct Chunk {
           min(smallest, min(gemm::nonzero_rank(pair(r, p).x), gemm::nonzero_rank(pair(r, p).y)));
     }
     const float bound = faint_below * power_of_two(-exponent);
-    return smallest <= gemm::nonzero_rank(bound) ? 2 * pairs * faint_error : 0;
+    // Not nonzero_rank(bound), which ptxas 13.0 wrongly folds to the rank of zero.
+    return smallest < 2 * __float_as_uint(bound) ? 2 * pairs * faint_error : 0;
   }
 
   __device__ void split(unsigned r, unsigned p, int exponent, unsigned& high, unsigned& low) const {
