@@ -1,4 +1,7 @@
+include(src/emulator/arithmetic/sources.cmake)
+
 ptxrt_library(runtime
+  ${emulator_arithmetic}
   src/context.cpp
   src/context_state.cpp
   src/device.cpp
@@ -36,14 +39,10 @@ ptxrt_library(runtime
   src/emulator/stream_calls.cpp
   src/emulator/table.cpp
   src/emulator/warp.cpp
-  src/emulator/instructions/bits.cpp
   src/emulator/instructions/collective.cpp
-  src/emulator/instructions/comparison.cpp
   src/emulator/instructions/control.cpp
-  src/emulator/instructions/conversion.cpp
-  src/emulator/instructions/floating.cpp
-  src/emulator/instructions/integer.cpp
   src/emulator/instructions/memory.cpp
+  src/emulator/instructions/moves.cpp
   src/inspect/check.cpp
   src/inspect/html.cpp
   src/inspect/inspect.cpp
@@ -84,7 +83,8 @@ ptxrt_library(runtime
 
 # Each family of instructions has the same private names.
 file(GLOB instruction_families src/emulator/instructions/*.cpp)
-set_source_files_properties(${instruction_families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(${instruction_families} ${emulator_arithmetic}
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The one header of ours that sources compiled at run time may include.
 set(record_writer ${CMAKE_CURRENT_SOURCE_DIR}/include/ptxrt/record_writer.hpp)

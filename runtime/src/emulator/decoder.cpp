@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/arithmetic/arithmetic.hpp"
 #include "emulator/warp.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
@@ -35,24 +36,12 @@ constexpr auto other_special_registers = std::to_array<std::string_view>(
      "%pm", "%envreg", "%globaltimer", "%total_smem", "%aggr_smem", "%reserved_smem",
      "%is_explicit", "%current_graph"});
 
-/// Integer and floating-point arithmetic share opcodes, so the type picks the family.
-const Opcode* find_opcode(const ptx::Instruction& text) {
-  const bool floating = std::ranges::any_of(text.modifiers, [](std::string_view modifier) {
-    const auto type = ptx::parse_type(modifier);
-    return type && type->kind == ptx::Type::Kind::floating;
-  });
-  for (const auto family :
-       {floating ? floating_opcodes() : integer_opcodes(), bit_opcodes(), comparison_opcodes(),
-        conversion_opcodes(), memory_opcodes(), control_opcodes(), collective_opcodes()}) {
-    const auto found = std::ranges::find(family, text.opcode, &Opcode::name);
-    if (found != family.end()) return &*found;
-  }
-  return nullptr;
-}
-
 void decode_instruction(const ptx::Instruction& text, Scopes& scopes, Program& program) {
   Decoder decoder(text, scopes, program);
-  const Opcode* opcode = find_opcode(text);
+  const Opcode* opcode = find_arithmetic(text);
+  if (opcode == nullptr)
+    opcode = find_opcode(
+        text.opcode, {move_opcodes(), memory_opcodes(), control_opcodes(), collective_opcodes()});
   if (opcode == nullptr && !ptx::is_opcode(text.opcode)) {
     decoder.invalid(format("Not a name of any known instruction: '{}'", text.opcode));
   }
@@ -62,6 +51,15 @@ void decode_instruction(const ptx::Instruction& text, Scopes& scopes, Program& p
 }
 
 }  // namespace
+
+const Opcode* find_opcode(std::string_view name,
+                          std::initializer_list<std::span<const Opcode>> families) {
+  for (const auto family : families) {
+    const auto found = std::ranges::find(family, name, &Opcode::name);
+    if (found != family.end()) return &*found;
+  }
+  return nullptr;
+}
 
 Address window_of(Space space) {
   if (space == Space::shared) return shared_window;

@@ -41,6 +41,7 @@ class Decoder {
   [[nodiscard]] std::string_view opcode() const { return text_.opcode; }
   [[nodiscard]] std::size_t operand_count() const { return text_.operands.size(); }
   [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
+  [[nodiscard]] Arch target() const { return scopes_.target(); }  ///< The file's.
   [[nodiscard]] Scopes& scopes() const { return scopes_; }
 
   /// Takes a modifier, if it is there.
@@ -93,11 +94,11 @@ struct Opcode {
   void (*decode)(Decoder& decoder);
 };
 
-std::span<const Opcode> integer_opcodes();
-std::span<const Opcode> bit_opcodes();
-std::span<const Opcode> floating_opcodes();
-std::span<const Opcode> comparison_opcodes();
-std::span<const Opcode> conversion_opcodes();
+/// Null if none of the families has it.
+const Opcode* find_opcode(std::string_view name,
+                          std::initializer_list<std::span<const Opcode>> families);
+
+std::span<const Opcode> move_opcodes();
 std::span<const Opcode> memory_opcodes();
 std::span<const Opcode> control_opcodes();
 std::span<const Opcode> collective_opcodes();

@@ -27,7 +27,7 @@ bool is_dynamic(const ptx::Variable& variable) {
 }  // namespace
 
 Scopes::Scopes(Program& program, const ptx::Outline& outline, const GlobalAddresses& globals)
-    : program_(program), globals_(globals), scopes_(1) {
+    : program_(program), target_(outline.target.value().value), globals_(globals), scopes_(1) {
   for (const auto& variable : outline.variables) declare(variable);
   open();
 }

@@ -26,6 +26,8 @@ class Scopes {
  public:
   Scopes(Program& program, const ptx::Outline& outline, const GlobalAddresses& globals);
 
+  [[nodiscard]] Arch target() const { return target_; }
+
   void open();
   void close();
   void declare(const ptx::Variable& variable);
@@ -68,6 +70,7 @@ class Scopes {
   Symbol place(const ptx::Variable& variable);
 
   Program& program_;
+  Arch target_;
   const GlobalAddresses& globals_;
   std::vector<Scope> scopes_;  ///< The first is the module's.
   std::size_t current_ = 0;

@@ -1,7 +1,7 @@
 // Loads, stores and atomics. The address's base is in the first slot, and the values follow.
 #include <cstring>
 
-#include "emulator/instructions/real.hpp"
+#include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
 namespace {

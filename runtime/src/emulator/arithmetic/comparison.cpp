@@ -1,5 +1,5 @@
 // Comparison and selection.
-#include "emulator/instructions/real.hpp"
+#include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
 namespace {

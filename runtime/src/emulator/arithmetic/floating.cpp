@@ -1,6 +1,6 @@
 // f32 and f64 arithmetic, rounded to nearest. The host's result for an approximate instruction is
 // well inside the bound that the PTX manual gives it.
-#include "emulator/instructions/real.hpp"
+#include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
 namespace {

@@ -1,0 +1,17 @@
+// The instructions that compute a value from others, lane by lane.
+#pragma once
+
+#include "emulator/decoder.hpp"
+
+namespace ptxrt::emulator {
+
+/// Null unless the instruction is one of them.
+const Opcode* find_arithmetic(const ptx::Instruction& text);
+
+std::span<const Opcode> integer_opcodes();
+std::span<const Opcode> bit_opcodes();
+std::span<const Opcode> floating_opcodes();
+std::span<const Opcode> comparison_opcodes();
+std::span<const Opcode> conversion_opcodes();
+
+}  // namespace ptxrt::emulator
