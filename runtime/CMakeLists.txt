@@ -29,16 +29,30 @@ ptxrt_library(runtime
   src/compile/toolkit.cpp
   src/driver/result.cpp
   src/driver/table.cpp
+  src/emulator/async_copies.cpp
+  src/emulator/block.cpp
   src/emulator/decoder.cpp
   src/emulator/grid.cpp
+  src/emulator/linker.cpp
   src/emulator/machine.cpp
   src/emulator/memory.cpp
   src/emulator/memory_calls.cpp
   src/emulator/module.cpp
+  src/emulator/paths.cpp
+  src/emulator/race_check.cpp
+  src/emulator/reach.cpp
+  src/emulator/sanitizer.cpp
   src/emulator/scopes.cpp
+  src/emulator/shared_memory.cpp
+  src/emulator/special_registers.cpp
   src/emulator/stream_calls.cpp
+  src/emulator/system_calls.cpp
   src/emulator/table.cpp
   src/emulator/warp.cpp
+  src/emulator/warp_calls.cpp
+  src/emulator/instructions/asynchronous.cpp
+  src/emulator/instructions/atomics.cpp
+  src/emulator/instructions/barriers.cpp
   src/emulator/instructions/collective.cpp
   src/emulator/instructions/control.cpp
   src/emulator/instructions/memory.cpp

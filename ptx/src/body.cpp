@@ -43,7 +43,7 @@ class BodyParser {
     if (lexer_.accept('(')) {
       first.kind = Kind::list;
       first.parts = operands_until(')', depth);
-      first.value = offset();
+      first.value += offset();
     }
     if (lexer_.accept('|')) return {.kind = Kind::pair, .parts = {first, term()}};
     return first;
@@ -92,9 +92,17 @@ class BodyParser {
     statements_.emplace_back(std::move(label));
   }
 
+  void location(std::size_t line) {
+    Location place{lexer_.accept_integer().value_or(0), lexer_.accept_integer().value_or(0)};
+    while (lexer_.peek().kind != TokenKind::end && lexer_.peek().line == line)
+      place.inlined = lexer_.next().text == "inlined_at" || place.inlined;
+    statements_.emplace_back(place);
+  }
+
   void directive() {
     const Token token = lexer_.peek();
-    if (token.text == ".loc" || token.text == ".file") return lexer_.skip_line(token.line);
+    if (lexer_.accept(".loc")) return location(token.line);
+    if (token.text == ".file") return lexer_.skip_line(token.line);
 
     const bool external = lexer_.accept(".extern");
     if (parse_space(lexer_.peek().text)) {

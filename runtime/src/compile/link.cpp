@@ -133,6 +133,11 @@ std::string undefined_references(std::span<const Image> inputs) {
   return log;
 }
 
+Compilation remembering(Compilation compilation, std::span<const Image> inputs) {
+  compilation.image = detail::with_inputs(compilation.image, inputs);
+  return compilation;
+}
+
 /// All of the inputs that shows in a result.
 std::vector<cache::Digest> digests_of(std::span<const Image> inputs) {
   std::vector<cache::Digest> digests;
@@ -176,8 +181,8 @@ Compilation assemble(const Image& ptx, const AssembleOptions& options) {
                     .relocatable = !exact},
                    ptx.name() + ".cubin", "assemble")};
   };
-  return tool.through(cache, cache::Key("assemble", tool.build(), digests_of(inputs), flags), make,
-                      options.jit.force_compile);
+  const cache::Key key("assemble", tool.build(), digests_of(inputs), flags);
+  return remembering(tool.through(cache, key, make, options.jit.force_compile), inputs);
 }
 
 Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted) {
@@ -221,7 +226,7 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
                    options.name, "link")};
   };
   const cache::Key key("link", tool.build(), digests_of(inputs), flags, options.name);
-  return tool.through(cache, key, make, options.jit.force_compile);
+  return remembering(tool.through(cache, key, make, options.jit.force_compile), inputs);
 }
 
 }  // namespace ptxrt

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "emulator/arithmetic/arithmetic.hpp"
+#include "emulator/special_registers.hpp"
 #include "emulator/warp.hpp"
 #include "ptxrt/error.hpp"
+#include "ptxrt/names.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {
@@ -14,40 +16,57 @@ using ptx::Space;
 using support::format;
 using OperandKind = ptx::Operand::Kind;
 
-struct SpecialRegister {
-  std::string_view name;
-  Special which;
-  bool has_axes;
-};
-
-constexpr auto special_registers = std::to_array<SpecialRegister>({
-    {"%tid", Special::tid, true},
-    {"%ntid", Special::ntid, true},
-    {"%ctaid", Special::ctaid, true},
-    {"%nctaid", Special::nctaid, true},
-    {"%laneid", Special::laneid, false},
-    {"%warpid", Special::warpid, false},
-    {"%dynamic_smem_size", Special::dynamic_shared_bytes, false},
-});
-
-/// Special registers that PTX has and the emulator lacks, by the starts of their names.
-constexpr auto other_special_registers = std::to_array<std::string_view>(
-    {"%clock", "%cluster", "%ncluster", "%lanemask", "%smid", "%nsmid", "%nwarpid", "%gridid",
-     "%pm", "%envreg", "%globaltimer", "%total_smem", "%aggr_smem", "%reserved_smem",
-     "%is_explicit", "%current_graph"});
-
-void decode_instruction(const ptx::Instruction& text, Scopes& scopes, Program& program) {
-  Decoder decoder(text, scopes, program);
+void decode_instruction(const ptx::Instruction& text, Scopes& scopes) {
+  Decoder decoder(text, scopes);
   const Opcode* opcode = find_arithmetic(text);
-  if (opcode == nullptr)
+  if (opcode == nullptr) {
     opcode = find_opcode(
-        text.opcode, {move_opcodes(), memory_opcodes(), control_opcodes(), collective_opcodes()});
+        text.opcode, {move_opcodes(), memory_opcodes(), atomic_opcodes(), asynchronous_opcodes(),
+                      control_opcodes(), barrier_opcodes(), collective_opcodes()});
+  }
   if (opcode == nullptr && !ptx::is_opcode(text.opcode)) {
     decoder.invalid(format("Not a name of any known instruction: '{}'", text.opcode));
   }
   if (opcode == nullptr) decoder.unsupported();
   opcode->decode(decoder);
   decoder.require_all_taken();
+}
+
+void declare_parameters(const ptx::Routine& text, Scopes& scopes) {
+  const auto refuse = [&] {
+    return Unsupported(format("the emulator cannot take the parameters on PTX line {}", text.line));
+  };
+  const auto declare = [&](const ptx::Variable& parameter) {
+    if (text.is_kernel) return scopes.declare_kernel_parameter(parameter);
+    scopes.declare(parameter);
+    const auto place = scopes.place_of(parameter.name);
+    if (!place) throw refuse();
+    return *place;
+  };
+  if (!text.parameters_known) throw refuse();
+  Passing& passing = scopes.routine().passing;
+  std::ranges::transform(text.parameters, std::back_inserter(passing.arguments), declare);
+  std::ranges::transform(text.results, std::back_inserter(passing.results), declare);
+}
+
+void decode_body(const ptx::Routine& text, Scopes& scopes) {
+  Program& program = scopes.program();
+  for (const auto& statement : ptx::parse_body(text, input_name)) {
+    if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+      decode_instruction(*instruction, scopes);
+    } else if (const auto* variable = std::get_if<ptx::Variable>(&statement)) {
+      scopes.declare(*variable);
+    } else if (const auto* label = std::get_if<ptx::Label>(&statement)) {
+      scopes.declare_label(*label);
+    } else if (const auto* location = std::get_if<ptx::Location>(&statement)) {
+      const Origin before = program.origins.back();
+      program.origins.push_back({program.code.size(), before.file, *location,
+                                 location->inlined ? before.outermost : *location});
+    } else {
+      std::get<ptx::Brace>(statement) == ptx::Brace::open ? scopes.open() : scopes.close();
+    }
+  }
+  decode_instruction({.line = text.line, .opcode = "ret"}, scopes);
 }
 
 }  // namespace
@@ -61,59 +80,24 @@ const Opcode* find_opcode(std::string_view name,
   return nullptr;
 }
 
-Address window_of(Space space) {
-  if (space == Space::shared) return shared_window;
-  if (space == Space::local) return local_window;
-  return space == Space::param ? parameter_window : 0;
+void decode_routine(const ptx::Routine& text, Routine& routine, Program& program,
+                    const ptx::Outline& outline, Linker& linker) {
+  routine.is_kernel = text.is_kernel;
+  routine.entry = static_cast<std::uint32_t>(program.code.size());
+  program.origins.push_back({routine.entry, routine.file});
+  Scopes scopes(program, routine, outline, linker);
+  try {
+    declare_parameters(text, scopes);
+    scopes.open();
+    decode_body(text, scopes);
+    scopes.finish();
+  } catch (const Unsupported& unsupported) {
+    routine.refusal = unsupported.what();
+  }
 }
 
-std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type) {
-  const bool floating = type.kind == ptx::Type::Kind::floating;
-  if (!floating && literal.kind == OperandKind::integer) {
-    return type.kind == ptx::Type::Kind::predicate && literal.value != 0 ? 1 : literal.value;
-  }
-  if (literal.kind == (type.size == 4 ? OperandKind::f32 : OperandKind::f64)) return literal.value;
-
-  auto value = static_cast<double>(static_cast<std::int64_t>(literal.value));
-  if (literal.kind == OperandKind::f64) value = std::bit_cast<double>(literal.value);
-  if (literal.kind == OperandKind::f32) {
-    value = std::bit_cast<float>(static_cast<std::uint32_t>(literal.value));
-  }
-  return type.size == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
-                        : std::bit_cast<std::uint64_t>(value);
-}
-
-Program decode_kernel(const ptx::Routine& kernel, const ptx::Outline& outline,
-                      const GlobalAddresses& globals) {
-  if (!kernel.parameters_known) {
-    throw Unsupported(format("the emulator cannot read the parameters on line {}", kernel.line));
-  }
-  Program program;
-  Scopes scopes(program, outline, globals);
-  for (const auto& parameter : kernel.parameters) scopes.declare_parameter(parameter);
-
-  for (const auto& statement : ptx::parse_body(kernel, input_name)) {
-    if (const auto* text = std::get_if<ptx::Instruction>(&statement)) {
-      decode_instruction(*text, scopes, program);
-    } else if (const auto* variable = std::get_if<ptx::Variable>(&statement)) {
-      scopes.declare(*variable);
-    } else if (const auto* label = std::get_if<ptx::Label>(&statement)) {
-      scopes.declare_label(label->name);
-    } else {
-      std::get<ptx::Brace>(statement) == ptx::Brace::open ? scopes.open() : scopes.close();
-    }
-  }
-  decode_instruction({.line = kernel.line, .opcode = "exit"}, scopes, program);
-
-  if (const auto missing = scopes.finish()) {
-    throw InputError(input_name, program.code[missing->second].line,
-                     format("Unknown symbol '{}'", missing->first));
-  }
-  return program;
-}
-
-Decoder::Decoder(const ptx::Instruction& text, Scopes& scopes, Program& program)
-    : text_(text), scopes_(scopes), program_(program), modifiers_(text.modifiers) {
+Decoder::Decoder(const ptx::Instruction& text, Scopes& scopes)
+    : text_(text), scopes_(scopes), modifiers_(text.modifiers) {
   if (text.guard) guard_ = destination(*text.guard);
 }
 
@@ -138,6 +122,10 @@ void Decoder::unsupported(std::string_view what) const {
 
 void Decoder::invalid(std::string_view problem) const {
   throw InputError(input_name, text_.line, problem);
+}
+
+bool Decoder::has(std::string_view modifier) const {
+  return std::ranges::count(modifiers_, modifier) != 0;
 }
 
 bool Decoder::take(std::string_view modifier) {
@@ -186,25 +174,30 @@ Space Decoder::take_space() {
 
 Symbol Decoder::symbol(const ptx::Operand& operand) {
   const auto found = scopes_.find(operand.name);
-  const auto names_it = [&](std::string_view start) { return operand.name.starts_with(start); };
-  if (!found && operand.name.starts_with('%') &&
-      std::ranges::none_of(other_special_registers, names_it)) {
-    invalid(format("Unknown symbol '{}'", operand.name));
-  }
-  if (!found || found->space == Space::generic || !operand.component.empty()) {
+  if (!found && operand.name.starts_with('%')) invalid(format("Unknown symbol '{}'", operand.name));
+  if (!found)
+    unsupported(format("'{}', which the PTX does not define", demangle(std::string(operand.name))));
+  if (found->kind == Symbol::Kind::unusable || (found->width == 1 && !operand.component.empty()))
     unsupported(format("the operand {}{}", operand.name, operand.component));
-  }
   return *found;
 }
 
-std::optional<Slot> Decoder::special_register(const ptx::Operand& operand) {
-  if (operand.name == "WARP_SZ") return scopes_.constant(warp_size);
-  const auto* found = std::ranges::find(special_registers, operand.name, &SpecialRegister::name);
-  if (found == special_registers.end()) return std::nullopt;
-  if (!found->has_axes) return scopes_.special(found->which, 0);
-  const auto axis = std::string_view(".x.y.z").find(operand.component);
-  if (operand.component.size() != 2 || axis == std::string_view::npos) unsupported();
-  return scopes_.special(found->which, static_cast<unsigned>(axis / 2));
+unsigned Decoder::component(const ptx::Operand& operand, std::size_t width) const {
+  const std::size_t at = operand.component.size() == 2
+                             ? std::string_view("xyzwrgba").find(operand.component[1])
+                             : std::string_view::npos;
+  if (at == std::string_view::npos || at % 4 >= width) unsupported();
+  return at % 4;
+}
+
+std::vector<ptx::Operand> Decoder::elements(const ptx::Operand& operand) {
+  if (operand.kind == OperandKind::vector) return operand.parts;
+  const bool is_bare = operand.kind == OperandKind::name && operand.component.empty();
+  const std::size_t width = is_bare ? scopes_.find(operand.name).value_or(Symbol{}).width : 1;
+  std::vector<ptx::Operand> parts(width, operand);
+  for (std::size_t i = 0; i < width && width > 1; ++i)
+    parts[i].component = std::string_view(".x.y.z.w").substr(2 * (i % 4), 2);
+  return parts;
 }
 
 /// A temporary that an extra instruction computes from another slot.
@@ -220,7 +213,9 @@ Slot Decoder::source(const ptx::Operand& operand, const ptx::Type& type) {
     return scopes_.constant(literal_bits(operand, type));
   }
   if (operand.kind != OperandKind::name) unsupported();
-  if (const auto slot = special_register(operand)) return *slot;
+  if (!scopes_.find(operand.name)) {
+    if (const auto slot = special_register(*this, operand)) return *slot;
+  }
   if (operand.negated) {
     if (type.kind != ptx::Type::Kind::predicate) unsupported();
     return derived(destination(operand), 0, [](const Instruction& in, Warp& warp, LaneMask lanes) {
@@ -240,30 +235,32 @@ Slot Decoder::destination(const ptx::Operand& operand) {
   if (operand.kind != OperandKind::name) unsupported();
   if (operand.name == "_") return scopes_.temporary();
   const Symbol found = symbol(operand);
-  if (found.space != Space::reg) invalid(format("'{}' is not a register", operand.name));
-  return static_cast<Slot>(found.place);
+  if (found.kind != Symbol::Kind::reg) invalid(format("'{}' is not a register", operand.name));
+  return slot_of(found, operand);
+}
+
+Slot Decoder::slot_of(const Symbol& found, const ptx::Operand& operand) const {
+  return static_cast<Slot>(found.place) + (found.width == 1 ? 0 : component(operand, found.width));
 }
 
 AddressOperand Decoder::address(const ptx::Operand& operand, Space space) {
   if (!operand.parts.empty()) unsupported();
   if (operand.name.empty()) return {scopes_.constant(operand.value), 0, false};
-  if (scopes_.is_dynamic_shared(operand.name)) {
-    const Address window = space == Space::generic ? shared_window : 0;
-    return {scopes_.dynamic_shared_start(), window + operand.value, false};
-  }
   const Symbol found = symbol(operand);
-  if (found.space == Space::reg) {
-    return {static_cast<Slot>(found.place), operand.value, found.size < sizeof(Address)};
-  }
-  const Address window = space == Space::generic ? window_of(found.space) : 0;
-  return {scopes_.constant(window + found.place + operand.value), 0, false};
+  if (found.kind == Symbol::Kind::reg)
+    return {slot_of(found, operand), operand.value, found.size < sizeof(Address)};
+  const Address offset =
+      (space == Space::generic ? window_of(found.space) : 0) + found.address() + operand.value;
+  if (found.kind == Symbol::Kind::in_frame)
+    return {scopes_.special(Special::frame, 0), offset, false};
+  return {scopes_.constant(offset), 0, false};
 }
 
 void Decoder::emit(Instruction instruction) {
   instruction.guard = guard_;
   instruction.guard_negated = text_.guard && text_.guard->negated;
   instruction.line = static_cast<std::uint32_t>(text_.line);
-  program_.code.push_back(instruction);
+  scopes_.program().code.push_back(instruction);
 }
 
 }  // namespace ptxrt::emulator

@@ -1,29 +1,18 @@
-// Turns a kernel's statements into a Program, once, when its module is loaded.
+// Turns a routine's statements into instructions, once, when its module is loaded.
 #pragma once
 
 #include <initializer_list>
 #include <optional>
 #include <span>
-#include <stdexcept>
 
 #include "emulator/scopes.hpp"
 
 namespace ptxrt::emulator {
 
-/// What a driver's log calls the PTX that it was given.
-constexpr const char* input_name = "application ptx input";
-
-/// Valid PTX that the emulator cannot run. It refuses that kernel alone.
-class Unsupported : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Throws Unsupported, or an InputError for PTX that no assembler would take.
-Program decode_kernel(const ptx::Routine& kernel, const ptx::Outline& outline,
-                      const GlobalAddresses& globals);
-
-/// A literal's bits as a value of `type`.
-std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type);
+/// Appends a routine's code to the program, or sets its refusal. Throws an InputError for PTX that
+/// no assembler would take.
+void decode_routine(const ptx::Routine& text, Routine& routine, Program& program,
+                    const ptx::Outline& outline, Linker& linker);
 
 /// An address, ready for an instruction: `base` plus `offset`, cut to 32 bits if `narrow`.
 struct AddressOperand {
@@ -36,13 +25,15 @@ struct AddressOperand {
 /// any is left over, the kernel is refused, so nothing is ever ignored by accident.
 class Decoder {
  public:
-  Decoder(const ptx::Instruction& text, Scopes& scopes, Program& program);
+  Decoder(const ptx::Instruction& text, Scopes& scopes);
 
   [[nodiscard]] std::string_view opcode() const { return text_.opcode; }
   [[nodiscard]] std::size_t operand_count() const { return text_.operands.size(); }
   [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
   [[nodiscard]] Arch target() const { return scopes_.target(); }  ///< The file's.
   [[nodiscard]] Scopes& scopes() const { return scopes_; }
+
+  [[nodiscard]] bool has(std::string_view modifier) const;
 
   /// Takes a modifier, if it is there.
   bool take(std::string_view modifier);
@@ -64,6 +55,15 @@ class Decoder {
   Slot source(const ptx::Operand& operand, const ptx::Type& type);
   Slot destination(const ptx::Operand& operand);
 
+  /// What a name stands for, which must be something that the emulator has.
+  Symbol symbol(const ptx::Operand& operand);
+
+  /// The parts of a vector, in braces or in a register; any other operand alone.
+  std::vector<ptx::Operand> elements(const ptx::Operand& operand);
+
+  /// 0 for .x, and so on up to `width`.
+  [[nodiscard]] unsigned component(const ptx::Operand& operand, std::size_t width) const;
+
   /// `space` is where the instruction looks; a variable's name is translated to suit it.
   AddressOperand address(const ptx::Operand& operand, ptx::Space space);
 
@@ -77,13 +77,11 @@ class Decoder {
   [[noreturn]] void invalid(std::string_view problem) const;
 
  private:
-  Symbol symbol(const ptx::Operand& operand);
-  std::optional<Slot> special_register(const ptx::Operand& operand);
+  [[nodiscard]] Slot slot_of(const Symbol& found, const ptx::Operand& operand) const;
   Slot derived(Slot from, std::uint64_t immediate, Action action);
 
   const ptx::Instruction& text_;
   Scopes& scopes_;
-  Program& program_;
   std::vector<std::string_view> modifiers_;
   Slot guard_ = no_slot;
 };
@@ -100,13 +98,13 @@ const Opcode* find_opcode(std::string_view name,
 
 std::span<const Opcode> move_opcodes();
 std::span<const Opcode> memory_opcodes();
+std::span<const Opcode> atomic_opcodes();
+std::span<const Opcode> asynchronous_opcodes();
 std::span<const Opcode> control_opcodes();
+std::span<const Opcode> barrier_opcodes();
 std::span<const Opcode> collective_opcodes();
 
 /// Emits Warp::gather(). The instruction that reads what was offered must be the very next.
 void emit_gather(Decoder& decoder, Slot value, Slot members);
-
-/// Where a space starts in the generic space.
-Address window_of(ptx::Space space);
 
 }  // namespace ptxrt::emulator

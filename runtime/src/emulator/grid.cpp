@@ -1,9 +1,12 @@
-#include "emulator/grid.hpp"
+// Blocks are taken in order by as many threads as there are cores, so one may wait for any before
+// it.
+#include <atomic>
+#include <exception>
+#include <thread>
+#include <utility>
 
-#include <algorithm>
-
+#include "emulator/block.hpp"
 #include "emulator/failure.hpp"
-#include "emulator/warp.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
 
@@ -12,60 +15,85 @@ namespace {
 
 using support::format;
 
-/// Shared memory starts as this, so that a kernel which reads it too early gets NaN, not zero.
-constexpr std::byte unwritten{0xFF};
-
-/// The warps and the shared memory of one block, used again for each block of the grid.
-class Block {
+class Grid {
  public:
-  explicit Block(const Launch& launch)
-      : launch_(launch), shared_(launch.program.static_shared_bytes + launch.dynamic_shared_bytes) {
-    const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
-    warps_.reserve((threads + warp_size - 1) / warp_size);
-    for (unsigned first = 0; first < threads; first += warp_size) {
-      warps_.emplace_back(launch, shared_, first, std::min(warp_size, threads - first));
-    }
-  }
+  explicit Grid(const Launch& launch)
+      : launch_(launch), blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]) {}
 
-  void run(const Index3& index) {
-    std::ranges::fill(shared_, unwritten);
-    for (Warp& warp : warps_) warp.start(index);
-    try {
-      do {
-        for (Warp& warp : warps_) warp.run();
-      } while (open_barrier());
-    } catch (const Failure& failure) {
-      throw Failure(failure.code(), format("{}, block ({}, {}, {}), {}",
-                                           qualified_name(demangle(std::string(launch_.kernel))),
-                                           index[0], index[1], index[2], failure.what()));
-    }
+  void run() {
+    work(true);
+    helpers_.clear();
+    if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  /// Called when no thread can go on. Returns false if that is because all have finished.
-  bool open_barrier() {
-    const auto waiting = std::ranges::find_if_not(warps_, &Warp::finished);
-    if (waiting == warps_.end()) return false;
-    const unsigned barrier = waiting->barrier();
-    for (const Warp& warp : warps_) warp.require_all_at(barrier);
-    for (Warp& warp : warps_) warp.pass_barrier();
-    return true;
+  static constexpr std::uint64_t none = ~std::uint64_t{0};
+
+  /// About as long as it takes to start a thread. Shorter launches stay on the caller's.
+  static constexpr std::uint64_t instructions_alone = 10'000;
+
+  /// Earlier blocks get this long to fail too, so that the same fault is reported every time.
+  static constexpr std::uint64_t instructions_of_grace = 2'000'000;
+
+  void work(bool first_thread) {
+    std::uint64_t number = 0;
+    try {
+      Block block(launch_);
+      std::uint64_t executed = 0;
+      while (failed_ == none && (number = next_++) < blocks_) {
+        block.start(index_in(launch_.grid, number));
+        for (std::uint64_t grace = 0; !block.finished();) {
+          const std::uint64_t count = block.advance();
+          executed += count;
+          if (failed_ != none) grace += count;
+          if (failed_ < number || grace > instructions_of_grace) return;
+          if (first_thread && executed > instructions_alone) start_helpers();
+        }
+      }
+    } catch (const Failure& failure) {
+      fail(number, Failure(failure.code(),
+                           format("{}, block {}, {}",
+                                  qualified_name(demangle(launch_.kernel.routine->name)),
+                                  to_string(index_in(launch_.grid, number)), failure.what())));
+    } catch (const std::bad_alloc&) {
+      fail(number, Failure(CUDA_ERROR_LAUNCH_FAILED, "the host has too little memory for a block"));
+    }
+  }
+
+  void start_helpers() {
+    if (std::exchange(has_helpers_, true)) return;
+    const std::uint64_t left = blocks_ - std::min(next_.load(), blocks_);
+    try {
+      while (helpers_.size() < std::min<std::uint64_t>(launch_.model.threads - 1, left))
+        helpers_.emplace_back([this] { work(false); });
+    } catch (const std::system_error&) {
+      return;  // Fewer will do.
+    }
+  }
+
+  void fail(std::uint64_t number, const Failure& failure) {
+    const std::lock_guard lock(mutex_);
+    if (number > failed_) return;
+    failed_ = number;
+    failure_ = std::make_exception_ptr(failure);
   }
 
   const Launch& launch_;
-  std::vector<std::byte> shared_;
-  std::vector<Warp> warps_;
+  std::uint64_t blocks_;
+  std::atomic<std::uint64_t> next_ = 0;
+  std::atomic<std::uint64_t> failed_ = none;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+  bool has_helpers_ = false;
+  std::vector<std::jthread> helpers_;
 };
 
 }  // namespace
 
-void run_grid(const Launch& launch) {
-  Block block(launch);
-  for (unsigned z = 0; z < launch.grid[2]; ++z) {
-    for (unsigned y = 0; y < launch.grid[1]; ++y) {
-      for (unsigned x = 0; x < launch.grid[0]; ++x) block.run({x, y, z});
-    }
-  }
+std::string to_string(const Index3& index) {
+  return format("({}, {}, {})", index[0], index[1], index[2]);
 }
+
+void run_grid(const Launch& launch) { Grid(launch).run(); }
 
 }  // namespace ptxrt::emulator

@@ -5,14 +5,14 @@
 #include <mutex>
 
 #include "emulator/failure.hpp"
-#include "emulator/module.hpp"
+#include "emulator/launch.hpp"
 
 namespace ptxrt::emulator {
 
 /// An emulated device together with its primary context. Work runs at once, in the thread that
 /// queues it and under the machine's lock, which is one of the orders that streams allow.
 struct Machine {
-  explicit Machine(const Model& stands_for) : model(stands_for) {}
+  explicit Machine(const Model& stands_for) : model(stands_for), memory(model.sanitize) {}
 
   const Model model;
   std::mutex mutex;

@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "emulator/failure.hpp"
 #include "support/format.hpp"
 
@@ -12,6 +16,14 @@ using support::format;
 
 constexpr std::size_t block_alignment = 256;
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
+constexpr std::size_t heap_bytes = std::size_t{8} << 20U;
+
+/// The addresses that an allocation takes, with its gap.
+std::size_t spaced(std::size_t bytes) { return (bytes / gap_bytes + 2) * gap_bytes; }
+
+std::size_t heap_class(std::size_t bytes) {
+  return std::bit_ceil(std::max<std::size_t>(bytes, 16));
+}
 
 }  // namespace
 
@@ -21,35 +33,55 @@ std::size_t GlobalMemory::capacity() {
   return bytes;
 }
 
-GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes) {
+GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes, bool tracked) {
   // calloc, because it leaves large blocks untouched until they are used.
-  std::size_t room = bytes + block_alignment;
-  Allocation allocation{{},
-                        {bytes <= capacity() - used_ ? std::calloc(room, 1) : nullptr, &std::free}};
+  std::size_t room = (tracked ? 2 : 1) * bytes + block_alignment;
+  Allocation allocation{{}, {std::calloc(room, 1), &std::free}};
   void* start = allocation.storage.get();
   if (start == nullptr) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  allocation.segment = {0, bytes,
-                        static_cast<std::byte*>(std::align(block_alignment, bytes, start, room))};
+  auto* const host = static_cast<std::byte*>(std::align(block_alignment, bytes, start, room));
+  allocation.segment = {0, bytes, host,
+                        tracked ? reinterpret_cast<std::uint8_t*>(host + bytes) : nullptr};
   return allocation;
 }
 
-Address GlobalMemory::insert(Allocation allocation, Address base) {
+/// A `base` of 0 stands for the host's own address.
+Address GlobalMemory::insert(std::size_t bytes, bool tracked, Address base) {
+  if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
+  Allocation allocation = obtain(bytes, tracked);
+  if (base == 0) base = reinterpret_cast<Address>(allocation.segment.host);
   allocation.segment.base = base;
-  used_ += allocations_.emplace(base, std::move(allocation)).first->second.segment.size;
+  allocations_.emplace(base, std::move(allocation));
+  used_ += bytes;
+  return base;
+}
+
+Address GlobalMemory::next_global(std::size_t bytes) {
+  return std::exchange(next_, next_ + spaced(std::min(bytes, capacity())));
+}
+
+/// That window is too small never to reuse an address.
+Address GlobalMemory::free_constant_address(std::size_t bytes) const {
+  Address base = constant_window + gap_bytes;
+  for (auto next = allocations_.lower_bound(base);
+       next != allocations_.end() && next->first < base + spaced(bytes); ++next) {
+    base = next->first + spaced(next->second.segment.size);
+  }
+  if (base + spaced(bytes) > constant_window + window_bytes)
+    throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   return base;
 }
 
 Address GlobalMemory::allocate(std::size_t bytes) {
-  const Address base = insert(obtain(bytes), next_);
-  next_ += (bytes / gap_bytes + 2) * gap_bytes;
-  return base;
+  return insert(bytes, tracks_writes_, next_global(bytes));
 }
 
-Address GlobalMemory::allocate_pinned(std::size_t bytes) {
-  Allocation allocation = obtain(bytes);
-  const auto base = reinterpret_cast<Address>(allocation.segment.host);
-  return insert(std::move(allocation), base);
+Address GlobalMemory::allocate_variable(ptx::Space space, std::size_t bytes) {
+  return insert(bytes, false,
+                space == ptx::Space::constant ? free_constant_address(bytes) : next_global(bytes));
 }
+
+Address GlobalMemory::allocate_pinned(std::size_t bytes) { return insert(bytes, false, 0); }
 
 void GlobalMemory::free(Address base) {
   const auto found = allocations_.find(base);
@@ -61,19 +93,59 @@ void GlobalMemory::free(Address base) {
   allocations_.erase(found);
 }
 
-const Segment& GlobalMemory::find(Address address, std::size_t bytes) const {
-  const auto after = allocations_.upper_bound(address);
+Address GlobalMemory::allocate_on_heap(std::size_t bytes) {
+  const std::lock_guard lock(heap_mutex_);
+  if (bytes > heap_bytes || align_up(bytes + 1, 16) > heap_bytes - heap_used_) return 0;
+  auto& spare = spare_[heap_class(bytes)];
+  if (spare.empty()) spare.push_back(obtain(heap_class(bytes), tracks_writes_));
+  do {
+    next_on_heap_ += spaced(heap_bytes);
+    if (next_on_heap_ + spaced(heap_bytes) > routine_window) next_on_heap_ = first_heap_address;
+  } while (heap_.contains(next_on_heap_));
+
+  Segment& segment = heap_.emplace(next_on_heap_, std::move(spare.back())).first->second.segment;
+  spare.pop_back();
+  segment.base = next_on_heap_;
+  segment.size = bytes;
+  if (tracks_writes_) std::fill_n(segment.written, bytes, 0);
+  heap_used_ += align_up(bytes + 1, 16);
+  return segment.base;
+}
+
+void GlobalMemory::free_on_heap(Address base) {
+  const std::lock_guard lock(heap_mutex_);
+  auto freed = heap_.extract(base);
+  if (!freed) {
+    throw Failure(CUDA_ERROR_LAUNCH_FAILED,
+                  format("free() of {:#x}, which is freed already or not from malloc()", base));
+  }
+  const std::size_t bytes = freed.mapped().segment.size;
+  heap_used_ -= align_up(bytes + 1, 16);
+  spare_[heap_class(bytes)].push_back(std::move(freed.mapped()));
+}
+
+Segment GlobalMemory::find(Address address, std::size_t bytes) const {
+  if (address < first_heap_address || address >= routine_window)
+    return find_in(allocations_, address, bytes,
+                   address >= first_global_address && address < next_);
+  const std::lock_guard lock(heap_mutex_);
+  return find_in(heap_, address, bytes, address <= next_on_heap_ + heap_bytes);
+}
+
+Segment GlobalMemory::find_in(const Allocations& allocations, Address address, std::size_t bytes,
+                              bool was_in_use) {
+  const auto after = allocations.upper_bound(address);
   const Segment* before =
-      after == allocations_.begin() ? nullptr : &std::prev(after)->second.segment;
+      after == allocations.begin() ? nullptr : &std::prev(after)->second.segment;
   if (before != nullptr && before->holds(address, bytes)) return *before;
 
   std::string where = "is not device memory; is it a host pointer?";
   if (before != nullptr && address - before->base < before->size + gap_bytes / 2) {
     where = format("is at offset {} of an allocation of {} bytes", address - before->base,
                    before->size);
-  } else if (after != allocations_.end() && after->first - address < gap_bytes / 2) {
+  } else if (after != allocations.end() && after->first - address < gap_bytes / 2) {
     where = format("is {} bytes before an allocation", after->first - address);
-  } else if (address >= first_global_address && address < next_) {
+  } else if (was_in_use) {
     where = "is in no allocation; was it freed?";
   } else if (address < gap_bytes) {
     where = "goes through a null pointer";

@@ -1,66 +1,67 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <vector>
+
+#include "emulator/addresses.hpp"
 
 namespace ptxrt::emulator {
 
-using Address = std::uint64_t;
-
-// Generic addresses. They lie where Linux maps nothing, so that host code which dereferences a
-// device pointer crashes as it would with a GPU. A window is another space, seen from the generic
-// one.
-constexpr Address window_bytes = Address{1} << 32U;
-constexpr Address parameter_window = 0x1D00'0000'0000;
-constexpr Address local_window = 0x1E00'0000'0000;
-constexpr Address shared_window = 0x1F00'0000'0000;
-constexpr Address first_global_address = 0x2000'0000'0000;
-
-/// A range of addresses, and the host memory behind it.
-struct Segment {
-  Address base = 0;
-  std::size_t size = 0;
-  std::byte* host = nullptr;
-
-  [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
-    return address - base < size && bytes <= size - (address - base);
-  }
-  [[nodiscard]] std::byte* at(Address address) const { return host + (address - base); }
-};
-
-/// The device's global memory, and the pinned host memory that it can reach.
+/// The device's global and constant memory, and the pinned host memory that it can reach. The host
+/// changes it only between launches; kernels may use its heap from any thread.
 class GlobalMemory {
  public:
+  explicit GlobalMemory(bool tracks_writes) : tracks_writes_(tracks_writes) {}
+
   /// As much as the host has.
   static std::size_t capacity();
   [[nodiscard]] std::size_t used() const { return used_; }
 
-  /// Zeroed. Addresses are never reused and have gaps between, so stray accesses hit nothing.
+  /// Addresses are never reused, so a use after free hits nothing.
   Address allocate(std::size_t bytes);
 
-  /// Zeroed too; its address is its host pointer.
+  /// These are zeroed, and count as written. A pinned address is its host pointer.
+  Address allocate_variable(ptx::Space space, std::size_t bytes);
   Address allocate_pinned(std::size_t bytes);
 
   void free(Address base);
 
+  /// A kernel's malloc() and free(). The heap has a GPU's 8 MiB; beyond that, the address is 0.
+  Address allocate_on_heap(std::size_t bytes);
+  void free_on_heap(Address base);
+
   /// The allocation that holds the whole range. Otherwise throws a Failure that says what is near.
-  [[nodiscard]] const Segment& find(Address address, std::size_t bytes) const;
+  [[nodiscard]] Segment find(Address address, std::size_t bytes) const;
 
  private:
   struct Allocation {
     Segment segment;
-    std::unique_ptr<void, decltype(&std::free)> storage;
+    std::unique_ptr<void, decltype(&std::free)> storage{nullptr, &std::free};
   };
+  using Allocations = std::map<Address, Allocation>;
 
-  Allocation obtain(std::size_t bytes);
-  Address insert(Allocation allocation, Address base);
+  static Allocation obtain(std::size_t bytes, bool tracked);
+  static Segment find_in(const Allocations& allocations, Address address, std::size_t bytes,
+                         bool was_in_use);
+  Address insert(std::size_t bytes, bool tracked, Address base);
+  Address next_global(std::size_t bytes);
+  [[nodiscard]] Address free_constant_address(std::size_t bytes) const;
 
-  std::map<Address, Allocation> allocations_;
+  bool tracks_writes_;
+  Allocations allocations_;
   Address next_ = first_global_address;
   std::size_t used_ = 0;
+
+  mutable std::mutex heap_mutex_;
+  Allocations heap_;
+  Address next_on_heap_ = first_heap_address;
+  std::size_t heap_used_ = 0;
+
+  /// Storage that was freed, by size. It is kept, since another thread may still have its address.
+  std::map<std::size_t, std::vector<Allocation>> spare_;
 };
 
 }  // namespace ptxrt::emulator

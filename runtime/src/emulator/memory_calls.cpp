@@ -8,12 +8,24 @@ namespace ptxrt::emulator {
 namespace {
 
 /// A copy that strays is an invalid call; unlike a kernel, it does not spoil the context.
-std::byte* host_side(const Machine& machine, CUdeviceptr address, std::size_t bytes) {
+Segment on_device(const Machine& machine, CUdeviceptr address, std::size_t bytes) {
   try {
-    return machine.memory.find(address, bytes).at(address);
+    return machine.memory.find(address, bytes).part(address, bytes);
   } catch (const Failure& failure) {
     throw Failure(CUDA_ERROR_INVALID_VALUE, failure.what());
   }
+}
+
+Segment on_host(const void* memory, std::size_t bytes) {
+  return {0, bytes, std::bit_cast<std::byte*>(memory)};
+}
+
+/// What was never written stays so in its copy.
+void copy_bytes(const Segment& to, const Segment& from) {
+  std::memmove(to.host, from.host, to.size);
+  if (to.written == nullptr) return;
+  from.written != nullptr ? std::memmove(to.written, from.written, to.size)
+                          : std::memset(to.written, 1, to.size);
 }
 
 template <class Work>
@@ -24,7 +36,9 @@ CUresult queue(CUstream stream, Work work) {
 template <class T>
 CUresult set_memory(CUdeviceptr to, T value, std::size_t count, CUstream stream) {
   return queue(stream, [=](Machine& machine) {
-    std::fill_n(reinterpret_cast<T*>(host_side(machine, to, count * sizeof(T))), count, value);
+    const Segment memory = on_device(machine, to, count * sizeof(T));
+    std::fill_n(reinterpret_cast<T*>(memory.host), count, value);
+    if (memory.written != nullptr) std::fill_n(memory.written, memory.size, 1);
   });
 }
 
@@ -32,13 +46,13 @@ CUresult copy_rows(const CUDA_MEMCPY2D* wanted, CUstream stream) {
   return queue(stream, [copy = *wanted](Machine& machine) {
     const auto row = [&](CUmemorytype type, const void* host, CUdeviceptr device,
                          std::size_t offset) {
-      return type == CU_MEMORYTYPE_HOST ? std::bit_cast<std::byte*>(host) + offset
-                                        : host_side(machine, device + offset, copy.WidthInBytes);
+      return type == CU_MEMORYTYPE_HOST
+                 ? on_host(static_cast<const std::byte*>(host) + offset, copy.WidthInBytes)
+                 : on_device(machine, device + offset, copy.WidthInBytes);
     };
     for (std::size_t i = 0; i < copy.Height; ++i) {
-      std::memmove(row(copy.dstMemoryType, copy.dstHost, copy.dstDevice, i * copy.dstPitch),
-                   row(copy.srcMemoryType, copy.srcHost, copy.srcDevice, i * copy.srcPitch),
-                   copy.WidthInBytes);
+      copy_bytes(row(copy.dstMemoryType, copy.dstHost, copy.dstDevice, i * copy.dstPitch),
+                 row(copy.srcMemoryType, copy.srcHost, copy.srcDevice, i * copy.srcPitch));
     }
   });
 }
@@ -66,7 +80,7 @@ void serve_memory(driver::Table& table) {
   };
   table.allocate_pinned.function = [](void** host, std::size_t bytes, unsigned) {
     return in_context([&](Machine& machine) {
-      *host = host_side(machine, machine.memory.allocate_pinned(bytes), bytes);
+      *host = on_device(machine, machine.memory.allocate_pinned(bytes), bytes).host;
     });
   };
   table.free.function = free_memory;
@@ -78,24 +92,24 @@ void serve_memory(driver::Table& table) {
                                         CUdeviceptr address) {
     return in_context([&](Machine& machine) {
       if (which != CU_POINTER_ATTRIBUTE_DEVICE_POINTER) throw Failure(CUDA_ERROR_NOT_SUPPORTED, "");
-      host_side(machine, address, 1);
+      on_device(machine, address, 1);
       *static_cast<CUdeviceptr*>(value) = address;
     });
   };
 
   table.upload.function = [](CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
     return queue(stream, [=](Machine& machine) {
-      std::memmove(host_side(machine, to, bytes), from, bytes);
+      copy_bytes(on_device(machine, to, bytes), on_host(from, bytes));
     });
   };
   table.download.function = [](void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
     return queue(stream, [=](Machine& machine) {
-      std::memmove(to, host_side(machine, from, bytes), bytes);
+      copy_bytes(on_host(to, bytes), on_device(machine, from, bytes));
     });
   };
   table.copy.function = [](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
     return queue(stream, [=](Machine& machine) {
-      std::memmove(host_side(machine, to, bytes), host_side(machine, from, bytes), bytes);
+      copy_bytes(on_device(machine, to, bytes), on_device(machine, from, bytes));
     });
   };
   table.copy_2d.function = copy_rows;

@@ -1,10 +1,10 @@
 #include "emulator/module.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "emulator/decoder.hpp"
 #include "emulator/failure.hpp"
+#include "emulator/reach.hpp"
 #include "ptxrt/binary.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
@@ -15,12 +15,21 @@ namespace ptxrt::emulator {
 namespace {
 
 using support::format;
-using OperandKind = ptx::Operand::Kind;
 
 constexpr std::size_t max_parameter_bytes = 32764;
-constexpr std::size_t max_local_bytes = std::size_t{512} * 1024;
 
-void require_compatible(const ptx::Outline& outline, const Model& model) {
+ptx::Outline read_file(std::string_view text, const Model& model, bool linked) {
+  if (identify(text) != ImageKind::ptx) {
+    throw Failure(CUDA_ERROR_NO_BINARY_FOR_GPU,
+                  "error   : the emulator runs PTX, and what this process has linked or assembled "
+                  "from PTX; not other machine code or fatbins");
+  }
+  ptx::Outline outline = ptx::parse_outline(text, input_name);
+  // The device runtime's functions refuse only the kernels that call them.
+  std::erase_if(outline.undefined, [linked](const ptx::UndefinedSymbol& symbol) {
+    return linked || symbol.name.starts_with("cuda") || symbol.name.starts_with("__cuda");
+  });
+
   // The caller explains these from the same rules, so the log stays empty.
   if (outline.version &&
       outline.version->value > ptx::newest_isa(model.driver).value_or(Version{99})) {
@@ -37,47 +46,8 @@ void require_compatible(const ptx::Outline& outline, const Model& model) {
     throw InputError(input_name, token.line,
                      format("cannot read the statement at '{}'", support::excerpt(token.text)));
   }
+  return outline;
 }
-
-/// Writes a variable's initial values one after another.
-class Initializer {
- public:
-  Initializer(const ptx::Variable& variable, const Segment& segment, const GlobalAddresses& globals)
-      : variable_(variable), segment_(segment), globals_(globals) {}
-
-  void write(const ptx::Operand& value) {
-    if (value.kind == OperandKind::vector) {
-      for (const auto& part : value.parts) write(part);
-      return;
-    }
-    const std::size_t size = variable_.type.size;
-    if (size > sizeof(std::uint64_t) || size > segment_.size - offset_) {
-      throw InputError(input_name, variable_.line,
-                       format("the initial values do not fit '{}'", variable_.name));
-    }
-    const std::uint64_t bits = evaluate(value);
-    std::memcpy(segment_.host + offset_, &bits, size);
-    offset_ += size;
-  }
-
- private:
-  [[nodiscard]] std::uint64_t evaluate(const ptx::Operand& value) const {
-    if (value.kind == OperandKind::list && value.name == "generic" && value.parts.size() == 1) {
-      return evaluate(value.parts[0]) + value.value;
-    }
-    if (value.kind != OperandKind::name && value.kind != OperandKind::list) {
-      return literal_bits(value, variable_.type);
-    }
-    const auto found = globals_.find(value.name);
-    if (found == globals_.end()) throw Unsupported("");
-    return found->second + value.value;
-  }
-
-  const ptx::Variable& variable_;
-  const Segment& segment_;
-  const GlobalAddresses& globals_;
-  std::size_t offset_ = 0;
-};
 
 void require_within(const ptx::Routine& kernel, std::string_view what, std::size_t used,
                     std::size_t most) {
@@ -87,61 +57,46 @@ void require_within(const ptx::Routine& kernel, std::string_view what, std::size
                           kernel.name, what, used, most));
 }
 
-Kernel make_kernel(const ptx::Routine& routine, const ptx::Outline& outline,
-                   const GlobalAddresses& globals, const DeviceLimits& limits) {
-  Kernel kernel{.symbol = std::string(routine.name)};
-  try {
-    kernel.program = decode_kernel(routine, outline, globals);
-  } catch (const Unsupported& unsupported) {
-    kernel.refusal = unsupported.what();
+/// `from`, and all that those call by name.
+std::set<std::size_t> with_callees(const Program& program, std::vector<std::size_t> from) {
+  std::set<std::size_t> reached;
+  while (!from.empty()) {
+    const std::size_t number = from.back();
+    from.pop_back();
+    if (reached.insert(number).second)
+      std::ranges::copy(program.routines[number].callees, std::back_inserter(from));
   }
-  const Program& program = kernel.program;
-  require_within(routine, "shared data", program.static_shared_bytes,
-                 limits.shared_bytes_per_block);
-  require_within(routine, "parameter space", program.parameter_bytes, max_parameter_bytes);
-  require_within(routine, "local memory", program.local_bytes, max_local_bytes);
-  kernel.dynamic_shared_limit = limits.shared_bytes_per_block - program.static_shared_bytes;
-  return kernel;
+  return reached;
 }
 
 }  // namespace
 
-Module::Module(std::string_view text, const Model& model, std::optional<unsigned> max_threads,
-               GlobalMemory& memory) try {
-  if (identify(text) != ImageKind::ptx) {
-    throw Failure(CUDA_ERROR_NO_BINARY_FOR_GPU,
-                  "error   : the emulator runs PTX, not machine code or fatbins");
+Module::Module(const Inputs& inputs, const Model& model, std::optional<unsigned> max_threads,
+               GlobalMemory& memory) try
+    : variables_(memory), has_machine_code_(inputs.has_machine_code) {
+  std::vector<ptx::Outline> outlines;
+  for (const auto& [name, text] : inputs.files) {
+    const auto& sources = outlines.emplace_back(read_file(text, model, inputs.linked)).files;
+    files_.push_back({std::string(name), {sources.begin(), sources.end()}});
   }
-  const ptx::Outline outline = ptx::parse_outline(text, input_name);
-  require_compatible(outline, model);
-
-  GlobalAddresses globals;
-  for (const auto& declared : outline.variables) {
-    const bool in_memory =
-        declared.space == ptx::Space::global || declared.space == ptx::Space::constant;
-    if (!in_memory || declared.linkage == ptx::Linkage::external || declared.size() == 0) continue;
-    const Address base = memory.allocate(declared.size());
-    variables_.insert_or_assign(std::string(declared.name), decltype(variables_)::mapped_type(
-                                                                &memory.find(base, 1), {&memory}));
-    globals[declared.name] = base;
-  }
-  for (const auto& declared : outline.variables) {
-    const Segment* segment = variable(declared.name);
-    if (segment == nullptr || declared.initializer.empty()) continue;
-    try {
-      Initializer(declared, *segment, globals).write(ptx::parse_initializer(declared, input_name));
-    } catch (const Unsupported&) {
-      globals.erase(declared.name);  // which refuses the kernels that use it
-    }
+  Linker linker(outlines, program_, variables_);
+  const auto& definitions = linker.definitions();
+  for (std::size_t i = 0; i < definitions.size(); ++i) {
+    Routine& routine = program_.routines[i];
+    if (definitions[i] != nullptr)
+      decode_routine(*definitions[i], routine, program_, outlines[routine.file], linker);
+    if (inputs.linked && !routine.refusal.empty())
+      routine.refusal += " in " + files_[routine.file].name;
   }
 
-  for (const auto& routine : outline.routines) {
-    if (!routine.is_kernel || !routine.body) continue;
-    Kernel& kernel = kernels_[std::string(routine.name)];
-    kernel = make_kernel(routine, outline, globals, model.limits);
+  for (std::size_t i = 0; i < definitions.size(); ++i) {
+    if (definitions[i] == nullptr || !definitions[i]->is_kernel) continue;
+    const ptx::Routine& text = *definitions[i];
+    Kernel& kernel = kernels_[std::string(text.name)] = make_kernel(i, text, model.limits);
+    kernel.runs_in_lockstep = outlines[kernel.routine->file].target.value().value.number < 70;
     // A directive in the file wins over the option.
     std::size_t bound = max_threads.value_or(model.limits.threads_per_block);
-    if (const auto& block = routine.max_block ? routine.max_block : routine.required_block) {
+    if (const auto& block = text.max_block ? text.max_block : text.required_block) {
       bound = std::size_t{(*block)[0]} * (*block)[1] * (*block)[2];
     }
     kernel.max_threads = std::min(bound, model.limits.threads_per_block);
@@ -151,9 +106,64 @@ Module::Module(std::string_view text, const Model& model, std::optional<unsigned
                                                error.line(), error.problem()));
 }
 
-const Segment* Module::variable(std::string_view name) const {
-  const auto found = variables_.find(name);
-  return found == variables_.end() ? nullptr : found->second.get();
+Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
+                           const DeviceLimits& limits) const {
+  const auto& routines = program_.routines;
+  Kernel kernel{this, &routines[number], routines[number].refusal};
+  std::vector<std::size_t> roots{number};
+  for (const std::size_t callee : with_callees(program_, roots)) {
+    if (kernel.refusal.empty()) kernel.refusal = routines[callee].refusal;
+    // Through a pointer it may reach any function. One that the emulator cannot run fails the call.
+    if (!routines[callee].calls_indirectly || roots.size() > 1) continue;
+    for (std::size_t other = 0; other < routines.size(); ++other) {
+      if (!routines[other].is_kernel) roots.push_back(other);
+    }
+  }
+  for (const std::size_t callee : with_callees(program_, roots)) {
+    kernel.shared_variables.insert(routines[callee].shared_variables.begin(),
+                                   routines[callee].shared_variables.end());
+    kernel.prints = kernel.prints || routines[callee].name == "vprintf";
+  }
+  for (const std::size_t variable : kernel.shared_variables) {
+    if (variable < first_static_shared) continue;
+    const auto& [size, alignment] = program_.shared_variables[variable];
+    kernel.static_shared_bytes = align_up(kernel.static_shared_bytes, alignment) + size;
+    require_within(text, "shared data", kernel.static_shared_bytes, limits.shared_bytes_per_block);
+  }
+  require_within(text, "parameter space", kernel.routine->parameter_bytes, max_parameter_bytes);
+  require_within(text, "local memory", kernel.routine->frame_bytes, Stack::most_bytes);
+  kernel.dynamic_shared_limit = limits.shared_bytes_per_block - kernel.static_shared_bytes;
+  return kernel;
+}
+
+Kernel& Module::kernel(std::string_view symbol) {
+  const auto found = kernels_.find(symbol);
+  if (found == kernels_.end() && !has_machine_code_) throw Failure(CUDA_ERROR_NOT_FOUND, "");
+  if (found == kernels_.end())
+    throw Failure(CUDA_ERROR_NOT_SUPPORTED,
+                  "the emulator cannot run a kernel that was linked from anything but PTX");
+  if (!found->second.refusal.empty())
+    throw Failure(CUDA_ERROR_NOT_SUPPORTED, found->second.refusal);
+  return found->second;
+}
+
+std::string Module::describe(std::uint32_t instruction) const {
+  const Origin& origin = *std::prev(
+      std::ranges::upper_bound(program_.origins, instruction, {}, &Origin::first_instruction));
+  const File& file = files_[origin.file];
+  const auto source = [&](const ptx::Location& location) {
+    const auto found = file.sources.find(location.file);
+    return found == file.sources.end() || location.line == 0
+               ? ""
+               : format("{}:{}", found->second, location.line);
+  };
+  std::string text = format("PTX line {}", program_.code[instruction].line);
+  if (files_.size() > 1) text += " of " + file.name;
+  const std::string outer = source(origin.outermost);
+  const std::string inner = source(origin.innermost);
+  if (inner.empty() || outer.empty() || inner == outer)
+    return inner.empty() && outer.empty() ? text : format("{} ({})", text, std::max(inner, outer));
+  return format("{} ({}, inlined at {})", text, inner, outer);
 }
 
 }  // namespace ptxrt::emulator

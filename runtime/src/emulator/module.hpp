@@ -4,37 +4,57 @@
 #include <optional>
 
 #include "emulator/emulator.hpp"
-#include "emulator/grid.hpp"
+#include "emulator/linker.hpp"
 
 namespace ptxrt::emulator {
 
+class Module;
+
 struct Kernel {
-  std::string symbol{};
-  Program program{};
-  std::string refusal{};  ///< Why the emulator cannot run it; empty if it can.
+  const Module* module = nullptr;
+  const Routine* routine = nullptr;
+  std::string refusal{};  ///< Why the emulator cannot run it or what it calls; empty if it can.
+  std::set<std::size_t> shared_variables{};
+  std::size_t static_shared_bytes = 0;
+  bool prints = false;
+  bool runs_in_lockstep = false;  ///< Whether its target lets it count on that within a warp.
   std::size_t max_threads = 0;
   std::size_t dynamic_shared_limit = 0;
 };
 
-/// Loaded PTX: its variables in device memory, and its kernels decoded.
+/// Loaded PTX: its variables in device memory, and its routines decoded.
 class Module {
  public:
   /// Throws a Failure whose message is the error log, as a driver would refuse the same PTX.
-  Module(std::string_view text, const Model& model, std::optional<unsigned> max_threads,
+  Module(const Inputs& inputs, const Model& model, std::optional<unsigned> max_threads,
          GlobalMemory& memory);
 
-  [[nodiscard]] auto& kernels() { return kernels_; }
+  [[nodiscard]] const Program& program() const { return program_; }
+
+  /// Throws a Failure if there is none, or if the emulator cannot run it.
+  Kernel& kernel(std::string_view symbol);
 
   /// Null if there is none.
-  [[nodiscard]] const Segment* variable(std::string_view name) const;
+  [[nodiscard]] const Segment* variable(std::string_view name) const {
+    return variables_.find(name);
+  }
+
+  /// "PTX line 31", and with line information "PTX line 31 (scan.cu:7)".
+  [[nodiscard]] std::string describe(std::uint32_t instruction) const;
 
  private:
-  struct Freer {
-    GlobalMemory* memory;
-    void operator()(const Segment* segment) const { memory->free(segment->base); }
+  struct File {
+    std::string name;
+    std::map<std::size_t, std::string> sources;
   };
 
-  std::map<std::string, std::unique_ptr<const Segment, Freer>, std::less<>> variables_;
+  [[nodiscard]] Kernel make_kernel(std::size_t number, const ptx::Routine& text,
+                                   const DeviceLimits& limits) const;
+
+  Variables variables_;
+  Program program_;
+  std::vector<File> files_;
+  bool has_machine_code_;
   std::map<std::string, Kernel, std::less<>> kernels_;
 };
 

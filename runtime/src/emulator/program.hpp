@@ -1,13 +1,16 @@
-// A kernel, decoded: what is left of PTX once names, types and modifiers have been resolved.
+// A module, decoded: what is left of PTX once names, types and modifiers have been resolved.
 #pragma once
 
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "emulator/memory.hpp"
+#include "emulator/addresses.hpp"
+#include "ptxrt/ptx/body.hpp"
 
 namespace ptxrt::emulator {
 
@@ -17,20 +20,32 @@ constexpr unsigned warp_size = 32;
 using LaneMask = std::uint32_t;
 constexpr LaneMask all_lanes = ~LaneMask{0};
 
+inline unsigned first_lane(LaneMask lanes) {
+  return static_cast<unsigned>(std::countr_zero(lanes));
+}
+
 template <class Visit>
 void for_each_lane(LaneMask lanes, Visit visit) {
   if (lanes == all_lanes) {
     for (unsigned lane = 0; lane < warp_size; ++lane) visit(lane);
     return;
   }
-  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
+  for (; lanes != 0; lanes &= lanes - 1) visit(first_lane(lanes));
 }
 
 /// One value of any type in each lane. Narrow integers are kept extended to 64 bits.
 using Row = std::array<std::uint64_t, warp_size>;
 
-/// The number of a row. Registers, constants and special registers all have one, so that an
-/// instruction reads every operand in the same way.
+/// The lanes in which a predicate holds.
+inline LaneMask lanes_set(const Row& predicate) {
+  LaneMask lanes = 0;
+  for (unsigned lane = warp_size; lane-- > 0;)
+    lanes = lanes << 1U | static_cast<LaneMask>(predicate[lane] & 1U);
+  return lanes;
+}
+
+/// The number of a row within its routine. Registers, constants and special registers all have one,
+/// so that an instruction reads every operand in the same way.
 using Slot = std::uint32_t;
 constexpr Slot no_slot = ~Slot{0};
 
@@ -45,17 +60,29 @@ struct Instruction {
   Slot guard = no_slot;
   bool guard_negated = false;
   std::array<Slot, 6> slots{};
-  std::uint64_t immediate = 0;  ///< An address's offset, or a branch's target.
+  std::uint64_t immediate = 0;  ///< An address's offset, a branch's target or a call's number.
   std::uint32_t mode = 0;       ///< Whatever else the action needs to know.
   std::uint32_t line = 0;
 };
 
-enum class Special { tid, ntid, ctaid, nctaid, laneid, warpid, dynamic_shared_bytes };
+/// The special registers that stay the same while a routine runs.
+enum class Special {
+  tid,
+  ntid,
+  ctaid,
+  nctaid,
+  laneid,
+  warpid,
+  lane_mask,  ///< Its `part` has a bit each for lower lanes, its own and higher ones.
+  dynamic_shared_bytes,
+  shared_bytes,
+  frame,  ///< Not PTX's: where the routine's local memory starts.
+};
 
 struct SpecialSlot {
   Slot slot;
   Special which;
-  unsigned axis;
+  unsigned part;
 };
 
 struct ConstantSlot {
@@ -63,20 +90,67 @@ struct ConstantSlot {
   std::uint64_t bits;
 };
 
-struct ParameterPlace {
+/// Where an argument or a result is: in a slot, or else at an offset in the routine's frame. For a
+/// kernel's parameters the offset is in their own space.
+struct Place {
+  Slot slot;
   std::size_t offset;
   std::size_t size;
 };
 
+/// What a call passes and gets, as the caller or as the callee has it.
+struct Passing {
+  std::vector<Place> arguments{};
+  std::vector<Place> results{};
+};
+
+/// A function that the driver provides, for one lane.
+using SystemCall = std::uint64_t (*)(Warp& warp, unsigned lane,
+                                     const std::array<std::uint64_t, 5>& arguments);
+
+/// A kernel or a device function.
+struct Routine {
+  std::string name{};
+  std::size_t file = 0;
+  bool is_kernel = false;
+  std::string refusal{};  ///< Why the emulator cannot run it; empty if it can.
+  SystemCall system = nullptr;
+
+  std::uint32_t entry = 0;
+  Passing passing{};
+  Slot slot_count = 0;
+  std::vector<ConstantSlot> constants{};
+  std::vector<SpecialSlot> specials{};
+  std::size_t frame_bytes = 0;
+  std::size_t frame_alignment = 16;
+  std::size_t parameter_bytes = 0;
+
+  std::vector<std::size_t> callees{};  ///< Those that it names.
+  bool calls_indirectly = false;
+  std::set<std::size_t> shared_variables{};
+};
+
+struct SharedVariable {
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+};
+
+/// Where the instructions from one on came from.
+struct Origin {
+  std::size_t first_instruction = 0;
+  std::size_t file = 0;
+  ptx::Location innermost{};
+  ptx::Location outermost{};  ///< Before any inlining.
+};
+
 struct Program {
   std::vector<Instruction> code;
-  Slot slot_count = 0;
-  std::vector<ConstantSlot> constants;
-  std::vector<SpecialSlot> specials;
-  std::vector<ParameterPlace> parameters;
-  std::size_t parameter_bytes = 0;
-  std::size_t local_bytes = 0;          ///< Per thread.
-  std::size_t static_shared_bytes = 0;  ///< Dynamic shared memory follows it.
+  std::vector<Routine> routines;
+  std::vector<Passing> calls;
+  std::vector<Origin> origins;
+
+  /// Numbered as addresses.hpp says.
+  std::vector<SharedVariable> shared_variables{{}, {1024, 16}, {}};
 };
 
 }  // namespace ptxrt::emulator

@@ -1,15 +1,14 @@
 #include "emulator/scopes.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt::emulator {
 namespace {
-
-std::size_t align_up(std::size_t offset, std::size_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
 
 /// Takes room for a variable at the end of `used`, and returns its offset.
 std::size_t append(std::size_t& used, const ptx::Variable& variable) {
@@ -19,18 +18,14 @@ std::size_t append(std::size_t& used, const ptx::Variable& variable) {
   return offset;
 }
 
-bool is_dynamic(const ptx::Variable& variable) {
-  return variable.space == ptx::Space::shared &&
-         (variable.linkage == ptx::Linkage::external || variable.elements == 0);
-}
-
 }  // namespace
 
-Scopes::Scopes(Program& program, const ptx::Outline& outline, const GlobalAddresses& globals)
-    : program_(program), target_(outline.target.value().value), globals_(globals), scopes_(1) {
-  for (const auto& variable : outline.variables) declare(variable);
-  open();
-}
+Scopes::Scopes(Program& program, Routine& routine, const ptx::Outline& outline, Linker& linker)
+    : program_(program),
+      routine_(routine),
+      linker_(linker),
+      target_(outline.target.value().value),
+      scopes_(1) {}
 
 void Scopes::open() {
   scopes_.push_back({.parent = current_});
@@ -43,15 +38,27 @@ void Scopes::declare(const ptx::Variable& variable) {
   scopes_[current_].declared[variable.name] = variable;
 }
 
-void Scopes::declare_parameter(const ptx::Variable& parameter) {
+Place Scopes::declare_kernel_parameter(const ptx::Variable& parameter) {
   declare(parameter);
-  const std::size_t offset = append(program_.parameter_bytes, parameter);
-  program_.parameters.push_back({offset, parameter.size()});
-  scopes_[current_].placed[parameter.name] = {ptx::Space::param, offset};
+  const std::size_t offset = append(routine_.parameter_bytes, parameter);
+  const bool opaque = parameter.type.kind == ptx::Type::Kind::opaque;
+  scopes_[current_].placed[parameter.name] =
+      opaque ? Symbol{}
+             : Symbol{Symbol::Kind::variable, ptx::Space::param, first_parameter + offset};
+  return {no_slot, offset, parameter.size()};
 }
 
-void Scopes::declare_label(std::string_view name) {
-  scopes_[current_].labels[name] = program_.code.size();
+void Scopes::declare_label(const ptx::Label& label) {
+  if (label.targets.empty()) {
+    scopes_[current_].labels[label.name] = program_.code.size();
+  } else {
+    branch_targets_[label.name] = label.targets;
+  }
+}
+
+const std::vector<ptx::Operand>* Scopes::branch_targets(std::string_view name) const {
+  const auto found = branch_targets_.find(name);
+  return found == branch_targets_.end() ? nullptr : &found->second;
 }
 
 std::pair<std::size_t, const ptx::Variable*> Scopes::look_up(std::string_view name) const {
@@ -72,75 +79,68 @@ std::pair<std::size_t, const ptx::Variable*> Scopes::look_up(std::string_view na
 
 std::optional<Symbol> Scopes::find(std::string_view name) {
   const auto [scope, variable] = look_up(name);
-  if (variable == nullptr) return std::nullopt;
   auto& placed = scopes_[scope].placed;
-  if (!placed.contains(name)) placed[name] = place(*variable);
-  return placed[name];
+  if (variable != nullptr && !placed.contains(name)) placed[name] = place(*variable);
+  const auto found = variable != nullptr ? placed[name] : linker_.find(routine_.file, name);
+  if (found && found->space == ptx::Space::shared)
+    routine_.shared_variables.insert(found->place / shared_stride);
+  return found;
 }
 
-/// What the emulator has no place for comes back in the generic space.
+std::optional<Place> Scopes::place_of(std::string_view name) {
+  const Symbol found = find(name).value_or(Symbol{});
+  if (found.kind == Symbol::Kind::in_frame) return Place{no_slot, found.place, found.size};
+  if (found.kind != Symbol::Kind::reg || found.width != 1) return std::nullopt;
+  return Place{static_cast<Slot>(found.place), 0, found.size};
+}
+
 Symbol Scopes::place(const ptx::Variable& variable) {
   using enum ptx::Space;
-  const ptx::Space space = variable.space;
-  if (space == reg && variable.vector_width == 1 && variable.size() <= sizeof(std::uint64_t)) {
-    return {reg, temporary(), variable.size()};
+  if (variable.space == reg) {
+    if (variable.type.size > sizeof(std::uint64_t) || variable.elements) return {};
+    const auto width = static_cast<Slot>(variable.vector_width);
+    return {Symbol::Kind::reg, reg, std::exchange(routine_.slot_count, routine_.slot_count + width),
+            variable.type.size, width};
   }
-  if (space == shared) return {shared, append(program_.static_shared_bytes, variable)};
-  if (space == local) return {local, append(program_.local_bytes, variable)};
-  if (const auto found = globals_.find(variable.name); found != globals_.end()) {
-    return {space, found->second};
-  }
-  return {generic};
+  if (variable.space != local && variable.space != param)
+    return linker_.define(routine_.file, variable);
+  routine_.frame_alignment = std::max(routine_.frame_alignment, variable.alignment);
+  return {Symbol::Kind::in_frame, local, append(routine_.frame_bytes, variable), variable.size()};
 }
 
 Slot Scopes::constant(std::uint64_t bits) {
-  const auto [entry, is_new] = constants_.try_emplace(bits, program_.slot_count);
-  if (is_new) program_.constants.push_back({temporary(), bits});
+  const auto [entry, is_new] = constants_.try_emplace(bits, routine_.slot_count);
+  if (is_new) routine_.constants.push_back({temporary(), bits});
   return entry->second;
 }
 
-Slot Scopes::special(Special which, unsigned axis) {
-  for (const auto& known : program_.specials) {
-    if (known.which == which && known.axis == axis) return known.slot;
+Slot Scopes::special(Special which, unsigned part) {
+  for (const auto& known : routine_.specials) {
+    if (known.which == which && known.part == part) return known.slot;
   }
-  return program_.specials.emplace_back(SpecialSlot{temporary(), which, axis}).slot;
+  return routine_.specials.emplace_back(SpecialSlot{temporary(), which, part}).slot;
 }
 
-bool Scopes::is_dynamic_shared(std::string_view name) const {
-  const ptx::Variable* variable = look_up(name).second;
-  return variable != nullptr && is_dynamic(*variable);
-}
-
-Slot Scopes::dynamic_shared_start() {
-  if (!dynamic_shared_start_) dynamic_shared_start_ = temporary();
-  return *dynamic_shared_start_;
+Slot Scopes::carry() {
+  if (!carry_) carry_ = temporary();
+  return *carry_;
 }
 
 void Scopes::refer_to_label(std::string_view name) {
   references_.push_back({name, current_, program_.code.size()});
 }
 
-std::optional<std::pair<std::string_view, std::size_t>> Scopes::finish() {
-  if (dynamic_shared_start_) {
-    std::size_t alignment = 16;
-    for (const auto& scope : scopes_) {
-      for (const auto& [name, variable] : scope.declared) {
-        if (is_dynamic(variable)) alignment = std::max(alignment, variable.alignment);
-      }
-    }
-    program_.static_shared_bytes = align_up(program_.static_shared_bytes, alignment);
-    program_.constants.push_back({*dynamic_shared_start_, program_.static_shared_bytes});
-  }
-
-  for (const auto& reference : references_) {
-    std::size_t scope = reference.scope;
-    while (scope != 0 && !scopes_[scope].labels.contains(reference.label)) {
+void Scopes::finish() {
+  for (const auto& [label, innermost, instruction] : references_) {
+    std::size_t scope = innermost;
+    while (!scopes_[scope].labels.contains(label)) {
+      if (scope == 0)
+        throw InputError(input_name, program_.code[instruction].line,
+                         support::format("Unknown symbol '{}'", label));
       scope = scopes_[scope].parent;
     }
-    if (scope == 0) return std::pair(reference.label, reference.instruction);
-    program_.code[reference.instruction].immediate = scopes_[scope].labels[reference.label];
+    program_.code[instruction].immediate = scopes_[scope].labels[label];
   }
-  return std::nullopt;
 }
 
 }  // namespace ptxrt::emulator

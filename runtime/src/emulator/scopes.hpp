@@ -1,4 +1,4 @@
-// What names mean inside one kernel.
+// What names mean inside one routine.
 #pragma once
 
 #include <map>
@@ -6,52 +6,46 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/program.hpp"
-#include "ptxrt/ptx/body.hpp"
+#include "emulator/linker.hpp"
 
 namespace ptxrt::emulator {
 
-/// The addresses of a module's global and constant variables.
-using GlobalAddresses = std::map<std::string_view, Address>;
-
-struct Symbol {
-  ptx::Space space = ptx::Space::reg;
-  std::uint64_t place = 0;  ///< A register's slot, or a variable's address in its space.
-  std::size_t size = 0;     ///< Of a register.
-};
-
-/// Nested scopes of registers, variables and labels. It lays out the program's memory and slots as
-/// names are declared or first used.
+/// Nested scopes of registers, variables and labels. It lays out the routine's frame and slots as
+/// names are first used.
 class Scopes {
  public:
-  Scopes(Program& program, const ptx::Outline& outline, const GlobalAddresses& globals);
+  Scopes(Program& program, Routine& routine, const ptx::Outline& outline, Linker& linker);
 
   [[nodiscard]] Arch target() const { return target_; }
+  [[nodiscard]] Program& program() const { return program_; }
+  [[nodiscard]] Routine& routine() const { return routine_; }
 
   void open();
   void close();
   void declare(const ptx::Variable& variable);
-  void declare_parameter(const ptx::Variable& parameter);
+  Place declare_kernel_parameter(const ptx::Variable& parameter);
 
-  /// Puts a label at the next instruction.
-  void declare_label(std::string_view name);
+  /// Puts a label at the next instruction, or names a list of targets.
+  void declare_label(const ptx::Label& label);
+  [[nodiscard]] const std::vector<ptx::Operand>* branch_targets(std::string_view name) const;
 
   std::optional<Symbol> find(std::string_view name);
 
-  Slot constant(std::uint64_t bits);
-  Slot special(Special which, unsigned axis);
-  Slot temporary() { return program_.slot_count++; }
+  /// Where a register or a variable of the frame is; nothing for any other name.
+  std::optional<Place> place_of(std::string_view name);
 
-  /// A slot that will hold where dynamic shared memory starts, once all static memory is laid out.
-  Slot dynamic_shared_start();
-  [[nodiscard]] bool is_dynamic_shared(std::string_view name) const;
+  Slot constant(std::uint64_t bits);
+  Slot special(Special which, unsigned part);
+  Slot temporary() { return routine_.slot_count++; }
+
+  /// The flag that instructions with .cc write, and addc, subc and madc read.
+  Slot carry();
 
   /// Notes that the next instruction branches to a label, which may come later.
   void refer_to_label(std::string_view name);
 
-  /// Fills in branch targets and the start of dynamic shared memory. Returns a label that was never
-  /// declared, with the instruction that refers to it, if there is one.
-  std::optional<std::pair<std::string_view, std::size_t>> finish();
+  /// Fills in the targets of branches. Throws an InputError for a label that was never declared.
+  void finish();
 
  private:
   struct Scope {
@@ -70,13 +64,15 @@ class Scopes {
   Symbol place(const ptx::Variable& variable);
 
   Program& program_;
+  Routine& routine_;
+  Linker& linker_;
   Arch target_;
-  const GlobalAddresses& globals_;
-  std::vector<Scope> scopes_;  ///< The first is the module's.
+  std::vector<Scope> scopes_;
   std::size_t current_ = 0;
   std::vector<Reference> references_;
+  std::map<std::string_view, std::vector<ptx::Operand>> branch_targets_;
   std::map<std::uint64_t, Slot> constants_;
-  std::optional<Slot> dynamic_shared_start_;
+  std::optional<Slot> carry_;
 };
 
 }  // namespace ptxrt::emulator

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstdio>
 #include <map>
 
 #include "emulator/calls.hpp"
@@ -58,18 +59,18 @@ Operation kernel_operation(CUfunction function, Index3 grid, Index3 block, unsig
   if (shared_bytes > kernel->dynamic_shared_limit) {
     throw Failure(CUDA_ERROR_INVALID_VALUE, "more shared memory than the kernel has opted into");
   }
-  std::vector<std::byte> values(kernel->program.parameter_bytes);
-  for (const auto& [offset, size] : kernel->program.parameters) {
+  std::vector<std::byte> values(kernel->routine->parameter_bytes);
+  for (const auto& [slot, offset, size] : kernel->routine->passing.arguments) {
     std::copy_n(static_cast<const std::byte*>(*arguments++), size, values.data() + offset);
   }
   return [=](Machine& machine) {
     std::vector<std::byte> parameters = values;
     try {
-      run_grid(
-          {kernel->program, kernel->symbol, machine.memory, grid, block, shared_bytes, parameters});
+      run_grid({machine.model, *kernel, machine.memory, grid, block, shared_bytes, parameters});
     } catch (const Failure& fault) {
       machine.fault = fault;  // The launch itself succeeds, as an asynchronous one would.
     }
+    if (kernel->prints) static_cast<void>(std::fflush(stdout));
   };
 }
 

@@ -84,10 +84,12 @@ CUresult load_module(CUmodule* handle, const void* image, unsigned count, CUjit_
   };
   return in_context([&](Machine& machine) {
     const support::Stopwatch stopwatch;
+    const Inputs alone{{{"", static_cast<const char*>(image)}}};
+    const Inputs& inputs =
+        option(jit_inputs) != nullptr ? *static_cast<const Inputs*>(*option(jit_inputs)) : alone;
     try {
-      *handle = reinterpret_cast<CUmodule>(
-          &machine.modules.emplace_back(static_cast<const char*>(image), machine.model,
-                                        number(driver::jit_max_threads_per_block), machine.memory));
+      *handle = reinterpret_cast<CUmodule>(&machine.modules.emplace_back(
+          inputs, machine.model, number(driver::jit_max_threads_per_block), machine.memory));
     } catch (const Failure& failure) {
       if (void** log = option(CU_JIT_ERROR_LOG_BUFFER)) {
         copy_text(failure.what(), static_cast<char*>(*log),
@@ -111,12 +113,7 @@ void serve_modules(driver::Table& table) {
   };
   table.module_function.function = [](CUfunction* function, CUmodule handle, const char* symbol) {
     return in_context([&](Machine&) {
-      auto& kernels = reinterpret_cast<Module*>(handle)->kernels();
-      const auto found = kernels.find(symbol);
-      if (found == kernels.end()) throw Failure(CUDA_ERROR_NOT_FOUND, "");
-      if (!found->second.refusal.empty())
-        throw Failure(CUDA_ERROR_NOT_SUPPORTED, found->second.refusal);
-      *function = reinterpret_cast<CUfunction>(&found->second);
+      *function = reinterpret_cast<CUfunction>(&reinterpret_cast<Module*>(handle)->kernel(symbol));
     });
   };
   table.module_global.function = [](CUdeviceptr* address, std::size_t* size, CUmodule handle,
@@ -140,8 +137,7 @@ void serve_functions(driver::Table& table) {
       const Kernel& kernel = *reinterpret_cast<Kernel*>(function);
       std::optional<std::size_t> figure;
       if (wanted == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) figure = kernel.max_threads;
-      if (wanted == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
-        figure = kernel.program.static_shared_bytes;
+      if (wanted == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) figure = kernel.static_shared_bytes;
       if (wanted == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         figure = kernel.dynamic_shared_limit;
       if (!figure) throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator has no machine code");

@@ -1,6 +1,7 @@
 #include "emulator/warp.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "emulator/failure.hpp"
 #include "support/format.hpp"
@@ -10,90 +11,61 @@ namespace {
 
 using support::format;
 
-unsigned first_lane(LaneMask lanes) { return static_cast<unsigned>(std::countr_zero(lanes)); }
-
-LaneMask lanes_set(const Row& predicate) {
-  LaneMask lanes = 0;
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    lanes |= static_cast<LaneMask>(predicate[lane] & 1U) << lane;
-  }
-  return lanes;
-}
+constexpr std::uint64_t turn_instructions = 4096;
+constexpr unsigned turn_polls = 32;
 
 }  // namespace
 
-Warp::Warp(const Launch& launch, std::span<std::byte> shared, unsigned first_thread,
-           unsigned threads)
-    : launch_(launch),
-      shared_(shared),
-      first_thread_(first_thread),
-      present_(all_lanes >> (warp_size - threads)),
-      rows_(launch.program.slot_count),
-      local_(launch.program.local_bytes * threads) {
-  for (const auto& constant : launch.program.constants) rows_[constant.slot].fill(constant.bits);
+std::string two_barriers(unsigned own, unsigned others) {
+  return format(
+      "waits at barrier {} while other threads wait at barrier {}, so neither can complete", own,
+      others);
 }
 
-Index3 Warp::thread_index(unsigned lane) const {
-  const unsigned thread = first_thread_ + lane;
-  const Index3& block = launch_.block;
-  return {thread % block[0], thread / block[0] % block[1], thread / (block[0] * block[1])};
-}
-
-std::uint64_t Warp::special(const SpecialSlot& wanted, const Index3& block, unsigned lane) const {
-  switch (wanted.which) {
-    case Special::tid:
-      return thread_index(lane).at(wanted.axis);
-    case Special::ntid:
-      return launch_.block.at(wanted.axis);
-    case Special::ctaid:
-      return block.at(wanted.axis);
-    case Special::nctaid:
-      return launch_.grid.at(wanted.axis);
-    case Special::laneid:
-      return lane;
-    case Special::warpid:
-      return first_thread_ / warp_size;
-    case Special::dynamic_shared_bytes:
-      break;
-  }
-  return launch_.dynamic_shared_bytes;
-}
+Warp::Warp(const Launch& launch, const SharedMemory& shared, RaceCheck* races,
+           unsigned first_thread)
+    : launch_(launch), races_(races), first_thread_(first_thread), memory_(launch, shared) {}
 
 void Warp::start(const Index3& block) {
-  for (const auto& wanted : launch_.program.specials) {
-    for_each_lane(present_,
-                  [&](unsigned lane) { rows_[wanted.slot][lane] = special(wanted, block, lane); });
-  }
-  live_ = present_;
-  schedule({0, present_});
+  const Routine& kernel = *launch_.kernel.routine;
+  block_ = block;
+  live_ = all_lanes >> (warp_size - std::min(warp_size, launch_.threads() - first_thread_));
+  for_each_lane(live_, [&](unsigned lane) {
+    returns_[lane].clear();
+    memory_.stack(lane).resize(0, races_ != nullptr);
+    memory_.stack(lane).resize(kernel.frame_bytes, races_ != nullptr);
+  });
+  enter(kernel, 0, live_);
 }
 
-void Warp::schedule(Path path) {
-  const auto place = std::ranges::lower_bound(ready_, path.next, std::greater{}, &Path::next);
-  if (place != ready_.end() && place->next == path.next) {
-    place->lanes |= path.lanes;
-  } else {
-    ready_.insert(place, path);
-  }
+void Warp::schedule(const Path& path) {
+  ready_.add(path);
+  limit_ = ready_.limit();
 }
 
-void Warp::run() {
+std::uint64_t Warp::run(std::uint64_t most) {
+  turn_end_ = std::min(most, turn_instructions);
+  polls_left_ = turn_polls;
   try {
-    while (!ready_.empty()) {
-      current_ = ready_.back();
-      ready_.pop_back();
+    while (turn_ < turn_end_ && !ready_.empty()) {
+      current_ = ready_.take();
+      limit_ = ready_.limit();
       run_path();
-      if (current_.lanes != 0) schedule(current_);
+      if (current_.lanes != 0) ready_.add(current_);
       if (!gathering_.empty()) finish_gathers();
     }
   } catch (const Failure& failure) {
-    throw Failure(failure.code(), format("{}: {}", place(lane_, current_.next), failure.what()));
+    throw Failure(failure.code(), place(lane_, current_.next - 1, failure.what()));
   }
+  ready_.end_turn(polls_left_ == 0);
+  clock_ += turn_;
+  return std::exchange(turn_, 0);
 }
 
 /// Runs the current path until it ends, waits, or is no longer the furthest behind.
 void Warp::run_path() {
-  const Instruction* code = launch_.program.code.data();
+  const Instruction* code = launch_.program().code.data();
+  rows_ = registers_[current_.depth].data();
   do {
     const Instruction& instruction = code[current_.next++];
     LaneMask lanes = current_.lanes;
@@ -102,7 +74,7 @@ void Warp::run_path() {
       lanes &= instruction.guard_negated ? ~set : set;
     }
     if (lanes != 0) instruction.action(instruction, *this, lanes);
-  } while (current_.lanes != 0 && (ready_.empty() || current_.next < ready_.back().next));
+  } while (++turn_ < turn_end_ && current_.lanes != 0 && current_.rank() < limit_);
 }
 
 void Warp::branch(LaneMask lanes, std::uint32_t target) {
@@ -110,40 +82,39 @@ void Warp::branch(LaneMask lanes, std::uint32_t target) {
     current_.next = target;
   } else {
     current_.lanes &= ~lanes;
-    schedule({target, lanes});
+    schedule({target, current_.depth, lanes});
   }
 }
 
 void Warp::exit(LaneMask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) { copies_[lane].complete_all(*this, lane); });
   current_.lanes &= ~lanes;
   live_ &= ~lanes;
 }
 
-void Warp::wait_at_barrier(LaneMask lanes, unsigned barrier) {
+void Warp::wait_at_barrier(LaneMask lanes, const Arrival& arrival) {
   current_.lanes &= ~lanes;
-  at_barrier_.push_back({current_.next, lanes, barrier});
+  at_barrier_.push_back({{current_.next, current_.depth, lanes}, arrival});
 }
 
-unsigned Warp::barrier() const { return at_barrier_.empty() ? 0 : at_barrier_.front().barrier; }
-
-void Warp::require_all_at(unsigned barrier) const {
-  const auto deadlock = [this](const Path& path, std::string_view reason) {
-    return Failure(CUDA_ERROR_LAUNCH_FAILED,
-                   format("{}: {}", place(first_lane(path.lanes), path.next), reason));
-  };
-  if (!gathering_.empty()) {
-    throw deadlock(gathering_.front(), "waits for lanes of its warp that will never arrive");
+std::optional<Arrival> Warp::arrival() const {
+  if (at_barrier_.empty()) return std::nullopt;
+  Arrival whole = at_barrier_.front().arrival;
+  whole.poll = {};
+  LaneMask there = 0;
+  for (const auto& [path, arrival] : at_barrier_) {
+    if (arrival.barrier != whole.barrier) return std::nullopt;
+    there |= path.lanes;
+    whole.waits = whole.waits || arrival.waits;
+    whole.poll.ayes += arrival.poll.ayes;
+    whole.poll.voters += arrival.poll.voters;
   }
-  for (const Path& path : at_barrier_) {
-    if (path.barrier == barrier) continue;
-    throw deadlock(path, format("waits at barrier {} while other threads wait at barrier {}, so "
-                                "neither can complete",
-                                path.barrier, barrier));
-  }
+  return there == live_ ? std::optional(whole) : std::nullopt;
 }
 
-void Warp::pass_barrier() {
-  for (const Path& path : at_barrier_) schedule(path);
+void Warp::pass_barrier(const Poll& poll) {
+  poll_ = poll;
+  for (const Waiting& waiting : at_barrier_) ready_.add(waiting.path);
   at_barrier_.clear();
 }
 
@@ -157,48 +128,73 @@ void Warp::gather(LaneMask lanes, const Row& values, const Row& members) {
                   format("the mask {:#x} leaves out the lane that uses it", members_[lane]));
   });
   current_.lanes &= ~lanes;
-  gathering_.push_back({current_.next, lanes});
+  gathering_.push_back({current_.next, current_.depth, lanes});
 }
 
-void Warp::finish_gathers() {
+/// The lanes whose members are all there, with the same mask.
+LaneMask Warp::complete_gathers() const {
   LaneMask waiting = 0;
   for (const Path& path : gathering_) waiting |= path.lanes;
   LaneMask complete = 0;
-  for_each_lane(waiting, [&](unsigned lane) {
+  while (waiting != 0) {
+    const unsigned lane = first_lane(waiting);
     LaneMask alike = 0;
     for_each_lane(waiting, [&](unsigned other) {
       if (members_[other] == members_[lane]) alike |= 1U << other;
     });
-    if ((members(lane) & ~alike) == 0) complete |= 1U << lane;
-  });
+    if ((members(lane) & ~alike) == 0) complete |= alike;
+    waiting &= ~alike;
+  }
+  return complete;
+}
 
+void Warp::finish_gathers() {
+  gathered_ = complete_gathers();
   for (Path& path : gathering_) {
-    const LaneMask lanes = path.lanes & complete;
+    const LaneMask lanes = path.lanes & gathered_;
     if (lanes == 0) continue;
-    const Instruction& instruction = launch_.program.code[path.next];
+    current_ = {path.next + 1, path.depth, lanes};
+    rows_ = registers_[path.depth].data();
+    const Instruction& instruction = launch_.program().code[path.next];
     instruction.action(instruction, *this, lanes);
-    schedule({path.next + 1, lanes});
+    ready_.add(current_);
     path.lanes &= ~lanes;
   }
   std::erase_if(gathering_, [](const Path& path) { return path.lanes == 0; });
 }
 
-std::string Warp::place(unsigned lane, std::uint32_t next) const {
-  const Index3 thread = thread_index(lane);
-  return format("thread ({}, {}, {}), PTX line {}", thread[0], thread[1], thread[2],
-                launch_.program.code[next - 1].line);
+std::string Warp::place(unsigned lane, std::uint32_t instruction, const std::string& what) const {
+  const Module& module = *launch_.kernel.module;
+  std::string text =
+      format("thread {}, {}: {}", to_string(index_in(launch_.block, first_thread_ + lane)),
+             module.describe(instruction), what);
+  constexpr std::size_t most_callers = 6;
+  const auto& returns = returns_[lane];
+  for (std::size_t i = 0; i < std::min(returns.size(), most_callers); ++i)
+    text += "\ncalled from " + module.describe(returns[returns.size() - 1 - i].next - 1);
+  return text;
 }
 
-void Warp::out_of_bounds(ptx::Space space, Address address, std::size_t bytes, std::size_t size) {
-  throw Failure(CUDA_ERROR_ILLEGAL_ADDRESS,
-                format("an access to {} bytes at offset {} of {} memory, which has {}", bytes,
-                       address, to_string(space), size));
+void Warp::require_united() const {
+  const auto fail = [&](const Path& path, const std::string& reason) {
+    return Failure(CUDA_ERROR_LAUNCH_FAILED, place(first_lane(path.lanes), path.next - 1, reason));
+  };
+  if (!gathering_.empty())
+    throw fail(gathering_.front(), "waits for lanes of its warp that will never arrive");
+  const unsigned first = at_barrier_.front().arrival.barrier;
+  for (const auto& [path, arrival] : at_barrier_) {
+    if (arrival.barrier != first) throw fail(path, two_barriers(arrival.barrier, first));
+  }
 }
 
-void Warp::misaligned(Address address, std::size_t bytes) {
-  throw Failure(
-      CUDA_ERROR_MISALIGNED_ADDRESS,
-      format("an access to {} bytes at {:#x} is not aligned to its size", bytes, address));
+void Warp::fail_waiting(const std::string& reason) const {
+  const Path& path = at_barrier_.front().path;
+  throw Failure(CUDA_ERROR_LAUNCH_FAILED, place(first_lane(path.lanes), path.next - 1, reason));
+}
+
+void Warp::fail_running(const std::string& reason) const {
+  const Path& path = ready_.first();
+  throw Failure(CUDA_ERROR_LAUNCH_TIMEOUT, place(first_lane(path.lanes), path.next, reason));
 }
 
 }  // namespace ptxrt::emulator

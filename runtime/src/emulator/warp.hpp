@@ -1,116 +1,146 @@
 #pragma once
 
-#include "emulator/grid.hpp"
-#include "ptxrt/ptx/declaration.hpp"
+#include <optional>
+
+#include "emulator/async_copies.hpp"
+#include "emulator/paths.hpp"
+#include "emulator/race_check.hpp"
 
 namespace ptxrt::emulator {
 
-/// Up to 32 threads. Lanes that are at the same instruction form a path and run together. The path
-/// that is furthest behind goes first, which is how paths that parted meet again.
+/// The predicates that threads bring to a barrier.
+struct Poll {
+  unsigned ayes = 0;
+  unsigned voters = 0;
+};
+
+/// Of lanes at one of the block's barriers.
+struct Arrival {
+  unsigned barrier = 0;
+  unsigned threads = 0;  ///< How many it expects; 0 for all.
+  bool waits = true;
+  Poll poll{};
+};
+
+/// Why a thread that waits at one barrier cannot go on.
+std::string two_barriers(unsigned own, unsigned others);
+
+/// Up to 32 threads. warp.cpp runs them, and warp_calls.cpp takes them into and out of routines.
 class Warp {
  public:
-  Warp(const Launch& launch, std::span<std::byte> shared, unsigned first_thread, unsigned threads);
+  /// `races` is null unless the launch is sanitized.
+  Warp(const Launch& launch, const SharedMemory& shared, RaceCheck* races, unsigned first_thread);
 
   // For the block.
 
   void start(const Index3& block);
-
-  /// Runs until each lane has finished or waits.
-  void run();
-
+  [[nodiscard]] bool can_run() const { return !ready_.empty(); }
   [[nodiscard]] bool finished() const { return live_ == 0; }
 
-  /// A barrier at which lanes wait, if any do.
-  [[nodiscard]] unsigned barrier() const;
+  /// Runs for one turn of up to `most` instructions, and returns how many that was.
+  std::uint64_t run(std::uint64_t most);
 
-  /// Throws unless every lane that has not finished waits at this barrier.
-  void require_all_at(unsigned barrier) const;
-  void pass_barrier();
+  /// Set once every lane that has not finished is at the same barrier.
+  [[nodiscard]] std::optional<Arrival> arrival() const;
+  void pass_barrier(const Poll& poll);
+
+  /// Each throws a Failure with the place of a lane. The first does so only if that is not set.
+  void require_united() const;
+  [[noreturn]] void fail_waiting(const std::string& reason) const;
+  [[noreturn]] void fail_running(const std::string& reason) const;
 
   // For instructions.
 
   Row& operator[](Slot slot) { return rows_[slot]; }
 
+  [[nodiscard]] const Launch& launch() const { return launch_; }
+  [[nodiscard]] unsigned number() const { return first_thread_ / warp_size; }
+  [[nodiscard]] std::uint32_t next_instruction() const { return current_.next; }
+  [[nodiscard]] std::uint64_t clock() const { return clock_ + turn_; }
+  [[nodiscard]] RaceCheck* races() const { return races_; }
+  Reach& memory() { return memory_; }
+  AsyncCopies& copies(unsigned lane) { return copies_.at(lane); }
+
   void branch(LaneMask lanes, std::uint32_t target);
   void exit(LaneMask lanes);
-  void wait_at_barrier(LaneMask lanes, unsigned barrier);
+  void call(LaneMask lanes, const Routine& callee, const Passing& passing);
+  void return_from_call(LaneMask lanes);
+
+  void wait_at_barrier(LaneMask lanes, const Arrival& arrival);
+  [[nodiscard]] const Poll& last_poll() const { return poll_; }
 
   /// Has each lane offer a value and wait for the lanes that its row of `members` names. Once they
   /// are all there, the next instruction runs for each and may read offered().
   void gather(LaneMask lanes, const Row& values, const Row& members);
   [[nodiscard]] std::uint64_t offered(unsigned lane) const { return offered_[lane]; }
+  [[nodiscard]] LaneMask gathered_lanes() const { return gathered_; }
   [[nodiscard]] LaneMask members(unsigned lane) const { return members_[lane] & live_; }
 
-  /// The host memory behind an access of `bytes`, which must be aligned and in bounds.
-  template <ptx::Space In>
-  std::byte* locate(Address address, std::size_t bytes, unsigned lane) {
-    using enum ptx::Space;
-    lane_ = lane;
-    if ((address & (bytes - 1)) != 0) misaligned(address, bytes);
-    if constexpr (In == shared) return within(shared_, In, address, bytes);
-    if constexpr (In == param) return within(launch_.parameters, In, address, bytes);
-    if constexpr (In == local) return within(local_memory(lane), In, address, bytes);
-    if constexpr (In == generic) {
-      const Address offset = address % window_bytes;
-      if (address - offset == shared_window) return locate<shared>(offset, bytes, lane);
-      if (address - offset == local_window) return locate<local>(offset, bytes, lane);
-      if (address - offset == parameter_window) return locate<param>(offset, bytes, lane);
-    }
-    if (!recent_.holds(address, bytes)) recent_ = launch_.memory.find(address, bytes);
-    return recent_.at(address);
+  /// Says that this instruction may be part of waiting for another thread, which shortens the turn.
+  void poll_memory() {
+    polls_left_ -= polls_left_ != 0 ? 1 : 0;
+    if (polls_left_ == 0) turn_end_ = 0;
   }
 
   /// Names the lane that a Failure from the current instruction is about.
   void blame(unsigned lane) { lane_ = lane; }
 
  private:
-  struct Path {
-    std::uint32_t next;  ///< The instruction that it runs next.
-    LaneMask lanes;
-    unsigned barrier = 0;
+  /// What a lane needs to get back from a call.
+  struct Return {
+    const Routine* callee;
+    const Passing* passing;  ///< The caller's.
+    std::uint32_t next;
+    std::size_t frame;
+    std::size_t stack_before;
   };
 
-  static std::byte* within(std::span<std::byte> memory, ptx::Space space, Address address,
-                           std::size_t bytes) {
-    if (address > memory.size() || bytes > memory.size() - address) {
-      out_of_bounds(space, address, bytes, memory.size());
-    }
-    return memory.data() + address;
-  }
-  [[noreturn]] static void out_of_bounds(ptx::Space space, Address address, std::size_t bytes,
-                                         std::size_t size);
-  [[noreturn]] static void misaligned(Address address, std::size_t bytes);
+  struct Waiting {
+    Path path;
+    Arrival arrival;
+  };
 
-  std::span<std::byte> local_memory(unsigned lane) {
-    const std::size_t bytes = launch_.program.local_bytes;
-    return std::span(local_).subspan(lane * bytes, bytes);
-  }
-
-  [[nodiscard]] Index3 thread_index(unsigned lane) const;
-  [[nodiscard]] std::uint64_t special(const SpecialSlot& wanted, const Index3& block,
-                                      unsigned lane) const;
-  [[nodiscard]] std::string place(unsigned lane, std::uint32_t next) const;
-
-  void schedule(Path path);
   void run_path();
+  void schedule(const Path& path);
   void finish_gathers();
+  [[nodiscard]] LaneMask complete_gathers() const;
+  [[nodiscard]] std::string place(unsigned lane, std::uint32_t instruction,
+                                  const std::string& what) const;
+
+  void enter(const Routine& routine, std::uint32_t depth, LaneMask lanes);
+  [[nodiscard]] std::size_t frame(unsigned lane, std::uint32_t depth) const;
+  [[nodiscard]] std::uint64_t special(const SpecialSlot& wanted, std::uint32_t depth,
+                                      unsigned lane) const;
+  Segment bytes_of(const Place& place, std::uint32_t depth, unsigned lane);
+  void call_system(LaneMask lanes, const Routine& callee, const Passing& passing);
 
   const Launch& launch_;
-  std::span<std::byte> shared_;
+  RaceCheck* races_;
   unsigned first_thread_;
-  LaneMask present_;
+  Index3 block_{};
+  Reach memory_;
+  std::array<AsyncCopies, warp_size> copies_;
 
-  std::vector<Row> rows_;
-  std::vector<std::byte> local_;
-  Segment recent_;
+  /// The registers for each depth of calls. Lanes in different routines share the rows.
+  std::vector<std::vector<Row>> registers_;
+  Row* rows_ = nullptr;
+  std::array<std::vector<Return>, warp_size> returns_;
 
   LaneMask live_ = 0;
-  Path current_{};
-  std::vector<Path> ready_;  ///< The furthest behind is last.
-  std::vector<Path> at_barrier_;
+  Path current_;
+  ReadyPaths ready_;
+  std::uint64_t limit_ = 0;
+  std::vector<Waiting> at_barrier_;
+  Poll poll_;
   std::vector<Path> gathering_;
+  LaneMask gathered_ = 0;
   Row offered_{};
   std::array<LaneMask, warp_size> members_{};
+
+  std::uint64_t clock_ = 0;
+  std::uint64_t turn_ = 0;  ///< Instructions so far in this one.
+  std::uint64_t turn_end_ = 0;
+  unsigned polls_left_ = 0;
   unsigned lane_ = 0;
 };
 

@@ -52,6 +52,12 @@ std::string_view detail::ImageState::lowered(std::string_view wanted) const {
   return found == lowered_names.end() ? wanted : found->second;
 }
 
+Image detail::with_inputs(const Image& cubin, std::span<const Image> inputs) {
+  auto state = std::make_shared<ImageState>(*Access::state(cubin));
+  state->made_from.assign(inputs.begin(), inputs.end());
+  return Access::make<Image>(std::move(state));
+}
+
 Image detail::make_image(std::string content, std::string name,
                          std::map<std::string, std::string> lowered_names) {
   if (content.size() > Image::max_bytes) {

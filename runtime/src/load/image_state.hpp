@@ -21,6 +21,7 @@ struct ImageState {
   std::vector<std::string> exported;  ///< The symbols that no other input of a link may define.
   std::map<std::string, std::string> lowered_names;
   bool relocatable = false;
+  std::vector<Image> made_from;  ///< The inputs of a link or an assembly, for the emulator.
 
   /// The symbol for a name that was given to the compiler; any other name as it is.
   [[nodiscard]] std::string_view lowered(std::string_view wanted) const;
@@ -28,5 +29,8 @@ struct ImageState {
 
 Image make_image(std::string content, std::string name,
                  std::map<std::string, std::string> lowered_names = {});
+
+/// A copy of a cubin that knows its inputs.
+Image with_inputs(const Image& cubin, std::span<const Image> inputs);
 
 }  // namespace ptxrt::detail

@@ -3,6 +3,9 @@
 #include <cstring>
 #include <random>
 
+#include "access.hpp"
+#include "emulator/emulator.hpp"
+#include "load/image_state.hpp"
 #include "load/load_options.hpp"
 #include "support/format.hpp"
 
@@ -43,8 +46,18 @@ class OptionArrays {
   std::vector<void*> values_;
 };
 
-JitResult attempt(const std::shared_ptr<ContextState>& context, const char* code,
-                  const LoadOptions& options, std::size_t log_bytes) {
+/// The PTX that a cubin was made from, if this process made it.
+std::optional<emulator::Inputs> ptx_behind(const Image& image) {
+  emulator::Inputs inputs{.linked = true};
+  for (const Image& input : Access::state(image)->made_from) {
+    if (input.kind() == ImageKind::ptx) inputs.files.push_back({input.name(), input.content()});
+    inputs.has_machine_code = inputs.has_machine_code || input.kind() != ImageKind::ptx;
+  }
+  return inputs.files.empty() ? std::nullopt : std::optional(inputs);
+}
+
+JitResult attempt(const std::shared_ptr<ContextState>& context, const Image& image,
+                  const char* code, const LoadOptions& options, std::size_t log_bytes) {
   JitResult result{.module = make_owned(context, &Table::module_unload, Release::when_idle),
                    .info_log = std::string(log_bytes, '\0'),
                    .error_log = std::string(log_bytes, '\0')};
@@ -53,6 +66,8 @@ JitResult attempt(const std::shared_ptr<ContextState>& context, const char* code
   arrays.add(CU_JIT_LOG_VERBOSE, 1);
   arrays.add_log(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, result.info_log);
   arrays.add_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, result.error_log);
+  const auto inputs = context->properties().emulated ? ptx_behind(image) : std::nullopt;
+  if (inputs) arrays.add(emulator::jit_inputs, reinterpret_cast<std::uintptr_t>(&*inputs));
   const std::size_t time = arrays.add(CU_JIT_WALL_TIME, 0);
 
   result.code = context->try_call(&Table::module_load, result.module->receive(), code,
@@ -84,8 +99,9 @@ JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
   for (bool force = options.force_compile;; force = true) {
     const std::string unique = force && is_ptx ? made_unique(image.content()) : "";
     // An image's content is a std::string, and so has the NUL that PTX needs.
-    JitResult result = attempt(context, unique.empty() ? image.content().data() : unique.c_str(),
-                               options, std::min(log_bytes, most_log_bytes));
+    JitResult result =
+        attempt(context, image, unique.empty() ? image.content().data() : unique.c_str(), options,
+                std::min(log_bytes, most_log_bytes));
     const bool cut = std::max(result.info_log.size(), result.error_log.size()) + 1 >= log_bytes;
     if (!cut || (!is_ptx && result.code == CUDA_SUCCESS)) return result;
     log_bytes *= 8;

@@ -20,7 +20,8 @@ struct Operand {
     f64,      ///< likewise
     address,  ///< [name + value]; `name` may be empty. Whatever follows a comma is in `parts`.
     vector,   ///< {parts}
-    list,     ///< (parts); in an initializer also name(parts), as in generic(x)
+    list,     ///< (parts); in an initializer also name(parts), as in generic(x), and value(parts),
+              ///< which masks
     pair,     ///< parts[0] | parts[1]
   };
 
@@ -48,9 +49,16 @@ struct Label {
   std::vector<Operand> targets{};  ///< For a label on `.branchtargets`.
 };
 
+/// From `.loc`: where in the source the next instructions come from.
+struct Location {
+  std::size_t file = 0;  ///< A key of Outline::files.
+  std::size_t line = 0;
+  bool inlined = false;
+};
+
 enum class Brace { open, close };
 
-using Statement = std::variant<Instruction, Variable, Label, Brace>;
+using Statement = std::variant<Instruction, Variable, Label, Location, Brace>;
 
 /// Throws an InputError that names `file` and the line for a syntax error.
 std::vector<Statement> parse_body(const Routine& routine, const std::string& file);

@@ -1,9 +1,32 @@
 // Instructions in which the lanes of a warp exchange values. Each becomes two: the lanes gather,
 // and then each computes its result from what the others offered.
+#include <algorithm>
+
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace {
+
+void read_active_lanes(const Instruction& in, Warp& warp, LaneMask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = lanes; });
+}
+
+/// Operand number `at`; or without .sync, as before sm_70, whichever lanes are there.
+Slot members_of(Decoder& d, bool synchronises, std::size_t at) {
+  d.require_operands(synchronises ? at + 1 : at);
+  if (synchronises) return d.source(d.operand(at), ptx_type<LaneMask>());
+  const Slot active = d.scopes().temporary();
+  d.emit({.action = read_active_lanes, .slots = {active}});
+  return active;
+}
+
+/// The slots of d[|p].
+std::array<Slot, 2> results_of(Decoder& d) {
+  const ptx::Operand& target = d.operand(0);
+  if (target.kind != ptx::Operand::Kind::pair)
+    return {d.destination(target), d.scopes().temporary()};
+  return {d.destination(target.parts[0]), d.destination(target.parts[1])};
+}
 
 enum class Shuffle { up, down, butterfly, indexed };
 
@@ -29,20 +52,18 @@ void shuffle(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-/// shfl.sync.MODE.b32 d[|p], a, b, c, members
+/// shfl[.sync].MODE.b32 d[|p], a, b, c[, members]
 void decode_shfl(Decoder& d) {
   const auto mode = d.take_one_of({".up", ".down", ".bfly", ".idx"});
-  if (!mode || !d.take(".sync")) d.unsupported();
+  if (!mode) d.unsupported();
   const ptx::Type type = d.take_type();
-  d.require_operands(5);
-  const ptx::Operand& target = d.operand(0);
-  const bool pair = target.kind == ptx::Operand::Kind::pair;
-  const Instruction finish{.action = shuffle,
-                           .slots = {d.destination(pair ? target.parts[0] : target),
-                                     pair ? d.destination(target.parts[1]) : d.scopes().temporary(),
-                                     d.source(d.operand(2), type), d.source(d.operand(3), type)},
-                           .mode = *mode};
-  emit_gather(d, d.source(d.operand(1), type), d.source(d.operand(4), type));
+  const Slot members = members_of(d, d.take(".sync"), 4);
+  const auto [value, in_range] = results_of(d);
+  const Instruction finish{
+      .action = shuffle,
+      .slots = {value, in_range, d.source(d.operand(2), type), d.source(d.operand(3), type)},
+      .mode = *mode};
+  emit_gather(d, d.source(d.operand(1), type), members);
   d.emit(finish);
 }
 
@@ -60,28 +81,81 @@ void vote(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-/// vote.sync.MODE d, [!]a, members
+/// vote[.sync].MODE d, [!]a[, members]
 void decode_vote(Decoder& d) {
   const auto mode = d.take_one_of({".all", ".any", ".uni", ".ballot"});
-  if (!mode || !d.take(".sync")) d.unsupported();
+  if (!mode) d.unsupported();
   d.take_type();
-  d.require_operands(3);
-  emit_gather(d, d.source(d.operand(1), ptx_type<bool>()),
-              d.source(d.operand(2), ptx_type<LaneMask>()));
+  const Slot members = members_of(d, d.take(".sync"), 2);
+  emit_gather(d, d.source(d.operand(1), ptx_type<bool>()), members);
   d.emit({.action = vote, .slots = {d.destination(d.operand(0))}, .mode = *mode});
+}
+
+/// `immediate` masks the bits that count, and `mode` says whether all members must agree.
+void match(const Instruction& in, Warp& warp, LaneMask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    LaneMask alike = 0;
+    for_each_lane(warp.members(lane), [&](unsigned other) {
+      if (((warp.offered(other) ^ warp.offered(lane)) & in.immediate) == 0) alike |= 1U << other;
+    });
+    const bool all = alike == warp.members(lane);
+    warp[in.slots[0]][lane] = all || in.mode == 0 ? alike : 0;
+    warp[in.slots[1]][lane] = to_bits(all);
+  });
+}
+
+/// match.MODE.sync d[|p], a, members
+void decode_match(Decoder& d) {
+  const auto mode = d.take_one_of({".any", ".all"});
+  if (!mode || !d.take(".sync")) d.unsupported();
+  const ptx::Type type = d.take_type();
+  const auto [alike, all] = results_of(d);
+  emit_gather(d, d.source(d.operand(1), type), members_of(d, true, 2));
+  d.emit({.action = match,
+          .slots = {alike, all},
+          .immediate = type.size == 8 ? ~0ULL : ~0U,
+          .mode = *mode});
+}
+
+/// `immediate` is the sign bit for signed values, which then order as unsigned ones do.
+void reduce(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto order = [&](std::uint32_t value) { return value ^ in.immediate; };
+  for_each_lane(lanes, [&](unsigned lane) {
+    auto a = from_bits<std::uint32_t>(warp.offered(lane));
+    for_each_lane(warp.members(lane) & ~(1U << lane), [&](unsigned other) {
+      const auto b = from_bits<std::uint32_t>(warp.offered(other));
+      a = std::array{a + b, order(a) < order(b) ? a : b, order(a) > order(b) ? a : b, a & b, a | b,
+                     a ^ b}
+              .at(in.mode);
+    });
+    warp[in.slots[0]][lane] = a;
+  });
+}
+
+/// redux.sync.OP d, a, members
+void decode_redux(Decoder& d) {
+  const auto mode = d.take_one_of({".add", ".min", ".max", ".and", ".or", ".xor"});
+  const auto type = d.take_one_of({".s32", ".u32", ".b32"});
+  if (!mode || !type || !d.take(".sync")) d.unsupported();
+  emit_gather(d, d.source(d.operand(1), ptx_type<std::uint32_t>()), members_of(d, true, 2));
+  d.emit({.action = reduce,
+          .slots = {d.destination(d.operand(0))},
+          .immediate = *type == 0 ? 1U << 31U : 0,
+          .mode = *mode});
 }
 
 void decode_activemask(Decoder& d) {
   d.take_type();
-  d.emit({.action =
-              [](const Instruction& in, Warp& warp, LaneMask lanes) {
-                for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = lanes; });
-              },
-          .slots = {d.destination(d.operand(0))}});
+  d.emit({.action = read_active_lanes, .slots = {d.destination(d.operand(0))}});
 }
 
-constexpr auto opcodes = std::to_array<Opcode>(
-    {{"shfl", decode_shfl}, {"vote", decode_vote}, {"activemask", decode_activemask}});
+constexpr auto opcodes = std::to_array<Opcode>({
+    {"shfl", decode_shfl},
+    {"vote", decode_vote},
+    {"match", decode_match},
+    {"redux", decode_redux},
+    {"activemask", decode_activemask},
+});
 
 }  // namespace
 

@@ -1,56 +1,149 @@
-// Branches, exits and the block's barriers.
+// Branches, calls and exits.
 #include "emulator/failure.hpp"
 #include "emulator/instructions/lanewise.hpp"
+#include "support/format.hpp"
 
 namespace ptxrt::emulator {
 namespace {
 
+using OperandKind = ptx::Operand::Kind;
+
+/// Calls `visit(value, lanes)` for each value that some of the lanes have.
+template <class Visit>
+void for_each_value(const Row& values, LaneMask lanes, Visit visit) {
+  while (lanes != 0) {
+    const std::uint64_t value = values[first_lane(lanes)];
+    LaneMask alike = 0;
+    for_each_lane(lanes,
+                  [&](unsigned lane) { alike |= (values[lane] == value ? 1U : 0U) << lane; });
+    lanes &= ~alike;
+    visit(value, alike);
+  }
+}
+
+void branch(const Instruction& in, Warp& warp, LaneMask lanes) {
+  warp.branch(lanes, static_cast<std::uint32_t>(in.immediate));
+}
+
 void decode_bra(Decoder& d) {
   d.take(".uni");
   d.require_operands(1);
+  if (d.scopes().find(d.operand(0).name)) d.unsupported("a branch through a register");
   d.scopes().refer_to_label(d.operand(0).name);
-  d.emit({.action = [](const Instruction& in, Warp& warp, LaneMask lanes) {
-    warp.branch(lanes, static_cast<std::uint32_t>(in.immediate));
+  d.emit({.action = branch});
+}
+
+/// Goes to one of the `immediate` branches that follow.
+void branch_by_index(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const std::uint32_t table = warp.next_instruction();
+  for_each_value(warp[in.slots[0]], lanes, [&](std::uint64_t value, LaneMask alike) {
+    const auto index = from_bits<std::uint32_t>(value);
+    warp.blame(first_lane(alike));
+    if (index >= in.immediate)
+      throw Failure(CUDA_ERROR_INVALID_PC,
+                    support::format("a branch to target {} of {}", index, in.immediate));
+    warp.branch(alike,
+                static_cast<std::uint32_t>(warp.launch().program().code[table + index].immediate));
+  });
+}
+
+void decode_brx(Decoder& d) {
+  d.ignore({".idx", ".uni"});
+  d.require_operands(2);
+  const auto* targets = d.scopes().branch_targets(d.operand(1).name);
+  if (targets == nullptr) d.invalid(support::format("Unknown symbol '{}'", d.operand(1).name));
+  d.emit({.action = branch_by_index,
+          .slots = {d.source(d.operand(0), ptx_type<std::uint32_t>())},
+          .immediate = targets->size()});
+  for (const ptx::Operand& target : *targets) {
+    d.scopes().refer_to_label(target.name);
+    d.emit({.action = branch});
+  }
+}
+
+/// The callee's address is in the first slot.
+void call(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const Program& program = warp.launch().program();
+  for_each_value(warp[in.slots[0]], lanes, [&](Address address, LaneMask alike) {
+    const std::size_t number = (address - routine_window) / routine_stride;
+    warp.blame(first_lane(alike));
+    if (address % routine_stride != 0 || number >= program.routines.size() ||
+        program.routines[number].is_kernel)
+      throw Failure(CUDA_ERROR_INVALID_PC,
+                    support::format("a call to {:#x}, which is no device function", address));
+    warp.call(alike, program.routines[number], program.calls[in.immediate]);
+  });
+}
+
+std::vector<Place> places_of(Decoder& d, const ptx::Operand& list, bool written) {
+  std::vector<Place> places;
+  for (const ptx::Operand& value : list.parts) {
+    const auto named =
+        value.kind == OperandKind::name ? d.scopes().place_of(value.name) : std::nullopt;
+    const ptx::Type type{"", ptx::Type::Kind::bits, value.kind == OperandKind::f32 ? 4U : 8U};
+    places.push_back(
+        named ? *named
+              : Place{written ? d.destination(value) : d.source(value, type), 0, type.size});
+  }
+  return places;
+}
+
+/// call [(results),] callee[, (arguments)][, prototype]
+void decode_call(Decoder& d) {
+  d.take(".uni");
+  const std::size_t at = d.operand(0).kind == OperandKind::list ? 1 : 0;
+  const Symbol callee = d.symbol(d.operand(at));
+  Routine& caller = d.scopes().routine();
+  if (callee.kind == Symbol::Kind::routine) caller.callees.push_back(callee.place);
+  caller.calls_indirectly |= callee.kind != Symbol::Kind::routine;
+
+  Passing passing;
+  if (at == 1) passing.results = places_of(d, d.operand(0), true);
+  if (d.operand_count() > at + 1) passing.arguments = places_of(d, d.operand(at + 1), false);
+  auto& calls = d.scopes().program().calls;
+  calls.push_back(std::move(passing));
+  d.emit({.action = call,
+          .slots = {d.source(d.operand(at), ptx_type<Address>())},
+          .immediate = calls.size() - 1});
+}
+
+void decode_ret(Decoder& d) {
+  d.take(".uni");
+  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask lanes) {
+    warp.return_from_call(lanes);
   }});
 }
 
 void decode_exit(Decoder& d) {
-  d.take(".uni");
   d.emit({.action = [](const Instruction&, Warp& warp, LaneMask lanes) { warp.exit(lanes); }});
 }
 
 void decode_trap(Decoder& d) {
   d.emit({.action = [](const Instruction&, Warp& warp, LaneMask lanes) {
-    warp.blame(static_cast<unsigned>(std::countr_zero(lanes)));
+    warp.blame(first_lane(lanes));
     throw Failure(CUDA_ERROR_LAUNCH_FAILED, "the kernel trapped");
   }});
 }
 
-void decode_barrier(Decoder& d) {
-  d.ignore({".cta", ".aligned"});
-  if (!d.take(".sync")) d.unsupported();
-  if (d.take(".warp")) {
-    const Slot members = d.source(d.operand(0), ptx_type<LaneMask>());
-    emit_gather(d, members, members);
-    d.emit({.action = [](const Instruction&, Warp&, LaneMask) {}});
-    return;
-  }
-  if (d.operand_count() != 1) d.unsupported("barriers with a thread count");
-  d.emit({.action =
-              [](const Instruction& in, Warp& warp, LaneMask lanes) {
-                const auto barrier = warp[in.slots[0]].at(std::countr_zero(lanes));
-                warp.wait_at_barrier(lanes, static_cast<unsigned>(barrier));
-              },
-          .slots = {d.source(d.operand(0), ptx_type<std::uint32_t>())}});
+/// PTX allows a sleep of any length up to twice the wish, and this one is a turn at most.
+void decode_nanosleep(Decoder& d) {
+  d.take(".u32");
+  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask) { warp.poll_memory(); }});
 }
+
+/// It only counts for a profiler.
+void decode_pmevent(Decoder& d) { d.take(".mask"); }
 
 constexpr auto opcodes = std::to_array<Opcode>({
     {"bra", decode_bra},
-    {"ret", decode_exit},
+    {"brx", decode_brx},
+    {"call", decode_call},
+    {"ret", decode_ret},
     {"exit", decode_exit},
     {"trap", decode_trap},
-    {"bar", decode_barrier},
-    {"barrier", decode_barrier},
+    {"brkpt", decode_trap},
+    {"nanosleep", decode_nanosleep},
+    {"pmevent", decode_pmevent},
 });
 
 }  // namespace

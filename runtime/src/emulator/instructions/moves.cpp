@@ -4,8 +4,6 @@
 namespace ptxrt::emulator {
 namespace {
 
-using OperandKind = ptx::Operand::Kind;
-
 /// mov.b64 d, {a, b} and its reverse. `mode` is the number of parts, and `immediate` their width.
 template <bool Packs>
 void move_parts(const Instruction& in, Warp& warp, LaneMask lanes) {
@@ -21,25 +19,38 @@ void move_parts(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
+void emit_move(Decoder& d, Slot to, Slot from) {
+  compute_on(d, {to, from}, [](std::uint64_t bits) { return bits; });
+}
+
 void decode_mov(Decoder& d) {
   const ptx::Type type = d.take_type();
+  const bool is_vector = d.take_one_of({".v2", ".v4"}).has_value();
   d.require_all_taken();
   d.require_operands(2);
+  const auto to = d.elements(d.operand(0));
+  const auto from = d.elements(d.operand(1));
   if (type.size > sizeof(std::uint64_t)) d.unsupported();
-  const bool packs = d.operand(1).kind == OperandKind::vector;
-  if (!packs && d.operand(0).kind != OperandKind::vector) {
-    return compute_on(d, {d.destination(d.operand(0)), d.source(d.operand(1), type)},
-                      [](std::uint64_t bits) { return bits; });
+  if (to.size() == 1 && from.size() == 1)
+    return emit_move(d, d.destination(to[0]), d.source(from[0], type));
+  if (is_vector && to.size() == from.size()) {
+    // By way of temporaries, since the two sides may share registers.
+    std::vector<Slot> values;
+    for (const auto& value : from)
+      emit_move(d, values.emplace_back(d.scopes().temporary()), d.source(value, type));
+    for (std::size_t i = 0; i < to.size(); ++i) emit_move(d, d.destination(to[i]), values[i]);
+    return;
   }
 
-  const auto& parts = d.operand(packs ? 1 : 0).parts;
-  if (parts.size() != 2 && parts.size() != 4) d.unsupported();
+  const bool packs = to.size() == 1;
+  const auto& parts = packs ? from : to;
+  if (is_vector || (parts.size() != 2 && parts.size() != 4) || (!packs && from.size() != 1))
+    d.unsupported();
   const ptx::Type part_type{"", ptx::Type::Kind::bits, type.size / parts.size()};
-  Instruction instruction{
-      .action = packs ? move_parts<true> : move_parts<false>,
-      .slots = {packs ? d.destination(d.operand(0)) : d.source(d.operand(1), type)},
-      .immediate = 8 * part_type.size,
-      .mode = static_cast<std::uint32_t>(parts.size())};
+  Instruction instruction{.action = packs ? move_parts<true> : move_parts<false>,
+                          .slots = {packs ? d.destination(to[0]) : d.source(from[0], type)},
+                          .immediate = 8 * part_type.size,
+                          .mode = static_cast<std::uint32_t>(parts.size())};
   for (std::size_t i = 0; i < parts.size(); ++i) {
     instruction.slots.at(i + 1) = packs ? d.source(parts[i], part_type) : d.destination(parts[i]);
   }
@@ -57,7 +68,19 @@ void decode_cvta(Decoder& d) {
              [](Address address, Address shift) { return address + shift; });
 }
 
-constexpr auto opcodes = std::to_array<Opcode>({{"mov", decode_mov}, {"cvta", decode_cvta}});
+/// Constants and a kernel's parameters lie within the global window too.
+void decode_isspacep(Decoder& d) {
+  const auto is_in = [](Mode mode, Address address) {
+    const auto wanted = static_cast<ptx::Space>(mode.value);
+    const ptx::Space space = space_of(address);
+    return space == wanted || (wanted == ptx::Space::global &&
+                               (space == ptx::Space::constant || space == ptx::Space::param));
+  };
+  compute(d, is_in, static_cast<std::uint32_t>(d.take_space()));
+}
+
+constexpr auto opcodes = std::to_array<Opcode>(
+    {{"mov", decode_mov}, {"cvta", decode_cvta}, {"isspacep", decode_isspacep}});
 
 }  // namespace
 

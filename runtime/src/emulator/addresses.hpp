@@ -1,0 +1,75 @@
+// What addresses mean. Every object has a range to itself with nothing near it, so that an access
+// which strays hits nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ptxrt/ptx/declaration.hpp"
+
+namespace ptxrt::emulator {
+
+using Address = std::uint64_t;
+
+// Generic addresses. They lie where Linux maps nothing, so that host code which dereferences a
+// device pointer crashes as it would with a GPU. A window is another space, seen from the generic
+// one; addresses within such a space have 32 bits.
+constexpr Address window_bytes = Address{1} << 32U;
+constexpr Address first_heap_address = 0x1000'0000'0000;
+constexpr Address routine_window = 0x1B00'0000'0000;
+constexpr Address constant_window = 0x1C00'0000'0000;
+constexpr Address parameter_window = 0x1D00'0000'0000;
+constexpr Address local_window = 0x1E00'0000'0000;
+constexpr Address shared_window = 0x1F00'0000'0000;
+constexpr Address first_global_address = 0x2000'0000'0000;
+
+constexpr Address window_of(ptx::Space space) {
+  if (space == ptx::Space::shared) return shared_window;
+  if (space == ptx::Space::local) return local_window;
+  if (space == ptx::Space::constant) return constant_window;
+  return space == ptx::Space::param ? parameter_window : 0;
+}
+
+/// The space whose window a generic address is in; just before a window counts too.
+constexpr ptx::Space space_of(Address address) {
+  using enum ptx::Space;
+  for (const ptx::Space space : {shared, local, param, constant}) {
+    if (address + window_bytes - window_of(space) < 2 * window_bytes) return space;
+  }
+  return global;
+}
+
+/// A kernel's parameters start here. Below, that space is local memory, where calls keep theirs.
+constexpr Address first_parameter = 0x4000'0000;
+
+// A shared address is a variable's number and an offset in it. Number 0 is nothing.
+constexpr Address shared_stride = Address{1} << 18U;
+constexpr std::size_t reserved_shared = 1;  ///< What the system keeps, for cooperative groups.
+constexpr std::size_t dynamic_shared = 2;
+constexpr std::size_t first_static_shared = 3;
+
+constexpr Address routine_stride = 16;
+
+constexpr std::size_t align_up(std::size_t offset, std::size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+/// A range of addresses, and the host memory behind it.
+struct Segment {
+  Address base = 0;
+  std::size_t size = 0;
+  std::byte* host = nullptr;
+  std::uint8_t* written = nullptr;  ///< For the sanitizer, whether each byte has been; else null.
+
+  [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
+    return address - base < size && bytes <= size - (address - base);
+  }
+  [[nodiscard]] std::byte* at(Address address) const { return host + (address - base); }
+
+  /// `bytes` of it, which it must hold.
+  [[nodiscard]] Segment part(Address address, std::size_t bytes) const {
+    return {address, bytes, at(address), written == nullptr ? nullptr : written + (address - base)};
+  }
+};
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,34 @@
+#include "emulator/async_copies.hpp"
+
+#include <algorithm>
+
+#include "emulator/sanitizer.hpp"
+
+namespace ptxrt::emulator {
+
+void AsyncCopies::start(Warp& warp, unsigned lane, const Reached& to, const Segment& from) {
+  // More than fill all of shared memory can only come from a loop that never waits.
+  constexpr std::size_t most_pending = 1U << 16U;
+  if (copies_.size() == most_pending) complete_all(warp, lane);
+  Copy& copy = copies_.emplace_back(Copy{to, {}, group_});
+  std::copy_n(from.host, from.size, copy.bytes.begin());
+  if (warp.races() == nullptr) return;
+  check_write(warp, lane, to, false, copy.bytes.data());
+  std::fill_n(to.written, to.size, 0);
+}
+
+void AsyncCopies::complete_groups(Warp& warp, unsigned lane, std::uint64_t pending) {
+  if (pending < group_) complete_before(warp, lane, group_ - pending);
+}
+
+void AsyncCopies::complete_before(Warp& warp, unsigned lane, std::uint64_t group) {
+  const auto end = std::ranges::lower_bound(copies_, group, {}, &Copy::group);
+  warp.blame(lane);
+  for (const Copy& copy : std::span(copies_.begin(), end)) {
+    if (warp.races() != nullptr) check_write(warp, lane, copy.to, false, copy.bytes.data());
+    std::copy_n(copy.bytes.begin(), copy.to.size, copy.to.host);
+  }
+  copies_.erase(copies_.begin(), end);
+}
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "emulator/reach.hpp"
+
+namespace ptxrt::emulator {
+
+/// A thread's cp.async copies. Each lands as late as PTX allows, so that a missing wait shows.
+class AsyncCopies {
+ public:
+  /// Reads `from` now; the rest of `to` will get zeros.
+  void start(Warp& warp, unsigned lane, const Reached& to, const Segment& from);
+
+  void end_group() { ++group_; }
+
+  /// Leaves the latest `pending` groups, and whatever is in none yet.
+  void complete_groups(Warp& warp, unsigned lane, std::uint64_t pending);
+
+  void complete_all(Warp& warp, unsigned lane) {
+    if (!copies_.empty()) complete_before(warp, lane, group_ + 1);
+  }
+
+ private:
+  struct Copy {
+    Reached to;
+    std::array<std::byte, 16> bytes;
+    std::uint64_t group;
+  };
+
+  void complete_before(Warp& warp, unsigned lane, std::uint64_t group);
+
+  std::vector<Copy> copies_;
+  std::uint64_t group_ = 0;
+};
+
+}  // namespace ptxrt::emulator

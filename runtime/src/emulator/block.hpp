@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "emulator/warp.hpp"
+
+namespace ptxrt::emulator {
+
+/// The warps, the barriers and the shared memory of one block, used again for one after another.
+class Block {
+ public:
+  explicit Block(const Launch& launch);
+
+  void start(const Index3& index);
+  [[nodiscard]] bool finished() const { return live_ == 0; }
+
+  /// Gives each warp a turn, and returns how many instructions they ran. Throws if none can go on.
+  std::uint64_t advance();
+
+ private:
+  /// A bit for each warp.
+  using WarpMask = std::uint32_t;
+
+  struct Barrier {
+    WarpMask arrived = 0;
+    WarpMask waiting = 0;
+    unsigned arrivals = 0;  ///< A warp that does not wait may arrive again.
+    unsigned threads = 0;   ///< That it expects; 0 for all.
+    Poll poll{};
+  };
+
+  void arrive(unsigned warp, const Arrival& arrival);
+  void open_if_complete(Barrier& barrier);
+  [[noreturn]] void fail_deadlock() const;
+
+  const Launch& launch_;
+  SharedMemory shared_;
+  std::optional<RaceCheck> races_;
+  std::deque<Warp> warps_;
+  std::array<Barrier, barrier_count> barriers_{};
+  WarpMask live_ = 0;
+  std::uint64_t executed_ = 0;
+};
+
+}  // namespace ptxrt::emulator

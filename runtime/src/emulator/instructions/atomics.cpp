@@ -1,0 +1,134 @@
+// atom, red and fences. After the address come the slots of the old value and the two operands.
+#include "emulator/arithmetic/real.hpp"
+#include "emulator/instructions/access.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+/// The new bits, from the old ones and two operands. `global` says where they are.
+using Update = std::uint64_t (*)(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool global);
+
+template <class Word>
+std::uint64_t update_word(std::byte* memory, const auto& changed) {
+  const auto word = shared_with_others<Word>(memory);
+  Word old = word.load();
+  while (!word.compare_exchange_weak(old, static_cast<Word>(changed(old)))) continue;
+  return old;
+}
+
+template <Update Change>
+void atomic(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const AccessMode mode = mode_of(in);
+  warp.poll_memory();
+  if (mode.releases && warp.races() != nullptr) warp.races()->publish(warp.number());
+  for_each_lane(lanes, [&](unsigned lane) {
+    const Reached memory = reach(in, warp, lane, Use::update, mode.element_bytes);
+    if (warp.races() != nullptr) {
+      // An exchange whose result is dropped is a way to initialise.
+      if (mode.detail == 0) check_read(warp, lane, memory, true, memory.size);
+      check_write(warp, lane, memory, true, nullptr);
+      warp.races()->acquire(warp.number());
+    }
+    const auto changed = [&](std::uint64_t old) {
+      return Change(old, warp[in.slots[2]][lane], warp[in.slots[3]][lane],
+                    memory.space == ptx::Space::global);
+    };
+    warp[in.slots[1]][lane] = memory.size == 2   ? update_word<std::uint16_t>(memory.host, changed)
+                              : memory.size == 4 ? update_word<std::uint32_t>(memory.host, changed)
+                                                 : update_word<std::uint64_t>(memory.host, changed);
+  });
+}
+
+template <class T, auto Operation>
+std::uint64_t on(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool /*global*/) {
+  return to_bits(Operation(from_bits<T>(old), from_bits<T>(b), from_bits<T>(c)));
+}
+
+/// In global memory a sum of floats flushes subnormals.
+template <class T>
+std::uint64_t add_reals(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool global) {
+  const Mode mode{global ? flush_to_zero : 0};
+  return to_bits(finished(mode, flushed(mode, from_bits<T>(old)) + flushed(mode, from_bits<T>(b))));
+}
+
+constexpr auto add = [](auto old, auto b, auto) { return old + b; };
+constexpr auto bit_and = [](auto old, auto b, auto) { return old & b; };
+constexpr auto bit_or = [](auto old, auto b, auto) { return old | b; };
+constexpr auto bit_xor = [](auto old, auto b, auto) { return old ^ b; };
+constexpr auto exchange = [](auto, auto b, auto) { return b; };
+constexpr auto swap_if = [](auto old, auto b, auto c) { return old == b ? c : old; };
+constexpr auto smaller = [](auto old, auto b, auto) { return std::min(old, b); };
+constexpr auto larger = [](auto old, auto b, auto) { return std::max(old, b); };
+constexpr auto increment = [](auto old, auto b, auto) { return old >= b ? 0 : old + 1; };
+constexpr auto decrement = [](auto old, auto b, auto) { return old == 0 || old > b ? b : old - 1; };
+
+template <auto Operation, class... Types>
+Action typed(const Decoder& d, const ptx::Type& type) {
+  Action action = nullptr;
+  with_type(TypeList<Types...>{}, d, type, [&]<class T>(T) { action = atomic<on<T, Operation>>; });
+  return action;
+}
+
+Action take_operation(Decoder& d, const ptx::Type& type) {
+  using std::int32_t, std::int64_t, std::uint16_t, std::uint32_t, std::uint64_t;
+  if (type.kind == ptx::Type::Kind::floating) {
+    if (!d.take(".add")) d.unsupported();
+    if (type.name == "f32") return atomic<add_reals<float>>;
+    if (type.name == "f64") return atomic<add_reals<double>>;
+    d.unsupported();
+  }
+  if (type.size < 2 || type.size > 8) d.unsupported();
+  if (d.take(".add")) return atomic<on<uint64_t, add>>;
+  if (d.take(".and")) return atomic<on<uint64_t, bit_and>>;
+  if (d.take(".or")) return atomic<on<uint64_t, bit_or>>;
+  if (d.take(".xor")) return atomic<on<uint64_t, bit_xor>>;
+  if (d.take(".exch")) return atomic<on<uint64_t, exchange>>;
+  if (d.take(".cas")) return typed<swap_if, uint16_t, uint32_t, uint64_t>(d, type);
+  if (d.take(".min")) return typed<smaller, int32_t, int64_t, uint32_t, uint64_t>(d, type);
+  if (d.take(".max")) return typed<larger, int32_t, int64_t, uint32_t, uint64_t>(d, type);
+  if (d.take(".inc")) return typed<increment, uint32_t>(d, type);
+  if (d.take(".dec")) return typed<decrement, uint32_t>(d, type);
+  d.unsupported();
+}
+
+/// atom d, [a], b[, c], and red, which has no d.
+void decode_atomic(Decoder& d) {
+  AccessMode mode = take_access_mode(d);
+  const ptx::Type type = d.take_type();
+  const bool swaps = d.has(".cas");
+  mode.detail = d.has(".exch") ? 1 : 0;
+  mode.element_bytes = static_cast<std::uint8_t>(type.size);
+  const Action action = take_operation(d, type);
+
+  const std::size_t at = d.opcode() == "atom" ? 1 : 0;
+  Instruction instruction = begin_access(d, d.operand(at), mode);
+  instruction.action = action;
+  instruction.slots[1] = at == 1 ? d.destination(d.operand(0)) : d.scopes().temporary();
+  instruction.slots[2] = d.source(d.operand(at + 1), type);
+  instruction.slots[3] = swaps ? d.source(d.operand(at + 2), type) : instruction.slots[2];
+  d.emit(instruction);
+}
+
+void decode_fence(Decoder& d) {
+  d.ignore({".sc", ".acq_rel", ".acquire", ".release", ".cta", ".gl", ".gpu", ".sys"});
+  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask) {
+    // A host fence, in the form that ThreadSanitizer understands.
+    static std::atomic<unsigned> fences;
+    ++fences;
+    warp.poll_memory();
+    if (warp.races() != nullptr) warp.races()->publish(warp.number());
+  }});
+}
+
+constexpr auto opcodes = std::to_array<Opcode>({
+    {"atom", decode_atomic},
+    {"red", decode_atomic},
+    {"membar", decode_fence},
+    {"fence", decode_fence},
+});
+
+}  // namespace
+
+std::span<const Opcode> atomic_opcodes() { return opcodes; }
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,186 @@
+#include "emulator/linker.hpp"
+
+#include <cstring>
+
+#include "emulator/system_calls.hpp"
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+using ptx::Linkage;
+using ptx::Space;
+using OperandKind = ptx::Operand::Kind;
+
+void flatten(const ptx::Operand& value, std::vector<const ptx::Operand*>& values, bool& nested) {
+  if (value.kind != OperandKind::vector) return values.push_back(&value);
+  for (const auto& part : value.parts) {
+    nested = nested || part.kind == OperandKind::vector;
+    flatten(part, values, nested);
+  }
+}
+
+Address generic_address(const Symbol& symbol) { return symbol.address() + window_of(symbol.space); }
+
+}  // namespace
+
+std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type) {
+  const bool floating = type.kind == ptx::Type::Kind::floating;
+  if (!floating && literal.kind == OperandKind::integer) {
+    return type.kind == ptx::Type::Kind::predicate && literal.value != 0 ? 1 : literal.value;
+  }
+  if (literal.kind == (type.size == 4 ? OperandKind::f32 : OperandKind::f64)) return literal.value;
+
+  auto value = static_cast<double>(static_cast<std::int64_t>(literal.value));
+  if (literal.kind == OperandKind::f64) value = std::bit_cast<double>(literal.value);
+  if (literal.kind == OperandKind::f32) {
+    value = std::bit_cast<float>(static_cast<std::uint32_t>(literal.value));
+  }
+  return type.size == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                        : std::bit_cast<std::uint64_t>(value);
+}
+
+Variables::~Variables() {
+  for (const auto& [name, segment] : segments_) memory_.free(segment.base);
+}
+
+Segment Variables::add(const ptx::Variable& variable) {
+  const Address base = memory_.allocate_variable(variable.space, variable.size());
+  return segments_.emplace(variable.name, memory_.find(base, 1))->second;
+}
+
+const Segment* Variables::find(std::string_view name) const {
+  const auto found = segments_.lower_bound(name);
+  return found == segments_.end() || found->first != name ? nullptr : &found->second;
+}
+
+Linker::Linker(std::span<const ptx::Outline> files, Program& program, Variables& variables)
+    : program_(program), variables_(variables), internal_(files.size()) {
+  struct Pending {
+    std::size_t file;
+    const ptx::Variable* variable;
+    Symbol symbol;
+  };
+  std::vector<Pending> pending;
+  // Weak definitions go last, and only where there is no other.
+  for (const bool weak : {false, true}) {
+    for (std::size_t file = 0; file < files.size(); ++file) {
+      const auto is_due = [&](std::string_view name, Linkage linkage) {
+        return (linkage == Linkage::weak) == weak &&
+               (linkage == Linkage::internal || !exported_.contains(name));
+      };
+      for (const ptx::Routine& routine : files[file].routines) {
+        if (routine.body && is_due(routine.name, routine.linkage))
+          declare(file, routine.name, routine.linkage,
+                  add_routine({std::string(routine.name), file}, &routine));
+      }
+      for (const ptx::Variable& variable : files[file].variables) {
+        const bool elsewhere =
+            variable.linkage == Linkage::external && variable.space != Space::shared;
+        if (elsewhere || !is_due(variable.name, variable.linkage)) continue;
+        pending.push_back({file, &variable, place(variable)});
+        declare(file, variable.name, variable.linkage, pending.back().symbol);
+      }
+    }
+  }
+  for (const ptx::Outline& outline : files) {
+    for (const ptx::Routine& routine : outline.routines) {
+      const SystemCall system = system_call(routine.name);
+      if (system != nullptr && !exported_.contains(routine.name))
+        exported_[routine.name] =
+            add_routine({.name = std::string(routine.name), .system = system}, nullptr);
+    }
+  }
+  for (const auto& [file, variable, symbol] : pending) {
+    if (!initialise(file, *variable, symbol)) declare(file, variable->name, variable->linkage, {});
+  }
+}
+
+std::optional<Symbol> Linker::find(std::size_t file, std::string_view name) const {
+  for (const auto* names : {&internal_[file], &exported_}) {
+    if (const auto found = names->find(name); found != names->end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+Symbol Linker::define(std::size_t file, const ptx::Variable& variable) {
+  if (variable.linkage == Linkage::external && variable.space != Space::shared)
+    return find(file, variable.name).value_or(Symbol{});
+  const Symbol symbol = place(variable);
+  return initialise(file, variable, symbol) ? symbol : Symbol{};
+}
+
+void Linker::declare(std::size_t file, std::string_view name, Linkage linkage,
+                     const Symbol& symbol) {
+  const bool own = linkage == Linkage::internal || linkage == Linkage::external;
+  (own ? internal_[file] : exported_)[name] = symbol;
+}
+
+Symbol Linker::add_routine(Routine routine, const ptx::Routine* definition) {
+  program_.routines.push_back(std::move(routine));
+  definitions_.push_back(definition);
+  return {.kind = Symbol::Kind::routine, .place = program_.routines.size() - 1};
+}
+
+Symbol Linker::place(const ptx::Variable& variable) {
+  const Space space = variable.space;
+  if (variable.type.kind == ptx::Type::Kind::opaque) return {};
+  if (space == Space::shared) {
+    auto& shared = program_.shared_variables;
+    if (variable.linkage == Linkage::external || variable.size() == 0)
+      return {Symbol::Kind::variable, space, dynamic_shared * shared_stride};
+    if (shared.size() == window_bytes / shared_stride) return {};
+    shared.push_back({variable.size(), variable.alignment});
+    return {Symbol::Kind::variable, space, (shared.size() - 1) * shared_stride};
+  }
+  if ((space != Space::global && space != Space::constant) || variable.size() == 0) return {};
+  const Segment segment = variables_.add(variable);
+  segments_[segment.base] = segment;
+  return {Symbol::Kind::variable, space, segment.base - window_of(space)};
+}
+
+/// False if a value is beyond the emulator.
+bool Linker::initialise(std::size_t file, const ptx::Variable& variable,
+                        const Symbol& symbol) const {
+  const auto segment = segments_.find(generic_address(symbol));
+  if (variable.initializer.empty() || segment == segments_.end()) return true;
+  const ptx::Operand all = ptx::parse_initializer(variable, input_name);
+  std::vector<const ptx::Operand*> values;
+  bool nested = false;
+  flatten(all, values, nested);
+
+  const std::size_t size = variable.type.size;
+  if (values.size() * size > variable.size()) {
+    throw InputError(input_name, variable.line,
+                     support::format("the initial values do not fit '{}'", variable.name));
+  }
+  // Short inner rows would need the dimensions, which are not kept.
+  if (size > sizeof(std::uint64_t) || (nested && values.size() * size != variable.size()))
+    return false;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto bits = evaluate(file, *values[i], variable.type);
+    if (!bits) return false;
+    std::memcpy(segment->second.host + i * size, &*bits, size);
+  }
+  return true;
+}
+
+std::optional<std::uint64_t> Linker::evaluate(std::size_t file, const ptx::Operand& value,
+                                              const ptx::Type& type) const {
+  if (value.kind == OperandKind::list && value.name.empty() && value.parts.size() == 1 &&
+      value.value != 0) {
+    const auto whole = evaluate(file, value.parts[0], {"", ptx::Type::Kind::bits, sizeof(Address)});
+    return whole ? std::optional((*whole & value.value) >> std::countr_zero(value.value)) : whole;
+  }
+  const bool generic =
+      value.kind == OperandKind::list && value.name == "generic" && value.parts.size() == 1;
+  if (!generic && value.kind != OperandKind::name)
+    return value.parts.empty() ? std::optional(literal_bits(value, type)) : std::nullopt;
+  const auto symbol = find(file, generic ? value.parts[0].name : value.name);
+  if (!symbol || symbol->kind == Symbol::Kind::unusable) return std::nullopt;
+  return value.value +
+         (generic ? generic_address(*symbol) + value.parts[0].value : symbol->address());
+}
+
+}  // namespace ptxrt::emulator

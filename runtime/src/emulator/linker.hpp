@@ -1,0 +1,97 @@
+// What the names at the top level of a module's files stand for.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+
+#include "emulator/memory.hpp"
+#include "emulator/program.hpp"
+#include "ptxrt/ptx/body.hpp"
+
+namespace ptxrt::emulator {
+
+/// What a driver's log calls the PTX that it was given.
+constexpr const char* input_name = "application ptx input";
+
+/// Valid PTX that the emulator cannot run. It refuses only the kernels that need it.
+class Unsupported : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Symbol {
+  enum class Kind {
+    unusable,  ///< A texture, say, or something that is not in the PTX.
+    reg,       ///< `place` is its first slot.
+    in_frame,  ///< `place` is its offset in the routine's local memory.
+    variable,  ///< `place` is its address in its space.
+    routine,   ///< `place` is its number.
+  };
+
+  Kind kind = Kind::unusable;
+  ptx::Space space = ptx::Space::generic;
+  std::uint64_t place = 0;
+  std::size_t size = 0;  ///< Of a register, or of one of a vector's.
+  std::size_t width = 1;
+
+  /// Of a variable or a routine.
+  [[nodiscard]] Address address() const {
+    return kind == Kind::routine ? routine_window + place * routine_stride : place;
+  }
+};
+
+/// A literal's bits as a value of `type`.
+std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type);
+
+/// Device memory that lives as long as a module.
+class Variables {
+ public:
+  explicit Variables(GlobalMemory& memory) : memory_(memory) {}
+  Variables(const Variables&) = delete;
+  Variables(Variables&&) = delete;
+  Variables& operator=(const Variables&) = delete;
+  Variables& operator=(Variables&&) = delete;
+  ~Variables();
+
+  Segment add(const ptx::Variable& variable);
+
+  /// Null if there is none.
+  [[nodiscard]] const Segment* find(std::string_view name) const;
+
+ private:
+  GlobalMemory& memory_;
+  std::multimap<std::string, Segment, std::less<>> segments_;
+};
+
+/// Numbers the routines, places and initialises the variables, and joins the files by their
+/// linkage.
+class Linker {
+ public:
+  Linker(std::span<const ptx::Outline> files, Program& program, Variables& variables);
+
+  [[nodiscard]] std::optional<Symbol> find(std::size_t file, std::string_view name) const;
+
+  /// Places a global, constant or shared variable that a routine declares.
+  Symbol define(std::size_t file, const ptx::Variable& variable);
+
+  /// The text of each routine of the program; null for those that the driver provides.
+  [[nodiscard]] const std::vector<const ptx::Routine*>& definitions() const { return definitions_; }
+
+ private:
+  Symbol place(const ptx::Variable& variable);
+  Symbol add_routine(Routine routine, const ptx::Routine* definition);
+  void declare(std::size_t file, std::string_view name, ptx::Linkage linkage, const Symbol& symbol);
+  [[nodiscard]] bool initialise(std::size_t file, const ptx::Variable& variable,
+                                const Symbol& symbol) const;
+  [[nodiscard]] std::optional<std::uint64_t> evaluate(std::size_t file, const ptx::Operand& value,
+                                                      const ptx::Type& type) const;
+
+  Program& program_;
+  Variables& variables_;
+  std::vector<const ptx::Routine*> definitions_;
+  std::map<Address, Segment> segments_;
+  std::map<std::string_view, Symbol> exported_;
+  std::vector<std::map<std::string_view, Symbol>> internal_;
+};
+
+}  // namespace ptxrt::emulator

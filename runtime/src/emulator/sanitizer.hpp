@@ -1,0 +1,18 @@
+// The checks that a sanitized launch adds to each access, before it happens. `strong` is as in
+// RaceCheck::Access.
+#pragma once
+
+#include "emulator/warp.hpp"
+
+namespace ptxrt::emulator {
+
+/// A value of `element_bytes` counts as unwritten only if all its bytes are, since copies of
+/// structs read their padding.
+void check_read(Warp& warp, unsigned lane, const Reached& memory, bool strong,
+                std::size_t element_bytes);
+
+/// `values` are the new bytes, or null if they are not known yet.
+void check_write(Warp& warp, unsigned lane, const Reached& memory, bool strong,
+                 const std::byte* values);
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,86 @@
+#include "emulator/special_registers.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "emulator/warp.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+struct SpecialRegister {
+  std::string_view name;
+  Special which;
+  std::optional<unsigned> part = 0;  ///< Nothing where .x, .y or .z gives it.
+};
+
+constexpr auto per_thread = std::to_array<SpecialRegister>({
+    {"%tid", Special::tid, std::nullopt},
+    {"%ntid", Special::ntid, std::nullopt},
+    {"%ctaid", Special::ctaid, std::nullopt},
+    {"%nctaid", Special::nctaid, std::nullopt},
+    {"%laneid", Special::laneid},
+    {"%warpid", Special::warpid},
+    {"%lanemask_lt", Special::lane_mask, 0b001},
+    {"%lanemask_eq", Special::lane_mask, 0b010},
+    {"%lanemask_le", Special::lane_mask, 0b011},
+    {"%lanemask_gt", Special::lane_mask, 0b100},
+    {"%lanemask_ge", Special::lane_mask, 0b110},
+    {"%dynamic_smem_size", Special::dynamic_shared_bytes},
+    {"%total_smem_size", Special::shared_bytes},
+});
+
+/// Those of a device with one SM, in a launch that is not cooperative.
+constexpr auto fixed = std::to_array<std::pair<std::string_view, std::uint64_t>>({
+    {"WARP_SZ", warp_size},
+    {"%smid", 0},
+    {"%nsmid", 1},
+    {"%nwarpid", 32},
+    {"%envreg1", 0},
+    {"%envreg2", 0},
+});
+
+/// By the starts of their names.
+constexpr auto lacking = std::to_array<std::string_view>({"%cluster", "%ncluster", "%gridid", "%pm",
+                                                          "%envreg", "%aggr_smem", "%reserved_smem",
+                                                          "%is_explicit", "%current_graph"});
+
+/// A clock counts its warp's instructions. `mode` is by how many bits the value is shifted down.
+template <bool WallTime>
+void read_time(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const std::uint64_t now =
+      WallTime
+          ? std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()
+          : warp.clock();
+  for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = now >> in.mode; });
+}
+
+}  // namespace
+
+std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& operand) {
+  const std::string_view name = operand.name;
+  Scopes& scopes = decoder.scopes();
+  if (const auto* found = std::ranges::find(per_thread, name, &SpecialRegister::name);
+      found != per_thread.end())
+    return scopes.special(found->which, found->part ? *found->part : decoder.component(operand, 3));
+  for (const auto& [known, value] : fixed) {
+    if (known == name) return scopes.constant(value);
+  }
+  if (name == "%reserved_smem_offset_1") {
+    scopes.routine().shared_variables.insert(reserved_shared);
+    return scopes.constant(reserved_shared * shared_stride);
+  }
+  const bool wall_time = name.starts_with("%globaltimer");
+  if (wall_time || name.starts_with("%clock")) {
+    const Slot slot = scopes.temporary();
+    decoder.emit({.action = wall_time ? read_time<true> : read_time<false>,
+                  .slots = {slot},
+                  .mode = name.ends_with("_hi") ? 32U : 0U});
+    return slot;
+  }
+  if (std::ranges::any_of(lacking, [&](std::string_view start) { return name.starts_with(start); }))
+    decoder.unsupported(name);
+  return std::nullopt;
+}
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "emulator/decoder.hpp"
+
+namespace ptxrt::emulator {
+
+/// The slot of %tid.x or the like; nothing for another name. Refuses those that the emulator lacks.
+std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& operand);
+
+}  // namespace ptxrt::emulator

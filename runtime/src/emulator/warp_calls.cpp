@@ -1,0 +1,148 @@
+// How a warp's lanes enter and leave routines.
+#include <algorithm>
+#include <cstring>
+
+#include "emulator/failure.hpp"
+#include "emulator/warp.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+constexpr std::size_t deepest_call = 1024;
+
+void pass_value(const Segment& from, const Segment& to) {
+  std::copy_n(from.host, std::min(from.size, to.size), to.host);
+  if (to.written != nullptr) std::fill_n(to.written, to.size, 1);
+}
+
+}  // namespace
+
+std::size_t Warp::frame(unsigned lane, std::uint32_t depth) const {
+  return depth == 0 ? 0 : returns_[lane][depth - 1].frame;
+}
+
+std::uint64_t Warp::special(const SpecialSlot& wanted, std::uint32_t depth, unsigned lane) const {
+  switch (wanted.which) {
+    case Special::tid:
+      return index_in(launch_.block, first_thread_ + lane).at(wanted.part);
+    case Special::ntid:
+      return launch_.block.at(wanted.part);
+    case Special::ctaid:
+      return block_.at(wanted.part);
+    case Special::nctaid:
+      return launch_.grid.at(wanted.part);
+    case Special::laneid:
+      return lane;
+    case Special::warpid:
+      return number();
+    case Special::lane_mask: {
+      const LaneMask own = 1U << lane;
+      const auto if_bit = [&](unsigned bit, LaneMask lanes) {
+        return (wanted.part & bit) != 0 ? lanes : 0;
+      };
+      return if_bit(1, own - 1) | if_bit(2, own) | if_bit(4, ~(own | (own - 1)));
+    }
+    case Special::dynamic_shared_bytes:
+      return launch_.dynamic_shared_bytes;
+    case Special::shared_bytes:
+      return launch_.kernel.static_shared_bytes + launch_.dynamic_shared_bytes;
+    case Special::frame:
+      break;
+  }
+  return frame(lane, depth);
+}
+
+void Warp::enter(const Routine& routine, std::uint32_t depth, LaneMask lanes) {
+  if (registers_.size() == depth) registers_.emplace_back();
+  std::vector<Row>& rows = registers_[depth];
+  const bool is_new = rows.empty();
+  if (rows.size() < routine.slot_count) rows.resize(routine.slot_count);
+  if (depth != 0 || is_new) {
+    for (const auto& constant : routine.constants)
+      for_each_lane(lanes, [&](unsigned lane) { rows[constant.slot][lane] = constant.bits; });
+  }
+  for (const auto& wanted : routine.specials)
+    for_each_lane(lanes,
+                  [&](unsigned lane) { rows[wanted.slot][lane] = special(wanted, depth, lane); });
+  schedule({routine.entry, depth, lanes});
+}
+
+Segment Warp::bytes_of(const Place& place, std::uint32_t depth, unsigned lane) {
+  if (place.slot != no_slot)
+    return {0, sizeof(std::uint64_t),
+            reinterpret_cast<std::byte*>(&registers_[depth][place.slot][lane])};
+  const Segment stack = memory_.stack(lane).segment();
+  const Address address = frame(lane, depth) + place.offset;
+  if (place.size != 0 && !stack.holds(address, place.size))
+    throw Failure(CUDA_ERROR_HARDWARE_STACK_ERROR, "the stack was restored to below its frame");
+  return place.size == 0 ? Segment{} : stack.part(address, place.size);
+}
+
+void Warp::call(LaneMask lanes, const Routine& callee, const Passing& passing) {
+  blame(first_lane(lanes));
+  if (!callee.refusal.empty()) throw Failure(CUDA_ERROR_LAUNCH_FAILED, callee.refusal);
+  if (callee.system != nullptr) return call_system(lanes, callee, passing);
+  if (passing.arguments.size() != callee.passing.arguments.size()) {
+    throw Failure(
+        CUDA_ERROR_LAUNCH_FAILED,
+        support::format("a call passes {} arguments, but {} takes {}", passing.arguments.size(),
+                        callee.name, callee.passing.arguments.size()));
+  }
+  const std::uint32_t depth = current_.depth;
+  if (depth == deepest_call) {
+    throw Failure(
+        CUDA_ERROR_HARDWARE_STACK_ERROR,
+        support::format("calls nest deeper than {}; is this an endless recursion?", deepest_call));
+  }
+
+  for_each_lane(lanes, [&](unsigned lane) {
+    blame(lane);
+    Stack& stack = memory_.stack(lane);
+    const Return back{&callee, &passing, current_.next,
+                      align_up(stack.size(), callee.frame_alignment), stack.size()};
+    stack.resize(back.frame + callee.frame_bytes, races_ != nullptr);
+    returns_[lane].push_back(back);
+  });
+  current_.lanes &= ~lanes;
+  enter(callee, depth + 1, lanes);
+  for_each_lane(lanes, [&](unsigned lane) {
+    for (std::size_t i = 0; i < passing.arguments.size(); ++i)
+      pass_value(bytes_of(passing.arguments[i], depth, lane),
+                 bytes_of(callee.passing.arguments[i], depth + 1, lane));
+  });
+}
+
+void Warp::return_from_call(LaneMask lanes) {
+  const std::uint32_t depth = current_.depth;
+  if (depth == 0) return exit(lanes);
+  current_.lanes &= ~lanes;
+  for_each_lane(lanes, [&](unsigned lane) {
+    blame(lane);
+    const Return back = returns_[lane].back();
+    const auto& given = back.callee->passing.results;
+    const auto& wanted = back.passing->results;
+    for (std::size_t i = 0; i < std::min(given.size(), wanted.size()); ++i)
+      pass_value(bytes_of(given[i], depth, lane), bytes_of(wanted[i], depth - 1, lane));
+    returns_[lane].pop_back();
+    memory_.stack(lane).resize(back.stack_before, races_ != nullptr);
+    schedule({back.next, depth - 1, 1U << lane});
+  });
+}
+
+void Warp::call_system(LaneMask lanes, const Routine& callee, const Passing& passing) {
+  const auto segment_of = [](std::uint64_t& value) {
+    return Segment{0, sizeof value, reinterpret_cast<std::byte*>(&value)};
+  };
+  for_each_lane(lanes, [&](unsigned lane) {
+    blame(lane);
+    std::array<std::uint64_t, 5> arguments{};
+    for (std::size_t i = 0; i < std::min(arguments.size(), passing.arguments.size()); ++i)
+      pass_value(bytes_of(passing.arguments[i], current_.depth, lane), segment_of(arguments.at(i)));
+    std::uint64_t result = callee.system(*this, lane, arguments);
+    if (!passing.results.empty())
+      pass_value(segment_of(result), bytes_of(passing.results[0], current_.depth, lane));
+  });
+}
+
+}  // namespace ptxrt::emulator
