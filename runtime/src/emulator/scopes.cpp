@@ -106,6 +106,11 @@ Slot Scopes::special(Special which, unsigned axis) {
   return program_.specials.emplace_back(SpecialSlot{temporary(), which, axis}).slot;
 }
 
+Slot Scopes::carry() {
+  if (!carry_) carry_ = temporary();
+  return *carry_;
+}
+
 bool Scopes::is_dynamic_shared(std::string_view name) const {
   const ptx::Variable* variable = look_up(name).second;
   return variable != nullptr && is_dynamic(*variable);

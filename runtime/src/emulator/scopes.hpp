@@ -42,6 +42,9 @@ class Scopes {
   Slot special(Special which, unsigned axis);
   Slot temporary() { return program_.slot_count++; }
 
+  /// The flag that instructions with .cc write, and addc, subc and madc read.
+  Slot carry();
+
   /// A slot that will hold where dynamic shared memory starts, once all static memory is laid out.
   Slot dynamic_shared_start();
   [[nodiscard]] bool is_dynamic_shared(std::string_view name) const;
@@ -77,6 +80,7 @@ class Scopes {
   std::vector<Reference> references_;
   std::map<std::uint64_t, Slot> constants_;
   std::optional<Slot> dynamic_shared_start_;
+  std::optional<Slot> carry_;
 };
 
 }  // namespace ptxrt::emulator
