@@ -3,15 +3,25 @@
 #include <algorithm>
 
 namespace ptxrt::emulator {
+namespace {
 
-/// Integer and floating-point arithmetic share opcodes, so the type picks the family.
+/// Several families have an add or a div, so the modifiers choose between them.
+std::span<const Opcode> family_by_modifiers(const ptx::Instruction& text) {
+  const auto has_any = [&](std::initializer_list<std::string_view> wanted) {
+    return std::ranges::find_first_of(text.modifiers, wanted) != text.modifiers.end();
+  };
+  if (has_any({".f16", ".f16x2", ".bf16", ".bf16x2"})) return half_opcodes();
+  if (has_any({".approx", ".full"})) return approximate_opcodes();
+  if (has_any({".f32", ".f64"})) return floating_opcodes();
+  return has_any({".cc"}) ? carry_opcodes() : integer_opcodes();
+}
+
+}  // namespace
+
 const Opcode* find_arithmetic(const ptx::Instruction& text) {
-  const bool floating = std::ranges::any_of(text.modifiers, [](std::string_view modifier) {
-    const auto type = ptx::parse_type(modifier);
-    return type && type->kind == ptx::Type::Kind::floating;
-  });
-  return find_opcode(text.opcode, {floating ? floating_opcodes() : integer_opcodes(), bit_opcodes(),
-                                   comparison_opcodes(), conversion_opcodes()});
+  return find_opcode(text.opcode,
+                     {family_by_modifiers(text), bit_opcodes(), comparison_opcodes(),
+                      conversion_opcodes(), carry_opcodes(), approximate_opcodes(), video_opcodes()});
 }
 
 }  // namespace ptxrt::emulator

@@ -9,8 +9,12 @@ namespace ptxrt::emulator {
 const Opcode* find_arithmetic(const ptx::Instruction& text);
 
 std::span<const Opcode> integer_opcodes();
+std::span<const Opcode> carry_opcodes();
+std::span<const Opcode> video_opcodes();
 std::span<const Opcode> bit_opcodes();
 std::span<const Opcode> floating_opcodes();
+std::span<const Opcode> approximate_opcodes();
+std::span<const Opcode> half_opcodes();
 std::span<const Opcode> comparison_opcodes();
 std::span<const Opcode> conversion_opcodes();
 

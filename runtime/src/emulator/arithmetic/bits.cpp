@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "emulator/arithmetic/formats.hpp"
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
@@ -10,8 +11,19 @@ namespace {
 using Logical = TypeList<bool, std::uint16_t, std::uint32_t, std::uint64_t>;
 using Words = TypeList<std::uint32_t, std::uint64_t>;
 
-std::uint64_t ones(unsigned count) {
-  return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
+using SignedOrNot = TypeList<std::uint32_t, std::uint64_t, std::int32_t, std::int64_t>;
+
+constexpr std::uint32_t clamp = 1;
+
+/// .wrap or .clamp, which say what becomes of a count of bits above 31.
+std::uint32_t take_limit(Decoder& d) {
+  const auto limit = d.take_one_of({".wrap", ".clamp"});
+  if (!limit) d.unsupported();
+  return *limit * clamp;
+}
+
+unsigned limited(Mode mode, std::uint32_t count) {
+  return mode.has(clamp) ? std::min(count, 32U) : count % 32;
 }
 
 template <class Operation>
@@ -24,6 +36,23 @@ void logic(Decoder& d) {
 void decode_not(Decoder& d) {
   with_type(Logical{}, d,
             [&]<class T>(T) { compute(d, [](T a) { return from_bits<T>(~to_bits(a)); }); });
+}
+
+void decode_cnot(Decoder& d) {
+  with_type(Unsigned{}, d, [&]<class T>(T) { compute(d, [](T a) { return a == 0; }); });
+}
+
+/// Bit 4a + 2b + c of the table is the result for those three bits.
+void decode_lop3(Decoder& d) {
+  if (!d.take(".b32")) d.unsupported();
+  compute(d, [](std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint8_t table) {
+    std::uint32_t result = 0;
+    for (unsigned row = 0; row < 8; ++row) {
+      const auto where = [row](unsigned bit, std::uint32_t x) { return (row & bit) != 0 ? x : ~x; };
+      if (((table >> row) & 1U) != 0) result |= where(4, a) & where(2, b) & where(1, c);
+    }
+    return result;
+  });
 }
 
 void decode_shl(Decoder& d) {
@@ -48,22 +77,19 @@ void decode_shr(Decoder& d) {
 }
 
 void decode_shf(Decoder& d) {
-  constexpr std::uint32_t left = 1;
-  constexpr std::uint32_t clamp = 2;
+  constexpr std::uint32_t left = 2;
   const auto direction = d.take_one_of({".r", ".l"});
-  const auto limit = d.take_one_of({".wrap", ".clamp"});
-  if (!direction || !limit || !d.take(".b32")) d.unsupported();
+  if (!direction || !d.take(".b32")) d.unsupported();
   const auto funnel = [](Mode mode, std::uint32_t low, std::uint32_t high, std::uint32_t count) {
-    const unsigned by = (mode.value & clamp) != 0 ? std::min(count, 32U) : count % 32;
+    const unsigned by = limited(mode, count);
     const std::uint64_t both = std::uint64_t{high} << 32U | low;
-    return static_cast<std::uint32_t>(both >> ((mode.value & left) != 0 ? 32 - by : by));
+    return static_cast<std::uint32_t>(both >> (mode.has(left) ? 32 - by : by));
   };
-  compute(d, funnel, *direction * left + *limit * clamp);
+  compute(d, funnel, *direction * left | take_limit(d));
 }
 
 void decode_bfe(Decoder& d) {
-  using Types = TypeList<std::uint32_t, std::uint64_t, std::int32_t, std::int64_t>;
-  with_type(Types{}, d, [&]<class T>(T) {
+  with_type(SignedOrNot{}, d, [&]<class T>(T) {
     compute(d, [](T a, std::uint8_t start, std::uint8_t length) {
       const std::uint64_t field = to_bits(shifted_right(a, start)) & ones(length);
       const bool negative = std::is_signed_v<T> && length != 0 &&
@@ -80,6 +106,56 @@ void decode_bfi(Decoder& d) {
       const std::uint64_t mask = ones(length) << start;
       return from_bits<T>((into & ~mask) | ((std::uint64_t{field} << start) & mask));
     });
+  });
+}
+
+void decode_bmsk(Decoder& d) {
+  if (!d.take(".b32")) d.unsupported();
+  const auto mask = [](Mode mode, std::uint32_t start, std::uint32_t length) {
+    return static_cast<std::uint32_t>(ones(limited(mode, length)) << limited(mode, start));
+  };
+  compute(d, mask, take_limit(d));
+}
+
+void decode_szext(Decoder& d) {
+  with_type(TypeList<std::uint32_t, std::int32_t>{}, d, [&]<class T>(T) {
+    const auto extend = [](Mode mode, std::uint32_t a, std::uint32_t length) {
+      const IntegerFormat field{static_cast<std::uint8_t>(limited(mode, length)),
+                                std::is_signed_v<T>};
+      return from_bits<T>(field.bits == 0 ? 0 : field.wrapped(a));
+    };
+    compute(d, extend, take_limit(d));
+  });
+}
+
+constexpr std::uint32_t not_found = 0xFFFFFFFF;
+
+/// The highest bit that differs from the sign, or with .shiftamt its distance from the top.
+void decode_bfind(Decoder& d) {
+  with_type(SignedOrNot{}, d, [&]<class T>(T) {
+    const auto find = [](Mode from_top, T a) {
+      const std::uint64_t bits = std::cmp_less(a, 0) ? ~to_bits(a) : to_bits(a);
+      if (bits == 0) return not_found;
+      const unsigned position = 63 - std::countl_zero(bits);
+      return from_top.value != 0 ? width<T> - 1 - position : position;
+    };
+    compute(d, find, d.take(".shiftamt") ? 1U : 0U);
+  });
+}
+
+/// The nth set bit from `base`, upwards or for a negative n downwards. The 0th is `base` itself.
+void decode_fns(Decoder& d) {
+  if (!d.take(".b32")) d.unsupported();
+  compute(d, [](std::uint32_t mask, std::uint32_t base, std::int32_t nth) {
+    const int step = nth < 0 ? -1 : 1;
+    for (std::uint32_t bit = base; bit < 32; bit += step) {
+      if (((mask >> bit) & 1U) != 0) {
+        if (nth == 0 || nth == step) return bit;
+        nth -= step;
+      }
+      if (nth == 0) break;
+    }
+    return not_found;
   });
 }
 
@@ -102,18 +178,37 @@ void decode_brev(Decoder& d) {
 }
 
 /// Each of four selectors picks one of eight bytes, or with its top bit that byte's sign.
+std::uint32_t permuted(std::uint32_t low, std::uint32_t high, std::uint32_t selectors) {
+  const std::uint64_t bytes = std::uint64_t{high} << 32U | low;
+  std::uint32_t result = 0;
+  for (unsigned i = 0; i < 4; ++i, selectors >>= 4U) {
+    auto byte = static_cast<std::uint32_t>(bytes >> (8 * (selectors & 7U))) & 0xFFU;
+    if ((selectors & 8U) != 0) byte = byte >= 0x80 ? 0xFFU : 0U;
+    result |= byte << (8 * i);
+  }
+  return result;
+}
+
+/// Each mode of prmt is four sets of selectors, of which the last operand picks one.
+using Permutations = std::array<std::uint16_t, 4>;
+constexpr auto permutation_modes = std::to_array<std::pair<std::string_view, Permutations>>({
+    {".f4e", {0x3210, 0x4321, 0x5432, 0x6543}},
+    {".b4e", {0x5670, 0x6701, 0x7012, 0x0123}},
+    {".rc8", {0x0000, 0x1111, 0x2222, 0x3333}},
+    {".ecl", {0x3210, 0x3211, 0x3222, 0x3333}},
+    {".ecr", {0x0000, 0x1110, 0x2210, 0x3210}},
+    {".rc16", {0x1010, 0x3232, 0x1010, 0x3232}},
+});
+
 void decode_prmt(Decoder& d) {
   if (!d.take(".b32")) d.unsupported();
-  compute(d, [](std::uint32_t low, std::uint32_t high, std::uint32_t selectors) {
-    const std::uint64_t bytes = std::uint64_t{high} << 32U | low;
-    std::uint32_t result = 0;
-    for (unsigned i = 0; i < 4; ++i, selectors >>= 4U) {
-      auto byte = static_cast<std::uint32_t>(bytes >> (8 * (selectors & 7U))) & 0xFFU;
-      if ((selectors & 8U) != 0) byte = byte >= 0x80 ? 0xFFU : 0U;
-      result |= byte << (8 * i);
-    }
-    return result;
-  });
+  const auto pick = [](Permutations sets, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+    return permuted(a, b, sets.at(c % 4));
+  };
+  for (const auto& [name, sets] : permutation_modes) {
+    if (d.take(name)) return compute(d, pick, sets);
+  }
+  compute(d, [](std::uint32_t a, std::uint32_t b, std::uint32_t c) { return permuted(a, b, c); });
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({
@@ -121,11 +216,17 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"or", logic<std::bit_or<>>},
     {"xor", logic<std::bit_xor<>>},
     {"not", decode_not},
+    {"cnot", decode_cnot},
+    {"lop3", decode_lop3},
     {"shl", decode_shl},
     {"shr", decode_shr},
     {"shf", decode_shf},
     {"bfe", decode_bfe},
     {"bfi", decode_bfi},
+    {"bmsk", decode_bmsk},
+    {"szext", decode_szext},
+    {"bfind", decode_bfind},
+    {"fns", decode_fns},
     {"popc", decode_popc},
     {"clz", decode_clz},
     {"brev", decode_brev},

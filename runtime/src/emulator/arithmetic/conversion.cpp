@@ -1,75 +1,174 @@
 // Conversions between numbers.
-#include <limits>
-
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
 namespace {
 
-using AnyInteger = TypeList<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, std::int8_t,
-                            std::int16_t, std::int32_t, std::int64_t>;
-
-/// .rni, .rzi, .rmi and .rpi, in the mode bits above those of real.hpp.
-template <class T>
-T rounded_to_whole(Mode mode, T value) {
-  switch (mode.value >> real_mode_bits) {
-    case 1:
-      return std::nearbyint(value);
-    case 2:
-      return std::trunc(value);
-    case 3:
-      return std::floor(value);
-    case 4:
-      return std::ceil(value);
-    default:
-      return value;
-  }
-}
-
-/// Out of range saturates. NaN gives 0 from an f32, and only the top bit from an f64 or to 64 bits.
 template <class To, class From>
-To to_integer(From whole) {
-  using Limits = std::numeric_limits<To>;
-  if (std::isnan(whole)) {
-    return sizeof(To) == 8 || sizeof(From) == 8 ? from_bits<To>(std::uint64_t{1} << (width<To> - 1))
-                                                : To{0};
+struct Conversion {
+  To to;
+  From from;
+  std::uint8_t flags = 0;
+  Rounding rounding{};
+
+  [[nodiscard]] Mode mode() const { return {flags}; }
+};
+
+using BetweenIntegers = Conversion<IntegerFormat, IntegerFormat>;
+using FromInteger = Conversion<RealFormat, IntegerFormat>;
+using ToInteger = Conversion<IntegerFormat, RealFormat>;
+using BetweenReals = Conversion<RealFormat, RealFormat>;
+
+constexpr std::uint32_t to_whole = 1U << real_mode_bits;
+constexpr std::uint32_t stay_finite = to_whole << 1U;
+
+double whole(double value, Rounding rounding) {
+  if (rounding == Rounding::toward_zero) return std::trunc(value);
+  if (rounding == Rounding::down) return std::floor(value);
+  return rounding == Rounding::up ? std::ceil(value) : std::nearbyint(value);
+}
+
+/// .ftz applies to f32 alone, on either side.
+std::uint64_t flushed(Mode mode, RealFormat format, std::uint64_t bits) {
+  return mode.has(flush_to_zero) && format == f32_format ? format.flushed(bits) : bits;
+}
+
+template <class To>
+double source_value(Conversion<To, RealFormat> how, std::uint64_t bits) {
+  const double value = how.from.value_of(flushed(how.mode(), how.from, bits & ones(how.from.bits())));
+  return how.mode().has(to_whole) ? whole(value, how.rounding) : value;
+}
+
+std::uint64_t converted(BetweenIntegers how, std::uint64_t bits) {
+  if (how.mode().has(saturate)) return how.to.clamped(how.from.value_of(bits));
+  return how.to.wrapped(how.from.wrapped(bits));
+}
+
+std::uint64_t converted(FromInteger how, std::uint64_t bits) {
+  Int128 value = how.from.value_of(bits);
+  if (how.mode().has(saturate)) value = value > 0 ? 1 : 0;
+  return how.to.rounded(value < 0, static_cast<std::uint64_t>(value < 0 ? -value : value), 0,
+                        how.rounding);
+}
+
+/// Out of range saturates. NaN gives 0, but only the top bit from an f64 or to 64 bits.
+std::uint64_t converted(ToInteger how, std::uint64_t bits) {
+  const double value = source_value(how, bits);
+  if (std::isnan(value)) {
+    const bool wide = how.to.bits == 64 || how.from == f64_format;
+    return wide ? how.to.wrapped(std::uint64_t{1} << (how.to.bits - 1U)) : 0;
   }
-  if (whole >= static_cast<From>(Limits::max())) return Limits::max();
-  return whole <= static_cast<From>(Limits::min()) ? Limits::min() : static_cast<To>(whole);
+  if (std::abs(value) < 0x1p63) return how.to.clamped(static_cast<std::int64_t>(value));
+  return how.to.clamped(static_cast<Int128>(std::clamp(value, -0x1p64, 0x1p64)));
+}
+
+/// To or from an f64, a NaN keeps its sign and as much of its payload as fits.
+std::uint64_t converted_nan(BetweenReals how, std::uint64_t bits) {
+  if (how.to != f64_format && how.from != f64_format) return how.to.nan();
+  const std::uint64_t payload = bits << (64U - how.from.fraction_bits) | f64_format.sign();
+  const std::uint64_t sign = (bits & how.from.sign()) != 0 ? how.to.sign() : 0;
+  return sign | how.to.infinity() | payload >> (64U - how.to.fraction_bits);
+}
+
+std::uint64_t converted(BetweenReals how, std::uint64_t bits) {
+  const double value = limited(how.mode(), source_value(how, bits));
+  if (std::isnan(value)) return converted_nan(how, bits);
+  const std::uint64_t result = how.to.rounded(value, how.rounding);
+  const bool infinite = (result & ~how.to.sign()) == how.to.infinity();
+  if (infinite && how.mode().has(stay_finite)) return result - 1;
+  return flushed(how.mode(), how.to, result);
 }
 
 template <class To, class From>
-To converted(Mode mode, From value) {
-  if constexpr (std::is_floating_point_v<From>)
-    value = rounded_to_whole(mode, flushed(mode, value));
-  if constexpr (std::is_floating_point_v<To>) {
-    return finished(mode, static_cast<To>(value));
-  } else if constexpr (std::is_floating_point_v<From>) {
-    return to_integer<To>(value);
-  } else {
-    if ((mode.value & saturate) == 0 || std::in_range<To>(value)) return static_cast<To>(value);
-    return value > 0 ? std::numeric_limits<To>::max() : std::numeric_limits<To>::min();
-  }
+void emit_conversion(Decoder& d, const ptx::Type& from, Conversion<To, From> how) {
+  d.require_operands(2);
+  const auto convert = [](Conversion<To, From> c, std::uint64_t a) { return converted(c, a); };
+  compute_on(d, {d.destination(d.operand(0)), d.source(d.operand(1), from)}, convert, how);
 }
 
-template <class Visit>
-void with_number_type(const Decoder& d, const ptx::Type& type, Visit visit) {
-  if (type.kind == ptx::Type::Kind::floating) return with_type(Reals{}, d, type, visit);
-  with_type(AnyInteger{}, d, type, visit);
+std::uint8_t take_flags(Decoder& d, std::uint32_t others = 0) {
+  return static_cast<std::uint8_t>(others | take_flush(d) | take_flag(d, ".sat", saturate));
+}
+
+std::optional<Rounding> take_whole_rounding(Decoder& d) {
+  const auto choice = d.take_one_of({".rni", ".rzi", ".rmi", ".rpi"});
+  return choice ? std::optional(static_cast<Rounding>(*choice)) : std::nullopt;
+}
+
+Rounding required(const Decoder& d, std::optional<Rounding> rounding) {
+  if (!rounding) d.unsupported();
+  return *rounding;
+}
+
+void decode_between_reals(Decoder& d, const ptx::Type& to, const ptx::Type& from) {
+  auto rounding = take_whole_rounding(d);
+  const std::uint8_t flags =
+      take_flags(d, (rounding ? to_whole : 0) | take_flag(d, ".relu", rectify) |
+                        take_flag(d, ".satfinite", stay_finite));
+  if (!rounding) rounding = d.take(".rna") ? Rounding::nearest_away : take_rounding(d);
+  const BetweenReals how{real_format(to), real_format(from), flags, rounding.value_or(Rounding{})};
+
+  if (is_packed(to)) {
+    const auto both = [](BetweenReals c, float upper, float lower) {
+      return converted(c, to_bits(upper)) << 16U | converted(c, to_bits(lower));
+    };
+    return compute(d, both, how);
+  }
+  if (how.to == tf32_format) {
+    const auto in_upper_bits = [](BetweenReals c, float a) {
+      return converted(c, to_bits(a)) << (32 - tf32_format.bits());
+    };
+    return compute(d, in_upper_bits, how);
+  }
+  emit_conversion(d, from, how);
+}
+
+/// cvt.pack.sat d, a, b[, c]: b goes lowest, then a, and then as much of c as fits.
+void decode_pack(Decoder& d) {
+  const auto type = d.take_one_of({".u2", ".s2", ".u4", ".s4", ".u8", ".s8", ".u16", ".s16"});
+  if (!type || !d.take(".sat") || !d.take(".s32")) d.unsupported();
+  const IntegerFormat format{static_cast<std::uint8_t>(2U << (*type / 2)), *type % 2 != 0};
+  const bool has_rest = format.bits < 16;
+  if (has_rest && !d.take(".b32")) d.unsupported();
+  d.require_operands(has_rest ? 4 : 3);
+
+  const auto source = [&](std::size_t i) { return d.source(d.operand(i), ptx_type<int>()); };
+  const auto pack = [](IntegerFormat to, std::int32_t a, std::int32_t b, std::uint32_t rest) {
+    std::uint64_t packed = rest;
+    for (const std::int32_t value : {a, b}) {
+      packed = packed << to.bits | (to.clamped(value) & ones(to.bits));
+    }
+    return static_cast<std::uint32_t>(packed);
+  };
+  compute_on(d,
+             {d.destination(d.operand(0)), source(1), source(2),
+              has_rest ? source(3) : d.scopes().constant(0)},
+             pack, format);
+}
+
+bool is_single_real(const ptx::Type& type) {
+  return type.kind == ptx::Type::Kind::floating && !is_packed(type) && type.name != "tf32";
 }
 
 void decode_cvt(Decoder& d) {
-  d.take(".rn");
-  const auto whole = d.take_one_of({".rni", ".rzi", ".rmi", ".rpi"});
-  const std::uint32_t modifiers = take_real_mode(d) | (whole ? *whole + 1 : 0) << real_mode_bits;
+  if (d.take(".pack")) return decode_pack(d);
   const ptx::Type to = d.take_type();
   const ptx::Type from = d.take_type();
-  with_number_type(d, to, [&]<class To>(To) {
-    with_number_type(d, from, [&]<class From>(From) {
-      compute(
-          d, [](Mode mode, From value) { return converted<To>(mode, value); }, modifiers);
-    });
-  });
+  if (is_integer(to) && is_integer(from)) {
+    emit_conversion(d, from, BetweenIntegers{integer_format(to), integer_format(from), take_flags(d)});
+  } else if (is_single_real(to) && is_integer(from)) {
+    emit_conversion(d, from,
+                    FromInteger{real_format(to), integer_format(from), take_flags(d),
+                                required(d, take_rounding(d))});
+  } else if (is_integer(to) && is_single_real(from)) {
+    emit_conversion(d, from,
+                    ToInteger{integer_format(to), real_format(from), take_flags(d, to_whole),
+                              required(d, take_whole_rounding(d))});
+  } else if (is_single_real(from) && (is_single_real(to) || (from.name == "f32" && to.kind == from.kind))) {
+    decode_between_reals(d, to, from);
+  } else {
+    d.unsupported();
+  }
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({{"cvt", decode_cvt}});

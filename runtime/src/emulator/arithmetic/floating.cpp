@@ -1,57 +1,123 @@
-// f32 and f64 arithmetic, rounded to nearest. The host's result for an approximate instruction is
-// well inside the bound that the PTX manual gives it.
+// f32 and f64 arithmetic whose result IEEE 754 defines. The host computes it.
+#include <cfenv>
+
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
 namespace {
 
-template <std::size_t Operands, auto Operation>
-void arithmetic(Decoder& d) {
-  d.take_one_of({".rn", ".approx", ".full"});
-  const std::uint32_t modifiers = take_real_mode(d);
-  with_type(Reals{}, d, [&]<class T>(T) {
-    if constexpr (Operands == 1) {
-      compute(
-          d, [](Mode m, T a) { return finished<T>(m, Operation(flushed(m, a))); }, modifiers);
-    } else if constexpr (Operands == 2) {
-      compute(
-          d,
-          [](Mode m, T a, T b) { return finished<T>(m, Operation(flushed(m, a), flushed(m, b))); },
-          modifiers);
+Rounding rounding_in(Mode mode) { return static_cast<Rounding>(mode.value >> real_mode_bits); }
+
+/// Sets how this thread rounds, until the end of the scope.
+class HostRounding {
+ public:
+  explicit HostRounding(Rounding rounding) {
+    constexpr std::array directions{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    std::fesetround(directions.at(static_cast<std::size_t>(rounding)));
+  }
+  HostRounding(const HostRounding&) = delete;
+  HostRounding(HostRounding&&) = delete;
+  HostRounding& operator=(const HostRounding&) = delete;
+  HostRounding& operator=(HostRounding&&) = delete;
+  ~HostRounding() { std::fesetround(before_); }
+
+ private:
+  int before_ = std::fegetround();
+};
+
+/// The operands are loaded and the results stored between the two changes of direction, so no
+/// compiler can move the arithmetic out.
+template <Action Compute>
+void with_directed_rounding(const Instruction& instruction, Warp& warp, LaneMask lanes) {
+  const HostRounding rounding(rounding_in({instruction.mode}));
+  Compute(instruction, warp, lanes);
+}
+
+#if defined(__x86_64__)
+template <Action Compute>
+[[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const Instruction& instruction, Warp& warp,
+                                                         LaneMask lanes) {
+  Compute(instruction, warp, lanes);
+}
+
+/// Plain x86-64 has no fused multiply-add, and would call the C library for each lane.
+template <Action Compute>
+Action fastest() {
+  const bool can = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return can ? with_avx2<Compute> : Compute;
+}
+#else
+template <Action Compute>
+Action fastest() {
+  return Compute;
+}
+#endif
+
+/// `Operation` on operands of types `T` and `Others`, as the GPU does it.
+template <auto Operation, class T, class... Others>
+struct Modified {
+  T operator()(Mode mode, T first, Others... others) const {
+    const T result = Operation(flushed(mode, first), flushed(mode, others)...);
+    if constexpr (std::is_same_v<T, double>) {
+      return std::isnan(result) ? nan_from({first, others...}) : result;
     } else {
-      compute(
-          d,
-          [](Mode m, T a, T b, T c) {
-            return finished<T>(m, Operation(flushed(m, a), flushed(m, b), flushed(m, c)));
-          },
-          modifiers);
+      return finished(mode, result);
     }
+  }
+};
+
+/// The same with no modifiers, which the compiler can then leave out.
+template <auto Operation, class... Types>
+struct Plain {
+  auto operator()(Types... operands) const {
+    return Modified<Operation, Types...>{}({}, operands...);
+  }
+};
+
+template <auto Operation, bool Common, class... Types>
+void emit_rounded(Decoder& d, Mode mode) {
+  using General = LanewiseOf<Modified<Operation, Types...>>;
+  Action action = General::run;
+  if (rounding_in(mode) != Rounding::nearest_even) action = with_directed_rounding<General::run>;
+  if constexpr (Common) {
+    if (mode.value == 0) action = fastest<LanewiseOf<Plain<Operation, Types...>>::run>();
+  }
+  d.emit({.action = action, .slots = General::slots(d), .mode = mode.value});
+}
+
+/// Only additions and multiplications saturate, and only they are common enough for a fast path.
+template <std::size_t Sources, auto Operation, bool Common>
+void rounded(Decoder& d) {
+  const auto rounding = take_rounding(d);
+  if (!rounding && !Common && !is_legacy(d)) d.unsupported();
+  with_type(Reals{}, d, [&]<class T>(T) {
+    Mode mode{static_cast<std::uint32_t>(rounding.value_or(Rounding{})) << real_mode_bits};
+    if (std::is_same_v<T, float>) mode.value |= take_flush(d);
+    if (std::is_same_v<T, float> && Common) mode.value |= take_flag(d, ".sat", saturate);
+    if constexpr (Sources == 1) emit_rounded<Operation, Common, T>(d, mode);
+    if constexpr (Sources == 2) emit_rounded<Operation, Common, T, T>(d, mode);
+    if constexpr (Sources == 3) emit_rounded<Operation, Common, T, T, T>(d, mode);
   });
 }
 
-constexpr auto add = [](auto a, auto b) { return a + b; };
-constexpr auto subtract = [](auto a, auto b) { return a - b; };
-constexpr auto multiply = [](auto a, auto b) { return a * b; };
-constexpr auto divide = [](auto a, auto b) { return a / b; };
-constexpr auto fused = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
-constexpr auto negate = [](auto a) { return -a; };
-constexpr auto magnitude = [](auto a) { return std::abs(a); };
-constexpr auto reciprocal = [](auto a) { return 1 / a; };
-constexpr auto root = [](auto a) { return std::sqrt(a); };
-constexpr auto reciprocal_root = [](auto a) { return 1 / std::sqrt(a); };
-constexpr auto sine = [](auto a) { return std::sin(a); };
-constexpr auto cosine = [](auto a) { return std::cos(a); };
-constexpr auto hyperbolic_tangent = [](auto a) { return std::tanh(a); };
-constexpr auto power_of_two = [](auto a) { return std::exp2(a); };
-constexpr auto logarithm = [](auto a) { return std::log2(a); };
+template <auto Operation>
+void change_sign(Decoder& d) {
+  with_type(Reals{}, d, [&]<class T>(T) { compute(d, Modified<Operation, T>{}, take_flush(d)); });
+}
 
-/// A NaN loses to a number, and -0 is less than +0.
-constexpr auto smaller = [](auto a, auto b) {
-  return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
-};
-constexpr auto larger = [](auto a, auto b) {
-  return std::isnan(b) || a > b || (a == b && !std::signbit(a)) ? a : b;
-};
+template <bool Larger>
+void choose(Decoder& d) {
+  if (d.take(".f64")) {
+    return compute(d, [](double a, double b) {
+      return std::isnan(a) && std::isnan(b) ? nan_from({a, b}) : extremum<Larger>({}, a, b);
+    });
+  }
+  if (!d.take(".f32") || d.operand_count() > 3) d.unsupported();  // sm_100 takes three sources
+  const auto operation = [](Mode mode, float a, float b) {
+    return finished(mode, extremum<Larger>(mode, flushed(mode, a), flushed(mode, b)));
+  };
+  compute(d, operation, take_flush(d) | take_extremum_mode(d));
+}
 
 void decode_copysign(Decoder& d) {
   with_type(Reals{}, d, [&]<class T>(T) {
@@ -59,25 +125,29 @@ void decode_copysign(Decoder& d) {
   });
 }
 
+constexpr auto add = [](auto a, auto b) { return a + b; };
+constexpr auto subtract = [](auto a, auto b) { return a - b; };
+constexpr auto multiply = [](auto a, auto b) { return a * b; };
+constexpr auto fused = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
+constexpr auto divide = [](auto a, auto b) { return a / b; };
+constexpr auto reciprocal = [](auto a) { return 1 / a; };
+constexpr auto root = [](auto a) { return std::sqrt(a); };
+constexpr auto negate = [](auto a) { return -a; };
+constexpr auto magnitude = [](auto a) { return std::abs(a); };
+
 constexpr auto opcodes = std::to_array<Opcode>({
-    {"add", arithmetic<2, add>},
-    {"sub", arithmetic<2, subtract>},
-    {"mul", arithmetic<2, multiply>},
-    {"div", arithmetic<2, divide>},
-    {"fma", arithmetic<3, fused>},
-    {"mad", arithmetic<3, fused>},
-    {"min", arithmetic<2, smaller>},
-    {"max", arithmetic<2, larger>},
-    {"neg", arithmetic<1, negate>},
-    {"abs", arithmetic<1, magnitude>},
-    {"rcp", arithmetic<1, reciprocal>},
-    {"sqrt", arithmetic<1, root>},
-    {"rsqrt", arithmetic<1, reciprocal_root>},
-    {"sin", arithmetic<1, sine>},
-    {"cos", arithmetic<1, cosine>},
-    {"tanh", arithmetic<1, hyperbolic_tangent>},
-    {"ex2", arithmetic<1, power_of_two>},
-    {"lg2", arithmetic<1, logarithm>},
+    {"add", rounded<2, add, true>},
+    {"sub", rounded<2, subtract, true>},
+    {"mul", rounded<2, multiply, true>},
+    {"fma", rounded<3, fused, true>},
+    {"mad", rounded<3, fused, true>},
+    {"div", rounded<2, divide, false>},
+    {"rcp", rounded<1, reciprocal, false>},
+    {"sqrt", rounded<1, root, false>},
+    {"neg", change_sign<negate>},
+    {"abs", change_sign<magnitude>},
+    {"min", choose<false>},
+    {"max", choose<true>},
     {"copysign", decode_copysign},
 });
 

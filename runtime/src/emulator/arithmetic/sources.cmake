@@ -1,8 +1,13 @@
 set(emulator_arithmetic
+  approximate.cpp
   arithmetic.cpp
   bits.cpp
+  carry.cpp
   comparison.cpp
   conversion.cpp
   floating.cpp
-  integer.cpp)
+  formats.cpp
+  half.cpp
+  integer.cpp
+  video.cpp)
 list(TRANSFORM emulator_arithmetic PREPEND src/emulator/arithmetic/)

@@ -3,6 +3,7 @@
 //     with_type(Integers{}, decoder, [&]<class T>(T) { compute(decoder, [](T a) -> T { ... }); });
 #pragma once
 
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -78,54 +79,100 @@ void with_type(TypeList<Types...> allowed, Decoder& decoder, Visit visit) {
 /// As a lambda's first parameter, receives Instruction::mode instead of an operand.
 struct Mode {
   std::uint32_t value;
+
+  [[nodiscard]] bool has(std::uint32_t bits) const { return (value & bits) != 0; }
 };
 
-template <class Operation, bool TakesMode, class... Sources>
+/// Any other small struct in that place travels in Instruction::immediate.
+template <class Settings>
+concept InstructionSettings = std::is_class_v<Settings> && std::is_trivially_copyable_v<Settings> &&
+                              sizeof(Settings) <= sizeof(Instruction::immediate);
+
+template <InstructionSettings Settings>
+Instruction with_settings(Instruction instruction, const Settings& settings) {
+  if constexpr (std::is_same_v<Settings, Mode>) {
+    instruction.mode = settings.value;
+  } else {
+    std::memcpy(&instruction.immediate, &settings, sizeof(settings));
+  }
+  return instruction;
+}
+
+template <InstructionSettings Settings>
+Settings settings_of(const Instruction& instruction) {
+  if constexpr (std::is_same_v<Settings, Mode>) {
+    return {instruction.mode};
+  } else {
+    Settings settings;
+    std::memcpy(static_cast<void*>(&settings), &instruction.immediate, sizeof(settings));
+    return settings;
+  }
+}
+
+using Slots = decltype(Instruction::slots);
+
+/// `Settings` is void for an operation that takes none.
+template <class Operation, class Settings, class... Sources>
 struct Lanewise {
   static void run(const Instruction& instruction, Warp& warp, LaneMask lanes) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      Row& result = warp[instruction.slots[0]];
-      const std::array<const Row*, sizeof...(I)> rows{&warp[instruction.slots[I + 1]]...};
-      const Mode mode{instruction.mode};
-      for_each_lane(lanes, [&](unsigned lane) {
-        if constexpr (TakesMode) {
-          result[lane] = to_bits(Operation{}(mode, from_bits<Sources>((*rows[I])[lane])...));
-        } else {
-          result[lane] = to_bits(Operation{}(from_bits<Sources>((*rows[I])[lane])...));
-        }
-      });
-    }(std::index_sequence_for<Sources...>{});
+    run_on(instruction, warp, lanes, std::index_sequence_for<Sources...>{});
   }
 
-  static void decode(Decoder& decoder, std::uint32_t mode) {
+  /// Of the instruction's operands, in order.
+  static Slots slots(Decoder& decoder) {
     decoder.require_operands(1 + sizeof...(Sources));
     std::size_t next = 0;
-    decoder.emit({.action = run,
-                  .slots = {decoder.destination(decoder.operand(next++)),
-                            decoder.source(decoder.operand(next++), ptx_type<Sources>())...},
-                  .mode = mode});
+    return {decoder.destination(decoder.operand(next++)),
+            decoder.source(decoder.operand(next++), ptx_type<Sources>())...};
+  }
+
+ private:
+  static auto bound(const Instruction& instruction) {
+    if constexpr (std::is_void_v<Settings>) {
+      return Operation{};
+    } else {
+      return [settings = settings_of<Settings>(instruction)](Sources... sources) {
+        return Operation{}(settings, sources...);
+      };
+    }
+  }
+
+  template <std::size_t... I>
+  static void run_on(const Instruction& instruction, Warp& warp, LaneMask lanes,
+                     std::index_sequence<I...> /*sources*/) {
+    const auto operation = bound(instruction);
+    const std::array<const Row*, sizeof...(I)> rows{&warp[instruction.slots[I + 1]]...};
+    Row& result = warp[instruction.slots[0]];
+    for_each_lane(lanes, [&](unsigned lane) {
+      result[lane] = to_bits(operation(from_bits<Sources>((*rows[I])[lane])...));
+    });
   }
 };
 
-template <class Operation, class Result, class... Sources>
-Lanewise<Operation, false, Sources...> lanewise_for(Result (Operation::*)(Sources...) const);
-template <class Operation, class Result, class... Sources>
-Lanewise<Operation, true, Sources...> lanewise_for(Result (Operation::*)(Mode, Sources...) const);
+template <class Operation, class Result, class First, class... Others>
+std::conditional_t<std::is_class_v<First>, Lanewise<Operation, First, Others...>,
+                   Lanewise<Operation, void, First, Others...>>
+    lanewise_for(Result (Operation::*)(First, Others...) const);
 
 template <class Operation>
 using LanewiseOf = decltype(lanewise_for(&Operation::operator()));
 
-/// Emits "first operand = operation(the other operands)". The lambda's types say how to read them.
+/// Emits "first slot = operation(the other slots)". The lambda's types say how to read them.
 template <class Operation>
-void compute(Decoder& decoder, Operation /*stateless*/, std::uint32_t mode = 0) {
-  LanewiseOf<Operation>::decode(decoder, mode);
-}
-
-/// Emits the same on slots that the caller chose; the result's comes first.
-template <class Operation>
-void compute_on(Decoder& decoder, decltype(Instruction::slots) slots, Operation /*stateless*/,
+void compute_on(Decoder& decoder, const Slots& slots, Operation /*stateless*/,
                 std::uint32_t mode = 0) {
   decoder.emit({.action = LanewiseOf<Operation>::run, .slots = slots, .mode = mode});
+}
+
+template <class Operation, InstructionSettings Settings>
+void compute_on(Decoder& decoder, const Slots& slots, Operation /*stateless*/, Settings settings) {
+  decoder.emit(with_settings({.action = LanewiseOf<Operation>::run, .slots = slots}, settings));
+}
+
+/// Emits the same on the instruction's own operands, with a mode or settings if it takes them.
+template <class Operation, class... Settings>
+void compute(Decoder& decoder, Operation operation, Settings... settings) {
+  compute_on(decoder, LanewiseOf<Operation>::slots(decoder), operation, settings...);
 }
 
 }  // namespace ptxrt::emulator

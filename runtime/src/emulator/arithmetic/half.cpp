@@ -1,0 +1,118 @@
+// f16 and bf16 arithmetic, on one value or a packed pair. It is done in doubles, which hold any
+// product exactly, and then rounded once.
+#include "emulator/arithmetic/half.hpp"
+
+#include "emulator/arithmetic/real.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+struct Halves {
+  Mode mode;
+  RealFormat format;
+  bool packed;
+};
+
+using Operands = std::array<double, 3>;
+using Operation = double (*)(Mode mode, const Operands& x);
+
+std::uint64_t on_one_half(Halves halves, Operation operation, std::array<std::uint32_t, 3> bits) {
+  const RealFormat format = halves.format;
+  const auto flush = [&](std::uint64_t value) {
+    return halves.mode.has(flush_to_zero) ? format.flushed(value) : value;
+  };
+  const auto read = [&](std::uint32_t value) { return format.value_of(flush(value & 0xFFFFU)); };
+  const double result = operation(halves.mode, {read(bits[0]), read(bits[1]), read(bits[2])});
+  return flush(format.rounded(limited(halves.mode, result)));
+}
+
+std::uint64_t on_halves(Halves halves, Operation operation, std::uint32_t a, std::uint32_t b,
+                        std::uint32_t c) {
+  const std::uint64_t lower = on_one_half(halves, operation, {a, b, c});
+  if (!halves.packed) return lower;
+  return on_one_half(halves, operation, {a >> 16U, b >> 16U, c >> 16U}) << 16U | lower;
+}
+
+template <Operation Compute>
+void emit_halves(Decoder& d, std::size_t sources, std::uint32_t mode) {
+  const ptx::Type type = d.take_type();
+  const Halves halves{{mode | take_flush(d)}, real_format(type), is_packed(type)};
+  d.require_operands(1 + sources);
+  const auto source = [&](std::size_t i) {
+    return i <= sources ? d.source(d.operand(i), type) : d.scopes().constant(0);
+  };
+  const auto operation = [](Halves h, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+    return on_halves(h, Compute, a, b, c);
+  };
+  compute_on(d, {d.destination(d.operand(0)), source(1), source(2), source(3)}, operation, halves);
+}
+
+/// An inexact sum gets an odd last bit, so that rounding it again cannot mistake it for a tie.
+double sum_rounded_to_odd(double a, double b) {
+  const double sum = a + b;
+  const double share_of_b = sum - a;
+  const double error = (a - (sum - share_of_b)) + (b - share_of_b);
+  if (!std::isfinite(sum) || error == 0 || (to_bits(sum) & 1U) != 0) return sum;
+  return std::nextafter(sum, std::copysign(HUGE_VAL, error));
+}
+
+double add(Mode /*mode*/, const Operands& x) { return x[0] + x[1]; }
+double subtract(Mode /*mode*/, const Operands& x) { return x[0] - x[1]; }
+double multiply(Mode /*mode*/, const Operands& x) { return x[0] * x[1]; }
+double fused(Mode /*mode*/, const Operands& x) { return sum_rounded_to_odd(x[0] * x[1], x[2]); }
+double negate(Mode /*mode*/, const Operands& x) { return -x[0]; }
+double magnitude(Mode /*mode*/, const Operands& x) { return std::abs(x[0]); }
+double smaller(Mode mode, const Operands& x) { return extremum<false>(mode, x[0], x[1]); }
+double larger(Mode mode, const Operands& x) { return extremum<true>(mode, x[0], x[1]); }
+double hyperbolic_tangent(Mode /*mode*/, const Operands& x) { return std::tanh(x[0]); }
+double power_of_two(Mode /*mode*/, const Operands& x) { return std::exp2(x[0]); }
+
+template <Operation Compute>
+void binary(Decoder& d) {
+  d.take(".rn");
+  emit_halves<Compute>(d, 2, take_flag(d, ".sat", saturate));
+}
+
+void decode_fma(Decoder& d) {
+  if (!d.take(".rn")) d.unsupported();
+  emit_halves<fused>(d, 3, d.take(".sat") ? saturate : take_flag(d, ".relu", rectify));
+}
+
+template <Operation Compute>
+void unary(Decoder& d) {
+  emit_halves<Compute>(d, 1, 0);
+}
+
+template <Operation Compute>
+void choice(Decoder& d) {
+  emit_halves<Compute>(d, 2, take_extremum_mode(d));
+}
+
+template <Operation Compute>
+void approximation(Decoder& d) {
+  if (!d.take(".approx")) d.unsupported();
+  unary<Compute>(d);
+}
+
+constexpr auto opcodes = std::to_array<Opcode>({
+    {"add", binary<add>},
+    {"sub", binary<subtract>},
+    {"mul", binary<multiply>},
+    {"fma", decode_fma},
+    {"neg", unary<negate>},
+    {"abs", unary<magnitude>},
+    {"min", choice<smaller>},
+    {"max", choice<larger>},
+    {"tanh", approximation<hyperbolic_tangent>},
+    {"ex2", approximation<power_of_two>},
+});
+
+}  // namespace
+
+std::uint16_t add_f16(std::uint16_t a, std::uint16_t b) {
+  return static_cast<std::uint16_t>(on_one_half({{}, f16_format, false}, add, {a, b, 0}));
+}
+
+std::span<const Opcode> half_opcodes() { return opcodes; }
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,229 @@
+// Video instructions: arithmetic on words, halves or bytes that is exact until its result is stored.
+#include <numeric>
+
+#include "emulator/arithmetic/formats.hpp"
+#include "emulator/arithmetic/relation.hpp"
+#include "emulator/instructions/lanewise.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+enum class Primary : std::uint8_t { add, sub, avrg, absdiff, min, max, shl, shr, set };
+enum class Secondary : std::uint8_t { add, min, max, merge };
+
+struct Operation {
+  Primary primary;
+  Relations accepted = 0;  ///< For vset.
+  bool wraps_shift = false;
+  bool saturates = false;
+  Secondary secondary = Secondary::merge;
+  IntegerFormat result{};
+  std::uint8_t index = 0;  ///< Of the element that a merge replaces.
+};
+
+Int128 primary_result(const Operation& operation, std::int64_t a, std::int64_t b) {
+  const std::int64_t shift = operation.wraps_shift ? b % 32 : std::min<std::int64_t>(b, 32);
+  switch (operation.primary) {
+    case Primary::add:
+      return a + b;
+    case Primary::sub:
+      return a - b;
+    case Primary::avrg:
+      return (a + b + (a + b >= 0 ? 1 : 0)) >> 1;
+    case Primary::absdiff:
+      return a < b ? b - a : a - b;
+    case Primary::min:
+      return std::min(a, b);
+    case Primary::max:
+      return std::max(a, b);
+    case Primary::shl:
+      return Int128{a} << shift;
+    case Primary::shr:
+      return a >> shift;
+    default:
+      return satisfies(operation.accepted, a, b) ? 1 : 0;
+  }
+}
+
+/// `c` with the result for one element worked into it.
+std::uint32_t with_element(const Operation& operation, std::int64_t a,
+                           std::int64_t b, std::uint32_t c) {
+  const IntegerFormat format = operation.result;
+  const Int128 exact = primary_result(operation, a, b);
+  const auto value = static_cast<std::int64_t>(operation.saturates ? format.clamped(exact) : exact);
+  const std::int64_t other = IntegerFormat{32, format.is_signed}.element(c, 0);
+  switch (operation.secondary) {
+    case Secondary::add:
+      return static_cast<std::uint32_t>(value) + c;
+    case Secondary::min:
+      return static_cast<std::uint32_t>(std::min(value, other));
+    case Secondary::max:
+      return static_cast<std::uint32_t>(std::max(value, other));
+    default:
+      const unsigned start = operation.index * format.bits;
+      const std::uint64_t mask = ones(format.bits) << start;
+      return static_cast<std::uint32_t>((c & ~mask) | ((to_bits(value) << start) & mask));
+  }
+}
+
+bool take_signedness(Decoder& d) {
+  const ptx::Type type = d.take_type();
+  if (!is_integer(type) || type.size != 4) d.unsupported();
+  return type.kind == ptx::Type::Kind::signed_integer;
+}
+
+/// Takes all modifiers but the types of the sources.
+Operation take_operation(Decoder& d, Primary primary) {
+  Operation operation{.primary = primary, .result = {32, false}};
+  if (primary == Primary::set) {
+    operation.accepted = take_comparison(d);
+  } else {
+    operation.result.is_signed = take_signedness(d);
+    operation.saturates = d.take(".sat");
+  }
+  if (primary == Primary::shl || primary == Primary::shr) {
+    operation.wraps_shift = d.take(".wrap");
+    if (!operation.wraps_shift && !d.take(".clamp")) d.unsupported();
+  }
+  if (const auto secondary = d.take_one_of({".add", ".min", ".max"})) {
+    operation.secondary = static_cast<Secondary>(*secondary);
+  }
+  return operation;
+}
+
+/// What follows a register: ".b2" is one byte and ".h10" two halves, the highest first.
+struct Selector {
+  std::uint8_t bits;
+  std::vector<std::uint8_t> elements;  ///< The lowest first.
+};
+
+/// `words` is how many registers the elements are counted across.
+Selector selector_of(const Decoder& d, std::size_t operand, unsigned words, Selector usual) {
+  const std::string_view text = d.operand(operand).component;
+  if (text.empty()) return usual;
+  if (text.size() < 3 || (text[1] != 'b' && text[1] != 'h')) d.unsupported();
+  Selector selector{text[1] == 'b' ? std::uint8_t{8} : std::uint8_t{16}, {}};
+  for (const char digit : text.substr(2)) {
+    const auto element = static_cast<std::uint8_t>(digit - '0');
+    if (element >= 32 * words / selector.bits) d.unsupported();
+    selector.elements.insert(selector.elements.begin(), element);
+  }
+  return selector;
+}
+
+ptx::Operand whole_register(const Decoder& d, std::size_t index) {
+  ptx::Operand operand = d.operand(index);
+  if (operand.component.starts_with(".b") || operand.component.starts_with(".h")) {
+    operand.component = {};
+  }
+  return operand;
+}
+
+Slot source_word(Decoder& d, std::size_t index) {
+  return d.source(whole_register(d, index), ptx_type<std::uint32_t>());
+}
+
+struct Element {
+  IntegerFormat format;
+  std::uint8_t index;
+};
+
+/// Emits the reading of one element from two words, and returns where it is left.
+Slot emit_element(Decoder& d, Slot low, Slot high, Element element) {
+  const Slot value = d.scopes().temporary();
+  const auto read = [](Element e, std::uint32_t a, std::uint32_t b) {
+    return e.format.element(std::uint64_t{b} << 32U | a, e.index);
+  };
+  compute_on(d, {value, low, high}, read, element);
+  return value;
+}
+
+/// Slots: the result, the two elements, and the word that they are worked into.
+void emit_step(Decoder& d, const Slots& slots, Operation operation, std::uint8_t index) {
+  operation.index = index;
+  const auto step = [](Operation o, std::int64_t a, std::int64_t b, std::uint32_t c) {
+    return with_element(o, a, b, c);
+  };
+  compute_on(d, slots, step, operation);
+}
+
+Element single_element(const Decoder& d, std::size_t operand, bool is_signed) {
+  const Selector selector = selector_of(d, operand, 1, {32, {0}});
+  if (selector.elements.size() != 1) d.unsupported();
+  return {{selector.bits, is_signed}, selector.elements[0]};
+}
+
+/// vop d[.dsel], a[.asel], b[.bsel][, c]
+void decode_scalar(Decoder& d, Primary primary) {
+  Operation operation = take_operation(d, primary);
+  const Element left = single_element(d, 1, take_signedness(d));
+  const Element right = single_element(d, 2, take_signedness(d));
+  if ((primary == Primary::shl || primary == Primary::shr) && right.format.is_signed) d.unsupported();
+  const Element target = single_element(d, 0, operation.result.is_signed);
+  operation.result = target.format;
+  const bool has_c = operation.secondary != Secondary::merge || target.format.bits != 32;
+  d.require_operands(has_c ? 4 : 3);
+
+  const Slot zero = d.scopes().constant(0);
+  emit_step(d,
+            {d.destination(whole_register(d, 0)), emit_element(d, source_word(d, 1), zero, left),
+             emit_element(d, source_word(d, 2), zero, right), has_c ? source_word(d, 3) : zero},
+            operation, target.index);
+}
+
+/// vop2 or vop4 d[.mask], a[.asel], b[.bsel], c: a scalar step for each element of the mask.
+void decode_simd(Decoder& d, Primary primary, std::uint8_t count) {
+  const auto bits = static_cast<std::uint8_t>(32 / count);
+  const auto select = [&](std::size_t operand, unsigned words, std::uint8_t first) {
+    Selector usual{bits, std::vector<std::uint8_t>(count)};
+    std::iota(usual.elements.begin(), usual.elements.end(), first);
+    const Selector selector = selector_of(d, operand, words, usual);
+    const bool complete = operand == 0 || selector.elements.size() == count;
+    if (selector.bits != bits || !complete) d.unsupported();
+    return selector.elements;
+  };
+  Operation operation = take_operation(d, primary);
+  operation.result.bits = bits;
+  const IntegerFormat left{bits, take_signedness(d)};
+  const IntegerFormat right{bits, take_signedness(d)};
+  d.require_operands(4);
+
+  const Slot a = source_word(d, 1);
+  const Slot b = source_word(d, 2);
+  Slot so_far = source_word(d, 3);
+  const auto mask = select(0, 1, 0);
+  for (const std::uint8_t& index : mask) {
+    const bool last = &index == &mask.back();
+    const Slot next = last ? d.destination(whole_register(d, 0)) : d.scopes().temporary();
+    emit_step(d,
+              {next, emit_element(d, a, b, {left, select(1, 2, 0)[index]}),
+               emit_element(d, a, b, {right, select(2, 2, count)[index]}), so_far},
+              operation, index);
+    so_far = next;
+  }
+}
+
+template <Primary Which>
+void video(Decoder& d) {
+  if (d.opcode().ends_with('2')) return decode_simd(d, Which, 2);
+  if (d.opcode().ends_with('4')) return decode_simd(d, Which, 4);
+  decode_scalar(d, Which);
+}
+
+using enum Primary;
+constexpr auto opcodes = std::to_array<Opcode>({
+    {"vadd", video<add>}, {"vadd2", video<add>}, {"vadd4", video<add>},
+    {"vsub", video<sub>}, {"vsub2", video<sub>}, {"vsub4", video<sub>},
+    {"vabsdiff", video<absdiff>}, {"vabsdiff2", video<absdiff>}, {"vabsdiff4", video<absdiff>},
+    {"vmin", video<min>}, {"vmin2", video<min>}, {"vmin4", video<min>},
+    {"vmax", video<max>}, {"vmax2", video<max>}, {"vmax4", video<max>},
+    {"vset", video<set>}, {"vset2", video<set>}, {"vset4", video<set>},
+    {"vavrg2", video<avrg>}, {"vavrg4", video<avrg>},
+    {"vshl", video<shl>}, {"vshr", video<shr>},
+});
+
+}  // namespace
+
+std::span<const Opcode> video_opcodes() { return opcodes; }
+
+}  // namespace ptxrt::emulator
