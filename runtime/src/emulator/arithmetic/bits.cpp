@@ -1,6 +1,7 @@
 // Logic, shifts and bit fields.
 #include <algorithm>
 #include <functional>
+#include <limits>
 
 #include "emulator/arithmetic/formats.hpp"
 #include "emulator/instructions/lanewise.hpp"
@@ -88,9 +89,17 @@ void decode_shf(Decoder& d) {
   compute(d, funnel, *direction * left | take_limit(d));
 }
 
+/// A field's start or length. The GPU reads only its low byte, unless the field is in 64 bits.
+template <class T>
+unsigned field_bound(std::uint32_t operand) {
+  return sizeof(T) == 8 ? std::min(operand, 0xFFU) : operand & 0xFFU;
+}
+
 void decode_bfe(Decoder& d) {
   with_type(SignedOrNot{}, d, [&]<class T>(T) {
-    compute(d, [](T a, std::uint8_t start, std::uint8_t length) {
+    compute(d, [](T a, std::uint32_t start, std::uint32_t length) {
+      start = field_bound<T>(start);
+      length = field_bound<T>(length);
       const std::uint64_t field = to_bits(shifted_right(a, start)) & ones(length);
       const bool negative = std::is_signed_v<T> && length != 0 &&
                             (to_bits(shifted_right(a, start + length - 1U)) & 1U) != 0;
@@ -101,7 +110,9 @@ void decode_bfe(Decoder& d) {
 
 void decode_bfi(Decoder& d) {
   with_type(Words{}, d, [&]<class T>(T) {
-    compute(d, [](T field, T into, std::uint8_t start, std::uint8_t length) {
+    compute(d, [](T field, T into, std::uint32_t start, std::uint32_t length) {
+      start = field_bound<T>(start);
+      length = field_bound<T>(length);
       if (start >= width<T>) return into;
       const std::uint64_t mask = ones(length) << start;
       return from_bits<T>((into & ~mask) | ((std::uint64_t{field} << start) & mask));
@@ -147,6 +158,7 @@ void decode_bfind(Decoder& d) {
 void decode_fns(Decoder& d) {
   if (!d.take(".b32")) d.unsupported();
   compute(d, [](std::uint32_t mask, std::uint32_t base, std::int32_t nth) {
+    if (nth == std::numeric_limits<std::int32_t>::min()) return 0U;  // as the GPU has it
     const int step = nth < 0 ? -1 : 1;
     for (std::uint32_t bit = base; bit < 32; bit += step) {
       if (((mask >> bit) & 1U) != 0) {

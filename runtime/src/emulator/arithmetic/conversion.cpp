@@ -28,7 +28,7 @@ double whole(double value, Rounding rounding) {
   return rounding == Rounding::up ? std::ceil(value) : std::nearbyint(value);
 }
 
-/// .ftz applies to f32 alone, on either side.
+/// .ftz applies to f32 alone.
 std::uint64_t flushed(Mode mode, RealFormat format, std::uint64_t bits) {
   return mode.has(flush_to_zero) && format == f32_format ? format.flushed(bits) : bits;
 }
@@ -62,8 +62,16 @@ std::uint64_t converted(ToInteger how, std::uint64_t bits) {
   return how.to.clamped(static_cast<Int128>(std::clamp(value, -0x1p64, 0x1p64)));
 }
 
-/// To or from an f64, a NaN keeps its sign and as much of its payload as fits.
+/// Where the GPU only moves bits, a NaN is not noticed. To or from an f64, it keeps its sign and as
+/// much of its payload as fits.
 std::uint64_t converted_nan(BetweenReals how, std::uint64_t bits) {
+  bits &= ones(how.from.bits());
+  if (how.flags == 0 && how.to == how.from && how.to.bits() >= 32) return bits;
+  if (how.flags == 0 && how.to == f32_format && how.from == bf16_format) return bits << 16U;
+  if (how.rounding == Rounding::nearest_away) {
+    return (bits >> (how.from.bits() - how.to.bits())) - (how.mode().has(stay_finite) ? 1 : 0);
+  }
+  if (how.mode().has(flush_to_zero) && how.from == f32_format) bits = f32_format.nan();
   if (how.to != f64_format && how.from != f64_format) return how.to.nan();
   const std::uint64_t payload = bits << (64U - how.from.fraction_bits) | f64_format.sign();
   const std::uint64_t sign = (bits & how.from.sign()) != 0 ? how.to.sign() : 0;
@@ -86,8 +94,11 @@ void emit_conversion(Decoder& d, const ptx::Type& from, Conversion<To, From> how
   compute_on(d, {d.destination(d.operand(0)), d.source(d.operand(1), from)}, convert, how);
 }
 
-std::uint8_t take_flags(Decoder& d, std::uint32_t others = 0) {
-  return static_cast<std::uint8_t>(others | take_flush(d) | take_flag(d, ".sat", saturate));
+/// The GPU never flushes on the way to an f16, nor for sm_1x's sake to or from 64 bits.
+std::uint8_t take_flags(Decoder& d, const ptx::Type& to, const ptx::Type& from, std::uint32_t others = 0) {
+  const bool flushes = d.take(".ftz") || (is_legacy(d) && to.size < 8 && from.size < 8);
+  if (flushes && to.name != "f16") others |= flush_to_zero;
+  return static_cast<std::uint8_t>(others | take_flag(d, ".sat", saturate));
 }
 
 std::optional<Rounding> take_whole_rounding(Decoder& d) {
@@ -103,9 +114,9 @@ Rounding required(const Decoder& d, std::optional<Rounding> rounding) {
 void decode_between_reals(Decoder& d, const ptx::Type& to, const ptx::Type& from) {
   auto rounding = take_whole_rounding(d);
   const std::uint8_t flags =
-      take_flags(d, (rounding ? to_whole : 0) | take_flag(d, ".relu", rectify) |
+      take_flags(d, to, from, (rounding ? to_whole : 0) | take_flag(d, ".relu", rectify) |
                         take_flag(d, ".satfinite", stay_finite));
-  if (!rounding) rounding = d.take(".rna") ? Rounding::nearest_away : take_rounding(d);
+  if (!rounding) rounding = to.name == "tf32" && d.take(".rna") ? Rounding::nearest_away : take_rounding(d);
   const BetweenReals how{real_format(to), real_format(from), flags, rounding.value_or(Rounding{})};
 
   if (is_packed(to)) {
@@ -155,14 +166,14 @@ void decode_cvt(Decoder& d) {
   const ptx::Type to = d.take_type();
   const ptx::Type from = d.take_type();
   if (is_integer(to) && is_integer(from)) {
-    emit_conversion(d, from, BetweenIntegers{integer_format(to), integer_format(from), take_flags(d)});
+    emit_conversion(d, from, BetweenIntegers{integer_format(to), integer_format(from), take_flags(d, to, from)});
   } else if (is_single_real(to) && is_integer(from)) {
     emit_conversion(d, from,
-                    FromInteger{real_format(to), integer_format(from), take_flags(d),
+                    FromInteger{real_format(to), integer_format(from), take_flags(d, to, from),
                                 required(d, take_rounding(d))});
   } else if (is_integer(to) && is_single_real(from)) {
     emit_conversion(d, from,
-                    ToInteger{integer_format(to), real_format(from), take_flags(d, to_whole),
+                    ToInteger{integer_format(to), real_format(from), take_flags(d, to, from, to_whole),
                               required(d, take_whole_rounding(d))});
   } else if (is_single_real(from) && (is_single_real(to) || (from.name == "f32" && to.kind == from.kind))) {
     decode_between_reals(d, to, from);

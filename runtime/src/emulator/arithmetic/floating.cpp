@@ -1,10 +1,21 @@
 // f32 and f64 arithmetic whose result IEEE 754 defines. The host computes it.
 #include <cfenv>
+#include <limits>
 
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
 namespace {
+
+constexpr auto add = [](auto a, auto b) { return a + b; };
+constexpr auto subtract = [](auto a, auto b) { return a - b; };
+constexpr auto multiply = [](auto a, auto b) { return a * b; };
+constexpr auto fused = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
+constexpr auto divide = [](auto a, auto b) { return a / b; };
+constexpr auto reciprocal = [](auto a) { return 1 / a; };
+constexpr auto root = [](auto a) { return std::sqrt(a); };
+constexpr auto negate = [](auto a) { return -a; };
+constexpr auto magnitude = [](auto a) { return std::abs(a); };
 
 Rounding rounding_in(Mode mode) { return static_cast<Rounding>(mode.value >> real_mode_bits); }
 
@@ -59,8 +70,14 @@ struct Modified {
   T operator()(Mode mode, T first, Others... others) const {
     const T result = Operation(flushed(mode, first), flushed(mode, others)...);
     if constexpr (std::is_same_v<T, double>) {
-      return std::isnan(result) ? nan_from({first, others...}) : result;
+      if (!std::isnan(result)) return result;
+      constexpr bool divides = std::is_same_v<const decltype(Operation), decltype(divide)>;
+      return divides ? nan_from({first, others...}) : nan_from({others..., first});
     } else {
+      if (mode.has(flush_to_zero) && std::abs(result) == std::numeric_limits<float>::min()) {
+        const double precise = Operation(double{flushed(mode, first)}, double{flushed(mode, others)}...);
+        if (f32_format.underflows(precise, rounding_in(mode))) return finished(mode, result * 0);
+      }
       return finished(mode, result);
     }
   }
@@ -109,7 +126,7 @@ template <bool Larger>
 void choose(Decoder& d) {
   if (d.take(".f64")) {
     return compute(d, [](double a, double b) {
-      return std::isnan(a) && std::isnan(b) ? nan_from({a, b}) : extremum<Larger>({}, a, b);
+      return std::isnan(a) && std::isnan(b) ? nan_from({b, a}) : extremum<Larger>({}, a, b);
     });
   }
   if (!d.take(".f32") || d.operand_count() > 3) d.unsupported();  // sm_100 takes three sources
@@ -124,16 +141,6 @@ void decode_copysign(Decoder& d) {
     compute(d, [](T sign, T value) { return std::copysign(value, sign); });
   });
 }
-
-constexpr auto add = [](auto a, auto b) { return a + b; };
-constexpr auto subtract = [](auto a, auto b) { return a - b; };
-constexpr auto multiply = [](auto a, auto b) { return a * b; };
-constexpr auto fused = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
-constexpr auto divide = [](auto a, auto b) { return a / b; };
-constexpr auto reciprocal = [](auto a) { return 1 / a; };
-constexpr auto root = [](auto a) { return std::sqrt(a); };
-constexpr auto negate = [](auto a) { return -a; };
-constexpr auto magnitude = [](auto a) { return std::abs(a); };
 
 constexpr auto opcodes = std::to_array<Opcode>({
     {"add", rounded<2, add, true>},

@@ -47,11 +47,10 @@ double RealFormat::value_of(std::uint64_t value) const {
   if (exponent_bits == f32_format.exponent_bits) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(value << (32 - bits())));
   }
-  if (is_nan(value)) return std::numeric_limits<double>::quiet_NaN();
   const auto [magnitude, exponent] = scaled(*this, value);
-  const double size = (value & infinity()) == infinity()
-                          ? std::numeric_limits<double>::infinity()
-                          : std::ldexp(static_cast<double>(magnitude), exponent);
+  double size = std::ldexp(static_cast<double>(magnitude), exponent);
+  if ((value & infinity()) == infinity()) size = std::numeric_limits<double>::infinity();
+  if (is_nan(value)) size = std::numeric_limits<double>::quiet_NaN();
   return (value & sign()) != 0 ? -size : size;
 }
 
@@ -60,6 +59,11 @@ std::uint64_t RealFormat::rounded(double value, Rounding rounding) const {
   if (std::isinf(value)) return value < 0 ? sign() | infinity() : infinity();
   const auto [magnitude, exponent] = scaled(f64_format, std::bit_cast<std::uint64_t>(value));
   return rounded(std::signbit(value), magnitude, exponent, rounding);
+}
+
+bool RealFormat::underflows(double value, Rounding rounding) const {
+  const std::uint64_t twice_smallest_normal = std::uint64_t{2} << fraction_bits;
+  return (rounded(2 * value, rounding) & ~sign()) < twice_smallest_normal;
 }
 
 std::uint64_t RealFormat::rounded(bool negative, std::uint64_t magnitude, int exponent,

@@ -88,6 +88,10 @@ struct RealFormat {
   [[nodiscard]] std::uint64_t rounded(bool negative, std::uint64_t magnitude, int exponent,
                                       Rounding rounding) const;
 
+  /// Whether .ftz flushes a result. The GPU asks this after rounding to full precision, so it also
+  /// flushes some that would have rounded up to the smallest normal.
+  [[nodiscard]] bool underflows(double value, Rounding rounding = {}) const;
+
   bool operator==(const RealFormat&) const = default;
 };
 

@@ -9,14 +9,13 @@ namespace ptxrt::emulator {
 namespace {
 
 enum class Primary : std::uint8_t { add, sub, avrg, absdiff, min, max, shl, shr, set };
-enum class Secondary : std::uint8_t { add, min, max, merge };
 
 struct Operation {
   Primary primary;
   Relations accepted = 0;  ///< For vset.
   bool wraps_shift = false;
   bool saturates = false;
-  Secondary secondary = Secondary::merge;
+  bool accumulates = false;
   IntegerFormat result{};
   std::uint8_t index = 0;  ///< Of the element that a merge replaces.
 };
@@ -51,19 +50,10 @@ std::uint32_t with_element(const Operation& operation, std::int64_t a,
   const IntegerFormat format = operation.result;
   const Int128 exact = primary_result(operation, a, b);
   const auto value = static_cast<std::int64_t>(operation.saturates ? format.clamped(exact) : exact);
-  const std::int64_t other = IntegerFormat{32, format.is_signed}.element(c, 0);
-  switch (operation.secondary) {
-    case Secondary::add:
-      return static_cast<std::uint32_t>(value) + c;
-    case Secondary::min:
-      return static_cast<std::uint32_t>(std::min(value, other));
-    case Secondary::max:
-      return static_cast<std::uint32_t>(std::max(value, other));
-    default:
-      const unsigned start = operation.index * format.bits;
-      const std::uint64_t mask = ones(format.bits) << start;
-      return static_cast<std::uint32_t>((c & ~mask) | ((to_bits(value) << start) & mask));
-  }
+  if (operation.accumulates) return static_cast<std::uint32_t>(value) + c;
+  const unsigned start = operation.index * format.bits;
+  const std::uint64_t mask = ones(format.bits) << start;
+  return static_cast<std::uint32_t>((c & ~mask) | ((to_bits(value) << start) & mask));
 }
 
 bool take_signedness(Decoder& d) {
@@ -85,9 +75,7 @@ Operation take_operation(Decoder& d, Primary primary) {
     operation.wraps_shift = d.take(".wrap");
     if (!operation.wraps_shift && !d.take(".clamp")) d.unsupported();
   }
-  if (const auto secondary = d.take_one_of({".add", ".min", ".max"})) {
-    operation.secondary = static_cast<Secondary>(*secondary);
-  }
+  operation.accumulates = d.take(".add");
   return operation;
 }
 
@@ -153,22 +141,22 @@ Element single_element(const Decoder& d, std::size_t operand, bool is_signed) {
   return {{selector.bits, is_signed}, selector.elements[0]};
 }
 
-/// vop d[.dsel], a[.asel], b[.bsel][, c]
+/// vop d, a[.asel], b[.bsel][, c]. With .sat, .min, .max or a part of d, an H100 departs from the
+/// PTX manual, so there is no one right result and they are refused.
 void decode_scalar(Decoder& d, Primary primary) {
   Operation operation = take_operation(d, primary);
   const Element left = single_element(d, 1, take_signedness(d));
   const Element right = single_element(d, 2, take_signedness(d));
   if ((primary == Primary::shl || primary == Primary::shr) && right.format.is_signed) d.unsupported();
-  const Element target = single_element(d, 0, operation.result.is_signed);
-  operation.result = target.format;
-  const bool has_c = operation.secondary != Secondary::merge || target.format.bits != 32;
+  if (operation.saturates || !d.operand(0).component.empty()) d.unsupported();
+  const bool has_c = operation.accumulates;
   d.require_operands(has_c ? 4 : 3);
 
   const Slot zero = d.scopes().constant(0);
   emit_step(d,
             {d.destination(whole_register(d, 0)), emit_element(d, source_word(d, 1), zero, left),
              emit_element(d, source_word(d, 2), zero, right), has_c ? source_word(d, 3) : zero},
-            operation, target.index);
+            operation, 0);
 }
 
 /// vop2 or vop4 d[.mask], a[.asel], b[.bsel], c: a scalar step for each element of the mask.
