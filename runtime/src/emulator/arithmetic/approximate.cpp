@@ -1,5 +1,5 @@
-// f32 and f64 instructions for which the PTX manual gives only a bound. They are computed in doubles,
-// so each result is well inside it; the special cases are the GPU's.
+// f32 and f64 instructions for which the PTX manual gives only a bound. They are computed in
+// doubles, so each result is well inside it; the special cases are the GPU's.
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {

@@ -19,9 +19,9 @@ std::span<const Opcode> family_by_modifiers(const ptx::Instruction& text) {
 }  // namespace
 
 const Opcode* find_arithmetic(const ptx::Instruction& text) {
-  return find_opcode(text.opcode,
-                     {family_by_modifiers(text), bit_opcodes(), comparison_opcodes(),
-                      conversion_opcodes(), carry_opcodes(), approximate_opcodes(), video_opcodes()});
+  return find_opcode(
+      text.opcode, {family_by_modifiers(text), bit_opcodes(), comparison_opcodes(),
+                    conversion_opcodes(), carry_opcodes(), approximate_opcodes(), video_opcodes()});
 }
 
 }  // namespace ptxrt::emulator

@@ -18,8 +18,8 @@ void add_with_carry(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const std::uint64_t a = warp[in.slots[2]][lane];
     const std::uint64_t b = warp[in.slots[3]][lane];
-    const Uint128 sum = Uint128{a & mask} + ((addition.subtracts ? ~b : b) & mask) +
-                        (warp[in.slots[4]][lane] & 1U);
+    const Uint128 sum =
+        Uint128{a & mask} + ((addition.subtracts ? ~b : b) & mask) + (warp[in.slots[4]][lane] & 1U);
     warp[in.slots[0]][lane] = addition.format.wrapped(static_cast<std::uint64_t>(sum));
     warp[in.slots[1]][lane] = sum > mask ? 1 : 0;
   });

@@ -35,7 +35,8 @@ std::uint64_t flushed(Mode mode, RealFormat format, std::uint64_t bits) {
 
 template <class To>
 double source_value(Conversion<To, RealFormat> how, std::uint64_t bits) {
-  const double value = how.from.value_of(flushed(how.mode(), how.from, bits & ones(how.from.bits())));
+  const double value =
+      how.from.value_of(flushed(how.mode(), how.from, bits & ones(how.from.bits())));
   return how.mode().has(to_whole) ? whole(value, how.rounding) : value;
 }
 
@@ -95,7 +96,8 @@ void emit_conversion(Decoder& d, const ptx::Type& from, Conversion<To, From> how
 }
 
 /// The GPU never flushes on the way to an f16, nor for sm_1x's sake to or from 64 bits.
-std::uint8_t take_flags(Decoder& d, const ptx::Type& to, const ptx::Type& from, std::uint32_t others = 0) {
+std::uint8_t take_flags(Decoder& d, const ptx::Type& to, const ptx::Type& from,
+                        std::uint32_t others = 0) {
   const bool flushes = d.take(".ftz") || (is_legacy(d) && to.size < 8 && from.size < 8);
   if (flushes && to.name != "f16") others |= flush_to_zero;
   return static_cast<std::uint8_t>(others | take_flag(d, ".sat", saturate));
@@ -113,10 +115,11 @@ Rounding required(const Decoder& d, std::optional<Rounding> rounding) {
 
 void decode_between_reals(Decoder& d, const ptx::Type& to, const ptx::Type& from) {
   auto rounding = take_whole_rounding(d);
-  const std::uint8_t flags =
-      take_flags(d, to, from, (rounding ? to_whole : 0) | take_flag(d, ".relu", rectify) |
-                        take_flag(d, ".satfinite", stay_finite));
-  if (!rounding) rounding = to.name == "tf32" && d.take(".rna") ? Rounding::nearest_away : take_rounding(d);
+  const std::uint8_t flags = take_flags(d, to, from,
+                                        (rounding ? to_whole : 0) | take_flag(d, ".relu", rectify) |
+                                            take_flag(d, ".satfinite", stay_finite));
+  if (!rounding)
+    rounding = to.name == "tf32" && d.take(".rna") ? Rounding::nearest_away : take_rounding(d);
   const BetweenReals how{real_format(to), real_format(from), flags, rounding.value_or(Rounding{})};
 
   if (is_packed(to)) {
@@ -166,16 +169,20 @@ void decode_cvt(Decoder& d) {
   const ptx::Type to = d.take_type();
   const ptx::Type from = d.take_type();
   if (is_integer(to) && is_integer(from)) {
-    emit_conversion(d, from, BetweenIntegers{integer_format(to), integer_format(from), take_flags(d, to, from)});
+    emit_conversion(
+        d, from,
+        BetweenIntegers{integer_format(to), integer_format(from), take_flags(d, to, from)});
   } else if (is_single_real(to) && is_integer(from)) {
     emit_conversion(d, from,
                     FromInteger{real_format(to), integer_format(from), take_flags(d, to, from),
                                 required(d, take_rounding(d))});
   } else if (is_integer(to) && is_single_real(from)) {
-    emit_conversion(d, from,
-                    ToInteger{integer_format(to), real_format(from), take_flags(d, to, from, to_whole),
-                              required(d, take_whole_rounding(d))});
-  } else if (is_single_real(from) && (is_single_real(to) || (from.name == "f32" && to.kind == from.kind))) {
+    emit_conversion(
+        d, from,
+        ToInteger{integer_format(to), real_format(from), take_flags(d, to, from, to_whole),
+                  required(d, take_whole_rounding(d))});
+  } else if (is_single_real(from) &&
+             (is_single_real(to) || (from.name == "f32" && to.kind == from.kind))) {
     decode_between_reals(d, to, from);
   } else {
     d.unsupported();

@@ -75,7 +75,8 @@ struct Modified {
       return divides ? nan_from({first, others...}) : nan_from({others..., first});
     } else {
       if (mode.has(flush_to_zero) && std::abs(result) == std::numeric_limits<float>::min()) {
-        const double precise = Operation(double{flushed(mode, first)}, double{flushed(mode, others)}...);
+        const double precise =
+            Operation(double{flushed(mode, first)}, double{flushed(mode, others)}...);
         if (f32_format.underflows(precise, rounding_in(mode))) return finished(mode, result * 0);
       }
       return finished(mode, result);

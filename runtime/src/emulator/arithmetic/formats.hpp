@@ -56,8 +56,8 @@ inline IntegerFormat integer_format(const ptx::Type& type) {
 /// In the order of .rn, .rz, .rm, .rp and .rna.
 enum class Rounding : std::uint8_t { nearest_even, toward_zero, down, up, nearest_away };
 
-/// A binary format in the manner of IEEE 754, no wider than a double. Its values are passed as their
-/// bits, with zeros above.
+/// A binary format in the manner of IEEE 754, no wider than a double. Its values are passed as
+/// their bits, with zeros above.
 struct RealFormat {
   std::uint8_t exponent_bits;
   std::uint8_t fraction_bits;
@@ -65,8 +65,12 @@ struct RealFormat {
   [[nodiscard]] constexpr unsigned bits() const { return 1U + exponent_bits + fraction_bits; }
   [[nodiscard]] constexpr int bias() const { return static_cast<int>(ones(exponent_bits - 1U)); }
   [[nodiscard]] constexpr std::uint64_t sign() const { return std::uint64_t{1} << (bits() - 1); }
-  [[nodiscard]] constexpr std::uint64_t one() const { return ones(exponent_bits - 1U) << fraction_bits; }
-  [[nodiscard]] constexpr std::uint64_t infinity() const { return ones(exponent_bits) << fraction_bits; }
+  [[nodiscard]] constexpr std::uint64_t one() const {
+    return ones(exponent_bits - 1U) << fraction_bits;
+  }
+  [[nodiscard]] constexpr std::uint64_t infinity() const {
+    return ones(exponent_bits) << fraction_bits;
+  }
 
   /// The NaN that a GPU makes, in all but f64.
   [[nodiscard]] constexpr std::uint64_t nan() const { return sign() - 1; }

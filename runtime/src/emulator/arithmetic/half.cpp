@@ -24,7 +24,8 @@ std::uint64_t on_one_half(Halves halves, Operation operation, std::array<std::ui
   const auto read = [&](std::uint32_t value) { return format.value_of(flush(value & 0xFFFFU)); };
   const double result = operation(halves.mode, {read(bits[0]), read(bits[1]), read(bits[2])});
   const std::uint64_t stored = format.rounded(limited(halves.mode, result));
-  return halves.mode.has(flush_to_zero) && format.underflows(result) ? stored & format.sign() : stored;
+  return halves.mode.has(flush_to_zero) && format.underflows(result) ? stored & format.sign()
+                                                                     : stored;
 }
 
 std::uint64_t on_halves(Halves halves, Operation operation, std::uint32_t a, std::uint32_t b,

@@ -1,4 +1,5 @@
-// Video instructions: arithmetic on words, halves or bytes that is exact until its result is stored.
+// Video instructions: arithmetic on words, halves or bytes that is exact until its result is
+// stored.
 #include <numeric>
 
 #include "emulator/arithmetic/formats.hpp"
@@ -45,8 +46,8 @@ Int128 primary_result(const Operation& operation, std::int64_t a, std::int64_t b
 }
 
 /// `c` with the result for one element worked into it.
-std::uint32_t with_element(const Operation& operation, std::int64_t a,
-                           std::int64_t b, std::uint32_t c) {
+std::uint32_t with_element(const Operation& operation, std::int64_t a, std::int64_t b,
+                           std::uint32_t c) {
   const IntegerFormat format = operation.result;
   const Int128 exact = primary_result(operation, a, b);
   const auto value = static_cast<std::int64_t>(operation.saturates ? format.clamped(exact) : exact);
@@ -147,7 +148,8 @@ void decode_scalar(Decoder& d, Primary primary) {
   Operation operation = take_operation(d, primary);
   const Element left = single_element(d, 1, take_signedness(d));
   const Element right = single_element(d, 2, take_signedness(d));
-  if ((primary == Primary::shl || primary == Primary::shr) && right.format.is_signed) d.unsupported();
+  if ((primary == Primary::shl || primary == Primary::shr) && right.format.is_signed)
+    d.unsupported();
   if (operation.saturates || !d.operand(0).component.empty()) d.unsupported();
   const bool has_c = operation.accumulates;
   d.require_operands(has_c ? 4 : 3);
@@ -200,14 +202,14 @@ void video(Decoder& d) {
 
 using enum Primary;
 constexpr auto opcodes = std::to_array<Opcode>({
-    {"vadd", video<add>}, {"vadd2", video<add>}, {"vadd4", video<add>},
-    {"vsub", video<sub>}, {"vsub2", video<sub>}, {"vsub4", video<sub>},
+    {"vadd", video<add>},         {"vadd2", video<add>},         {"vadd4", video<add>},
+    {"vsub", video<sub>},         {"vsub2", video<sub>},         {"vsub4", video<sub>},
     {"vabsdiff", video<absdiff>}, {"vabsdiff2", video<absdiff>}, {"vabsdiff4", video<absdiff>},
-    {"vmin", video<min>}, {"vmin2", video<min>}, {"vmin4", video<min>},
-    {"vmax", video<max>}, {"vmax2", video<max>}, {"vmax4", video<max>},
-    {"vset", video<set>}, {"vset2", video<set>}, {"vset4", video<set>},
-    {"vavrg2", video<avrg>}, {"vavrg4", video<avrg>},
-    {"vshl", video<shl>}, {"vshr", video<shr>},
+    {"vmin", video<min>},         {"vmin2", video<min>},         {"vmin4", video<min>},
+    {"vmax", video<max>},         {"vmax2", video<max>},         {"vmax4", video<max>},
+    {"vset", video<set>},         {"vset2", video<set>},         {"vset4", video<set>},
+    {"vavrg2", video<avrg>},      {"vavrg4", video<avrg>},       {"vshl", video<shl>},
+    {"vshr", video<shr>},
 });
 
 }  // namespace

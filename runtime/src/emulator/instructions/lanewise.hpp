@@ -152,7 +152,7 @@ struct Lanewise {
 template <class Operation, class Result, class First, class... Others>
 std::conditional_t<std::is_class_v<First>, Lanewise<Operation, First, Others...>,
                    Lanewise<Operation, void, First, Others...>>
-    lanewise_for(Result (Operation::*)(First, Others...) const);
+lanewise_for(Result (Operation::*)(First, Others...) const);
 
 template <class Operation>
 using LanewiseOf = decltype(lanewise_for(&Operation::operator()));
