@@ -72,7 +72,8 @@ struct Modified {
     if constexpr (std::is_same_v<T, double>) {
       if (!std::isnan(result)) return result;
       constexpr bool divides = std::is_same_v<const decltype(Operation), decltype(divide)>;
-      return divides ? nan_from({first, others...}) : nan_from({others..., first});
+      if constexpr (divides) return nan_from({first, others...});
+      return nan_from({others..., first});  // the order in which an H100 looks
     } else {
       if (mode.has(flush_to_zero) && std::abs(result) == std::numeric_limits<float>::min()) {
         const double precise =

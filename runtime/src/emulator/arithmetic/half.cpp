@@ -67,7 +67,13 @@ double magnitude(Mode /*mode*/, const Operands& x) { return std::abs(x[0]); }
 double smaller(Mode mode, const Operands& x) { return extremum<false>(mode, x[0], x[1]); }
 double larger(Mode mode, const Operands& x) { return extremum<true>(mode, x[0], x[1]); }
 double hyperbolic_tangent(Mode /*mode*/, const Operands& x) { return std::tanh(x[0]); }
-double power_of_two(Mode /*mode*/, const Operands& x) { return std::exp2(x[0]); }
+
+/// A bf16 is always flushed. A subnormal f16 is cut rather than rounded, as the GPU does it.
+double power_of_two(Mode mode, const Operands& x) {
+  const double power = std::exp2(x[0]);
+  if (mode.has(flush_to_zero) || power >= 0x1p-14) return power;
+  return std::trunc(power * 0x1p24) * 0x1p-24;
+}
 
 template <Operation Compute>
 void binary(Decoder& d) {
