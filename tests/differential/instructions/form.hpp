@@ -1,0 +1,25 @@
+// One way to write an instruction, with all its modifiers and types chosen.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ptxrt::test {
+
+/// Code that reads the registers a, b, c and e, and writes d. It may use t, of d's type, and the
+/// predicate p.
+struct Form {
+  std::string code;
+  std::string result;                ///< "f32"
+  std::vector<std::string> sources;  ///< Likewise.
+};
+
+/// A line for each group of forms. `{x|y}` stands for each of its choices in turn. In a line's last
+/// instruction, the first type is d's and the last is the sources', unless they say: `b:u32`.
+std::vector<Form> expand_forms(std::string_view patterns);
+
+/// Of the register that holds a type; 8-bit types and predicates get 16.
+unsigned register_bits(std::string_view type);
+
+}  // namespace ptxrt::test
