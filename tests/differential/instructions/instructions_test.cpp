@@ -1,6 +1,4 @@
 // Holds each form of instruction on the emulator to a GPU, or to what a GPU once gave.
-#include <algorithm>
-
 #include "common/devices.hpp"
 #include "differential/instructions/batch.hpp"
 #include "differential/instructions/bound.hpp"
@@ -11,8 +9,7 @@ namespace ptxrt::test {
 namespace {
 
 constexpr std::size_t live_samples = 32768;
-constexpr std::size_t digested_samples = 1536;
-constexpr std::size_t listed_samples = 192;
+constexpr std::size_t recorded_samples = 1536;
 
 Context emulated_h100() { return Context(Device::emulator({.arch = 90})); }
 
@@ -20,15 +17,26 @@ Context emulated_h100() { return Context(Device::emulator({.arch = 90})); }
 std::string label_of(const Form& form) { return form.code + " -> " + form.result; }
 
 std::vector<Batch> recorded_batches(const InstructionFamily& family) {
-  std::vector<Form> exact;
-  std::vector<Form> approximate;
-  for (Form& form : expand_forms(family.patterns)) {
-    (is_approximate(form) ? approximate : exact).push_back(std::move(form));
+  return batches_of(family.header, expand_forms(family.patterns), recorded_samples);
+}
+
+/// Which of an approximate form's results are kept: the first edge values, and some of the rest.
+bool is_listed(std::size_t sample) { return sample < 24 || sample % 11 == 0; }
+
+Values listed_of(const Values& results) {
+  Values listed;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (is_listed(i)) listed.push_back(results[i]);
   }
-  auto batches = batches_of(family.header, exact, digested_samples);
-  std::ranges::move(batches_of(family.header, approximate, listed_samples),
-                    std::back_inserter(batches));
-  return batches;
+  return listed;
+}
+
+Values with_listed(Values results, const Values& listed) {
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (is_listed(i)) results[i] = listed.at(next++);
+  }
+  return results;
 }
 
 Recording record(const InstructionFamily& family, const Context& context) {
@@ -37,7 +45,8 @@ Recording record(const InstructionFamily& family, const Context& context) {
     const auto results = batch.run(context);
     for (std::size_t i = 0; i < results.size(); ++i) {
       const Form& form = batch.forms()[i];
-      recording[label_of(form)] = is_approximate(form) ? results[i] : Values{digest_of(results[i])};
+      recording[label_of(form)] =
+          is_approximate(form) ? listed_of(results[i]) : Values{digest_of(results[i])};
     }
   }
   return recording;
@@ -89,7 +98,7 @@ TEST_P(Forms, MatchTheRecording) {
       const auto recorded = recording.find(label_of(form));
       ASSERT_TRUE(recorded != recording.end()) << label_of(form) << " has not been recorded";
       if (is_approximate(form)) {
-        expect_agreement(batch, form, results[i], recorded->second);
+        expect_agreement(batch, form, results[i], with_listed(results[i], recorded->second));
       } else {
         EXPECT_EQ(digest_of(results[i]), recorded->second.at(0)) << label_of(form);
       }
