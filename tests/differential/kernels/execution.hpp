@@ -1,0 +1,18 @@
+// From a case to its outputs on one device.
+#pragma once
+
+#include "differential/kernels/case.hpp"
+#include "ptxrt/context.hpp"
+
+namespace ptxrt::test::whole {
+
+enum class Build { optimised, debug };
+
+/// The case's PTX, from NVRTC. If PTXRT_KERNEL_PTX_DIR names a folder, it is NAME.ptx from there
+/// instead, or NAME.debug.ptx, and nothing if the folder lacks that file.
+std::optional<Image> ptx_of(const Case& subject, Build build);
+
+/// The inputs are the same on every device and with every standard library.
+std::vector<Output> outputs_of(const Case& subject, const Image& ptx, const Context& context);
+
+}  // namespace ptxrt::test::whole
