@@ -31,6 +31,7 @@ foreach(reader ptx log binary raw csv mtx npy)
   target_link_libraries(fuzz_${reader} PRIVATE ptxrt_fuzz_readers -fsanitize=fuzzer)
 endforeach()
 
+add_subdirectory(differential/kernels)
 add_subdirectory(files)
 add_subdirectory(package)
 
