@@ -33,7 +33,10 @@ std::vector<BuiltCase> all_builds() {
 class WholeKernel : public WithContext, public testing::WithParamInterface<BuiltCase> {
  protected:
   void SetUp() override {
-    ptx_ = ptx_of(GetParam().subject, GetParam().build);
+    const auto& [subject, build] = GetParam();
+    if (nvrtc_info().version < subject.oldest_toolkit)
+      GTEST_SKIP() << "needs the headers of CUDA " << to_string(subject.oldest_toolkit);
+    ptx_ = ptx_of(subject, build);
     if (!ptx_) GTEST_SKIP() << "PTXRT_KERNEL_PTX_DIR has no PTX for this case";
   }
 

@@ -10,6 +10,7 @@
 
 #include "common/common.hpp"
 #include "ptxrt/function.hpp"
+#include "ptxrt/version.hpp"
 
 namespace ptxrt::test::whole {
 
@@ -46,6 +47,7 @@ struct Case {
   std::vector<Array> arrays{};
   std::vector<Launch> launches{};
   bool heavy_headers = false;  ///< Too slow to compile a second time, with -G.
+  Version oldest_toolkit{};    ///< Before this one, NVRTC may be unable to use those headers.
 
   [[nodiscard]] std::string name() const { return std::filesystem::path(file).stem(); }
   [[nodiscard]] bool is_cuda() const { return file.ends_with(".cu"); }

@@ -20,8 +20,9 @@ Array bounded(std::string name, std::size_t count, Type type, Bound bound) {
   return {.type = type, .count = count, .name = std::move(name), .bound = bound};
 }
 
-Case heavy(Case subject) {
+Case heavy(Case subject, Version oldest_toolkit = {}) {
   subject.heavy_headers = true;
+  subject.oldest_toolkit = oldest_toolkit;
   return subject;
 }
 
@@ -71,11 +72,12 @@ std::vector<Case> cooperation_cases() {
       {"atomics.cu",
        {words(192), exact("integers", 96), exact("floats", 4, f32), exact("doubles", 2, f64)},
        {{2, 96}}},
-      heavy({"async_barrier.cu", {words(1024), exact("results", 128)}, {{2, 64}}}),
+      heavy({"async_barrier.cu", {words(1024), exact("results", 128)}, {{2, 64}}}, {12, 4}),
       heavy({"group_tiles.cu", {words(128), exact("results", 768)}, {{2, 64}}}),
       heavy({"cub_sort_and_scan.cu",
              {words(512), exact("sorted", 512), exact("sums", 512)},
-             {{2, 64}}}),
+             {{2, 64}}},
+            {12, 5}),
   };
 }
 

@@ -1,6 +1,17 @@
 // The integer intrinsics of codecs and quantised networks, and division at each width.
 #include "common.cuh"
 
+// NVRTC 12.0 and 12.1 declare __dp4a and __dp2a_hi, but do not define them.
+__device__ unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+
+__device__ int dot_halves_with_high_bytes(int halves, int bytes, int sum) {
+  asm("dp2a.hi.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+  return sum;
+}
+
 __device__ void put_bit_operations(Column<unsigned>& column, unsigned a, unsigned b, unsigned c) {
   const U64 wide = U64{a} << 32 | b;
   column.put(__brev(a) + __popc(b));
@@ -15,8 +26,8 @@ __device__ void put_bit_operations(Column<unsigned>& column, unsigned a, unsigne
 
 __device__ void put_packed_operations(Column<unsigned>& column, unsigned a, unsigned b,
                                       unsigned c) {
-  column.put(__dp4a(a, b, c));
-  column.put(__dp2a_hi(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c)));
+  column.put(dot_bytes(a, b, c));
+  column.put(dot_halves_with_high_bytes(a, b, c));
   column.put(__vaddus4(a, b));
   column.put(__vabsdiffu4(a, b));
   column.put(__vsadu4(a, b));
