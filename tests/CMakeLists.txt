@@ -32,6 +32,7 @@ foreach(reader ptx log binary raw csv mtx npy)
 endforeach()
 
 add_subdirectory(differential/instructions)
+add_subdirectory(differential/kernels)
 add_subdirectory(files)
 add_subdirectory(package)
 
