@@ -146,8 +146,10 @@ void run(const Request& request) {
 
 int main(int count, const char* const* arguments) {
   try {
-    // A build has its own record of what is up to date, and leaves the home folder alone.
-    ptxrt::set_default_cache(ptxrt::Cache::in_memory());
+    // A build leaves the home folder alone, so it uses only a cache that it is pointed to.
+    if (!ptxrt::support::environment("PTXRT_CACHE_DIR")) {
+      ptxrt::set_default_cache(ptxrt::Cache::in_memory());
+    }
     ptxrt::embed::run(ptxrt::embed::parse_request(std::span(arguments, count).subspan(1)));
     return 0;
   } catch (const std::exception& error) {
