@@ -68,5 +68,4 @@ ptxrt_program(ptxrt-bench
 target_link_libraries(ptxrt-bench PRIVATE
   ptxrt_peers ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 
-ptxrt_program(first_program examples/first_program.cpp)
-target_link_libraries(first_program PRIVATE ptxrt::runtime)
+add_subdirectory(examples)

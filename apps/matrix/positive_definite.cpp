@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "matrix/symmetry.hpp"
-#include "parallel.hpp"
+#include "matrix/parallel.hpp"
 
 namespace ptxrt::matrix {
 namespace {

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "matrix/matrix.hpp"
-#include "parallel.hpp"
+#include "matrix/parallel.hpp"
 
 namespace ptxrt::matrix {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "parallel.hpp"
+#include "matrix/parallel.hpp"
 
 namespace ptxrt::matrix {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "parallel.hpp"
+#include "matrix/parallel.hpp"
 
 namespace ptxrt::matrix {
 namespace {
