@@ -102,4 +102,14 @@ ptxrt_tests(app_tests SOURCES
   apps/residual_test.cpp
   apps/verify_test.cpp
   LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)
-add_dependencies(app_tests ptxrt ptxrt-bench first_program host)
+add_dependencies(app_tests ptxrt ptxrt-bench host)
+
+# Another folder's tests of the programs. They join app_tests, which spares a second build of its
+# helpers and of nlohmann/json.
+function(ptxrt_app_tests)
+  target_sources(app_tests PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY app_tests PROPERTIES UNITY_GROUP all)
+endfunction()
+
+add_subdirectory(docs)
+add_subdirectory(examples)

@@ -43,8 +43,9 @@ ptxrt::KernelFamily tiles_that_fit(const ptxrt::Context& gpu) {
   };
   const auto shape = [](const ptxrt::Variant& variant, const ptxrt::Dim3& size) {
     const auto tile = variant["TILE"];
-    return ptxrt::LaunchConfig{.grid = ptxrt::ceil_div(size.x, tile) * ptxrt::ceil_div(size.y, tile),
-                               .block = {tile, tile}};
+    return ptxrt::LaunchConfig{
+        .grid = ptxrt::ceil_div(size.x, tile) * ptxrt::ceil_div(size.y, tile),
+        .block = {tile, tile}};
   };
   return {gpu,
           {.kernel = "product<TILE>",

@@ -48,7 +48,8 @@ bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& argum
                 whole_ms, first_ms / whole_ms);
     right &= example::is_product(a, b, c);
   };
-  const auto on_cpu = [&](const std::string& name, Matrix (*product)(const Matrix&, const Matrix&)) {
+  const auto on_cpu = [&](const std::string& name,
+                          Matrix (*product)(const Matrix&, const Matrix&)) {
     const double ms = best_ms([&] { return example::wall_ms([&] { c = product(a, b); }); });
     add_row(name, ms, ms);
   };

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "matrix/symmetry.hpp"
 #include "matrix/parallel.hpp"
+#include "matrix/symmetry.hpp"
 
 namespace ptxrt::matrix {
 namespace {

@@ -1,4 +1,5 @@
 #include "apps/cli.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -58,10 +59,32 @@ TEST(Cli, AFailureIsJsonToo) {
   EXPECT_EQ(no_gpu.json()["error"]["kind"], "no_device");
 }
 
-TEST(Cli, HelpHasAnExample) {
-  const Outcome outcome = Shell().run("ptxrt matmul --help");
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("Example:\n  ptxrt matmul -i"));
+TEST(Cli, EachCommandsHelpHasAnExampleThatWorks) {
+  const Shell shell;
+  for (const char* name : {"saxpy.ptx", "kernels.ptx"})
+    std::filesystem::copy(source_dir() / "apps/examples/saxpy.ptx", shell / name);
+  shell.write("saxpy.cu", R"(__global__ void saxpy(int n, float a, const float* x, float* y) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] += a * x[i];
+  })");
+  shell.write("scale.cu", "template <class T> __global__ void scale(T* x) { *x *= TILE; }");
+  shell.write("helpers.cu", "__device__ int helper() { return 1; }");
+  shell.write("A.mtx", "%%MatrixMarket matrix array real general\n1 1\n4\n");
+  shell.write("B.csv", "2\n");
+  for (const char* name : {"A.raw", "B.raw", "C.raw"}) shell.write(name, "1 1\n1\n");
+  ASSERT_EQ(shell.run("(echo 1000; seq 1000) | tee x.raw >y.raw").status, 0);
+
+  // The refusal of an unknown command lists those that there are.
+  const std::string refusal = shell.run("ptxrt unknown 2>&1 | sed 's/.*there are //'").out;
+  const auto commands = support::split(refusal, ',');
+  EXPECT_GE(commands.size(), 11);
+  for (const auto listed : commands) {
+    const std::string command = "ptxrt " + std::string(support::trim(listed));
+    const std::string example = shell.run(command + " --help | sed '1,/^Example:$/d'").out;
+    EXPECT_THAT(example, HasSubstr(command + " "));
+    const Outcome outcome = shell.run(example, Device::emulator());
+    EXPECT_EQ(outcome.status, 0) << example << outcome;
+  }
 }
 
 TEST(Cli, TheLogIsQuietUntilTurnedUp) {
