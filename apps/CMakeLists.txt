@@ -57,6 +57,7 @@ target_link_libraries(ptxrt_peers PUBLIC ptxrt::kernels)
 
 ptxrt_program(ptxrt-bench
   bench/chart.cpp
+  bench/emulator.cpp
   bench/files.cpp
   bench/gemm.cpp
   bench/launch.cpp
@@ -65,6 +66,7 @@ ptxrt_program(ptxrt-bench
   bench/signatures.cpp
   bench/stream.cpp
   bench/warm_load.cpp)
+set_source_files_properties(bench/emulator.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 target_link_libraries(ptxrt-bench PRIVATE
   ptxrt_peers ptxrt_matrix ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 

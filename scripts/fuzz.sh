@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs libFuzzer on one reader, under ASan and UBSan: scripts/fuzz.sh READER [SECONDS].
-# For ptx, log and binary, run scripts/test.sh first.
+# For ptx, log, binary and emulator, run scripts/test.sh first.
 # Inputs gather in build-fuzz/corpus/READER; add files of your own there.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-reader=${1:?usage: scripts/fuzz.sh ptx|log|binary|raw|csv|mtx|npy [SECONDS]}
+reader=${1:?usage: scripts/fuzz.sh ptx|log|binary|emulator|raw|csv|mtx|npy [SECONDS]}
 install_packages clang-16 libclang-rt-16-dev
 
 folder=$root/build-fuzz
@@ -18,6 +18,9 @@ seed=("$root/build/bin/ptxrt" compile "$root/tests/package/scale.cu" -D OFFSET=u
 case $reader in
   ptx) "${seed[@]/unused/1}" --jit line_info -o "$corpus/seed.ptx" >&2 ;;
   binary) "${seed[@]/unused/1}" -o "$corpus/seed.cubin" >&2 ;;
+  emulator) for source in "$root"/tests/differential/kernels/sources/*.cu; do
+    "${seed[@]:0:2}" "$source" --arch sm_80 -o "$corpus/$(basename "$source" .cu).ptx" >&2
+  done ;;
   log) for offset in 1 unused; do
     "${seed[@]/unused/$offset}" --json 2>/dev/null | sed -n 's/^  "log": "//p' | sed 's/\\n/\n/g' >"$corpus/seed-$offset" || true
   done ;;

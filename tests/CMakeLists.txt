@@ -19,13 +19,13 @@ function(ptxrt_tests name)
   gtest_discover_tests(${name} ${common} TEST_FILTER "*Gpu*" PROPERTIES TIMEOUT 300 LABELS gpu)
 endfunction()
 
-add_library(ptxrt_fuzz_readers STATIC fuzz/matrix_readers.cpp fuzz/readers.cpp)
+add_library(ptxrt_fuzz_readers STATIC fuzz/emulator.cpp fuzz/matrix_readers.cpp fuzz/readers.cpp)
 ptxrt_configure(ptxrt_fuzz_readers)
 target_include_directories(ptxrt_fuzz_readers PUBLIC .)
-target_link_libraries(ptxrt_fuzz_readers PUBLIC ptxrt_matrix_files)
+target_link_libraries(ptxrt_fuzz_readers PUBLIC ptxrt_matrix_files ptxrt::runtime)
 
 # Only scripts/fuzz.sh builds these, since they need clang.
-foreach(reader ptx log binary raw csv mtx npy)
+foreach(reader ptx log binary emulator raw csv mtx npy)
   ptxrt_program(fuzz_${reader} EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
   target_compile_definitions(fuzz_${reader} PRIVATE PTXRT_FUZZ_READER=exercise_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE ptxrt_fuzz_readers -fsanitize=fuzzer)
@@ -55,7 +55,9 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/compile/headers_test.cpp
   runtime/compile/link_test.cpp
   runtime/emulator/execution_test.cpp
+  runtime/emulator/fault_test.cpp
   runtime/emulator/instruction_test.cpp
+  runtime/emulator/sanitizer_test.cpp
   runtime/inspect/inspect_test.cpp
   runtime/launch/argument_test.cpp
   runtime/launch/features_test.cpp

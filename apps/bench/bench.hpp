@@ -47,6 +47,7 @@ void potrs_suite(const Report& report);
 void stream_suite(const Report& report);
 void launch_suite(const Report& report);
 void signatures_suite(const Report& report);
+void emulator_suite(const Report& report);
 void files_suite(const Report& report);
 void warm_load_suite(const Report& report);
 

@@ -31,6 +31,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"warm-load", warm_load_suite},
     {"signatures", signatures_suite},
     {"files", files_suite},
+    {"emulator", emulator_suite},
 });
 
 std::string usage() {

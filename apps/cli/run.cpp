@@ -6,6 +6,7 @@
 #include "expression.hpp"
 #include "json.hpp"
 #include "kernel_arguments.hpp"
+#include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -24,6 +25,12 @@ class Run {
     options.add({"--block", "X[,Y,Z]", "Threads per block", true}, block_);
     options.add({"--shared", "BYTES", "Dynamic shared memory per block"}, shared_bytes_);
     options.add({"--device", "N|emulator", "The device to use"}, device_);
+    options.flag("--sanitize",
+                 "Run on the emulator, and stop at uninitialised reads and shared-memory races",
+                 [this] { checks_.sanitize = true; });
+    options.add({"--instruction-budget", "N",
+                 "Run on the emulator, and stop a block after so many instructions; 0 for never"},
+                checks_.instruction_budget);
     code_.declare(options);
   }
 
@@ -37,11 +44,28 @@ class Run {
   }
 
  private:
+  [[nodiscard]] Device device() const {
+    if (checks_ == EmulatorOptions{}) return choose_device(device_);
+    const std::string name =
+        device_.empty() ? support::environment("PTXRT_DEVICE").value_or("") : device_;
+    EmulatorOptions options = checks_;
+    if (name.starts_with("emulator")) {
+      options.arch = Device::named(name).arch();
+    } else if (!device_.empty()) {
+      throw Error(
+          ErrorKind::usage,
+          format("--sanitize and --instruction-budget need the emulator, but --device is {}; "
+                 "on a GPU, use compute-sanitizer",
+                 device_));
+    }
+    return Device::emulator(options);
+  }
+
   void launch(const LaunchConfig& config, Output& output) {
     const Code code = read_code(file_);
     if (support::contains(kernel_, "<") && !support::contains(kernel_, "("))
       code_.add_name(kernel_);
-    const Context context(choose_device(device_));
+    const Context context(device());
     describe(output.json, context.device());
     const Module module =
         context.load(code_.image_for(code, context.device(), output), code_.load_options());
@@ -64,6 +88,7 @@ class Run {
   std::string block_;
   std::optional<std::size_t> shared_bytes_;
   std::string device_;
+  EmulatorOptions checks_;
   CodeOptions code_;
 };
 

@@ -225,6 +225,21 @@ TEST(RunCommand, WrongArgumentsAreStatusTwo) {
                          "must be X, X,Y or X,Y,Z");
 }
 
+TEST(RunCommand, SanitizesAndEndsEndlessLoopsOnRequest) {
+  const Shell shell;
+  shell.write("k.cu",
+              "__global__ void k(int* p) { __shared__ int s[2];\n"
+              "s[threadIdx.x] = 1; for (volatile int i = 0; i < 999; i = i + 1) {}\n"
+              "*p = s[1 - threadIdx.x]; }");
+  const std::string run = "ptxrt run k.cu k --grid 1 --block 2 out:i32:1=- ";
+  EXPECT_EQ(shell.run(run).out, "1\n");
+  const Outcome race = shell.run(run + "--sanitize --device emulator:sm_90");
+  EXPECT_EQ(race.status, 1);
+  EXPECT_THAT(race.err, AllOf(HasSubstr("a race"), HasSubstr("k.cu:3")));
+  EXPECT_THAT(shell.run(run + "--instruction-budget 100").err, HasSubstr("budget of 100"));
+  shell.expect_refusal(run + "--sanitize --device 0", "need the emulator");
+}
+
 TEST(CodeCommands, NamesThatWouldMisleadAreRefused) {
   const Shell shell;
   shell.write("k.cu", "__global__ void k() {}");

@@ -30,6 +30,13 @@ TEST(Property, DamagedPtxIsReadOrRefused) {
               AllOf(Gt(100), Lt(2900)));
 }
 
+TEST(Property, DamagedPtxRunsOrIsStopped) {
+  const auto source = Source::read(source_dir() / "tests/differential/kernels/sources/calls.cu");
+  const Image image = compile(source).image;
+  EXPECT_TRUE(exercise_emulator(image.content()));
+  EXPECT_THAT(accepted_of(300, image.content(), exercise_emulator), AllOf(Gt(5), Lt(290)));
+}
+
 TEST(Property, ADamagedCubinIsReadOrRefused) {
   EXPECT_THAT(accepted_of(3000, sample(ImageKind::cubin).image.content(), exercise_binary),
               AllOf(Gt(100), Lt(2900)));

@@ -16,4 +16,7 @@ bool exercise_csv(std::string_view bytes);
 bool exercise_mtx(std::string_view bytes);
 bool exercise_npy(std::string_view bytes);
 
+/// Loads PTX and runs its kernels. Any Error counts as a refusal.
+bool exercise_emulator(std::string_view bytes);
+
 }  // namespace ptxrt::test

@@ -93,6 +93,18 @@ TEST_P(ThreadsOn, OneContextCaptureLoadFreeAndAreProfiled) {
   EXPECT_EQ(profiler.phases().size(), 8);
 }
 
+TEST(Threads, TheEmulatorsBlocksShareMemoryAndAHeap) {
+  const Context context(Device::emulator({.sanitize = true, .threads = 4}));
+  const auto total = context.zeros<int>(2);
+  const Module module = context.load(Source{.text = R"(__global__ void k(int* total) {
+      volatile int* own = (int*)malloc(4);
+      for (*own = 0; *own < 50; *own = *own + 1) atomicAdd(total, 1);
+      free((void*)own);
+      total[1] = 7; })"});
+  module.function("k").launch({.grid = 200, .block = 2}, total);
+  EXPECT_THAT(total.download(), ElementsAre(200 * 2 * 50, 7));
+}
+
 TEST(Threads, TheHostsSinkGetsOneMessageAtATime) {
   const CapturedLog log;
   set_log_level(LogLevel::debug);

@@ -74,7 +74,7 @@ struct EmulatorOptions {
   std::optional<bool> sanitize{};
 
   /// How many instructions the warps of one block may run in all; 0 for any number. By default
-  /// PTXRT_EMULATOR_BUDGET, else 10^10.
+  /// PTXRT_EMULATOR_BUDGET, else 10^9.
   std::optional<std::uint64_t> instruction_budget{};
 
   /// Host threads that run blocks. By default PTXRT_EMULATOR_THREADS, else one for each core.

@@ -1,6 +1,6 @@
-// Blocks are taken in order by as many threads as there are cores, so one may wait for any before
-// it.
+// Host threads take the blocks in order, so a block may wait for any before it.
 #include <atomic>
+#include <cfenv>
 #include <exception>
 #include <thread>
 #include <utility>
@@ -14,6 +14,23 @@ namespace ptxrt::emulator {
 namespace {
 
 using support::format;
+
+/// The host program may round otherwise, trap, or flush subnormals as -ffast-math has it do.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&before_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic(DefaultArithmetic&&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(DefaultArithmetic&&) = delete;
+  ~DefaultArithmetic() { std::fesetenv(&before_); }
+
+ private:
+  std::fenv_t before_{};
+};
 
 class Grid {
  public:
@@ -36,6 +53,7 @@ class Grid {
   static constexpr std::uint64_t instructions_of_grace = 2'000'000;
 
   void work(bool first_thread) {
+    const DefaultArithmetic arithmetic;
     std::uint64_t number = 0;
     try {
       Block block(launch_);

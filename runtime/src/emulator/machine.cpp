@@ -56,7 +56,7 @@ Model model_for(const EmulatorOptions& options) {
       std::max(Version{13, 3}, Version{CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10});
   const auto budget = options.instruction_budget
                           ? *options.instruction_budget
-                          : number_from("PTXRT_EMULATOR_BUDGET", 10'000'000'000);
+                          : number_from("PTXRT_EMULATOR_BUDGET", 1'000'000'000);
   const auto threads =
       options.threads ? *options.threads : number_from("PTXRT_EMULATOR_THREADS", 0);
   return {.arch = Arch(options.arch.number),

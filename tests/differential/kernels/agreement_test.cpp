@@ -10,7 +10,10 @@
 namespace ptxrt::test::whole {
 namespace {
 
-Context emulator_under_test() { return Context(Device::emulator()); }
+/// These kernels are correct, so they also show that the sanitizer raises no false alarm.
+Context emulator_under_test() {
+  return Context(Device::emulator({.sanitize = true, .threads = 3}));
+}
 
 struct BuiltCase {
   Case subject;

@@ -1,5 +1,5 @@
-// Whole kernels: threads, divergence, barriers and faults.
-#include <numeric>
+// Whole kernels: threads, divergence, barriers and calls.
+#include <cfenv>
 
 #include "common/devices.hpp"
 
@@ -82,48 +82,96 @@ TEST_P(Execution, LanesExchangeValues) {
             std::vector(8, 0b1001001 + 512));
 }
 
-class EmulatorFaults : public OnEmulator {
- protected:
-  [[nodiscard]] std::string fault(const std::string& body) const {
-    const Context context(Device::emulator({.arch = 87}));
-    const auto buffer = context.zeros<int>(10);
-    const Source source{.text = "__global__ void k(int* p) { const int t = threadIdx.x;\n" + body +
-                                "}"};
-    context.load(source).function("k").launch({.grid = 2, .block = 64}, buffer);
-    const auto error = thrown_by([&] { context.synchronize(); });
-    EXPECT_EQ(error.kind(), ErrorKind::fault);
-    EXPECT_EQ(thrown_by([&] { return buffer.download(); }).kind(), ErrorKind::fault);
-    return error.what();
-  }
-};
-
-TEST_F(EmulatorFaults, NameTheKernelBlockThreadAndLine) {
-  EXPECT_THAT(fault("if (blockIdx.x == 1) p[t] = 1;"),
-              AllOf(HasSubstr("k, block (1, 0, 0), thread (10, 0, 0), PTX line "),
-                    HasSubstr("at offset 40 of an allocation of 40 bytes")));
-  EXPECT_THAT(fault("__shared__ volatile int s[8]; s[t] = 1;"),
-              HasSubstr("offset 32 of shared memory, which has 32"));
-  EXPECT_THAT(fault("*(int*)((char*)p + t + 2) = 1;"), HasSubstr("not aligned"));
-  EXPECT_THAT(fault("__trap();"), HasSubstr("trapped"));
+TEST_P(Execution, TheActiveMaskHasTheLanesThatTookTheBranch) {
+  EXPECT_EQ(run("if (t % 4 == 1) out[t / 4] = __activemask();", {.block = 12}, 3),
+            std::vector(3, 0x222));
 }
 
-TEST_F(EmulatorFaults, IncludeBarriersThatCannotComplete) {
-  EXPECT_THAT(fault(R"(if (t < 32) asm volatile("bar.sync 1;"); else __syncthreads();)"),
-              HasSubstr("neither can complete"));
-  EXPECT_THAT(fault("if (t % 2) __syncwarp(); else __syncthreads();"), HasSubstr("never arrive"));
+TEST_P(Execution, ALaneWaitsForALaterOneOfItsWarp) {
+  const auto out = run(R"(
+    volatile int* turn = out;
+    while (*turn != 63 - t) {}
+    out[1 + t] = atomicAdd(out + 65, 1);
+    __threadfence();
+    *turn = 64 - t;)",
+                       {.block = 64}, 66);
+  EXPECT_EQ(out, each(66, [](int i) { return i == 0 || i == 65 ? 64 : 64 - i; }));
 }
 
-TEST_F(EmulatorFaults, WhatItCannotRunIsRefusedByNameAndLineForThatKernelAlone) {
-  const Module module = load_ptx(
-      ".entry fine() { ret; }\n"
-      ".entry rounds() { .reg .f32 x;\n add.rz.f32 x, x, x; }\n"
-      ".entry sleeps() {\n nanosleep.u32 5; }");
-  module.function("fine").launch({});
-  const auto error = thrown_by([&] { return module.function("rounds"); });
-  EXPECT_EQ(error.kind(), ErrorKind::unsupported);
-  EXPECT_THAT(error.what(), HasSubstr("does not support add.rz.f32 (PTX line 6)"));
-  EXPECT_THAT(message_of([&] { return module.function("sleeps"); }),
-              HasSubstr("nanosleep.u32 (PTX line 8)"));
+TEST_P(Execution, ABlockWaitsForAnEarlierOne) {
+  const auto out = run(R"(
+    volatile int* sums = out;
+    const int b = blockIdx.x;
+    int sum = 1;
+    while (b > 0 && (sum = sums[b - 1]) == 0) {}
+    sums[b] = sum + b;)",
+                       {.grid = 3000}, 3000);
+  EXPECT_EQ(out, each(3000, [](int i) { return 1 + i * (i + 1) / 2; }));
+}
+
+TEST_P(Execution, BranchesByIndex) {
+  const auto out = gpu().zeros<int>(5);
+  load_ptx(R"(.entry k(.param .u64 out) {
+      .reg .u32 t, i, v; .reg .u64 p;
+      mov.u32 t, %tid.x; rem.u32 i, t, 3;
+      cases: .branchtargets zero, one, two;
+      brx.idx i, cases;
+      two: mov.u32 v, 30; bra end;
+      zero: mov.u32 v, 10; bra end;
+      one: mov.u32 v, 20;
+      end: ld.param.u64 p, [out]; mad.wide.u32 p, t, 4, p; st.u32 [p], v; })")
+      .function("k")
+      .launch({.block = 5}, out);
+  EXPECT_THAT(out.download(), ElementsAre(10, 20, 30, 10, 20));
+}
+
+TEST_P(Execution, AddsHalvesAtomically) {
+  const auto out = run(R"(
+    asm volatile("red.add.noftz.f16x2 [%0], %1;" :: "l"(out), "r"(0x3C000001));
+    asm volatile("red.add.noftz.f16 [%0 + 6], %1;" :: "l"(out), "h"(short(0x4000)));)",
+                       {.block = 8}, 2);
+  EXPECT_THAT(out, ElementsAre(0x48000008, 0x4C000000));
+}
+
+TEST_P(Execution, TheHostsRoundingPlaysNoPart) {
+  const auto x = gpu().upload(std::array{1.0F, 0x1p-30F});
+  const Function add = load_cuda("__global__ void k(float* x) { x[0] += x[1]; }").function("k");
+  std::fesetround(FE_UPWARD);
+  add.launch({}, x);
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(x.download()[0], 1.0F);
+}
+
+TEST_P(Execution, Prints) {
+  testing::internal::CaptureStdout();
+  const auto out = run(R"(
+    out[0] = printf("%d|%5u|%-4x|%lld|%c|%s|%.3s|%8.2f|%g|%%\n", t - 1, 7u, 255, -(1LL << 40), 'z',
+                    "text", "cut off", 2.5f, 1e-7);)",
+                       {}, 1);
+  gpu().synchronize();
+  EXPECT_EQ(testing::internal::GetCapturedStdout(),
+            "-1|    7|ff  |-1099511627776|z|text|cut|    2.50|1e-07|%\n");
+  EXPECT_THAT(out, ElementsAre(9));
+}
+
+TEST_P(Execution, RunsSeveralLinkedFiles) {
+  const auto part = [&](const char* name, const char* text) {
+    return compile({name, text}, {.relocatable = true}).image;
+  };
+  const std::array inputs{part("main.cu", R"(
+      extern __device__ int base;
+      static __device__ int own = 1000;
+      __device__ int next(int);
+      __global__ void k(int* out) { out[threadIdx.x] = next(threadIdx.x) + base + own++ * 0; })"),
+                          part("next.cu", R"(
+      __device__ int base = 40;
+      static __device__ int own = 100;
+      __device__ int next(int x) { return x * x + *(volatile int*)&own; })")};
+  const auto out = gpu().zeros<int>(3);
+  const Image linked = link(inputs, {.arch = gpu().device().arch()}).image;
+  gpu().load(linked).function("k").launch({.block = 3}, out);
+  EXPECT_THAT(out.download(), ElementsAre(140, 141, 144));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // atom, red and fences. After the address come the slots of the old value and the two operands.
+#include "emulator/arithmetic/half.hpp"
 #include "emulator/arithmetic/real.hpp"
 #include "emulator/instructions/access.hpp"
 
@@ -51,6 +52,14 @@ std::uint64_t add_reals(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/,
   return to_bits(finished(mode, flushed(mode, from_bits<T>(old)) + flushed(mode, from_bits<T>(b))));
 }
 
+/// Two at once; a single one keeps only the lower.
+std::uint64_t add_halves(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool /*global*/) {
+  const auto sum = [&](unsigned shift) -> std::uint64_t {
+    return add_f16(from_bits<std::uint16_t>(old >> shift), from_bits<std::uint16_t>(b >> shift));
+  };
+  return sum(16) << 16U | sum(0);
+}
+
 constexpr auto add = [](auto old, auto b, auto) { return old + b; };
 constexpr auto bit_and = [](auto old, auto b, auto) { return old & b; };
 constexpr auto bit_or = [](auto old, auto b, auto) { return old | b; };
@@ -75,6 +84,7 @@ Action take_operation(Decoder& d, const ptx::Type& type) {
     if (!d.take(".add")) d.unsupported();
     if (type.name == "f32") return atomic<add_reals<float>>;
     if (type.name == "f64") return atomic<add_reals<double>>;
+    if (type.name.starts_with("f16") && d.take(".noftz")) return atomic<add_halves>;
     d.unsupported();
   }
   if (type.size < 2 || type.size > 8) d.unsupported();

@@ -141,7 +141,8 @@ struct Lanewise {
   static void run_on(const Instruction& instruction, Warp& warp, LaneMask lanes,
                      std::index_sequence<I...> /*sources*/) {
     const auto operation = bound(instruction);
-    const std::array<const Row*, sizeof...(I)> rows{&warp[instruction.slots[I + 1]]...};
+    [[maybe_unused]] const std::array<const Row*, sizeof...(I)> rows{
+        &warp[instruction.slots[I + 1]]...};
     Row& result = warp[instruction.slots[0]];
     for_each_lane(lanes, [&](unsigned lane) {
       result[lane] = to_bits(operation(from_bits<Sources>((*rows[I])[lane])...));
@@ -153,6 +154,9 @@ template <class Operation, class Result, class First, class... Others>
 std::conditional_t<std::is_class_v<First>, Lanewise<Operation, First, Others...>,
                    Lanewise<Operation, void, First, Others...>>
 lanewise_for(Result (Operation::*)(First, Others...) const);
+
+template <class Operation, class Result>
+Lanewise<Operation, void> lanewise_for(Result (Operation::*)() const);
 
 template <class Operation>
 using LanewiseOf = decltype(lanewise_for(&Operation::operator()));
