@@ -81,12 +81,13 @@ int run(Program program, std::span<char*> command_line, std::string_view usage) 
     const bool right = program(ptxrt::Context(arguments.device()), arguments);
     std::puts(right ? "correct" : "WRONG");
     return right ? 0 : 1;
-  } catch (const std::bad_alloc&) {
-    std::fprintf(stderr, "%s: the host has no memory for this size\n", name.c_str());
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", name.c_str(), error.what());
+    const bool too_large = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                           dynamic_cast<const std::length_error*>(&error) != nullptr;
+    std::fprintf(stderr, "%s: %s\n", name.c_str(),
+                 too_large ? "the host has no memory for this size" : error.what());
+    return 2;
   }
-  return 2;
 }
 
 double wall_ms(const std::function<void()>& work) {

@@ -44,7 +44,7 @@ bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& argum
   double first_ms = 0;
   const auto add_row = [&](const std::string& name, double alone_ms, double whole_ms) {
     if (first_ms == 0) first_ms = alone_ms;
-    std::printf("%-32s%10.3f%10.1f%17.3f%10.1f\n", name.c_str(), alone_ms, first_ms / alone_ms,
+    std::printf("%-32s%10.3f%10.2f%17.3f%10.2f\n", name.c_str(), alone_ms, first_ms / alone_ms,
                 whole_ms, first_ms / whole_ms);
     right &= example::is_product(a, b, c);
   };

@@ -63,7 +63,9 @@ bool gpu_agrees(const ptxrt::Context& gpu, const Matrix& a, const Matrix& b, con
     std::cout << "GPU, the first launches:\n" << ptxrt::to_table(rows) << '\n';
   }
   std::cout << "GPU, " << product.name() << ", on average:\n" << profiler << '\n';
-  return std::ranges::equal(host_c, c.values);
+  const bool equal = std::ranges::equal(host_c, c.values);
+  std::puts(equal ? "the two products are equal" : "the two products differ");
+  return equal;
 }
 
 struct Record {

@@ -7,6 +7,9 @@ endif()
 
 find_program(PTXRT_AWK awk REQUIRED)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+if(NOT TARGET ptxrt::mpi)
+  list(FILTER pages EXCLUDE REGEX "/distributed\\.md$")
+endif()
 
 function(extract_blocks language output)
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/extract.awk)
@@ -29,7 +32,7 @@ add_custom_command(OUTPUT blocks.cubin
 
 # As a user would build them: with the public headers alone, and those that tests/package generates.
 add_library(manual_blocks OBJECT blocks.cpp)
-target_link_libraries(manual_blocks PRIVATE ptxrt::kernels)
+target_link_libraries(manual_blocks PRIVATE ptxrt::kernels $<TARGET_NAME_IF_EXISTS:ptxrt::mpi>)
 target_include_directories(manual_blocks PRIVATE $<TARGET_PROPERTY:host,INCLUDE_DIRECTORIES>)
 target_compile_options(manual_blocks PRIVATE
   -include ${CMAKE_CURRENT_SOURCE_DIR}/prelude.hpp

@@ -94,7 +94,7 @@ void expect_fault_is_noticed(const std::string& program, const std::string& argu
 }
 
 TEST(FaultyExample, MemoryHierarchyNoticesThreadsInTheWrongRow) {
-  expect_fault_is_noticed("memory_hierarchy", "--size 9", "%tid.y", "%tid.z");
+  expect_fault_is_noticed("memory_hierarchy", "--size 9", "%tid.y;", "%tid.z;");
 }
 
 TEST(FaultyExample, BlockSizeNoticesATransposedTile) {
@@ -103,7 +103,7 @@ TEST(FaultyExample, BlockSizeNoticesATransposedTile) {
 
 TEST(FaultyExample, WideProductNoticesAWrongProductAndAWrongRecord) {
   const std::string small = "--side 19 --width 150 --repeats 1";
-  expect_fault_is_noticed("wide_product", small, "%ctaid.x", "%ctaid.z");
+  expect_fault_is_noticed("wide_product", small, "%ctaid.x;", "%ctaid.z;");
   expect_fault_is_noticed("wide_product", small + " --records", "a[row * k + i]", "a[i * k + row]");
 }
 
@@ -128,6 +128,7 @@ TEST(ExampleUsage, BadArgumentsGetOneLine) {
   shell.expect_refusal("memory_hierarchy --size", "--size needs a value");
   for (const std::string size : {"0", "-4", "1e3", "99999999999", ""})
     shell.expect_refusal("memory_hierarchy --size '" + size + "'", "must be a whole number from 1");
+  shell.expect_refusal("memory_hierarchy --size 2000000000", "no memory for this size");
   shell.expect_refusal("memory_hierarchy --device cpu", "'cpu'");
   shell.expect_refusal("shipped_ptx --ptx absent.ptx", "absent.ptx: ");
   shell.expect_refusal("block_size --a a.csv", "give both --a and --b");

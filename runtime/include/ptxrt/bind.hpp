@@ -19,7 +19,7 @@ struct BindOptions {
 /// The name of the class that a header for `name` declares.
 std::string binding_class_name(std::string_view name);
 
-/// A header in which a wrong argument is a compile error. docs/shipping.md shows one.
+/// A header in which a wrong argument is a compile error. docs/shipping.md has the rules.
 std::string binding_header(const std::vector<Signature>& kernels, const BindOptions& options);
 
 /// The signatures of `image`, which was compiled from `source`, with what only the source tells:
