@@ -25,10 +25,10 @@ bool exercise_emulator(std::string_view bytes) {
         Device::emulator({.sanitize = sanitize, .instruction_budget = 20'000, .threads = 1}));
     const Image image = Image::from_string(std::string(bytes));
     const Module module = context.load(image);
-    const auto memory = context.zeros<int>(4096);
+    const auto memory = context.zeros<int>(16384);
     for (const Signature& kernel : image.kernels()) {
       module.function(kernel.name)
-          .launch({.grid = 2, .block = 40, .shared_bytes = 256}, arguments_for(kernel, memory));
+          .launch({.grid = 2, .block = 64, .shared_bytes = 256}, arguments_for(kernel, memory));
     }
     context.synchronize();
     return true;
