@@ -33,6 +33,7 @@ ptxrt_program(ptxrt
   cli/devices.cpp
   cli/expression.cpp
   cli/inspect.cpp
+  cli/interrupt.cpp
   cli/json.cpp
   cli/kernel_arguments.cpp
   cli/link.cpp

@@ -23,6 +23,7 @@ ptxrt_library(ptx
   src/signature.cpp
   src/text.cpp
   src/version.cpp
+  support/activity.cpp
   support/files.cpp
   support/format.cpp
   support/strings.cpp)

@@ -100,6 +100,7 @@ ptxrt_tests(app_tests SOURCES
   apps/cli.cpp
   apps/cli_test.cpp
   apps/code_commands_test.cpp
+  apps/long_work_test.cpp
   apps/matmul_command_test.cpp
   apps/residual_test.cpp
   apps/verify_test.cpp

@@ -132,6 +132,7 @@ class CholeskyCommand {
   template <class T>
   Factorisation<T> factor(const Context& context, const Cholesky<T>& kernel, const Matrix<T>& a,
                           const std::optional<Matrix<T>>& b) {
+    const support::Activity activity("factoring");
     const auto memory = context.upload(a.values);
     phases_.finish("copy in", "Copy");
     kernel(memory);

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
+#include "interrupt.hpp"
 #include "json.hpp"
 #include "support/files.hpp"
 
@@ -76,6 +77,8 @@ Status run(const std::vector<std::string>& arguments) {
 
 int main(int count, char** arguments) {
   try {
+    ptxrt::cli::clean_up_when_interrupted();
+    ptxrt::support::show_activities();
     return static_cast<int>(ptxrt::cli::run({arguments + 1, arguments + count}));
   } catch (const std::exception& error) {
     std::cerr << "ptxrt: " << error.what() << '\n';

@@ -75,7 +75,10 @@ class Run {
     const Function function = module.function(kernel_);
     output.json["kernel"] = function.signature().name;
     const ArgumentList list = arguments_.upload(context);
-    const double kernel_ms = context.time_ms([&] { function.launch(config, list); });
+    const double kernel_ms = [&] {
+      const support::Activity activity("running", kernel_);
+      return context.time_ms([&] { function.launch(config, list); });
+    }();
     output.json["kernel_ms"] = kernel_ms;
     output.text << format("{} ran in {:.3f} ms on {}\n", to_string(function.signature()), kernel_ms,
                           to_string(context.device()));

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/activity.hpp"
+
 namespace ptxrt::matrix {
 
 template <class T>
 std::optional<std::size_t> factor_by_lapack(Matrix<T>& a) {
+  const support::Activity activity("factoring with LAPACK");
   // Column-major lower is the same memory, and spares LAPACKE a transposed copy.
   const auto n = static_cast<lapack_int>(a.rows);
   lapack_int failed = 0;

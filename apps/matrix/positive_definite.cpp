@@ -6,6 +6,7 @@
 
 #include "matrix/symmetry.hpp"
 #include "parallel.hpp"
+#include "support/activity.hpp"
 
 namespace ptxrt::matrix {
 namespace {
@@ -50,6 +51,7 @@ Matrix<double> gram_by_openblas(const Matrix<double>& x) {
 
 template <class T>
 Matrix<T> random_positive_definite(std::size_t n, std::uint64_t seed) {
+  const support::Activity activity("making a matrix");
   Matrix<T> a = random_matrix<T>(n, n, seed);
   mirror(a, Triangle::upper);
   for (std::size_t i = 0; i < n; ++i) a(i, i) = 2 * std::sqrt(static_cast<T>(n));

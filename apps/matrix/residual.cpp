@@ -7,6 +7,7 @@
 #include <random>
 
 #include "parallel.hpp"
+#include "support/activity.hpp"
 
 namespace ptxrt::matrix {
 namespace {
@@ -21,7 +22,9 @@ constexpr std::size_t piece_rows = 32;
 template <class W, class T>
 Matrix<W> row_products(const Matrix<T>& left, const Matrix<W>& right, bool triangular = false) {
   Matrix<W> products(left.rows, right.rows);
+  const support::Activity activity("checking", "", left.rows);
   in_parallel(left.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+    activity.advance(end - first);
     for (std::size_t i = first; i < end; ++i) {
       const std::size_t from = triangular ? i : 0;
       for (std::size_t p = 0; p < right.rows; ++p) {

@@ -16,6 +16,7 @@ Matrix<double> product(const Matrix<double>& a, const Matrix<double>& b) {
     throw Error(ErrorKind::unsupported,
                 "OpenBLAS cannot check a product with a side of 2^31 or more");
   }
+  const support::Activity activity("multiplying on the CPU, to check");
   Matrix<double> c(a.rows, b.columns);
   const auto m = static_cast<int>(a.rows);
   const auto n = static_cast<int>(b.columns);

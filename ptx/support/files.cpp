@@ -3,9 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <mutex>
+#include <set>
 #include <system_error>
 
 #include "ptxrt/error.hpp"
@@ -22,18 +23,43 @@ namespace fs = std::filesystem;
   throw InputError(path.string(), 0, format("cannot {}: {}", action, cause));
 }
 
+File open_to_read(const fs::path& path) {
+  File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) fail_with_errno(path, "read");
+  return file;
+}
+
+struct Temporaries {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+/// Never destroyed, since a signal may come while the program exits.
+Temporaries& temporaries() {
+  static auto* const all = new Temporaries;
+  return *all;
+}
+
+void remove_temporary(const fs::path& path) {
+  const std::lock_guard lock(temporaries().mutex);
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+  temporaries().paths.erase(path);
+}
+
 }  // namespace
 
 void FileCloser::operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 
 InputFile::InputFile(fs::path path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe")) {
-  if (!file_) fail_with_errno(path_, "read");
-}
+    : path_(std::move(path)),
+      file_(open_to_read(path_)),
+      reading_("reading", path_.native(), size().value_or(0)) {}
 
 std::size_t InputFile::read(std::span<char> buffer) {
   const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_.get());
   if (std::ferror(file_.get()) != 0) fail_with_errno(path_, "read");
+  reading_.advance(count);
   return count;
 }
 
@@ -80,18 +106,19 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   destination_ = fs::weakly_canonical(path_, error);
   if (error) destination_ = path_;
 
-  static std::atomic<unsigned> serial;
+  const std::lock_guard lock(temporaries().mutex);
+  static unsigned serial = 0;
   do {
     temporary_ = destination_.parent_path() / format(".ptxrt-{}-{}.tmp", getpid(), serial++);
     file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
   } while (!file_ && errno == EEXIST);
   if (!file_) fail();
+  temporaries().paths.insert(temporary_);
   if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), error);
 }
 
 OutputFile::~OutputFile() {
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+  if (!temporary_.empty()) remove_temporary(temporary_);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -102,7 +129,9 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::commit() {
   if (std::fclose(file_.release()) != 0) fail();
   if (temporary_.empty()) return;
+  const std::lock_guard lock(temporaries().mutex);
   if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+  temporaries().paths.erase(temporary_);
   temporary_.clear();
 }
 
@@ -117,13 +146,17 @@ void write_file(const fs::path& path, std::string_view bytes) {
 TemporaryFolder::TemporaryFolder() {
   const fs::path parent = environment("TMPDIR").value_or("/tmp");
   std::string name = parent / "ptxrt-XXXXXX";
+  const std::lock_guard lock(temporaries().mutex);
   if (mkdtemp(name.data()) == nullptr) fail_with_errno(parent, "make a temporary folder");
-  path_ = name;
+  path_ = *temporaries().paths.insert(name).first;
 }
 
-TemporaryFolder::~TemporaryFolder() {
+TemporaryFolder::~TemporaryFolder() { remove_temporary(path_); }
+
+void abandon_temporaries() {
+  temporaries().mutex.lock();
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  for (const fs::path& path : temporaries().paths) fs::remove_all(path, ignored);
 }
 
 std::optional<std::string> environment(const char* name) {

@@ -31,7 +31,8 @@ TEST(Property, DamagedPtxIsReadOrRefused) {
 }
 
 TEST(Property, DamagedPtxRunsOrIsStopped) {
-  const auto source = Source::read(source_dir() / "tests/differential/kernels/sources/recursion.cu");
+  const auto source =
+      Source::read(source_dir() / "tests/differential/kernels/sources/recursion.cu");
   const Image image = compile(source).image;
   EXPECT_TRUE(exercise_emulator(image.content()));
   EXPECT_THAT(accepted_of(300, image.content(), exercise_emulator), AllOf(Gt(5), Lt(290)));

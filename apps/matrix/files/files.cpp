@@ -60,6 +60,7 @@ const FileFormat& format_of(const std::filesystem::path& path) {
 }  // namespace
 
 void print_note(const std::string& note) {
+  support::clear_activity_line();
   static_cast<void>(std::fprintf(stderr, "ptxrt: %s\n", note.c_str()));
 }
 
@@ -87,12 +88,16 @@ template <class T>
 void MatrixWriter::write(const Matrix<T>& matrix) {
   const std::vector<T>& values = matrix.values;
   if (values.empty() && !format_->states_shape) refuse_empty(name_, {matrix.rows, matrix.columns});
+  const support::Activity writing("writing", name_, values.size());
+  const auto append = [&](std::string& text, std::size_t index) {
+    append_number(text, values[index]);
+    writing.advance();
+  };
   format_->write(
       {.shape = {matrix.rows, matrix.columns},
        .type = ElementType::of<T>(),
        .bytes = {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)},
-       .append_element = [&](std::string& text,
-                             std::size_t index) { append_number(text, values[index]); }},
+       .append_element = append},
       file_);
   file_.commit();
 }

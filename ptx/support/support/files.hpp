@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/activity.hpp"
+
 namespace ptxrt::support {
 
 struct FileCloser {
@@ -30,6 +32,7 @@ class InputFile {
  private:
   std::filesystem::path path_;
   File file_;
+  Activity reading_;
 };
 
 /// ".ptx" for "K.PTX".
@@ -83,6 +86,10 @@ class TemporaryFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// For a program that is about to be killed: removes what every OutputFile and TemporaryFolder has
+/// left unfinished. From then on, a thread that makes or ends one waits for ever.
+void abandon_temporaries();
 
 /// The value of an environment variable; nothing if it is unset or empty.
 std::optional<std::string> environment(const char* name);

@@ -3,6 +3,7 @@
 #include "cache/store.hpp"
 #include "load/image_state.hpp"
 #include "logging.hpp"
+#include "support/activity.hpp"
 
 namespace ptxrt::detail {
 namespace {
@@ -52,6 +53,7 @@ Compilation Tool::through(const Cache& cache, const cache::Key& key,
   cache::Store& store = cache::store_of(cache);
   std::optional<Compilation> result;
   const auto entry_for_new_work = [&]() -> std::optional<cache::Entry> {
+    const support::Activity activity("compiling");
     auto [made, dependencies] = make();
     const CompileReport& report = result.emplace(std::move(made)).report;
     if (!dependencies) return std::nullopt;

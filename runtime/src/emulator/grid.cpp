@@ -8,6 +8,7 @@
 #include "emulator/block.hpp"
 #include "emulator/failure.hpp"
 #include "ptxrt/names.hpp"
+#include "support/activity.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {
@@ -35,7 +36,9 @@ class DefaultArithmetic {
 class Grid {
  public:
   explicit Grid(const Launch& launch)
-      : launch_(launch), blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]) {}
+      : launch_(launch),
+        blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]),
+        activity_("emulating", launch.kernel.routine->name, blocks_) {}
 
   void run() {
     work(true);
@@ -67,6 +70,7 @@ class Grid {
           if (failed_ < number || grace > instructions_of_grace) return;
           if (first_thread && executed > instructions_alone) start_helpers();
         }
+        activity_.advance();
       }
     } catch (const Failure& failure) {
       fail(number, Failure(failure.code(),
@@ -98,6 +102,7 @@ class Grid {
 
   const Launch& launch_;
   std::uint64_t blocks_;
+  support::Activity activity_;
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> failed_ = none;
   std::mutex mutex_;

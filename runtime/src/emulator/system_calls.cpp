@@ -6,6 +6,7 @@
 
 #include "emulator/failure.hpp"
 #include "emulator/warp.hpp"
+#include "support/activity.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -128,6 +129,7 @@ std::uint64_t print(Warp& warp, unsigned lane, const CallArguments& arguments) {
   const LaneView view{warp, lane};
   Printer printer(view, arguments[1]);
   const std::string text = printer.print(view.text(arguments[0]));
+  support::clear_activity_line();
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
   return printer.arguments_taken();
 }

@@ -7,6 +7,7 @@
 #include "emulator/emulator.hpp"
 #include "load/image_state.hpp"
 #include "load/load_options.hpp"
+#include "support/activity.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {
@@ -90,6 +91,7 @@ std::string made_unique(std::string_view ptx) {
 
 JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
               const LoadOptions& options) {
+  const support::Activity activity("loading", image.name());
   const bool is_ptx = image.kind() == ImageKind::ptx;
   // A fatbin cannot be compiled a second time once it is cached, so it starts with ample room.
   std::size_t log_bytes = std::size_t{32} * 1024 + 1024 * image.kernels().size();

@@ -1,0 +1,54 @@
+// A handler may do next to nothing, so it wakes a thread, which cleans up and lets the signal
+// through.
+#include "interrupt.hpp"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "support/files.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+struct Interruption {
+  sem_t happened;
+  std::atomic<int> signal;
+};
+
+Interruption& interruption() {
+  static Interruption only;
+  return only;
+}
+
+void note_signal(int signal) {
+  interruption().signal = signal;
+  sem_post(&interruption().happened);
+  // The thread that wrote to a closed pipe is not to go on and complain of it.
+  if (signal == SIGPIPE) pause();
+}
+
+void await_signal() {
+  while (sem_wait(&interruption().happened) != 0) continue;
+  support::abandon_temporaries();
+  support::clear_activity_line();
+  static_cast<void>(std::signal(interruption().signal, SIG_DFL));
+  static_cast<void>(std::raise(interruption().signal));
+}
+
+}  // namespace
+
+void clean_up_when_interrupted() {
+  sem_init(&interruption().happened, 0, 0);
+  std::thread(await_signal).detach();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    // Under nohup, or in a script's background, some are meant to be ignored.
+    if (std::signal(signal, note_signal) == SIG_IGN)
+      static_cast<void>(std::signal(signal, SIG_IGN));
+  }
+}
+
+}  // namespace ptxrt::cli
