@@ -38,7 +38,8 @@ class Grid {
   explicit Grid(const Launch& launch)
       : launch_(launch),
         blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]),
-        activity_("emulating", launch.kernel.routine->name, blocks_) {}
+        name_(qualified_name(demangle(launch.kernel.routine->name))),
+        activity_("emulating", name_, blocks_) {}
 
   void run() {
     work(true);
@@ -74,8 +75,7 @@ class Grid {
       }
     } catch (const Failure& failure) {
       fail(number, Failure(failure.code(),
-                           format("{}, block {}, {}",
-                                  qualified_name(demangle(launch_.kernel.routine->name)),
+                           format("{}, block {}, {}", name_,
                                   to_string(index_in(launch_.grid, number)), failure.what())));
     } catch (const std::bad_alloc&) {
       fail(number, Failure(CUDA_ERROR_LAUNCH_FAILED, "the host has too little memory for a block"));
@@ -102,6 +102,7 @@ class Grid {
 
   const Launch& launch_;
   std::uint64_t blocks_;
+  std::string name_;
   support::Activity activity_;
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> failed_ = none;
