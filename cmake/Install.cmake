@@ -14,6 +14,12 @@ install(DIRECTORY ptx/include/ runtime/include/ kernels/include/ TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 
 install(EXPORT ptxrt NAMESPACE ptxrt:: FILE ptxrtTargets.cmake DESTINATION ${package_dir})
+if(TARGET ptxrt_mpi)
+  # An export of its own, so that only those who ask for it need MPI.
+  install(TARGETS ptxrt_mpi EXPORT ptxrt_mpi INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY mpi/include/ TYPE INCLUDE)
+  install(EXPORT ptxrt_mpi NAMESPACE ptxrt:: FILE ptxrtMpiTargets.cmake DESTINATION ${package_dir})
+endif()
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/ptxrtConfig.cmake cmake/Embed.cmake ${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake

@@ -6,6 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 packages=(g++ libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenblas-dev liblapacke-dev
   libgtest-dev libgmock-dev libxxhash-dev)
+command -v mpicxx >/dev/null || packages+=(libopenmpi-dev openmpi-bin)
 command -v cmake >/dev/null || packages+=(cmake)
 command -v ninja >/dev/null || command -v make >/dev/null || packages+=(ninja-build)
 install_packages "${packages[@]}"

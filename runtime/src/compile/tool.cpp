@@ -15,6 +15,8 @@ cache::Digest build_of(const std::filesystem::path& file) {
   }
 }
 
+}  // namespace
+
 std::string to_payload(const Compilation& made) {
   return cache::to_bytes(made.report, made.image.name(), made.image.lowered_names(),
                          made.image.content());
@@ -29,8 +31,6 @@ Compilation from_payload(std::string_view payload) {
   return {make_image(std::move(content), std::move(name), std::move(lowered_names)),
           std::move(report)};
 }
-
-}  // namespace
 
 Tool::Tool(std::filesystem::path file, CompilerInfo (*ask)())
     : file_(std::move(file)),

@@ -20,6 +20,10 @@ struct FreshCompilation {
   std::optional<cache::Dependencies> dependencies = cache::Dependencies{};
 };
 
+/// A compilation as bytes, and back as a hit of the cache.
+std::string to_payload(const Compilation& made);
+Compilation from_payload(std::string_view payload);
+
 class Tool {
  public:
   /// `ask` opens or runs the file, which can take far longer than a whole hit in the cache.

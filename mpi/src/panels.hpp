@@ -1,0 +1,30 @@
+// Cutting the sides of a product.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace ptxrt::mpi {
+
+struct Share {
+  std::size_t first;
+  std::size_t count;
+
+  [[nodiscard]] std::size_t end() const { return first + count; }
+};
+
+/// Piece number `index` of `length`, cut into `pieces` as evenly as can be, the longer first.
+Share share_of(std::size_t length, std::size_t pieces, std::size_t index);
+
+/// Some values of k, for which one column of the grid holds all of A, and one row all of B.
+struct Panel {
+  Share k;
+  int column_with_a;
+  int row_with_b;
+};
+
+/// Panels that cover k, in order. There is one even if k is 0, since C must still be set.
+std::vector<Panel> cut_into_panels(std::size_t k, int grid_rows, int grid_columns,
+                                   std::size_t most_width);
+
+}  // namespace ptxrt::mpi
