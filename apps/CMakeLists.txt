@@ -18,7 +18,9 @@ ptxrt_configure(ptxrt_matrix)
 target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
 target_link_libraries(ptxrt_matrix PUBLIC ptxrt_matrix_files PRIVATE ${PTXRT_LAPACKE} ${PTXRT_OPENBLAS})
 
+include(cli/distributed/sources.cmake)
 ptxrt_program(ptxrt
+  ${distributed}
   cli/bind.cpp
   cli/cache.cpp
   cli/check.cpp
@@ -35,16 +37,20 @@ ptxrt_program(ptxrt
   cli/inspect.cpp
   cli/json.cpp
   cli/kernel_arguments.cpp
+  cli/libwb_records.cpp
   cli/link.cpp
   cli/main.cpp
   cli/matmul.cpp
+  cli/matmul_local.cpp
+  cli/matmul_report.cpp
+  cli/matmul_request.cpp
   cli/numerical.cpp
   cli/phases.cpp
   cli/run.cpp
   cli/tune.cpp
   cli/tuning_output.cpp)
 target_link_libraries(ptxrt PRIVATE
-  ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json)
+  ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json ${distributed_libraries})
 
 add_library(ptxrt_allocation_counter OBJECT bench/allocation_counter.cpp)
 ptxrt_configure(ptxrt_allocation_counter)

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
+#include "job.hpp"
 #include "json.hpp"
 #include "support/files.hpp"
 
@@ -45,6 +46,7 @@ Status report(const Error& error, Json& json) {
 }
 
 Status run(const std::vector<std::string>& arguments) {
+  const auto job = join_job(arguments);
   // Known before parsing, so that a usage error comes as JSON too.
   const bool as_json = std::ranges::count(arguments, "--json") != 0;
   std::ostream nowhere(nullptr);
@@ -57,7 +59,8 @@ Status run(const std::vector<std::string>& arguments) {
                                inspect_command(), check_command(),  compile_command(),
                                link_command(),    bind_command(),   run_command(),
                                tune_command(),    cache_command()};
-    const auto work = parse_command_line(commands, arguments);
+    std::function<Status(Output&)> work;
+    on_every_rank([&] { work = parse_command_line(commands, arguments); });
     if (!work) return Status::yes;
     status = work(output);
   } catch (const Error& error) {

@@ -1,95 +1,71 @@
-// ptxrt matmul
-#include "ptxrt/kernels/matmul.hpp"
-
-#include <ostream>
-
-#include "choose_device.hpp"
+// ptxrt matmul: its options.
 #include "code_options.hpp"
-#include "json.hpp"
-#include "matrix/numbers.hpp"
-#include "matrix/verify.hpp"
-#include "numerical.hpp"
-#include "phases.hpp"
+#include "job.hpp"
+#include "matmul_report.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
-#include "tuning_output.hpp"
 
 namespace ptxrt::cli {
 namespace {
 
-using matrix::Matrix;
-using matrix::shortest;
 using support::format;
 
 constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::mma,
                              MatmulKernel::fma,       MatmulKernel::tiled, MatmulKernel::naive};
 
-template <class T>
-struct Problem {
-  Matrix<T> a;
-  Matrix<T> b;
-  Matrix<double> expected{};
-  std::optional<matrix::Digits> digits{};  ///< Set if `expected` comes from a file.
-
-  [[nodiscard]] MatmulShape shape() const { return {a.rows, b.columns, a.columns}; }
-};
-
-template <class T>
-Status show_verdict(const matrix::Verdict& verdict, std::string_view reference, std::size_t count,
-                    Output& output) {
-  output.json["correct"] = verdict.correct();
-  output.json["reference"] = reference;
-  output.json["first_mismatch"] = nullptr;
-  if (!verdict.first_bad) {
-    output.text << format("correct: matches {} (the largest error is {:.2g}% of its tolerance)\n",
-                          reference, 100 * verdict.worst_ratio);
-    return Status::yes;
-  }
-  const matrix::Mismatch& bad = *verdict.first_bad;
-  output.text << format(
-      "wrong: C at row {}, column {} (from 0) is {}, but {} has {} (tolerance {:.2g}); {} of {} "
-      "elements differ\n",
-      bad.row, bad.column, shortest(static_cast<T>(bad.actual)), reference, shortest(bad.expected),
-      bad.tolerance, verdict.bad_count, count);
-  output.json["first_mismatch"] = {{"row", bad.row},
-                                   {"column", bad.column},
-                                   {"actual", bad.actual},
-                                   {"expected", bad.expected},
-                                   {"tolerance", bad.tolerance}};
-  return Status::no;
-}
-
 class MatmulCommand {
  public:
   void declare(Options& options) {
     options.add({"-i,--input", "A,B", "The two matrix files; without them, random ones"}, inputs_);
-    options.add({"-e,--expected", "FILE", "The right product; without it, OpenBLAS's"}, expected_);
-    options.add({"-o,--output", "FILE", "Where to write the product"}, output_);
+    options.add({"-e,--expected", "FILE", "The right product; without it, OpenBLAS's"},
+                request_.expected);
+    options.add({"-o,--output", "FILE", "Where to write the product"}, request_.output);
     options.add({"-t,--type", "", "Accepted for libwb's sake", false, {"matrix"}}, libwb_type_);
-    options.add({"-s,--session", "ID", "Accepted for libwb's sake"}, libwb_session_);
+    options.add({"-s,--session", "ID", "The session_id of libwb's records"}, libwb_session_);
     options.add({"--dtype", "", "The type to compute in; f32 by default", false, {"f32", "f64"}},
                 dtype_);
     options.add({"--kernel", "", "auto by default; tiled with --tile or without files", false,
                  names_of(kernels)},
                 kernel_);
     options.add({"--tile", "8|16|32", "The tile of tiled and naive; 16 by default"}, tile_);
-    tuning_.declare(options);
-    options.add({"--device", "N|emulator", "The device to use"}, device_);
+    request_.tuning.declare(options);
+    options.add({"--device", "N|emulator", "The device to use"}, request_.device);
     declare_jit(options, jit_);
+    options.flag("--wb-json", "Print libwb's timer, logger and solution records", libwb_records_);
+    options.flag("--distributed", "Share the work among the ranks of mpirun", distributed_);
   }
 
   Status run(Output& output) {
-    return dtype_ == "f64" ? run_as<double>(output) : run_as<float>(output);
+    std::optional<LibwbRecords> libwb;
+    if (libwb_records_) libwb.emplace(libwb_session_, output);
+    MatmulReport report(request_, output, std::move(libwb));
+    try {
+      on_every_rank([this] { complete_request(); });
+      return (distributed_ ? multiply_distributed : multiply_locally)(request_, report);
+    } catch (const Error& error) {
+      report.show_failure(error);
+      throw;
+    }
   }
 
  private:
+  void complete_request() {
+    if (distributed_ && request_.tuning.is_asked()) {
+      throw Error(ErrorKind::usage,
+                  "--tune does not go with --distributed: tune on one device, then pass --tuning");
+    }
+    request_.in_double = dtype_ == "f64";
+    request_.options = matmul_options();
+    request_.inputs = input_files();
+  }
+
   [[nodiscard]] MatmulOptions matmul_options() const {
-    const bool textbook = (inputs_.empty() && !tuning_.any()) || tile_;
+    const bool textbook = (inputs_.empty() && !request_.tuning.any()) || tile_;
     MatmulOptions options{
         .kernel = named(kernels, kernel_)
                       .value_or(textbook ? MatmulKernel::tiled : MatmulKernel::automatic),
         .jit = parse_jit(jit_),
-        .tuning = tuning_.results()};
+        .tuning = request_.tuning.results()};
     if (!tile_) return options;
     if (options.kernel != MatmulKernel::tiled && options.kernel != MatmulKernel::naive) {
       throw Error(ErrorKind::usage,
@@ -102,119 +78,38 @@ class MatmulCommand {
     return options;
   }
 
-  template <class T>
-  [[nodiscard]] Problem<T> import() const {
+  [[nodiscard]] std::array<std::string, 2> input_files() const {
     if (inputs_.empty()) {
-      if (!expected_.empty()) throw Error(ErrorKind::usage, "-e needs the inputs too: give -i A,B");
-      return {matrix::random_matrix<T>(128, 64, 1), matrix::random_matrix<T>(64, 192, 2)};
+      if (request_.expected.empty()) return {};
+      throw Error(ErrorKind::usage, "-e needs the inputs too: give -i A,B");
     }
     const auto files = support::split(inputs_, ',');
     if (files.size() != 2 || files[0].empty() || files[1].empty()) {
       throw Error(ErrorKind::usage,
                   format("-i is '{}', but must be two files with a comma between", inputs_));
     }
-    Problem<T> problem{matrix::read_matrix<T>(files[0]), matrix::read_matrix<T>(files[1])};
-    const auto& [a, b, expected, digits] = problem;
-    if (a.columns != b.rows) {
-      throw Error(
-          ErrorKind::input,
-          format("the dimensions disagree: {} is {} x {}, so {} needs {} rows, but is {} x {}",
-                 files[0], a.rows, a.columns, files[1], a.columns, b.rows, b.columns));
-    }
-    if (expected_.empty()) return problem;
-
-    problem.expected = matrix::read_matrix<double>(expected_, &problem.digits.emplace());
-    if (expected.rows != a.rows || expected.columns != b.columns) {
-      throw Error(ErrorKind::input,
-                  format("the dimensions disagree: the product is {} x {}, but {} is {} x {}",
-                         a.rows, b.columns, expected_, expected.rows, expected.columns));
-    }
-    return problem;
+    return {std::string(files[0]), std::string(files[1])};
   }
 
-  template <class T>
-  Matrix<T> multiply(const Problem<T>& problem, const MatmulOptions& options, Output& output) {
-    const std::size_t m = problem.a.rows;
-    const std::size_t n = problem.b.columns;
-    const std::size_t k = problem.a.columns;
-    const Context context(choose_device(device_));
-    describe(output.json, context.device());
-    output.json.update({{"dtype", matrix::type_name<T>()}, {"m", m}, {"n", n}, {"k", k}});
-    output.text << format("device: {}\nA is {} x {}, B is {} x {}\n", to_string(context.device()),
-                          m, k, k, n);
-    phases_.finish("start", "Driver");
-
-    const Blas blas(context, options);
-    if (tuning_.is_asked()) {
-      const TuneReport report = blas.tune<T>(problem.shape(), {.progress = show_progress});
-      tuning_.keep(report, blas.tuning(), output);
-      phases_.finish("tune", "Generic");
-    }
-    const Matmul<T> product = blas.plan<T>(problem.shape());
-    phases_.finish("load", "Driver");
-    show_kernel(product.name(), product.selection(), output);
-
-    auto a = context.allocate<T>(m * k);
-    auto b = context.allocate<T>(k * n);
-    auto c = context.allocate<T>(m * n);
-    Matrix<T> result(m, n);
-    phases_.finish("allocate", "GPU");
-    a.upload(problem.a.values);
-    b.upload(problem.b.values);
-    phases_.finish("copy in", "Copy");
-    product(a, b, c);
-    context.synchronize();
-    phases_.finish("compute", "Compute");
-    c.download(result.values);
-    phases_.finish("copy out", "Copy");
-    a = {};
-    b = {};
-    c = {};
-    phases_.finish("free", "GPU");
-    return result;
-  }
-
-  template <class T>
-  Status run_as(Output& output) {
-    const MatmulOptions options = matmul_options();
-    phases_ = {};
-    Problem<T> problem = import <T>();
-    const auto writer = writer_for("-o", output_);
-    phases_.finish("import", "IO");
-
-    const Matrix<T> c = multiply(problem, options, output);
-    if (!problem.digits) problem.expected = matrix::reference_product(problem.a, problem.b);
-    const auto verdict = verify_product(problem.a, problem.b, c, problem.expected, problem.digits);
-    phases_.finish("verify", "Generic");
-    if (writer) {
-      writer->write(c);
-      phases_.finish("export", "IO");
-    }
-    output.text << "time:\n";
-    phases_.show(output);
-    return show_verdict<T>(verdict, problem.digits ? expected_ : "OpenBLAS", c.values.size(),
-                           output);
-  }
-
+  MatmulRequest request_;
   std::string inputs_;
-  std::string expected_;
-  std::string output_;
   std::string libwb_type_;
   std::string libwb_session_;
   std::string dtype_;
   std::string kernel_;
   std::optional<std::size_t> tile_;
-  TuningFlags tuning_;
-  std::string device_;
   std::vector<std::string> jit_;
-  Phases phases_;
+  bool libwb_records_ = false;
+  bool distributed_ = false;
 };
 
 }  // namespace
 
 Command matmul_command() {
   return {"matmul", "Multiply two matrices, show what the JIT did, and check the result",
-          "ptxrt matmul -i A.raw,B.raw -e C.raw", prepare<MatmulCommand>};
+          "ptxrt matmul -i A.raw,B.raw -e C.raw\n"
+          "  mpirun -n 4 ptxrt matmul --distributed -i A.npy,B.npy -o C.npy",
+          prepare<MatmulCommand>};
 }
 
 }  // namespace ptxrt::cli

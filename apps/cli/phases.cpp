@@ -2,21 +2,22 @@
 
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <utility>
 
 #include "support/format.hpp"
 
 namespace ptxrt::cli {
 
-void Phases::finish(std::string name, std::string kind) {
-  phases_.push_back({std::move(name), std::move(kind), stopwatch_.elapsed_ms()});
-  stopwatch_ = {};
+void Phases::finish(std::string name, std::string kind, Moment end) {
+  phases_.push_back({std::move(name), std::move(kind), std::exchange(last_, end), end});
 }
 
 void Phases::show(Output& output) const {
   Json& list = output.json["phases"] = Json::array();
-  for (const Phase& phase : phases_) {
-    output.text << support::format("  {:<10}{:>12.3f} ms\n", phase.name, phase.ms);
-    list.push_back({{"name", phase.name}, {"kind", phase.kind}, {"ms", phase.ms}});
+  for (const auto& [name, kind, start, end] : phases_) {
+    const double ms = std::chrono::duration<double, std::milli>(end.time - start.time).count();
+    output.text << support::format("  {:<10}{:>12.3f} ms  {}\n", name, ms, kind);
+    list.push_back({{"name", name}, {"kind", kind}, {"ms", ms}});
   }
 }
 

@@ -60,9 +60,20 @@ Matrix<double> reference_product(const Matrix<T>& a, const Matrix<T>& b) {
 template <class T>
 Verdict verify_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
                        const Matrix<double>& expected, const std::optional<Digits>& digits) {
+  return compare_product(c, expected, product_of_magnitudes(a, b), a.columns, digits);
+}
+
+template <class T>
+Matrix<double> product_of_magnitudes(const Matrix<T>& a, const Matrix<T>& b) {
+  return product(magnitudes(a), magnitudes(b));
+}
+
+template <class T>
+Verdict compare_product(const Matrix<T>& c, const Matrix<double>& expected,
+                        const Matrix<double>& bounds, std::size_t k,
+                        const std::optional<Digits>& digits) {
   using Limits = std::numeric_limits<T>;
-  const auto steps = static_cast<double>(a.columns + 16);
-  const Matrix<double> bounds = product(magnitudes(a), magnitudes(b));
+  const auto steps = static_cast<double>(k + 16);
 
   Verdict verdict;
   for (std::size_t i = 0; i < c.values.size(); ++i) {
@@ -91,10 +102,13 @@ double relative_error(std::span<const T> actual, std::span<const double> expecte
   return std::sqrt(error / norm);
 }
 
-#define PTXRT_INSTANTIATE(T)                                                            \
-  template Matrix<double> reference_product(const Matrix<T>&, const Matrix<T>&);        \
-  template Verdict verify_product(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, \
-                                  const Matrix<double>&, const std::optional<Digits>&); \
+#define PTXRT_INSTANTIATE(T)                                                                       \
+  template Matrix<double> reference_product(const Matrix<T>&, const Matrix<T>&);                   \
+  template Verdict verify_product(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&,            \
+                                  const Matrix<double>&, const std::optional<Digits>&);            \
+  template Matrix<double> product_of_magnitudes(const Matrix<T>&, const Matrix<T>&);               \
+  template Verdict compare_product(const Matrix<T>&, const Matrix<double>&, const Matrix<double>&, \
+                                   std::size_t, const std::optional<Digits>&);                     \
   template double relative_error(std::span<const T>, std::span<const double>)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);

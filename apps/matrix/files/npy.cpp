@@ -19,23 +19,6 @@ double from_half(std::uint64_t bits) {
   return (bits & 0x8000U) != 0 ? -magnitude : magnitude;
 }
 
-long double decode(const char* element, const NpyHeader& header) {
-  const std::size_t size = header.type.bytes;
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < size; ++i) {
-    const char byte = element[header.byte_order == std::endian::big ? i : size - 1 - i];
-    bits = bits << 8U | static_cast<unsigned char>(byte);
-  }
-  if (header.type.kind == ElementType::Kind::unsigned_integer) return bits;
-  if (header.type.kind == ElementType::Kind::signed_integer) {
-    const std::uint64_t sign = std::uint64_t{1} << (8 * size - 1);
-    return static_cast<std::int64_t>((bits ^ sign) - sign);
-  }
-  if (size == 2) return from_half(bits);
-  if (size == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-  return std::bit_cast<double>(bits);
-}
-
 class NpyReader {
  public:
   explicit NpyReader(const Reading& reading)
@@ -75,7 +58,7 @@ class NpyReader {
       piece.resize(std::min(left, piece_bytes));
       fill(piece);
       for (std::size_t at = 0; at < piece.size(); at += header_.type.bytes) {
-        store(decode(&piece[at], header_));
+        store(decode_npy_element(&piece[at], header_));
         advance();
       }
     }
@@ -106,6 +89,23 @@ class NpyReader {
 };
 
 }  // namespace
+
+long double decode_npy_element(const char* element, const NpyHeader& header) {
+  const std::size_t size = header.type.bytes;
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    const char byte = element[header.byte_order == std::endian::big ? i : size - 1 - i];
+    bits = bits << 8U | static_cast<unsigned char>(byte);
+  }
+  if (header.type.kind == ElementType::Kind::unsigned_integer) return bits;
+  if (header.type.kind == ElementType::Kind::signed_integer) {
+    const std::uint64_t sign = std::uint64_t{1} << (8 * size - 1);
+    return static_cast<std::int64_t>((bits ^ sign) - sign);
+  }
+  if (size == 2) return from_half(bits);
+  if (size == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return std::bit_cast<double>(bits);
+}
 
 Shape read_npy(const Reading& reading) { return NpyReader(reading).read(); }
 

@@ -56,6 +56,9 @@ class OutputFile {
   void write(std::string_view bytes);
   void commit();
 
+  /// For other processes to write their parts to, before commit(). Empty for a device or a pipe.
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+
  private:
   [[noreturn]] void fail() const;
 

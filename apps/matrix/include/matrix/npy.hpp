@@ -31,6 +31,9 @@ NpyHeader parse_npy_header(std::string_view bytes, const std::string& name);
 /// The same from a file, which is left at its data. The data must fill the rest of it exactly.
 NpyHeader read_npy_header(support::InputFile& file, const std::string& name);
 
+/// The value that is stored at `element`. The result holds every element type exactly.
+long double decode_npy_element(const char* element, const NpyHeader& header);
+
 /// All that precedes the data. Its size is the data's offset, whatever `header` says of that.
 std::string build_npy_header(const NpyHeader& header);
 

@@ -35,6 +35,15 @@ template <class T>
 Verdict verify_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
                        const Matrix<double>& expected, const std::optional<Digits>& digits = {});
 
+/// The two halves of verify_product(), for a product that is never in one place: |A||B|, which can
+/// be summed over parts of K, and the comparison.
+template <class T>
+Matrix<double> product_of_magnitudes(const Matrix<T>& a, const Matrix<T>& b);
+template <class T>
+Verdict compare_product(const Matrix<T>& c, const Matrix<double>& expected,
+                        const Matrix<double>& bounds, std::size_t k,
+                        const std::optional<Digits>& digits);
+
 /// ||actual - expected|| / ||expected||, in the Frobenius norm.
 template <class T>
 double relative_error(std::span<const T> actual, std::span<const double> expected);

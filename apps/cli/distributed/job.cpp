@@ -1,0 +1,64 @@
+#include "../job.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "messages.hpp"
+#include "ptxrt/mpi/ranks.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+/// Without a buffer, a stream would report that it cannot write.
+class Discard : public std::streambuf {
+  int overflow(int character) override { return traits_type::not_eof(character); }
+};
+
+class Membership {
+ public:
+  Membership() {
+    // No shared file pointer is used. This kind of Open MPI's would put lock files beside each
+    // input, and overflows a buffer on a path of more than 255 bytes.
+    setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    if (mpi::messages::rank_in(MPI_COMM_WORLD) == 0) return;
+    std::cout.rdbuf(&discard_);
+    std::cerr.rdbuf(&discard_);
+  }
+  Membership(const Membership&) = delete;
+  Membership(Membership&&) = delete;
+  Membership& operator=(const Membership&) = delete;
+  Membership& operator=(Membership&&) = delete;
+
+  ~Membership() {
+    std::cout.flush();
+    std::cout.rdbuf(out_);
+    std::cerr.rdbuf(err_);
+    // If this rank alone is unwinding, the others will never arrive. Its exit then ends the job.
+    if (std::uncaught_exceptions() != 0) return;
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+  }
+
+ private:
+  Discard discard_;
+  std::streambuf* out_ = std::cout.rdbuf();
+  std::streambuf* err_ = std::cerr.rdbuf();
+};
+
+}  // namespace
+
+std::shared_ptr<void> join_job(const std::vector<std::string>& arguments) {
+  if (std::ranges::count(arguments, "--distributed") == 0) return nullptr;
+  return std::make_shared<Membership>();
+}
+
+void on_every_rank(const std::function<void()>& work) {
+  int in_job = 0;
+  MPI_Initialized(&in_job);
+  in_job != 0 ? mpi::run_together(MPI_COMM_WORLD, work) : work();
+}
+
+}  // namespace ptxrt::cli

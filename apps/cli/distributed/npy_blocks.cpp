@@ -1,0 +1,176 @@
+#include "npy_blocks.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "matrix/files.hpp"
+#include "matrix/numbers.hpp"
+#include "messages.hpp"
+#include "ptxrt/error.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+class MpiFile {
+ public:
+  MpiFile(const std::filesystem::path& path, std::string name, int mode)
+      : name_(std::move(name)), action_(mode == MPI_MODE_RDONLY ? "read" : "write") {
+    const int code = MPI_File_open(MPI_COMM_SELF, path.c_str(), mode, MPI_INFO_NULL, &file_);
+    if (code == MPI_SUCCESS) return;
+    fail(mpi::messages::describe(code) + "; every rank must be able to reach a .npy file");
+  }
+  MpiFile(const MpiFile&) = delete;
+  MpiFile(MpiFile&&) = delete;
+  MpiFile& operator=(const MpiFile&) = delete;
+  MpiFile& operator=(MpiFile&&) = delete;
+  ~MpiFile() {
+    if (file_ != MPI_FILE_NULL) MPI_File_close(&file_);
+  }
+
+  [[nodiscard]] std::size_t size() const {
+    MPI_Offset bytes = 0;
+    check(MPI_File_get_size(file_, &bytes));
+    return bytes;
+  }
+
+  void read(std::size_t offset, std::span<std::byte> bytes) const {
+    transfer(MPI_File_read_at, offset, bytes);
+  }
+  void write(std::size_t offset, std::span<const std::byte> bytes) const {
+    transfer(MPI_File_write_at, offset, bytes);
+  }
+
+  /// A network file system may tell of a failed write only now.
+  void close() { check(MPI_File_close(&file_)); }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(name_, 0, support::format("cannot {}: {}", action_, cause));
+  }
+
+ private:
+  void check(int code) const {
+    if (code != MPI_SUCCESS) fail(mpi::messages::describe(code));
+  }
+
+  /// Open MPI calls a transfer that stops short a success, and leaves the cause in errno.
+  template <class Call, class Byte>
+  void transfer(Call call, std::size_t offset, std::span<Byte> bytes) const {
+    while (!bytes.empty()) {
+      MPI_Status status{};
+      errno = 0;
+      const int code = call(file_, static_cast<MPI_Offset>(offset), bytes.data(),
+                            static_cast<int>(bytes.size()), MPI_BYTE, &status);
+      const int cause = errno;
+      int done = 0;
+      if (code == MPI_SUCCESS) MPI_Get_count(&status, MPI_BYTE, &done);
+      if (done <= 0 && cause != 0) fail(std::generic_category().message(cause));
+      check(code);
+      if (done <= 0) fail("the file ends too soon");
+      offset += done;
+      bytes = bytes.subspan(done);
+    }
+  }
+
+  std::string name_;
+  std::string_view action_;
+  MPI_File file_ = MPI_FILE_NULL;
+};
+
+/// Elements of a block that follow each other in the file.
+struct Run {
+  std::size_t file_offset;
+  std::size_t first;  ///< How many of the block's come before them there.
+  std::size_t count;
+};
+
+/// No run is longer than one of MPI's pieces.
+void for_each_run(const matrix::NpyHeader& header, mpi::Block block,
+                  const std::function<void(const Run&)>& visit) {
+  if (header.column_major) block = {block.first_column, block.first_row, block.columns, block.rows};
+  const std::size_t pitch = header.column_major ? header.rows : header.columns;
+  const std::size_t unbroken = block.columns == pitch ? block.size() : block.columns;
+  const std::size_t most = mpi::messages::piece_bytes / header.type.bytes;
+  for (std::size_t done = 0; done < block.size();) {
+    const std::size_t element = (block.first_row + done / block.columns) * pitch +
+                                block.first_column + done % block.columns;
+    const std::size_t count = std::min(most, unbroken - done % unbroken);
+    visit({header.data_offset + element * header.type.bytes, done, count});
+    done += count;
+  }
+}
+
+void require_room_for(const std::string& path, const mpi::Block& block, matrix::ElementType type) {
+  const std::size_t memory_bytes = matrix::host_memory_bytes();
+  if (block.size() <= memory_bytes / type.bytes) return;
+  throw InputError(path, 0,
+                   support::format("a block of {} x {} values of {} takes {}, but the memory holds "
+                                   "{}: use more machines",
+                                   block.rows, block.columns, type.name(),
+                                   support::human_bytes(block.size() * type.bytes),
+                                   support::human_bytes(memory_bytes)));
+}
+
+template <class T>
+void convert_run(const std::string& path, const matrix::NpyHeader& header, const mpi::Block& block,
+                 const Run& run, const char* stored, matrix::Matrix<T>& values) {
+  const std::size_t line = header.column_major ? block.rows : block.columns;
+  for (std::size_t i = 0; i < run.count; ++i) {
+    std::size_t row = (run.first + i) / line;
+    std::size_t column = (run.first + i) % line;
+    if (header.column_major) std::swap(row, column);
+    const long double value = matrix::decode_npy_element(stored + i * header.type.bytes, header);
+    if (matrix::narrow(value, values(row, column)) == matrix::NumberProblem::none) continue;
+    throw InputError(path, 0,
+                     support::format("{:.20g} at row {}, column {} (from 0) does not fit in {}",
+                                     value, block.first_row + row, block.first_column + column,
+                                     matrix::type_name<T>()));
+  }
+}
+
+}  // namespace
+
+template <class T>
+matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
+                                 const mpi::Block& block) {
+  constexpr auto type = matrix::ElementType::of<T>();
+  const MpiFile file(path, path, MPI_MODE_RDONLY);
+  if (const std::size_t size = header.data_offset + header.data_bytes(); file.size() != size) {
+    file.fail(support::format("it has {} bytes here, but rank 0 found {}", file.size(), size));
+  }
+  require_room_for(path, block, type);
+  matrix::Matrix<T> values(block.rows, block.columns);
+
+  const bool is_as_in_memory =
+      header.type == type && !header.column_major && header.byte_order == std::endian::native;
+  std::vector<char> stored;
+  for_each_run(header, block, [&](const Run& run) {
+    if (is_as_in_memory) {
+      return file.read(run.file_offset,
+                       std::as_writable_bytes(std::span(&values.values[run.first], run.count)));
+    }
+    stored.resize(run.count * header.type.bytes);
+    file.read(run.file_offset, std::as_writable_bytes(std::span(stored)));
+    convert_run(path, header, block, run, stored.data(), values);
+  });
+  return values;
+}
+
+template matrix::Matrix<float> read_npy_block(const std::string&, const matrix::NpyHeader&,
+                                              const mpi::Block&);
+template matrix::Matrix<double> read_npy_block(const std::string&, const matrix::NpyHeader&,
+                                               const mpi::Block&);
+
+void write_npy_block(const std::filesystem::path& path, const std::string& name,
+                     const matrix::NpyHeader& header, const mpi::Block& block,
+                     std::span<const std::byte> elements) {
+  MpiFile file(path, name, MPI_MODE_WRONLY);
+  for_each_run(header, block, [&](const Run& run) {
+    file.write(run.file_offset,
+               elements.subspan(run.first * header.type.bytes, run.count * header.type.bytes));
+  });
+  file.close();
+}
+
+}  // namespace ptxrt::cli

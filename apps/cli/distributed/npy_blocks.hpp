@@ -1,0 +1,23 @@
+// Blocks of a .npy file, by MPI-IO. Each rank opens the file by itself, so that nothing here waits
+// for another rank: a collective call would, for ever, where only some can reach the file.
+#pragma once
+
+#include <filesystem>
+
+#include "matrix/matrix.hpp"
+#include "matrix/npy.hpp"
+#include "ptxrt/mpi/grid.hpp"
+
+namespace ptxrt::cli {
+
+/// Reads a block as float or double, in whatever order and type the header says that it is stored.
+template <class T>
+matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
+                                 const mpi::Block& block);
+
+/// Writes a block, which is as the header describes, into a file that exists. Errors say `name`.
+void write_npy_block(const std::filesystem::path& path, const std::string& name,
+                     const matrix::NpyHeader& header, const mpi::Block& block,
+                     std::span<const std::byte> elements);
+
+}  // namespace ptxrt::cli

@@ -1,0 +1,164 @@
+#include "shared_files.hpp"
+
+#include <algorithm>
+
+#include "../job.hpp"
+#include "messages.hpp"
+#include "npy_blocks.hpp"
+
+namespace ptxrt::cli {
+namespace {
+
+bool is_first_rank() { return mpi::messages::rank_in(MPI_COMM_WORLD) == 0; }
+
+void on_first_rank(const std::function<void()>& work) {
+  on_every_rank([&] {
+    if (is_first_rank()) work();
+  });
+}
+
+bool is_npy(const std::string& path) { return support::extension_of(path) == ".npy"; }
+
+/// Calls `visit` with each row of a block of `whole`, or with all at once if they have no gaps.
+template <class Whole, class Visit>
+void for_each_stretch(Whole& whole, const mpi::Block& block, Visit visit) {
+  const std::size_t length = block.columns == whole.columns ? block.size() : block.columns;
+  for (std::size_t done = 0; done < block.size(); done += length) {
+    visit(std::span(&whole(block.first_row + done / block.columns, block.first_column), length),
+          done);
+  }
+}
+
+/// Rank 0 packs one block after another into `parcel`, so that each is one message.
+template <class T>
+void pack_block(const matrix::Matrix<T>& whole, const mpi::Block& block, std::span<T> parcel) {
+  for_each_stretch(whole, block, [&](std::span<const T> stretch, std::size_t at) {
+    std::ranges::copy(stretch, &parcel[at]);
+  });
+}
+
+template <class T>
+void unpack_block(std::span<const T> parcel, const mpi::Block& block, matrix::Matrix<T>& whole) {
+  for_each_stretch(whole, block, [&](std::span<T> stretch, std::size_t at) {
+    std::ranges::copy(parcel.subspan(at, stretch.size()), stretch.data());
+  });
+}
+
+template <class T>
+matrix::Matrix<T> scattered(const matrix::Matrix<T>& whole, const mpi::Block& own) {
+  const std::vector<mpi::Block> blocks = mpi::messages::from_all(MPI_COMM_WORLD, own);
+  matrix::Matrix<T> values;
+  std::vector<T> room;
+  on_every_rank([&] {
+    values = {own.rows, own.columns};
+    if (is_first_rank()) room.resize(std::ranges::max(blocks, {}, &mpi::Block::size).size());
+  });
+  if (!is_first_rank()) {
+    mpi::messages::receive(MPI_COMM_WORLD, 0, std::as_writable_bytes(std::span(values.values)));
+    return values;
+  }
+  for (std::size_t rank = 1; rank < blocks.size(); ++rank) {
+    const std::span parcel(room.data(), blocks[rank].size());
+    pack_block(whole, blocks[rank], parcel);
+    mpi::messages::send(MPI_COMM_WORLD, static_cast<int>(rank), std::as_bytes(parcel));
+  }
+  pack_block<T>(whole, own, values.values);
+  return values;
+}
+
+/// The whole matrix on rank 0, and nothing elsewhere.
+template <class T>
+matrix::Matrix<T> gathered(const mpi::Grid& grid, Sides sides, const matrix::Matrix<T>& own) {
+  matrix::Matrix<T> whole;
+  std::vector<T> room;
+  on_first_rank([&] {
+    whole = {sides.rows, sides.columns};
+    room.resize(own.values.size());  // No block is larger than the first.
+  });
+  if (!is_first_rank()) {
+    mpi::messages::send(MPI_COMM_WORLD, 0, std::as_bytes(std::span(own.values)));
+    return whole;
+  }
+  unpack_block<T>(own.values, grid.block(sides.rows, sides.columns), whole);
+  for (int rank = 1; rank < grid.rows() * grid.columns(); ++rank) {
+    const mpi::Block block = grid.block(sides.rows, sides.columns, rank);
+    const std::span parcel(room.data(), block.size());
+    mpi::messages::receive(MPI_COMM_WORLD, rank, std::as_writable_bytes(parcel));
+    unpack_block<T>(parcel, block, whole);
+  }
+  return whole;
+}
+
+}  // namespace
+
+template <Real T>
+SharedInput<T>::SharedInput(std::string path,
+                            const std::function<matrix::Matrix<T>(matrix::Digits&)>& read_whole)
+    : path_(std::move(path)) {
+  on_first_rank([&] {
+    if (is_npy(path_) && support::is_file(path_)) {
+      support::InputFile file(path_);
+      const matrix::NpyHeader& header = facts_.header.emplace(matrix::read_npy_header(file, path_));
+      facts_.sides = {header.rows, header.columns};
+      facts_.digits.observe(header.type);
+    } else {
+      whole_ = read_whole(facts_.digits);
+      facts_.sides = {whole_.rows, whole_.columns};
+    }
+  });
+  mpi::messages::broadcast(MPI_COMM_WORLD, 0, facts_);
+}
+
+template <Real T>
+matrix::Matrix<T> SharedInput<T>::read(const mpi::Block& block) const {
+  if (!facts_.header) return scattered(whole_, block);
+  matrix::Matrix<T> values;
+  on_every_rank([&] { values = read_npy_block<T>(path_, *facts_.header, block); });
+  return values;
+}
+
+template class SharedInput<float>;
+template class SharedInput<double>;
+
+SharedOutput::SharedOutput(std::string path) : path_(std::move(path)) {
+  on_first_rank([&] {
+    writer_ = writer_for("-o", path_);
+    // mpirun may kill a rank without warning, so the temporary file is made again only when it is
+    // needed. A pipe has none, and closing it would end its reader.
+    if (std::filesystem::exists(path_) && !support::is_file(path_)) return;
+    writer_.reset();
+    is_for_every_rank_ = is_npy(path_);
+  });
+  mpi::messages::broadcast(MPI_COMM_WORLD, 0, is_for_every_rank_);
+}
+
+template <Real T>
+void SharedOutput::write(const mpi::Grid& grid, Sides sides, const matrix::Matrix<T>& block) {
+  if (is_for_every_rank_) {
+    return write_in_place(
+        {.rows = sides.rows, .columns = sides.columns, .type = matrix::ElementType::of<T>()},
+        grid.block(sides.rows, sides.columns), std::as_bytes(std::span(block.values)));
+  }
+  const matrix::Matrix<T> whole = gathered(grid, sides, block);
+  on_first_rank([&] { (writer_ ? std::move(writer_) : writer_for("-o", path_))->write(whole); });
+}
+
+template void SharedOutput::write(const mpi::Grid&, Sides, const matrix::Matrix<float>&);
+template void SharedOutput::write(const mpi::Grid&, Sides, const matrix::Matrix<double>&);
+
+void SharedOutput::write_in_place(matrix::NpyHeader header, const mpi::Block& block,
+                                  std::span<const std::byte> elements) const {
+  const std::string preamble = matrix::build_npy_header(header);
+  header.data_offset = preamble.size();
+  std::optional<support::OutputFile> file;
+  std::string temporary;
+  on_first_rank([&] {
+    file.emplace(path_).write(preamble);
+    temporary = file->temporary();
+  });
+  mpi::messages::broadcast(MPI_COMM_WORLD, 0, temporary);
+  on_every_rank([&] { write_npy_block(temporary, path_, header, block, elements); });
+  on_first_rank([&] { file->commit(); });
+}
+
+}  // namespace ptxrt::cli
