@@ -50,6 +50,13 @@ for breakage in 's/factor = 3/factor = nope/ factor.cuh:3' 's/red.global/frob.gl
   cp "$root/tests/package/${place%:*}" "host app/"
 done
 
+if [[ -e prefix/include/ptxrt/mpi.hpp ]]; then
+  say "the component mpi"
+  quietly cmake -S "host app/ranks" -B ranks -DCMAKE_PREFIX_PATH="$work/prefix"
+  quietly cmake --build ranks
+  expect $'300\n300' "$root/tests/mpi/mpirun.sh" -n 2 ranks/ranks
+fi
+
 say "pkg-config"
 read -ra flags <<<"$(PKG_CONFIG_PATH=$(echo "$work"/prefix/lib*/pkgconfig) pkg-config --cflags --libs ptxrt)"
 quietly c++ -std=c++20 "$root/apps/examples/first_program.cpp" "${flags[@]}" -o first_program

@@ -34,6 +34,7 @@ endforeach()
 add_subdirectory(differential/instructions)
 add_subdirectory(differential/kernels)
 add_subdirectory(files)
+add_subdirectory(mpi)
 add_subdirectory(package)
 
 ptxrt_tests(ptx_tests SOURCES
@@ -94,7 +95,11 @@ ptxrt_tests(cholesky_tests SOURCES
   kernels/cholesky/solve_test.cpp
   LIBRARIES ptxrt_test_factors ptxrt_peers ptxrt_allocation_counter)
 
+if(TARGET ptxrt::mpi)
+  set(distributed_test apps/distributed_test.cpp)
+endif()
 ptxrt_tests(app_tests SOURCES
+  ${distributed_test}
   apps/cache_and_tune_test.cpp
   apps/cholesky_command_test.cpp
   apps/cli.cpp

@@ -1,3 +1,6 @@
+#include <set>
+#include <sstream>
+
 #include "apps/cli.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
@@ -89,6 +92,72 @@ TEST(MatmulCommandLine, AWrongAnswerNamesTheFirstBadElement) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("row 1, column 0 (from 0) is 7, but c.raw has 7.01"),
                                  HasSubstr("2 of 4")));
   EXPECT_EQ(shell.run("ptxrt matmul -i a.raw,b.raw -e c.raw --json").json()["correct"], false);
+}
+
+std::vector<nlohmann::json> records_in(const std::string& text, std::string_view type) {
+  std::vector<nlohmann::json> records;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const auto record = nlohmann::json::parse(line);
+    if (record.at("type") == type) records.push_back(record);
+  }
+  return records;
+}
+
+TEST(MatmulCommandLine, PrintsLibwbsTimers) {
+  const Outcome outcome = SmallFiles().run("ptxrt matmul -i a.raw,b.raw -s lab7 --wb-json");
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  std::vector<std::string> phases;
+  std::set<std::string> ids;
+  std::int64_t last_end = 0;
+  for (const auto& record : records_in(outcome.out, "timer")) {
+    const auto& timer = record.at("data");
+    EXPECT_EQ(timer.at("idx"), phases.size());
+    phases.push_back(timer.value("message", "") + ": " + timer.value("kind", ""));
+    ids.insert(record.at("id"));
+    EXPECT_EQ(timer.at("id"), record.at("id"));
+    EXPECT_EQ(record.at("session_id"), "lab7");
+    const std::int64_t start = timer.at("start_time");
+    EXPECT_GE(start, last_end);
+    last_end = timer.at("end_time");
+    EXPECT_EQ(timer.at("elapsed_time"), last_end - start);
+    EXPECT_GT(last_end, start);
+    EXPECT_EQ(timer.at("end_file"), "matmul_local.cpp");
+    EXPECT_THAT(timer.value("end_function", ""), testing::MatchesRegex("[a-z_]+"));
+    for (const char* key : {"session_id", "mpi_rank", "stopped", "parent_id", "start_line",
+                            "start_function", "start_file", "end_line"}) {
+      EXPECT_TRUE(timer.contains(key)) << key;
+    }
+  }
+  EXPECT_THAT(phases, ElementsAre("import: IO", "start: Driver", "load: Driver", "allocate: GPU",
+                                  "copy in: Copy", "compute: Compute", "copy out: Copy",
+                                  "free: GPU", "verify: Generic"));
+  EXPECT_EQ(ids.size(), phases.size());
+}
+
+TEST(MatmulCommandLine, PrintsLibwbsLogAndSolution) {
+  const SmallFiles shell;
+  const auto first = [&](const std::string& arguments, std::string_view type, int status) {
+    const Outcome outcome = shell.run("ptxrt matmul --wb-json " + arguments);
+    EXPECT_EQ(outcome.status, status) << outcome;
+    return records_in(outcome.out, type).at(0).at("data");
+  };
+  const auto log = records_in(shell.run("ptxrt matmul -i a.raw,b.raw --wb-json").out, "logger");
+  ASSERT_GE(log.size(), 3);
+  EXPECT_EQ(log[0]["data"]["message"], "device: " + to_string(Device::emulator()));
+  EXPECT_EQ(log[1]["data"]["message"], "A is 2 x 3, B is 3 x 2");
+  EXPECT_EQ(log[1]["data"]["level"], "Trace");
+
+  EXPECT_EQ(first("-i a.raw,b.raw -e c.raw", "solution", 0)["correctq"], true);
+  shell.write("c.raw", "2 2\n2.50 -2.00\n7.01 -2.00\n");
+  const auto wrong = first("-i a.raw,b.raw -e c.raw", "solution", 1);
+  EXPECT_EQ(wrong["correctq"], false);
+  EXPECT_THAT(wrong.value("message", ""), HasSubstr("row 1, column 0"));
+  EXPECT_EQ(first("-i a.raw,gone.raw", "solution", 2)["correctq"], false);
+  EXPECT_EQ(first("-i a.raw,gone.raw", "logger", 2)["level"], "Error");
+
+  const auto both = shell.run("ptxrt matmul -i a.raw,b.raw --wb-json --json").json();
+  EXPECT_EQ(both["wb"].back()["type"], "solution");
 }
 
 TEST(MatmulCommandLine, BadInputIsOneLineAndLeavesTheOutputAlone) {
