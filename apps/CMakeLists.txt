@@ -35,6 +35,7 @@ ptxrt_program(ptxrt
   cli/devices.cpp
   cli/expression.cpp
   cli/inspect.cpp
+  cli/interrupt.cpp
   cli/json.cpp
   cli/kernel_arguments.cpp
   cli/libwb_records.cpp

@@ -8,6 +8,7 @@
 #include "emulator/block.hpp"
 #include "emulator/failure.hpp"
 #include "ptxrt/names.hpp"
+#include "support/activity.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {
@@ -35,7 +36,10 @@ class DefaultArithmetic {
 class Grid {
  public:
   explicit Grid(const Launch& launch)
-      : launch_(launch), blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]) {}
+      : launch_(launch),
+        blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]),
+        name_(qualified_name(demangle(launch.kernel.routine->name))),
+        activity_("emulating", name_, blocks_) {}
 
   void run() {
     work(true);
@@ -67,11 +71,11 @@ class Grid {
           if (failed_ < number || grace > instructions_of_grace) return;
           if (first_thread && executed > instructions_alone) start_helpers();
         }
+        activity_.advance();
       }
     } catch (const Failure& failure) {
       fail(number, Failure(failure.code(),
-                           format("{}, block {}, {}",
-                                  qualified_name(demangle(launch_.kernel.routine->name)),
+                           format("{}, block {}, {}", name_,
                                   to_string(index_in(launch_.grid, number)), failure.what())));
     } catch (const std::bad_alloc&) {
       fail(number, Failure(CUDA_ERROR_LAUNCH_FAILED, "the host has too little memory for a block"));
@@ -98,6 +102,8 @@ class Grid {
 
   const Launch& launch_;
   std::uint64_t blocks_;
+  std::string name_;
+  support::Activity activity_;
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> failed_ = none;
   std::mutex mutex_;
