@@ -87,7 +87,7 @@ void decode_transfer(Decoder& d) {
   AccessMode mode = take_access_mode(d);
   const ptx::Type type = d.take_type();
   const auto vector = d.take_one_of({".v2", ".v4"});
-  mode.detail = vector ? 2U << *vector : 1;
+  mode.detail = static_cast<std::uint8_t>(vector ? 2U << *vector : 1);
   mode.element_bytes = static_cast<std::uint8_t>(type.size);
   if (mode.detail * type.size > 16) d.unsupported();
 
