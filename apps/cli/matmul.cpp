@@ -32,7 +32,8 @@ class MatmulCommand {
     options.add({"--device", "N|emulator", "The device to use"}, request_.device);
     declare_jit(options, jit_);
     options.flag("--wb-json", "Print libwb's timer, logger and solution records", libwb_records_);
-    options.flag("--distributed", "Share the work among the ranks of mpirun", distributed_);
+    options.flag("--distributed", "Share the work among ranks, after mpirun -n RANKS",
+                 distributed_);
   }
 
   Status run(Output& output) {
@@ -107,9 +108,7 @@ class MatmulCommand {
 
 Command matmul_command() {
   return {"matmul", "Multiply two matrices, show what the JIT did, and check the result",
-          "ptxrt matmul -i A.raw,B.raw -e C.raw\n"
-          "  mpirun -n 4 ptxrt matmul --distributed -i A.npy,B.npy -o C.npy",
-          prepare<MatmulCommand>};
+          "ptxrt matmul -i A.raw,B.raw -e C.raw", prepare<MatmulCommand>};
 }
 
 }  // namespace ptxrt::cli

@@ -129,21 +129,11 @@ void convert_run(const std::string& path, const matrix::NpyHeader& header, const
   }
 }
 
-}  // namespace
-
 template <class T>
-matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
-                                 const mpi::Block& block) {
-  constexpr auto type = matrix::ElementType::of<T>();
-  const MpiFile file(path, path, MPI_MODE_RDONLY);
-  if (const std::size_t size = header.data_offset + header.data_bytes(); file.size() != size) {
-    file.fail(support::format("it has {} bytes here, but rank 0 found {}", file.size(), size));
-  }
-  require_room_for(path, block, type);
-  matrix::Matrix<T> values(block.rows, block.columns);
-
-  const bool is_as_in_memory =
-      header.type == type && !header.column_major && header.byte_order == std::endian::native;
+void fill_block(const MpiFile& file, const std::string& path, const matrix::NpyHeader& header,
+                const mpi::Block& block, matrix::Matrix<T>& values) {
+  const bool is_as_in_memory = header.type == matrix::ElementType::of<T>() &&
+                               !header.column_major && header.byte_order == std::endian::native;
   std::vector<char> stored;
   for_each_run(header, block, [&](const Run& run) {
     if (is_as_in_memory) {
@@ -154,6 +144,20 @@ matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeade
     file.read(run.file_offset, std::as_writable_bytes(std::span(stored)));
     convert_run(path, header, block, run, stored.data(), values);
   });
+}
+
+}  // namespace
+
+template <class T>
+matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
+                                 const mpi::Block& block) {
+  const MpiFile file(path, path, MPI_MODE_RDONLY);
+  if (const std::size_t size = header.data_offset + header.data_bytes(); file.size() != size) {
+    file.fail(support::format("it has {} bytes here, but rank 0 found {}", file.size(), size));
+  }
+  require_room_for(path, block, matrix::ElementType::of<T>());
+  matrix::Matrix<T> values(block.rows, block.columns);
+  fill_block(file, path, header, block, values);
   return values;
 }
 

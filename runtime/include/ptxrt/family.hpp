@@ -97,7 +97,7 @@ class Selection {
 /// the same question again allocates nothing. Copies share everything, and any thread may use them.
 class KernelFamily {
  public:
-  KernelFamily(const Context& context, FamilyDefinition definition, TuningResults results = {});
+  KernelFamily(const Context& context, FamilyDefinition definition, TuningResults tuning = {});
 
   /// Those that meet the constraint, with the last parameter changing fastest.
   [[nodiscard]] std::vector<Variant> variants() const;
@@ -113,13 +113,13 @@ class KernelFamily {
   /// The best of those that have all these values.
   [[nodiscard]] Selection with(const Variant& values, const Dim3& problem) const;
 
-  /// Measures the variants, and adds the winner to results(). `run` launches the one that it is
+  /// Measures the variants, and adds the winner to tuning(). `run` launches the one that it is
   /// given, on the default stream. The buffers end as they began. A kernel's fault is thrown.
   TuneReport tune(const Dim3& problem, const std::function<void(const Selection&)>& run,
                   const TuneOptions& options = {}) const;
 
   /// Those that it was given, and its own.
-  [[nodiscard]] TuningResults results() const;
+  [[nodiscard]] TuningResults tuning() const;
 
  private:
   std::shared_ptr<detail::FamilyState> state_;

@@ -17,8 +17,8 @@ Selection FamilyState::answer(const Question& question) {
   if (const auto found = answers_.find(key); found != answers_.end()) return found->second;
   const std::size_t tunings = tunings_;
   const std::string& name = members_.definition().name;
-  const auto winners = results_.nearest(name, members_.context().device(), problem,
-                                        members_.definition().tuning_reach);
+  const auto winners = tuning_.nearest(name, members_.context().device(), problem,
+                                       members_.definition().tuning_reach);
   reading.unlock();
 
   auto [index, how, reason] = choose_member(members_, question, winners);
@@ -44,14 +44,14 @@ Selection FamilyState::select(std::size_t index, const Dim3& problem, SelectedBy
                     std::move(config), how, std::move(reason)});
 }
 
-TuningResults FamilyState::results() const {
+TuningResults FamilyState::tuning() const {
   const std::shared_lock lock(mutex_);
-  return results_;
+  return tuning_;
 }
 
 void FamilyState::add(TuningWinner winner) {
   const std::lock_guard lock(mutex_);
-  results_.add(std::move(winner));
+  tuning_.add(std::move(winner));
   answers_.clear();
   ++tunings_;
 }
@@ -64,9 +64,9 @@ std::string_view to_string(SelectedBy how) {
 }
 
 KernelFamily::KernelFamily(const Context& context, FamilyDefinition definition,
-                           TuningResults results)
+                           TuningResults tuning)
     : state_(std::make_shared<detail::FamilyState>(context, std::move(definition),
-                                                   std::move(results))) {}
+                                                   std::move(tuning))) {}
 
 std::vector<Variant> KernelFamily::variants() const {
   std::vector<Variant> all;
@@ -85,6 +85,6 @@ Selection KernelFamily::with(const Variant& values, const Dim3& problem) const {
   return state_->answer({.problem = problem, .values = &values});
 }
 
-TuningResults KernelFamily::results() const { return state_->results(); }
+TuningResults KernelFamily::tuning() const { return state_->tuning(); }
 
 }  // namespace ptxrt

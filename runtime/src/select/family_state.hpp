@@ -16,7 +16,7 @@ struct Question {
 class FamilyState {
  public:
   FamilyState(const Context& context, FamilyDefinition definition, TuningResults results)
-      : members_(context, std::move(definition)), results_(std::move(results)) {}
+      : members_(context, std::move(definition)), tuning_(std::move(results)) {}
 
   [[nodiscard]] Members& members() { return members_; }
 
@@ -26,7 +26,7 @@ class FamilyState {
   /// One member, loaded and checked for its launch; or throws.
   Selection select(std::size_t index, const Dim3& problem, SelectedBy how, std::string reason);
 
-  [[nodiscard]] TuningResults results() const;
+  [[nodiscard]] TuningResults tuning() const;
   void add(TuningWinner winner);
 
  private:
@@ -34,7 +34,7 @@ class FamilyState {
 
   Members members_;
   mutable std::shared_mutex mutex_;
-  TuningResults results_;
+  TuningResults tuning_;
   std::size_t tunings_ = 0;
   std::map<std::tuple<Sizes, Variant::Values>, Selection, std::less<>> answers_;
 };

@@ -66,7 +66,7 @@ TEST_P(Tuning, RanksTheRightVariantsAndSaysWhyNotTheOthers) {
 
   EXPECT_EQ(family->best(4).variant()["WAY"], 1);
   EXPECT_EQ(family->best(4).selected_by(), SelectedBy::tuning);
-  EXPECT_THAT(family->results().winners(), ElementsAre(report.winner.value()));
+  EXPECT_THAT(family->tuning().winners(), ElementsAre(report.winner.value()));
   EXPECT_EQ(report.winner->emulated, gpu().device().is_emulated());
 }
 
@@ -85,7 +85,7 @@ TEST_P(Tuning, TheReferenceIsTheFirstVariantUnlessTheCallerKnowsBetter) {
   expected = {3, 3, 3, 3};
   EXPECT_THAT(statuses(tune({2, 1})), ElementsAre("1 measured", "2 wrong_result"));
   EXPECT_FALSE(tune({2}).winner);
-  EXPECT_THAT(family->results().winners(), IsEmpty());
+  EXPECT_THAT(family->tuning().winners(), IsEmpty());
   expected.pop_back();
   EXPECT_THAT(message_of([&] { return tune({1}); }),
               HasSubstr("has 4 elements, but 3 are expected"));

@@ -30,7 +30,7 @@ class Blas::State {
     TuningResults all = options_.tuning;
     for (const auto& [real_bytes, planner] : planners_) {
       // Each family has a copy of all that was given, which must not undo the other's tuning.
-      const TuningResults its_own = planner->family().results();
+      const TuningResults its_own = planner->family().tuning();
       for (const TuningWinner& winner : its_own.winners()) {
         if (std::ranges::count(options_.tuning.winners(), winner) == 0) all.add(winner);
       }
