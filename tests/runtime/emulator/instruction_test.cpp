@@ -96,6 +96,15 @@ TEST_P(Instructions, Bits) {
           {"mov.b64 {c, d}, A", {0x500000007}, 5}});
 }
 
+// Without .ftz, each of these rounds up to the smallest normal.
+TEST_P(Instructions, FlushingLooksAtAResultBeforeItIsRoundedToASubnormalsPrecision) {
+  expect({{"cvt.rn.f32.f64 d, A", {f(0x1.fffffep-127)}, f(0x1p-126F)},
+          {"cvt.rn.ftz.f32.f64 d, A", {f(0x1.fffffe8p-127)}, 0},
+          {"cvt.rm.ftz.f32.f64 d, A", {f(-0x1.fffffdp-127)}, top},
+          {"div.approx.ftz.f32 d, a, b", {f(0x1.fffffep-1F), f(0x1p126F)}, 0},
+          {"div.full.ftz.f32 d, a, b", {f(0x1.fffffep-1F), f(0x1p126F)}, 0}});
+}
+
 TEST_P(Instructions, FloatingPoint) {
   constexpr float tiny = std::numeric_limits<float>::denorm_min();
   expect({{"add.f32 d, a, 0f3F800000", {f(0.5F)}, f(1.5F)},

@@ -65,7 +65,9 @@ void decode_div(Decoder& d) {
   const auto divide = [](Mode mode, float a, float b) {
     const bool lost = !mode.has(full_range) && std::abs(b) > 0x1p126F;
     const float divisor = lost ? std::copysign(HUGE_VALF, b) : flushed(mode, b);
-    return finished(mode, flushed(mode, a) / divisor);
+    const double quotient = double{flushed(mode, a)} / divisor;
+    const bool vanishes = mode.has(flush_to_zero) && f32_format.underflows(quotient);
+    return finished(mode, static_cast<float>(vanishes ? quotient * 0 : quotient));
   };
   compute(d, divide, take_flush(d) | *kind * full_range);
 }

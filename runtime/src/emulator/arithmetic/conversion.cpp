@@ -85,7 +85,8 @@ std::uint64_t converted(BetweenReals how, std::uint64_t bits) {
   const std::uint64_t result = how.to.rounded(value, how.rounding);
   const bool infinite = (result & ~how.to.sign()) == how.to.infinity();
   if (infinite && how.mode().has(stay_finite)) return result - 1;
-  return flushed(how.mode(), how.to, result);
+  const bool flushes = how.mode().has(flush_to_zero) && how.to == f32_format;
+  return flushes && how.to.underflows(value, how.rounding) ? result & how.to.sign() : result;
 }
 
 template <class To, class From>
