@@ -121,10 +121,11 @@ std::vector<TrialKind<T>> trial_kinds() {
   template Matrix<T> random_positive_definite(std::size_t, std::uint64_t);                \
   template Matrix<T> gram_matrix(std::size_t, double, std::uint64_t, const GramProduct&); \
   template Matrix<T> gaussian_kernel_matrix(std::size_t, double, double, std::uint64_t);  \
-  template Matrix<T> graded(Matrix<T>, double, double);                                   \
-  template std::vector<TrialKind<T>> trial_kinds()
+  template Matrix<T> graded(Matrix<T>, double, double)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);
 #undef PTXRT_INSTANTIATE
+template std::vector<TrialKind<float>> trial_kinds();
+template std::vector<TrialKind<double>> trial_kinds();
 
 }  // namespace ptxrt::matrix

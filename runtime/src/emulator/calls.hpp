@@ -17,6 +17,8 @@ CUresult guarded(Body body) noexcept {
     return log_failure(failure);
   } catch (const std::bad_alloc&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
+  } catch (const std::exception& error) {
+    return log_failure({CUDA_ERROR_UNKNOWN, error.what()});
   }
 }
 

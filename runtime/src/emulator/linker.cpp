@@ -42,7 +42,7 @@ std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type) {
 }
 
 Variables::~Variables() {
-  for (const auto& [name, segment] : segments_) memory_.free(segment.base);
+  for (const auto& [name, segment] : segments_) memory_.try_free(segment.base);
 }
 
 Segment Variables::add(const ptx::Variable& variable) {
@@ -84,14 +84,7 @@ Linker::Linker(std::span<const ptx::Outline> files, Program& program, Variables&
       }
     }
   }
-  for (const ptx::Outline& outline : files) {
-    for (const ptx::Routine& routine : outline.routines) {
-      const SystemCall system = system_call(routine.name);
-      if (system != nullptr && !exported_.contains(routine.name))
-        exported_[routine.name] =
-            add_routine({.name = std::string(routine.name), .system = system}, nullptr);
-    }
-  }
+  for (const ptx::Outline& outline : files) add_system_calls(outline);
   for (const auto& [file, variable, symbol] : pending) {
     if (!initialise(file, *variable, symbol)) declare(file, variable->name, variable->linkage, {});
   }
@@ -121,6 +114,16 @@ Symbol Linker::add_routine(Routine routine, const ptx::Routine* definition) {
   program_.routines.push_back(std::move(routine));
   definitions_.push_back(definition);
   return {.kind = Symbol::Kind::routine, .place = program_.routines.size() - 1};
+}
+
+/// Those that a file names, and no file defines.
+void Linker::add_system_calls(const ptx::Outline& outline) {
+  for (const ptx::Routine& routine : outline.routines) {
+    const SystemCall system = system_call(routine.name);
+    if (system == nullptr || exported_.contains(routine.name)) continue;
+    exported_[routine.name] =
+        add_routine({.name = std::string(routine.name), .system = system}, nullptr);
+  }
 }
 
 Symbol Linker::place(const ptx::Variable& variable) {

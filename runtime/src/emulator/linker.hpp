@@ -80,6 +80,7 @@ class Linker {
  private:
   Symbol place(const ptx::Variable& variable);
   Symbol add_routine(Routine routine, const ptx::Routine* definition);
+  void add_system_calls(const ptx::Outline& outline);
   void declare(std::size_t file, std::string_view name, ptx::Linkage linkage, const Symbol& symbol);
   [[nodiscard]] bool initialise(std::size_t file, const ptx::Variable& variable,
                                 const Symbol& symbol) const;

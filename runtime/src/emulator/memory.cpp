@@ -84,13 +84,16 @@ Address GlobalMemory::allocate_variable(ptx::Space space, std::size_t bytes) {
 Address GlobalMemory::allocate_pinned(std::size_t bytes) { return insert(bytes, false, 0); }
 
 void GlobalMemory::free(Address base) {
+  if (try_free(base)) return;
+  throw Failure(CUDA_ERROR_INVALID_VALUE, format("{:#x} is not the start of an allocation", base));
+}
+
+bool GlobalMemory::try_free(Address base) noexcept {
   const auto found = allocations_.find(base);
-  if (found == allocations_.end()) {
-    throw Failure(CUDA_ERROR_INVALID_VALUE,
-                  format("{:#x} is not the start of an allocation", base));
-  }
+  if (found == allocations_.end()) return false;
   used_ -= found->second.segment.size;
   allocations_.erase(found);
+  return true;
 }
 
 Address GlobalMemory::allocate_on_heap(std::size_t bytes) {

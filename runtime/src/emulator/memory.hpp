@@ -28,6 +28,7 @@ class GlobalMemory {
   Address allocate_pinned(std::size_t bytes);
 
   void free(Address base);
+  bool try_free(Address base) noexcept;
 
   /// A kernel's malloc() and free(). The heap has a GPU's 8 MiB; beyond that, the address is 0.
   Address allocate_on_heap(std::size_t bytes);
