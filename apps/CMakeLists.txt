@@ -46,6 +46,7 @@ ptxrt_program(ptxrt
   cli/matmul_report.cpp
   cli/matmul_request.cpp
   cli/numerical.cpp
+  cli/output_names.cpp
   cli/phases.cpp
   cli/run.cpp
   cli/tune.cpp

@@ -107,6 +107,7 @@ ptxrt_tests(app_tests SOURCES
   apps/code_commands_test.cpp
   apps/long_work_test.cpp
   apps/matmul_command_test.cpp
+  apps/outputs_test.cpp
   apps/residual_test.cpp
   apps/verify_test.cpp
   LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)

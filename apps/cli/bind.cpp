@@ -5,6 +5,7 @@
 
 #include "code_options.hpp"
 #include "json.hpp"
+#include "output_names.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 
@@ -22,6 +23,7 @@ class Bind {
   }
 
   Status run(Output& output) const {
+    check_output_names({output_}, {file_});
     const std::string stem = std::filesystem::path(file_).stem();
     const auto kernels = signatures(read_code(file_), output);
     if (kernels.empty()) {
@@ -41,6 +43,7 @@ class Bind {
  private:
   std::vector<Signature> signatures(const Code& code, Output& output) const {
     const auto* source = std::get_if<Source>(&code);
+    output.json["diagnostics"] = Json::array();
     if (source == nullptr) return std::get<Image>(code).kernels();
     CompileOptions options = code_.compile_options();
     options.arch = code_.arch();

@@ -76,6 +76,10 @@ class CacheCommand {
       throw Error(ErrorKind::usage,
                   files_.empty() ? "warm needs a file" : action_ + " takes no files");
     }
+    if (action_ != "warm" && (code_ != CodeOptions{} || !device_.empty()))
+      throw Error(ErrorKind::usage, action_ + " is for the whole cache, and takes no options");
+    if (!device_.empty() && code_.arch())
+      throw Error(ErrorKind::usage, "--device cannot be combined with --arch");
     const Cache cache = default_cache();
     if (action_ == "list") show_entries(cache, output);
     if (action_ == "clear") cache.clear();
@@ -113,9 +117,14 @@ class CacheCommand {
   CacheUse build(const Code& code) const {
     const auto* source = std::get_if<Source>(&code);
     CompileOptions options = code_.compile_options();
-    options.line_info = code_.jit_options().line_info;
+    if (source != nullptr && code_.needs_assembler_options()) {
+      throw Error(ErrorKind::usage,
+                  "of the JIT options, only line_info and debug_info apply to warming a source");
+    }
     if (!device_.empty() || (!code_.arch() && !Device::all().empty())) {
       const Context context(choose_device(device_));
+      if (source == nullptr && context.device().is_emulated())
+        throw Error(ErrorKind::usage, "there is nothing to warm: the emulator compiles no PTX");
       const Module module = source != nullptr
                                 ? context.load(*source, options)
                                 : context.load(std::get<Image>(code), code_.load_options());

@@ -65,9 +65,11 @@ class Check {
     std::string where =
         result.inspection.arch ? " on " + to_string(Arch(result.inspection.arch->number)) : "";
     if (options.driver) where += " under a driver for " + ptx::describe_driver(*options.driver);
-    if (max_registers_ || no_spills_) where += ", within the budget";
-    output.text << format("{}: {} {}{}\n", result.ok ? "yes" : "no", file_,
-                          result.ok ? "will load" : "will not load", where);
+    const bool has_budget = max_registers_ || no_spills_;
+    output.text << (result.ok ? format("yes: {} will load{}{}\n", file_, where,
+                                       has_budget ? ", within the budget" : "")
+                              : format("no: {} {}will not load{}\n", file_,
+                                       has_budget ? "is over the budget, or " : "", where));
     return result.ok ? Status::yes : Status::no;
   }
 

@@ -12,6 +12,7 @@
 #include "matrix/numbers.hpp"
 #include "matrix/residual.hpp"
 #include "numerical.hpp"
+#include "output_names.hpp"
 #include "phases.hpp"
 #include "support/format.hpp"
 #include "tuning_output.hpp"
@@ -28,10 +29,6 @@ struct Factorisation {
   Matrix<T> u;
   Matrix<T> x;  ///< Empty unless there are right-hand sides.
 };
-
-std::filesystem::path resolved(const std::filesystem::path& path) {
-  return weakly_canonical(absolute(path));
-}
 
 /// What in A makes a pivot fail, where that is plain to see.
 template <class T>
@@ -81,6 +78,7 @@ class CholeskyCommand {
  private:
   template <class T>
   Status run_as(Output& output) {
+    check_output_names({output_, solution_, tuning_.path()});
     options_ = {.kernel = named(cholesky_kernels, kernel_).value_or(CholeskyKernel::automatic),
                 .jit = parse_jit(jit_),
                 .tuning = tuning_.results()};
@@ -88,10 +86,8 @@ class CholeskyCommand {
     const Matrix<T> a = input_.matrix<T>();
     const auto b = input_.right_hand_sides<T>(a.rows);
     if (!solution_.empty() && !b) throw Error(ErrorKind::usage, "--solution needs --solve B");
-    if (!output_.empty() && !solution_.empty() && resolved(output_) == resolved(solution_))
-      throw Error(ErrorKind::usage, format("-o and --solution both name {}", output_));
-    const auto u_file = writer_for("-o", output_);
-    const auto x_file = writer_for("--solution", solution_);
+    const auto u_file = writer_for(output_);
+    const auto x_file = writer_for(solution_);
     phases_.finish("import", "IO");
 
     const Context context(choose_device(device_));
@@ -120,7 +116,7 @@ class CholeskyCommand {
       const TuneReport report =
           Cholesky<T>(context, {n}, options_).tune({.progress = show_progress});
       if (report.winner) options_.tuning.add(*report.winner);
-      tuning_.keep(report, options_.tuning, output);
+      tuning_.keep(report, output);
       phases_.finish("tune", "Generic");
     }
     Cholesky<T> kernel(context, {n}, options_);

@@ -42,7 +42,7 @@ class VersionTable {
     output_.json["versions"].push_back({{"name", name},
                                         {"ms", ms},
                                         {"speed_up", first_ms_ / ms},
-                                        {"residual", residual},
+                                        {"residual", failed_pivot ? Json() : Json(residual)},
                                         {"failed_pivot", or_null(failed_pivot)},
                                         {"correct", correct}});
     return correct;

@@ -67,8 +67,16 @@ CompileOptions CodeOptions::compile_options() const {
   CompileOptions options{.include_dirs = {include_dirs_.begin(), include_dirs_.end()},
                          .names = names_,
                          .flags = flags_};
+  const LoadOptions jit = jit_options();
+  options.line_info = jit.line_info;
+  options.debug_info = jit.debug_info;
   for (const auto& define : defines_) options.define(define);
   return options;
+}
+
+bool CodeOptions::needs_assembler_options() const {
+  const LoadOptions jit = jit_options();
+  return jit != LoadOptions{.line_info = jit.line_info, .debug_info = jit.debug_info};
 }
 
 LoadOptions CodeOptions::load_options() const {
@@ -82,7 +90,7 @@ Image CodeOptions::image_for(const Code& code, const Device& device, Output& out
   if (source == nullptr) return std::get<Image>(code);
   CompileOptions options = compile_options();
   options.arch = target_for(device);
-  options.line_info = true;
+  options.line_info = !options.debug_info;
   const Compilation compiled = compile(*source, options);
   show(compiled.report.diagnostics, output);
   return compiled.image;

@@ -35,11 +35,16 @@ class CodeOptions {
   [[nodiscard]] CompileOptions compile_options() const;
   [[nodiscard]] LoadOptions jit_options() const { return parse_jit(jit_); }
 
-  /// Those, and what --no-cache means to a load.
+  /// Whether --jit has more than line_info and debug_info, which are all that NVRTC takes.
+  [[nodiscard]] bool needs_assembler_options() const;
+
+  /// The JIT options, and what --no-cache means to a load.
   [[nodiscard]] LoadOptions load_options() const;
 
   /// What the driver's JIT is to be given: the image, or the source's PTX for this device.
   [[nodiscard]] Image image_for(const Code& code, const Device& device, Output& output) const;
+
+  bool operator==(const CodeOptions&) const = default;
 
  private:
   std::string arch_;

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "ptxrt/error.hpp"
+
 namespace ptxrt::cli {
 
 using Json = nlohmann::ordered_json;
@@ -20,6 +22,10 @@ enum class Status {
   bad_input = 2,
   unavailable = 3,  ///< No usable device or compiler.
 };
+
+inline Error host_out_of_memory() {
+  return {ErrorKind::out_of_memory, "the host is out of memory"};
+}
 
 /// A command says everything twice: as text, and as JSON. One of the two is dropped.
 struct Output {

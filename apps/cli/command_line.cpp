@@ -76,6 +76,17 @@ bool names_a_command(const std::vector<std::string>& arguments) {
   return !first.starts_with('-') || first == "-h" || first == "--help" || first == "--version";
 }
 
+/// CLI11 would take --json=1, but main() looks for some flags before they are parsed.
+void refuse_values_of_flags(const CLI::App& parser, const std::vector<std::string>& arguments) {
+  for (std::string_view value : arguments) {
+    if (!value.starts_with("--") || !support::contains(value, "=")) continue;
+    const std::string name(support::take_until(value, '='));
+    const CLI::Option* option = parser.get_option_no_throw(name);
+    if (option != nullptr && option->get_expected_max() == 0)
+      throw Error(ErrorKind::usage, format("{} takes no value", name));
+  }
+}
+
 }  // namespace
 
 std::function<Status(Output&)> parse_command_line(std::span<const Command> commands,
@@ -106,6 +117,8 @@ std::function<Status(Output&)> parse_command_line(std::span<const Command> comma
                 format("'{}' is not a command; there are {}", name,
                        support::join(commands, ", ", [](const Command& c) { return c.name; })));
   }
+
+  if (work.contains(name)) refuse_values_of_flags(*app.get_subcommand(name), arguments);
 
   try {
     std::ranges::reverse(arguments);  // as CLI11 takes them

@@ -3,6 +3,7 @@
 
 #include "code_options.hpp"
 #include "compilation.hpp"
+#include "output_names.hpp"
 #include "ptxrt/link.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
@@ -35,6 +36,7 @@ class Compile {
 
   Status run(Output& output) const {
     const ImageKind kind = kind_to_write(output_);
+    check_output_names({output_}, {file_});
     const Code code = read_code(file_);
     return deliver([&] { return build(code, kind); }, output_, output);
   }
@@ -56,10 +58,7 @@ class Compile {
     options.output = kind;
     options.arch = kind == ImageKind::ptx ? code_.arch() : code_.arch_for(code);
     options.relocatable = relocatable_;
-    options.line_info = jit.line_info;
-    options.debug_info = jit.debug_info;
-    if (jit == LoadOptions{.line_info = jit.line_info, .debug_info = jit.debug_info})
-      return compile(*source, options);
+    if (!code_.needs_assembler_options()) return compile(*source, options);
     if (kind != ImageKind::cubin || relocatable_) {
       throw Error(
           ErrorKind::usage,

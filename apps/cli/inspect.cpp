@@ -5,6 +5,7 @@
 
 #include "code_options.hpp"
 #include "json.hpp"
+#include "output_names.hpp"
 #include "ptxrt/context.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
@@ -86,6 +87,7 @@ class Inspect {
     if (!device_.empty() && (code_.arch() || signatures_only_)) {
       throw Error(ErrorKind::usage, "--device cannot be combined with --arch or --signatures-only");
     }
+    check_output_names({html_}, {file_});
     const Code code = read_code(file_);
     const Inspection inspection = device_.empty() ? offline(code, output) : on_device(code, output);
     show(inspection, output);

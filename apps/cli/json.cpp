@@ -1,5 +1,7 @@
 #include "json.hpp"
 
+#include <cmath>
+
 #include "ptxrt/names.hpp"
 
 namespace ptxrt::cli {
@@ -77,6 +79,16 @@ Json to_json(const Signature& signature, const KernelResources& resources) {
     entry["cxx_type"] = parameter.cxx_type;
   }
   return json;
+}
+
+void spell_out_non_finite(Json& json) {
+  if (json.is_structured()) {
+    for (Json& part : json) spell_out_non_finite(part);
+  } else if (json.is_number_float()) {
+    const auto value = json.get<double>();
+    if (std::isnan(value)) json = "nan";
+    if (std::isinf(value)) json = value < 0 ? "-inf" : "inf";
+  }
 }
 
 void describe(Json& json, const Inspection& inspection) {

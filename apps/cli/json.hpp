@@ -20,6 +20,9 @@ Json to_json(const KernelResources& resources);
 Json to_json(const Signature& signature, const KernelResources& resources);
 Json to_json(const LoadReport& report);
 
+/// Writes each Inf and NaN as text. JSON would make them null, which stands for "not known".
+void spell_out_non_finite(Json& json);
+
 /// Sets all that an inspection found but its diagnostics.
 void describe(Json& json, const Inspection& inspection);
 

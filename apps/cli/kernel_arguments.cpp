@@ -15,6 +15,10 @@ namespace {
 using support::format;
 using Parsed = std::unique_ptr<KernelArgument>;
 
+constexpr std::string_view argument_forms =
+    "T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, with T one of "
+    "i8 to i64, u8 to u64, f32, f64";
+
 [[noreturn]] void refuse(std::string_view text, std::string_view problem) {
   throw Error(ErrorKind::usage, format("argument '{}': {}", support::excerpt(text, 80), problem));
 }
@@ -34,7 +38,7 @@ class Memory final : public KernelArgument {
   /// Without `initial` values it is zeros.
   Memory(std::optional<matrix::Matrix<T>> initial, std::size_t count, std::string_view output)
       : initial_(std::move(initial)), count_(count), output_(output) {
-    if (!output_.empty() && !prints()) writer_.emplace(output_);
+    if (!output_.empty() && output_ != "-") writer_.emplace(output_);
   }
 
   void add_to(ArgumentList& list, const Context& context) override {
@@ -54,7 +58,7 @@ class Memory final : public KernelArgument {
     expected_files = expected_files.subspan(1);
   }
 
-  [[nodiscard]] bool prints() const override { return output_ == "-"; }
+  [[nodiscard]] std::string output_name() const override { return output_; }
 
   void deliver(std::ostream& printed, Json& outputs) override {
     if (output_.empty()) return;
@@ -141,24 +145,26 @@ Parsed KernelArgument::parse(const std::string& text) {
       parse_as_one_of<float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
                       std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(text, key, value);
   if (parsed) return parsed;
-  refuse(text,
-         "write T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, "
-         "with T one "
-         "of i8 to i64, u8 to u64, f32, f64");
+  refuse(text, format("write {}", argument_forms));
 }
 
 void KernelArguments::declare(Options& options) {
-  options.add(
-      {"arguments", "ARG...",
-       "T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, with T "
-       "one of i8 to i64, u8 to u64, f32, f64. The output file - is stdout."},
-      texts_);
+  options.add({"arguments", "ARG...", format("{}. The output file - is stdout.", argument_forms)},
+              texts_);
 }
 
 Output KernelArguments::parse(Output& output) {
   for (const auto& text : texts_) parsed_.push_back(KernelArgument::parse(text));
   const bool prints = output.text && std::ranges::any_of(parsed_, &KernelArgument::prints);
   return {prints ? std::cerr : output.text, output.json, output.colour && !prints};
+}
+
+std::vector<std::string> KernelArguments::output_files() const {
+  std::vector<std::string> files;
+  for (const auto& argument : parsed_) {
+    if (!argument->prints()) files.push_back(argument->output_name());
+  }
+  return files;
 }
 
 ArgumentList KernelArguments::upload(const Context& context) const {

@@ -32,8 +32,9 @@ class KernelArgument {
   virtual void list_in(TuneOptions& /*options*/, std::span<const std::string>& /*expected_files*/) {
   }
 
-  /// Whether its output is named "-".
-  [[nodiscard]] virtual bool prints() const { return false; }
+  /// The name of its output, if it has one.
+  [[nodiscard]] virtual std::string output_name() const { return {}; }
+  [[nodiscard]] bool prints() const { return output_name() == "-"; }
 
   /// After the launch: writes the output file, or gives the values to `printed` and to `outputs`.
   virtual void deliver(std::ostream& /*printed*/, Json& /*outputs*/) {}
@@ -47,6 +48,9 @@ class KernelArguments {
   /// Reads the inputs. Returns where the command's remarks go: printed values have stdout to
   /// themselves.
   Output parse(Output& output);
+
+  /// After parse(): those that the outputs go to.
+  [[nodiscard]] std::vector<std::string> output_files() const;
 
   [[nodiscard]] ArgumentList upload(const Context& context) const;
   [[nodiscard]] const auto& all() const { return parsed_; }

@@ -5,6 +5,7 @@
 
 #include "code_options.hpp"
 #include "compilation.hpp"
+#include "output_names.hpp"
 #include "support/files.hpp"
 
 namespace ptxrt::cli {
@@ -23,9 +24,10 @@ class Link {
 
   Status run(Output& output) const {
     const auto extension = support::extension_of(output_);
-    if (extension == ".ptx" || extension == ".ltoir" || extension == ".cu") {
+    if (extension == ".ptx" || extension == ".ltoir" || extension == ".cu" || extension == ".cuh") {
       throw Error(ErrorKind::usage, "-o is '" + output_ + "', but a link makes a .cubin");
     }
+    check_output_names({output_}, files_);
     std::vector<Code> inputs;
     inputs.reserve(files_.size());
     for (const auto& file : files_) inputs.push_back(read_code(file));
@@ -47,8 +49,6 @@ class Link {
     CompileOptions compile_options = code_.compile_options();
     compile_options.arch = link_target(images, options.arch);
     compile_options.relocatable = true;
-    compile_options.line_info = options.jit.line_info;
-    compile_options.debug_info = options.jit.debug_info;
 
     // Libraries resolve only what came before them, so the order is kept.
     for (std::size_t i = 0; i < inputs.size(); ++i) {

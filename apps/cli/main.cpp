@@ -67,9 +67,10 @@ Status run(const std::vector<std::string>& arguments) {
   } catch (const Error& error) {
     status = report(error, json);
   } catch (const std::bad_alloc&) {
-    status = report(Error(ErrorKind::out_of_memory, "the host is out of memory"), json);
+    status = report(host_out_of_memory(), json);
   }
 
+  spell_out_non_finite(json);
   if (as_json) std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   if (!std::cout.flush()) return report(InputError("stdout", 0, "cannot write"), json);
   return status;

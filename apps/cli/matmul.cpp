@@ -2,6 +2,7 @@
 #include "code_options.hpp"
 #include "job.hpp"
 #include "matmul_report.hpp"
+#include "output_names.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -46,6 +47,9 @@ class MatmulCommand {
     } catch (const Error& error) {
       report.show_failure(error);
       throw;
+    } catch (const std::bad_alloc&) {
+      report.show_failure(host_out_of_memory());
+      throw;
     }
   }
 
@@ -55,6 +59,7 @@ class MatmulCommand {
       throw Error(ErrorKind::usage,
                   "--tune does not go with --distributed: tune on one device, then pass --tuning");
     }
+    check_output_names({request_.output, request_.tuning.path()});
     request_.in_double = dtype_ == "f64";
     request_.options = matmul_options();
     request_.inputs = input_files();

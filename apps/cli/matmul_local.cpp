@@ -17,7 +17,7 @@ matrix::Matrix<T> product_on_device(const MatmulRequest& request, const MatmulSh
   const Blas blas(context, request.options);
   if (request.tuning.is_asked()) {
     const TuneReport trials = blas.tune<T>(shape, {.progress = show_progress});
-    report.keep_tuning(trials, blas.tuning());
+    report.keep_tuning(trials);
     report.finish("tune", "Generic");
   }
   const Matmul<T> product = blas.plan<T>(shape);
@@ -55,7 +55,7 @@ Status run_locally(const MatmulRequest& request, MatmulReport& report) {
     expected = matrix::read_matrix<double>(request.expected, &digits.emplace());
     request.require_expected_fits(shape, {expected.rows, expected.columns});
   }
-  const auto writer = writer_for("-o", request.output);
+  const auto writer = writer_for(request.output);
   report.finish("import", "IO");
 
   const matrix::Matrix<T> c = product_on_device(request, shape, a, b, report);

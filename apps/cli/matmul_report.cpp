@@ -64,8 +64,8 @@ void MatmulReport::show_kernel(const std::string& name, const Selection& selecti
   log_lines([&](Output& output) { cli::show_kernel(name, selection, output); });
 }
 
-void MatmulReport::keep_tuning(const TuneReport& report, const TuningResults& all) {
-  log_lines([&](Output& output) { request_.tuning.keep(report, all, output); });
+void MatmulReport::keep_tuning(const TuneReport& report) {
+  log_lines([&](Output& output) { request_.tuning.keep(report, output); });
 }
 
 Status MatmulReport::show_verdict(const matrix::Verdict& verdict, std::size_t element_count) {
@@ -77,7 +77,7 @@ Status MatmulReport::show_verdict(const matrix::Verdict& verdict, std::size_t el
   plain.text << words << '\n';
 
   json()["correct"] = verdict.correct();
-  json()["reference"] = request_.reference();
+  json()["compared_with"] = request_.reference();
   json()["first_mismatch"] = nullptr;
   if (const auto& bad = verdict.first_bad) {
     json()["first_mismatch"] = {{"row", bad->row},

@@ -20,7 +20,7 @@ class MatmulReport {
 
   void show_problem(const Device& device, const MatmulShape& shape);
   void show_kernel(const std::string& name, const Selection& selection);
-  void keep_tuning(const TuneReport& report, const TuningResults& all);
+  void keep_tuning(const TuneReport& report);
 
   /// Shows the phases too, and ends the report.
   Status show_verdict(const matrix::Verdict& verdict, std::size_t element_count);

@@ -3,7 +3,6 @@
 #include <ostream>
 
 #include "json.hpp"
-#include "support/format.hpp"
 #include "tuning_output.hpp"
 
 namespace ptxrt::cli {
@@ -15,12 +14,12 @@ void TuningFlags::declare(Options& options) {
 
 TuningResults TuningFlags::results() const {
   if (path_.empty()) return {};
-  return tune_ ? results_so_far(path_) : TuningResults::read(path_);
+  return tune_ ? results_to_add_to(path_) : TuningResults::read(path_);
 }
 
-void TuningFlags::keep(const TuneReport& report, const TuningResults& all, Output& output) const {
+void TuningFlags::keep(const TuneReport& report, Output& output) const {
   show(report, output);
-  if (!path_.empty()) all.write(path_);
+  add_winner(report, path_);
 }
 
 void show_kernel(const std::string& name, const Selection& selection, Output& output) {
@@ -31,9 +30,7 @@ void show_kernel(const std::string& name, const Selection& selection, Output& ou
   output.text << "kernel: " << name << '\n' << report << std::endl;
 }
 
-std::unique_ptr<matrix::MatrixWriter> writer_for(std::string_view option, const std::string& path) {
-  if (path == "-")
-    throw Error(ErrorKind::usage, support::format("{} needs a file's name, not -", option));
+std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path) {
   return path.empty() ? nullptr : std::make_unique<matrix::MatrixWriter>(path);
 }
 

@@ -30,13 +30,14 @@ class TuningFlags {
   void declare(Options& options);
 
   [[nodiscard]] bool is_asked() const { return tune_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool any() const { return tune_ || !path_.empty(); }
 
   /// Those of the file, which need not exist if it is about to be written.
   [[nodiscard]] TuningResults results() const;
 
-  /// Shows a tuning, and writes `all` results to the file if one was named.
-  void keep(const TuneReport& report, const TuningResults& all, Output& output) const;
+  /// Shows a tuning, and adds its winner to the file if one was named.
+  void keep(const TuneReport& report, Output& output) const;
 
  private:
   std::string path_;
@@ -46,7 +47,7 @@ class TuningFlags {
 /// Prints the kernel and its JIT report, and sets `kernel`, `selected_by` and `jit`.
 void show_kernel(const std::string& name, const Selection& selection, Output& output);
 
-/// For the path that `option` gave; null if it gave none.
-std::unique_ptr<matrix::MatrixWriter> writer_for(std::string_view option, const std::string& path);
+/// Null for an empty path.
+std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path);
 
 }  // namespace ptxrt::cli

@@ -6,6 +6,7 @@
 #include "expression.hpp"
 #include "json.hpp"
 #include "kernel_arguments.hpp"
+#include "output_names.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -38,6 +39,7 @@ class Run {
     const LaunchConfig config{parse_extent("--grid", grid_), parse_extent("--block", block_),
                               shared_bytes_.value_or(0)};
     Output remarks = arguments_.parse(output);
+    check_output_names(arguments_.output_files(), {file_});
     launch(config, remarks);
     arguments_.deliver(output);
     return Status::yes;

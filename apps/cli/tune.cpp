@@ -7,8 +7,8 @@
 #include "expression.hpp"
 #include "json.hpp"
 #include "kernel_arguments.hpp"
+#include "output_names.hpp"
 #include "ptxrt/family.hpp"
-#include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "tuning_output.hpp"
@@ -63,9 +63,10 @@ class Tune {
   Status run(Output& output) {
     FamilyDefinition definition = define();
     Output remarks = arguments_.parse(output);
-    // Refused now, and not after the measuring.
-    results_so_far(output_);
-    if (!output_.empty()) static_cast<void>(support::OutputFile(output_));
+    std::vector<std::string> files = arguments_.output_files();
+    files.push_back(output_);
+    check_output_names(files, {file_});
+    results_to_add_to(output_);
 
     const Context context(choose_device(device_));
     describe(output.json, context.device());
@@ -80,11 +81,7 @@ class Tune {
 
     remarks.text << format("best on {}: {}\n", to_string(context.device()),
                            to_string(report.winner->variant));
-    if (!output_.empty()) {
-      TuningResults results = results_so_far(output_);
-      results.add(*report.winner);
-      results.write(output_);
-    }
+    add_winner(report, output_);
     family.best(problem).launch(list);
     arguments_.deliver(output);
     return Status::yes;
@@ -96,8 +93,8 @@ class Tune {
         .kernel = kernel_, .compile = code_.compile_options(), .name = family_};
     std::visit([&](auto code) { definition.code = std::move(code); }, read_code(file_));
     for (const auto& text : parameters_) definition.parameters.push_back(parse_parameter(text));
-    LoadOptions jit = code_.jit_options();
-    definition.compile.line_info = std::exchange(jit.line_info, false);
+    LoadOptions jit = code_.load_options();
+    if (std::holds_alternative<Source>(definition.code)) jit.line_info = false;  // NVRTC has it
     definition.jit = [jit](const Variant&) { return jit; };
 
     std::vector<Expression> conditions;
@@ -111,8 +108,13 @@ class Tune {
                         block = parse_expressions("--block", block_, 3),
                         shared = parse_expressions("--shared", shared_, 1)](const Variant& variant,
                                                                             const Dim3& problem) {
+      const auto shared_bytes = shared.front()(variant, problem);
+      if (shared_bytes < 0) {
+        throw Error(ErrorKind::usage,
+                    format("--shared is {} for {}", shared_bytes, to_string(variant)));
+      }
       return LaunchConfig{evaluate(grid, variant, problem), evaluate(block, variant, problem),
-                          static_cast<std::size_t>(shared.front()(variant, problem))};
+                          static_cast<std::size_t>(shared_bytes)};
     };
     return definition;
   }

@@ -30,15 +30,23 @@ void show(const TuneReport& report, Output& output) {
     trials.push_back({{"variant", trial.variant.values()},
                       {"status", to_string(trial.status)},
                       {"ms", trial.status == TrialStatus::measured ? Json(trial.ms) : Json()},
-                      {"problem", trial.problem}});
+                      {"reason", trial.reason}});
   }
   output.json["reference"] = report.reference ? Json(report.reference->values()) : Json();
   output.json["warning"] = report.warning;
 }
 
-TuningResults results_so_far(const std::string& path) {
+TuningResults results_to_add_to(const std::string& path) {
+  if (!path.empty()) static_cast<void>(support::OutputFile(path));
   const bool has_content = support::is_file(path) && std::filesystem::file_size(path) != 0;
   return has_content ? TuningResults::read(path) : TuningResults{};
+}
+
+void add_winner(const TuneReport& report, const std::string& path) {
+  if (path.empty() || !report.winner) return;
+  TuningResults results = results_to_add_to(path);
+  results.add(*report.winner);
+  results.write(path);
 }
 
 }  // namespace ptxrt::cli

@@ -12,7 +12,11 @@ void show_progress(const Trial& trial, std::size_t done, std::size_t total);
 /// Prints the ranked table, and sets `winner`, `trials`, `reference` and `warning`.
 void show(const TuneReport& report, Output& output);
 
-/// What a file of results holds already, so that writing it loses nothing; none if it is new.
-TuningResults results_so_far(const std::string& path);
+/// What a file of results holds already; none if it is new or has no name. Throws if it cannot be
+/// written, which is better known before the measuring.
+TuningResults results_to_add_to(const std::string& path);
+
+/// Adds the winner, if any, to what that file holds by now.
+void add_winner(const TuneReport& report, const std::string& path);
 
 }  // namespace ptxrt::cli

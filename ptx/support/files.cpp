@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,23 @@ namespace fs = std::filesystem;
 File open_to_read(const fs::path& path) {
   File file(std::fopen(path.c_str(), "rbe"));
   if (!file) fail_with_errno(path, "read");
+  return file;
+}
+
+/// The open descriptor that a name such as /dev/stdout stands for.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (consume(path, "/dev/fd/") || consume(path, "/proc/self/fd/")) return parse_number<int>(path);
+  return std::nullopt;
+}
+
+/// Shares the descriptor's position. Opening its name would empty a file that it is redirected to.
+File open_copy_of(int descriptor) {
+  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) return nullptr;
+  File file(fdopen(copy, "wb"));
+  if (!file) close(copy);
   return file;
 }
 
@@ -98,8 +116,9 @@ std::string read_file(const fs::path& path, std::size_t limit_bytes) {
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   const auto status = fs::status(path_, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    file_.reset(std::fopen(path_.c_str(), "wbe"));
+  const auto descriptor = descriptor_named(path_.native());
+  if (descriptor || (fs::exists(status) && !fs::is_regular_file(status))) {
+    file_ = descriptor ? open_copy_of(*descriptor) : File(std::fopen(path_.c_str(), "wbe"));
     if (!file_) fail();
     return;
   }

@@ -109,6 +109,7 @@ TEST(TuneRefusal, NoRightVariantIsANoAndBadInputLosesNothing) {
   project.expect_refusal(tune_k("-o notes.json"), "not tuning results");
   EXPECT_EQ(project.read("notes.json"), "{\"mine\": 1}");
   project.expect_refusal(tune_k("--param X="), "must be NAME=VALUE");
+  project.expect_refusal(tune_k("--shared 0-1"), "--shared is -1");
   project.expect_refusal(tune_k("--budget soon"), "must be a number");
   project.expect_refusal(tune_k("", "(1 + 2"), "')' is missing");
   project.expect_refusal(tune_k("", "1 2"), "'2' is left over");

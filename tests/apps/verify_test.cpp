@@ -22,6 +22,11 @@ TEST(Digits, WholeNumbersAloneExcuseNoFraction) {
   EXPECT_DOUBLE_EQ(whole.rounding(1000), 5e-3);
 }
 
+TEST(Digits, ShortNumbersExcuseOnlyTheirLastDecimal) {
+  EXPECT_DOUBLE_EQ(digits_of({"1", "0.5"}).rounding(1), 0.05);
+  EXPECT_DOUBLE_EQ(digits_of({"1e+06", "0.5"}).rounding(1e6), 5);
+}
+
 TEST(Digits, FollowFixedDecimalsOrSignificantDigits) {
   const auto fixed = digits_of({"475.", "-540.4", "518.27", "0.05", "nan"});
   EXPECT_DOUBLE_EQ(fixed.rounding(475), 0.005);

@@ -89,6 +89,7 @@ TEST(MatrixMarket, ABadEntryIsRefusedWithItsPlace) {
        {market("coordinate real symmetric", "2 2 2\n2 1 5\n1 2 5"),
         "m.mtx:4:1: entry (1, 2) is given twice, or with its mirror image"},
        {market("coordinate real skew-symmetric", "2 2 1\n1 1 5"), "m.mtx:3:5: a skew-symmetric"},
+       {market("array integer general", "1 1\n1.5"), "m.mtx:3:1: the banner says integer"},
        {market("array real general", "2 2\n1 2\n3 4"), "m.mtx:3:3: '2' is one too many"}});
   EXPECT_EQ(SampleFile("m.mtx").refusal<unsigned>(market("array real skew-symmetric", "2 2\n5")),
             "m.mtx:3:1: the negative of 5 does not fit in u32");

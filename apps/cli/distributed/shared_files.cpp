@@ -122,7 +122,7 @@ template class SharedInput<double>;
 
 SharedOutput::SharedOutput(std::string path) : path_(std::move(path)) {
   on_first_rank([&] {
-    writer_ = writer_for("-o", path_);
+    writer_ = writer_for(path_);
     // mpirun may kill a rank without warning, so the temporary file is made again only when it is
     // needed. A pipe has none, and closing it would end its reader.
     if (std::filesystem::exists(path_) && !support::is_file(path_)) return;
@@ -140,7 +140,7 @@ void SharedOutput::write(const mpi::Grid& grid, Sides sides, const matrix::Matri
         grid.block(sides.rows, sides.columns), std::as_bytes(std::span(block.values)));
   }
   const matrix::Matrix<T> whole = gathered(grid, sides, block);
-  on_first_rank([&] { (writer_ ? std::move(writer_) : writer_for("-o", path_))->write(whole); });
+  on_first_rank([&] { (writer_ ? std::move(writer_) : writer_for(path_))->write(whole); });
 }
 
 template void SharedOutput::write(const mpi::Grid&, Sides, const matrix::Matrix<float>&);

@@ -51,8 +51,10 @@ void Digits::observe(std::string_view number) {
 
 double Digits::rounding(double value) const {
   if (stored_) return binary_rounding(*stored_, value);
-  // Whole numbers alone were hardly rounded to that: they are exact, or have printf's six digits.
-  const int significant = has_decimals_ ? significant_ : std::max(significant_, 6);
+  // Whole numbers alone, or one or two digits, were hardly rounded to that: they are exact, or have
+  // printf's six digits without the zeros.
+  const int significant =
+      has_decimals_ && significant_ > 2 ? significant_ : std::max(significant_, 6);
   double place = has_decimals_ ? last_place_ : -400;
   if (value != 0 && std::isfinite(value)) {
     place = std::max(place, std::floor(std::log10(std::abs(value))) - significant + 1);

@@ -1,5 +1,6 @@
 // NIST's Matrix Market format: a banner, a line of sizes, then one entry a line.
 #include <algorithm>
+#include <cmath>
 
 #include "formats.hpp"
 #include "support/format.hpp"
@@ -184,7 +185,18 @@ class MarketReader {
 
   void store(std::size_t row, std::size_t column, const Cell& cell) const {
     reading_.put(index_of(row, column), cell);
+    if (banner_.is_exact) require_whole(index_of(row, column), cell);
     if (is_mirrored()) mirror(index_of(row, column), index_of(column, row), cell);
+  }
+
+  void require_whole(std::size_t index, const Cell& cell) const {
+    const NumberProblem problem = reading_.visit([&](auto& elements) {
+      const long double value = elements.get(index);
+      return value == std::trunc(value) ? NumberProblem::none : NumberProblem::malformed;
+    });
+    if (problem == NumberProblem::none) return;
+    reading_.fail(cell.place,
+                  format("the banner says integer, but there is {}", excerpt(cell.text)));
   }
 
   void mirror(std::size_t from, std::size_t to, const Cell& cell) const {

@@ -46,7 +46,7 @@ std::string read_file(const std::filesystem::path& path,
                       std::size_t limit_bytes = std::numeric_limits<std::size_t>::max());
 
 /// Replaces a file all at once or not at all: until commit(), what is written goes to a temporary
-/// file beside it. Devices and pipes, which cannot be replaced, are written directly.
+/// file beside it. Devices, pipes and /dev/stdout, which cannot be replaced, are written directly.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);

@@ -88,11 +88,11 @@ std::string_view to_string(TrialStatus status);
 struct Trial {
   Variant variant{};
   TrialStatus status = TrialStatus::out_of_time;
-  double ms = 0;          ///< The median, if it was measured.
-  std::string problem{};  ///< Why not, in one line.
+  double ms = 0;         ///< The median, if it was measured.
+  std::string reason{};  ///< Why not, in one line.
 };
 
-/// "BLOCK=256: 0.0123 ms", or the problem.
+/// "BLOCK=256: 0.0123 ms", or the reason.
 std::string to_string(const Trial& trial);
 
 struct TuneOptions {

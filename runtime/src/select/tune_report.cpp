@@ -20,7 +20,7 @@ std::string to_string(const Trial& trial) {
     return format("{}: {:.4g} ms", to_string(trial.variant), trial.ms);
   return format("{}: {}{}{}", to_string(trial.variant),
                 support::replaced(std::string(to_string(trial.status)), "_", " "),
-                trial.problem.empty() ? "" : ": ", trial.problem);
+                trial.reason.empty() ? "" : ": ", trial.reason);
 }
 
 std::ostream& operator<<(std::ostream& out, const TuneReport& report) {

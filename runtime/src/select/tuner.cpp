@@ -114,9 +114,9 @@ class Tuner {
       const Selection selection =
           family_.select(index, problem_, SelectedBy::request, "it is being tuned");
       time_once(selection);
-      trial.problem = verify(trial.variant);
-      trial.status = trial.problem.empty() ? TrialStatus::measured : TrialStatus::wrong_result;
-      if (trial.problem.empty()) trial.ms = measure(selection);
+      trial.reason = verify(trial.variant);
+      trial.status = trial.reason.empty() ? TrialStatus::measured : TrialStatus::wrong_result;
+      if (trial.reason.empty()) trial.ms = measure(selection);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::fault) {
         throw Error(ErrorKind::fault,
@@ -128,7 +128,7 @@ class Tuner {
       if (!detail::is_variants_own(error) || wrong_call) throw;
       const bool built = error.kind() != ErrorKind::compile && error.kind() != ErrorKind::load;
       trial.status = built ? TrialStatus::cannot_launch : TrialStatus::does_not_compile;
-      trial.problem = detail::gist_of(error);
+      trial.reason = detail::gist_of(error);
     }
   }
 
