@@ -113,10 +113,9 @@ class CholeskyCommand {
   template <class T>
   Cholesky<T> load(const Context& context, std::size_t n, Output& output) {
     if (tuning_.is_asked()) {
-      const TuneReport report =
-          Cholesky<T>(context, {n}, options_).tune({.progress = show_progress});
-      if (report.winner) options_.tuning.add(*report.winner);
-      tuning_.keep(report, output);
+      const Cholesky<T> untuned(context, {n}, options_);
+      tuning_.keep(untuned.tune({.progress = show_progress}), output);
+      options_.tuning = untuned.tuning();
       phases_.finish("tune", "Generic");
     }
     Cholesky<T> kernel(context, {n}, options_);

@@ -59,7 +59,7 @@ bool cholesky_versions(const ptxrt::Context& gpu, const example::Arguments& argu
   };
   std::array versions{Version{"single block", CholeskyKernel::single_block},
                       Version{"per column", CholeskyKernel::per_column},
-                      Version{"blocked", CholeskyKernel::automatic}};
+                      Version{"blocked", CholeskyKernel::blocked}};
 
   bool right = true;
   std::printf("%6s  %-14s%12s%10s%10s\n", "n", "FP32", "ms", "speed-up", "residual");

@@ -34,6 +34,38 @@ TEST_P(FromHost, TheCapDoesNotHinderMatricesThatAreOnTheDevice) {
   EXPECT_TRUE(ExactProduct<float>(shape).on_device(gpu(), plan));
 }
 
+TEST_P(FromHost, APlanOutlastsATuningThatPrefersAnotherKernel) {
+  const MatmulShape shape{32, 32, 2048};
+  MatmulOptions options{.kernel = MatmulKernel::fma};
+  TuningWinner poor = Blas(gpu(), options).tune<float>(shape, {.repeats = 1}).winner.value();
+  poor.variant.set("ROWS", 128).set("COLUMNS", 128);
+  options.tuning.add(poor);
+
+  const Blas blas(gpu(), options);
+  const Matmul<float> plan = blas.plan<float>(shape);
+  for (int call = 0; call < 2; ++call) {
+    ExactProduct<float> product(shape);
+    plan(product.a, product.b, product.c);
+    EXPECT_TRUE(product.is(product.c));
+    if (call == 0) blas.tune<float>(shape, {.repeats = 1});
+  }
+}
+
+TEST_P(FromHost, OptionsThatDoNotApplyAreRefused) {
+  const MatmulShape shape{2, 2, 2};
+  ExactProduct<float> product(shape);
+  const auto workspace = gpu().allocate<std::byte>(16);
+  EXPECT_THAT(message_of([&] {
+                Matmul<float>(gpu(), shape)(product.a, product.b, product.c,
+                                            {.workspace = workspace});
+              }),
+              HasSubstr("takes no workspace"));
+  EXPECT_THAT(message_of([&] { return Matmul<float>(gpu(), shape, {.tile = 8}); }),
+              HasSubstr("applies to tiled and naive"));
+  EXPECT_TRUE(is_exact_from_host<float>(
+      gpu(), shape, {.kernel = MatmulKernel::tiled, .variant = {{"TILE", 32}}}));
+}
+
 TEST_P(FromHost, EmptySizesWork) {
   for (const MatmulShape& shape : std::vector<MatmulShape>{{0, 3, 4}, {3, 0, 4}, {3, 4, 0}}) {
     EXPECT_TRUE(is_exact_from_host<float>(gpu(), shape, {}));

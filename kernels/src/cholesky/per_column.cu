@@ -7,7 +7,7 @@
 /// One block, whose threads all read the pivot before one of them replaces it.
 extern "C" __global__ void cholesky_scale(REAL* a, size_t n, size_t pitch, size_t k) {
   REAL* row = a + k * pitch;
-  const REAL root = sqrt(row[k]);
+  const REAL root = row[k] > 0 && isfinite(row[k]) ? sqrt(row[k]) : nan("");
   __syncthreads();
   for (size_t j = threadIdx.x; j < n; j += blockDim.x)
     row[j] = j < k ? 0 : j == k ? root : row[j] / root;

@@ -7,7 +7,7 @@
 extern "C" __global__ void __launch_bounds__(512) cholesky(REAL* a, size_t n, size_t pitch) {
   for (size_t k = 0; k < n; ++k) {
     REAL* row = a + k * pitch;
-    const REAL root = sqrt(row[k]);
+    const REAL root = row[k] > 0 && isfinite(row[k]) ? sqrt(row[k]) : nan("");
     __syncthreads();
     for (size_t j = threadIdx.x; j < n; j += blockDim.x)
       row[j] = j < k ? 0 : j == k ? root : row[j] / root;

@@ -27,6 +27,22 @@ TEST_P(Solving, IsExactOnIntegersForAnyNumberOfSides) {
   });
 }
 
+TEST_P(Solving, GivesNanAfterAFailureOfAnyKernel) {
+  for (const auto kernel :
+       {CholeskyKernel::blocked, CholeskyKernel::per_column, CholeskyKernel::single_block}) {
+    const Cholesky<float> factor(gpu(), {2}, {.kernel = kernel});
+    EXPECT_EQ(factor.kernel(), kernel);
+    for (const float pivot : {0.0F, -1.0F, HUGE_VALF}) {
+      const auto u = gpu().upload(std::vector<float>{4, 0, 0, pivot});
+      const auto x = gpu().upload(std::vector<float>{1, 1});
+      factor(u);
+      factor.solve(u, x);
+      EXPECT_EQ(factor.result(u).failed_pivot, 2);
+      EXPECT_THAT(x.download(), testing::Each(testing::IsNan())) << to_string(kernel) << pivot;
+    }
+  }
+}
+
 TEST_P(Solving, IsBackwardStableOnAnIllConditionedMatrix) {
   const std::size_t n = GetParam() == Where::gpu ? 1500 : 100;
   for_both_types([&]<class T>(T) {

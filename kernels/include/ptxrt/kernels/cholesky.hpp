@@ -30,25 +30,28 @@ struct CholeskyShape {
 };
 
 /// B is n x `columns`, with a right-hand side in each column.
-struct SolveShape {
+struct CholeskySolveShape {
   std::size_t columns = 1;
   std::size_t ldb = 0;  ///< As CholeskyShape::lda.
+
+  bool operator==(const CholeskySolveShape&) const = default;
 };
 
 enum class CholeskyKernel {
-  automatic,     ///< Blocked, and on tensor cores where they are as accurate.
+  automatic,     ///< The fastest, which is the next.
+  blocked,       ///< In tiles, and on tensor cores where they are as accurate.
   per_column,    ///< The textbook's, with two launches for each column.
   single_block,  ///< The textbook's, by one block.
 };
 
-/// "auto", "per-column" or "single-block".
+/// "auto", "blocked", "per-column" or "single-block".
 std::string_view to_string(CholeskyKernel kernel);
 
 struct CholeskyOptions {
   CholeskyKernel kernel = CholeskyKernel::automatic;
   LoadOptions jit{};
   Variant variant{};       ///< Only variants with these values are considered; see variants().
-  TuningResults tuning{};  ///< With winners from tune().
+  TuningResults tuning{};  ///< From Cholesky::tuning().
 };
 
 struct [[nodiscard]] CholeskyResult {
@@ -74,8 +77,11 @@ class Cholesky {
   CholeskyResult result(const View<const T>& u, const Stream& stream = {}) const;
 
   /// Queues B = A⁻¹ B, given A's factor. The first call loads a kernel; later ones do not allocate.
-  void solve(const View<const T>& u, const View<T>& b, const SolveShape& shape = {},
+  void solve(const View<const T>& u, const View<T>& b, const CholeskySolveShape& shape = {},
              const Stream& stream = {}) const;
+
+  /// What was chosen; never `automatic`.
+  [[nodiscard]] CholeskyKernel kernel() const;
 
   /// The kernel with its type, such as "blocked split f32" or "per-column f64".
   [[nodiscard]] std::string name() const;
@@ -92,8 +98,11 @@ class Cholesky {
   /// Those that the device and the options allow.
   [[nodiscard]] std::vector<Variant> variants() const;
 
-  /// Measures them on a random matrix. The winner is for the options of a later Cholesky.
+  /// Measures them on a random matrix. This Cholesky keeps the kernel that it has.
   TuneReport tune(const TuneOptions& options = {}) const;
+
+  /// The results that it was given and its own, for the options of a later Cholesky.
+  [[nodiscard]] TuningResults tuning() const;
 
  private:
   std::shared_ptr<potrf::Factorisation> state_;

@@ -51,13 +51,16 @@ std::string_view to_string(MatmulKernel kernel);
 
 struct MatmulOptions {
   MatmulKernel kernel = MatmulKernel::automatic;
-  unsigned tile = 16;  ///< For `tiled` and `naive`: 8, 16 or 32. The block is tile x tile.
-  LoadOptions jit{};   ///< For those two, threads_per_block follows the tile unless it is given.
+
+  /// For `tiled` and `naive` alone: 8, 16 or 32, and by default 16. The block is tile x tile.
+  std::optional<unsigned> tile{};
+  LoadOptions jit{};  ///< For those two, threads_per_block follows the tile unless it is given.
 
   Variant variant{};  ///< Only variants with these values are considered; see Blas::variants().
   TuningResults tuning{};  ///< From Blas::tuning().
 
-  /// The workspace never exceeds this, nor 1.1 times the size of A and B plus 64 MiB.
+  /// The workspace never exceeds this, nor 1.1 times the size of A and B plus 64 MiB. A call on
+  /// host memory has one for each panel in flight.
   std::optional<std::size_t> max_workspace_bytes{};
 
   /// If false, each call on device memory must bring a workspace of its own.
@@ -73,7 +76,8 @@ struct MatmulCall {
   double beta = 0;   ///< With 0, C is never read.
   Stream stream{};
 
-  /// Used instead of the plan's own, so that calls can overlap. It must be aligned to 16 bytes.
+  /// Used instead of the plan's own, so that calls on device memory can overlap. It must be aligned
+  /// to 16 bytes.
   View<std::byte> workspace{};
 };
 
@@ -94,7 +98,7 @@ class Matmul {
   void operator()(std::span<const T> a, std::span<const T> b, std::span<T> c,
                   const MatmulCall& call = {}) const;
 
-  /// What was chosen; never `automatic`.
+  /// What was chosen for device memory; never `automatic`.
   [[nodiscard]] MatmulKernel kernel() const;
 
   /// The kernel with its type and tile, such as "split f32 128x256".

@@ -39,8 +39,8 @@ class Factorisation {
     enqueue_(a, workspace_, stream);
   }
 
-  void solve(const View<const std::byte>& u, const View<std::byte>& b, const SolveShape& shape,
-             const Stream& stream) {
+  void solve(const View<const std::byte>& u, const View<std::byte>& b,
+             const CholeskySolveShape& shape, const Stream& stream) {
     constexpr dense::Names names{"cholesky", 'B', "ldb"};
     const dense::Stored sides{stored.rows, shape.columns,
                               shape.ldb != 0 ? shape.ldb : shape.columns};
@@ -79,7 +79,7 @@ class Factorisation {
 }  // namespace potrf
 
 std::string_view to_string(CholeskyKernel kernel) {
-  constexpr std::array<std::string_view, 3> names{"auto", "per-column", "single-block"};
+  constexpr std::array<std::string_view, 4> names{"auto", "blocked", "per-column", "single-block"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 
@@ -109,9 +109,14 @@ CholeskyResult Cholesky<T>::result(const View<const T>& u, const Stream& stream)
 }
 
 template <Real T>
-void Cholesky<T>::solve(const View<const T>& u, const View<T>& b, const SolveShape& shape,
+void Cholesky<T>::solve(const View<const T>& u, const View<T>& b, const CholeskySolveShape& shape,
                         const Stream& stream) const {
   state_->solve(u.template as<const std::byte>(), b.template as<std::byte>(), shape, stream);
+}
+
+template <Real T>
+CholeskyKernel Cholesky<T>::kernel() const {
+  return potrf::kernel_of(state_->selection.variant());
 }
 
 template <Real T>
@@ -161,6 +166,11 @@ TuneReport Cholesky<T>::tune(const TuneOptions& options) const {
     enqueue(a.template as<std::byte>(), workspace, {});
   };
   return state_->family.tune(job.n, run, checked);
+}
+
+template <Real T>
+TuningResults Cholesky<T>::tuning() const {
+  return state_->family.tuning();
 }
 
 template class Cholesky<float>;

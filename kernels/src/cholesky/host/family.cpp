@@ -25,9 +25,9 @@ struct Kind {
 
 const Kind& kind_of(const Variant& variant) {
   static constexpr auto kinds = std::to_array<Kind>({
-      {"blocked_split", "blocked split", CholeskyKernel::automatic, Engine::split},
-      {"blocked_mma", "blocked mma", CholeskyKernel::automatic, Engine::mma},
-      {"blocked_fma", "blocked fma", CholeskyKernel::automatic},
+      {"blocked_split", "blocked split", CholeskyKernel::blocked, Engine::split},
+      {"blocked_mma", "blocked mma", CholeskyKernel::blocked, Engine::mma},
+      {"blocked_fma", "blocked fma", CholeskyKernel::blocked},
       {"per_column", "per-column", CholeskyKernel::per_column},
       {"single_block", "single-block", CholeskyKernel::single_block},
   });
@@ -35,11 +35,13 @@ const Kind& kind_of(const Variant& variant) {
 }
 
 std::vector<Variant> allowed_variants(const Job& job, const CholeskyOptions& options) {
+  const CholeskyKernel wanted =
+      options.kernel == CholeskyKernel::automatic ? CholeskyKernel::blocked : options.kernel;
   std::vector<Variant> variants;
   for (const auto text : all_variants().variants()) {
     Variant variant = Variant::parse(text);
     const Kind& kind = kind_of(variant);
-    if (kind.kernel != options.kernel || !variant.includes(dense::of_type(job.real_bytes)) ||
+    if (kind.kernel != wanted || !variant.includes(dense::of_type(job.real_bytes)) ||
         !has_engine(job.device, kind.engine))
       continue;
     for (const int band_rows : band_choices) {
@@ -63,10 +65,12 @@ const Bundle& all_variants() {
 
 Plan plan_of(const Job& job, const Variant& variant) {
   const Kind& kind = kind_of(variant);
-  if (kind.kernel == CholeskyKernel::automatic)
+  if (kind.kernel == CholeskyKernel::blocked)
     return plan_blocked(job, kind.engine, static_cast<Size>(variant["BAND"]));
   return kind.kernel == CholeskyKernel::per_column ? plan_per_column(job) : plan_single_block(job);
 }
+
+CholeskyKernel kernel_of(const Variant& variant) { return kind_of(variant).kernel; }
 
 std::string name_of(const Job& job, const Variant& variant) {
   return support::format("{} {}", kind_of(variant).title, dense::type_name(job.real_bytes));

@@ -9,6 +9,7 @@ namespace ptxrt::potrf {
 const Bundle& all_variants();
 
 Plan plan_of(const Job& job, const Variant& variant);
+CholeskyKernel kernel_of(const Variant& variant);
 std::string name_of(const Job& job, const Variant& variant);
 
 /// One that has cholesky_substitute.

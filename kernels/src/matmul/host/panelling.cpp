@@ -18,15 +18,21 @@ std::array<Size, 3> matrix_bytes(const Extent& extent, Size real_bytes) {
 Size total(const std::array<Size, 3>& bytes) { return bytes[0] + bytes[1] + bytes[2]; }
 
 /// The last panel along a side may be smaller, and so get another kernel.
-Size largest_workspace(Planner& planner, const Extent& whole, const Extent& panel) {
+Panelling::Kernels kernels_for(Planner& planner, const Extent& whole, const Extent& panel) {
   const auto two = [&](Size Extent::*side) {
     return panel.*side == 0 ? 0 : panel.*side + whole.*side % panel.*side;
   };
-  Size largest = 0;
+  Panelling::Kernels kernels;
   for_each_panel({two(&Extent::m), two(&Extent::n), two(&Extent::k)}, panel,
                  [&](const Extent& /*origin*/, const Extent& extent) {
-                   largest = std::max(largest, planner.prepare(extent)->workspace_bytes);
+                   kernels[extent] = planner.prepare(extent);
                  });
+  return kernels;
+}
+
+Size largest_workspace(const Panelling::Kernels& kernels) {
+  Size largest = 0;
+  for (const auto& [extent, kernel] : kernels) largest = std::max(largest, kernel->workspace_bytes);
   return largest;
 }
 
@@ -48,7 +54,8 @@ Panelling::Panelling(Planner& planner, const Extent& whole, bool pinned) : panel
     panel_bytes = matrix_bytes(panel, real_bytes);
     if (held) panel_bytes[*held] = 0;
     if (total(panel_bytes) <= room / used) {
-      workspace_bytes = largest_workspace(planner, whole, panel);
+      kernels = kernels_for(planner, whole, panel);
+      workspace_bytes = largest_workspace(kernels);
       if (total(panel_bytes) + workspace_bytes <= room / used) {
         lanes = used;
         return;

@@ -12,7 +12,11 @@ struct Panelling {
   /// Throws if no panel fits the options' limit on device memory.
   Panelling(Planner& planner, const Extent& whole, bool pinned);
 
+  /// For each size of panel. They stay as they were chosen, since the workspace was sized for them.
+  using Kernels = std::map<Extent, std::shared_ptr<const Prepared>>;
+
   Extent panel;
+  Kernels kernels{};
   std::optional<Size> held{};  ///< 0 for A, 1 for B.
   Size lanes = 1;
   Size staging_bytes = 0;  ///< For each lane, like the next two.

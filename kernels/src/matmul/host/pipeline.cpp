@@ -86,7 +86,7 @@ void Pipeline::compute_block(const Lane& lane, const OnHost& host, const MatmulC
     };
     const auto a = bring(0, host.a, on_device.lda);
     const auto b = bring(1, host.b, on_device.ldb);
-    planner_->prepare(extent)->enqueue(
+    cut_.kernels.at(extent)->enqueue(
         {a, b, lane.panels[2], lane.workspace,
          problem_of(on_device, call.alpha, origin.k == 0 ? call.beta : 1), lane.courier.stream()});
   });

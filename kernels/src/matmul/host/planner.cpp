@@ -21,16 +21,25 @@ Dim3 as_problem(const Extent& extent) {
   return {std::max<Size>(extent.m, 1), std::max<Size>(extent.n, 1), std::max<Size>(extent.k, 1)};
 }
 
+/// Nothing for the kernels that have none, or if the options' variant names it.
+std::optional<unsigned> tile_of(const MatmulOptions& options) {
+  const auto& tile = options.tile;
+  if (!tile) {
+    const bool open = is_textbook(options.kernel) && !options.variant.values().contains("TILE");
+    return open ? std::optional(16U) : std::nullopt;
+  }
+  if (!is_textbook(options.kernel)) {
+    throw Error(ErrorKind::usage, format("matmul: a tile applies to tiled and naive, not to {}",
+                                         to_string(options.kernel)));
+  }
+  if (*tile == 8 || *tile == 16 || *tile == 32) return tile;
+  throw Error(ErrorKind::usage, format("matmul: the tile is {}, but must be 8, 16 or 32", *tile));
+}
+
 std::vector<Variant> allowed_variants(const Device& device, Size real_bytes,
                                       const MatmulOptions& options) {
   Variant wanted = dense::of_type(real_bytes);
-  if (is_textbook(options.kernel)) {
-    if (options.tile != 8 && options.tile != 16 && options.tile != 32) {
-      throw Error(ErrorKind::usage,
-                  format("matmul: the tile is {}, but must be 8, 16 or 32", options.tile));
-    }
-    wanted.set("TILE", options.tile);
-  }
+  if (const auto tile = tile_of(options)) wanted.set("TILE", *tile);
   std::vector<Variant> variants;
   for (const auto text : all_variants().variants()) {
     Variant variant = Variant::parse(text);
@@ -80,14 +89,14 @@ FamilyDefinition Planner::definition() {
                 return estimate <= 5 * least_estimate_us(problem) ? estimate : INFINITY;
               },
           .jit =
-              [this](const Variant& /*variant*/) {
+              [this](const Variant& variant) {
                 LoadOptions jit = options_.jit;
                 // The driver refuses threads_per_block beside a target, and lets it override the
                 // other bounds.
                 const bool open =
                     !jit.threads_per_block && !jit.target && !jit.max_threads_per_block;
                 if (open && is_textbook(options_.kernel))
-                  jit.threads_per_block = options_.tile * options_.tile;
+                  jit.threads_per_block = static_cast<unsigned>(variant["TILE"] * variant["TILE"]);
                 return jit;
               },
           .name = format("matmul {}", type_name(real_bytes_)),

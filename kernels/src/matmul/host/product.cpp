@@ -53,6 +53,10 @@ Product::Product(std::shared_ptr<Planner> planner, const MatmulShape& shape)
 void Product::run(const OnHost& matrices, const MatmulCall& call) {
   const auto& [a, b, c] = matrices;
   require_usable(shape_, planner_->real_bytes(), {Given::of(a), Given::of(b), Given::of(c)});
+  if (!call.workspace.empty()) {
+    throw Error(ErrorKind::usage,
+                "matmul: a call on host memory takes no workspace; max_device_bytes caps its own");
+  }
   if (shape_.m == 0 || shape_.n == 0) return;
   const Context& context = planner_->context();
   (call.stream.native() != nullptr ? call.stream : context.default_stream()).synchronize();
