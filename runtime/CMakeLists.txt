@@ -1,7 +1,4 @@
-include(src/emulator/arithmetic/sources.cmake)
-
 ptxrt_library(runtime
-  ${emulator_arithmetic}
   src/context.cpp
   src/context_state.cpp
   src/device.cpp
@@ -29,6 +26,17 @@ ptxrt_library(runtime
   src/compile/toolkit.cpp
   src/driver/result.cpp
   src/driver/table.cpp
+  src/emulator/arithmetic/approximate.cpp
+  src/emulator/arithmetic/arithmetic.cpp
+  src/emulator/arithmetic/bits.cpp
+  src/emulator/arithmetic/carry.cpp
+  src/emulator/arithmetic/comparison.cpp
+  src/emulator/arithmetic/conversion.cpp
+  src/emulator/arithmetic/floating.cpp
+  src/emulator/arithmetic/formats.cpp
+  src/emulator/arithmetic/half.cpp
+  src/emulator/arithmetic/integer.cpp
+  src/emulator/arithmetic/video.cpp
   src/emulator/async_copies.cpp
   src/emulator/block.cpp
   src/emulator/decoder.cpp
@@ -96,9 +104,8 @@ ptxrt_library(runtime
   src/select/variant.cpp)
 
 # Each family of instructions has the same private names.
-file(GLOB instruction_families src/emulator/instructions/*.cpp)
-set_source_files_properties(${instruction_families} ${emulator_arithmetic}
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+file(GLOB instruction_families src/emulator/arithmetic/*.cpp src/emulator/instructions/*.cpp)
+set_source_files_properties(${instruction_families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The one header of ours that sources compiled at run time may include.
 set(record_writer ${CMAKE_CURRENT_SOURCE_DIR}/include/ptxrt/record_writer.hpp)

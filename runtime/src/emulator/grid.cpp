@@ -79,6 +79,8 @@ class Grid {
                                   to_string(index_in(launch_.grid, number)), failure.what())));
     } catch (const std::bad_alloc&) {
       fail(number, Failure(CUDA_ERROR_LAUNCH_FAILED, "the host has too little memory for a block"));
+    } catch (const std::exception& error) {
+      fail(number, Failure(CUDA_ERROR_UNKNOWN, error.what()));
     }
   }
 

@@ -57,36 +57,34 @@ const Segment* Variables::find(std::string_view name) const {
 
 Linker::Linker(std::span<const ptx::Outline> files, Program& program, Variables& variables)
     : program_(program), variables_(variables), internal_(files.size()) {
-  struct Pending {
-    std::size_t file;
-    const ptx::Variable* variable;
-    Symbol symbol;
-  };
-  std::vector<Pending> pending;
+  std::vector<Placed> pending;
   // Weak definitions go last, and only where there is no other.
   for (const bool weak : {false, true}) {
-    for (std::size_t file = 0; file < files.size(); ++file) {
-      const auto is_due = [&](std::string_view name, Linkage linkage) {
-        return (linkage == Linkage::weak) == weak &&
-               (linkage == Linkage::internal || !exported_.contains(name));
-      };
-      for (const ptx::Routine& routine : files[file].routines) {
-        if (routine.body && is_due(routine.name, routine.linkage))
-          declare(file, routine.name, routine.linkage,
-                  add_routine({std::string(routine.name), file}, &routine));
-      }
-      for (const ptx::Variable& variable : files[file].variables) {
-        const bool elsewhere =
-            variable.linkage == Linkage::external && variable.space != Space::shared;
-        if (elsewhere || !is_due(variable.name, variable.linkage)) continue;
-        pending.push_back({file, &variable, place(variable)});
-        declare(file, variable.name, variable.linkage, pending.back().symbol);
-      }
-    }
+    for (std::size_t file = 0; file < files.size(); ++file)
+      add_definitions(file, files[file], weak, pending);
   }
   for (const ptx::Outline& outline : files) add_system_calls(outline);
   for (const auto& [file, variable, symbol] : pending) {
     if (!initialise(file, *variable, symbol)) declare(file, variable->name, variable->linkage, {});
+  }
+}
+
+void Linker::add_definitions(std::size_t file, const ptx::Outline& outline, bool weak,
+                             std::vector<Placed>& placed) {
+  const auto is_due = [&](std::string_view name, Linkage linkage) {
+    return (linkage == Linkage::weak) == weak &&
+           (linkage == Linkage::internal || !exported_.contains(name));
+  };
+  for (const ptx::Routine& routine : outline.routines) {
+    if (routine.body && is_due(routine.name, routine.linkage))
+      declare(file, routine.name, routine.linkage,
+              add_routine({std::string(routine.name), file}, &routine));
+  }
+  for (const ptx::Variable& variable : outline.variables) {
+    const bool elsewhere = variable.linkage == Linkage::external && variable.space != Space::shared;
+    if (elsewhere || !is_due(variable.name, variable.linkage)) continue;
+    placed.push_back({file, &variable, place(variable)});
+    declare(file, variable.name, variable.linkage, placed.back().symbol);
   }
 }
 

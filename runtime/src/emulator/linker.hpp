@@ -78,6 +78,15 @@ class Linker {
   [[nodiscard]] const std::vector<const ptx::Routine*>& definitions() const { return definitions_; }
 
  private:
+  /// A variable that has its place, but not yet its values.
+  struct Placed {
+    std::size_t file;
+    const ptx::Variable* variable;
+    Symbol symbol;
+  };
+
+  void add_definitions(std::size_t file, const ptx::Outline& outline, bool weak,
+                       std::vector<Placed>& placed);
   Symbol place(const ptx::Variable& variable);
   Symbol add_routine(Routine routine, const ptx::Routine* definition);
   void add_system_calls(const ptx::Outline& outline);

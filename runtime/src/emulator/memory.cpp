@@ -127,6 +127,13 @@ void GlobalMemory::free_on_heap(Address base) {
   spare_[heap_class(bytes)].push_back(std::move(freed.mapped()));
 }
 
+void GlobalMemory::empty_heap() {
+  const std::lock_guard lock(heap_mutex_);
+  heap_.clear();
+  spare_.clear();
+  heap_used_ = 0;
+}
+
 Segment GlobalMemory::find(Address address, std::size_t bytes) const {
   if (address < first_heap_address || address >= routine_window)
     return find_in(allocations_, address, bytes,

@@ -33,6 +33,7 @@ class GlobalMemory {
   /// A kernel's malloc() and free(). The heap has a GPU's 8 MiB; beyond that, the address is 0.
   Address allocate_on_heap(std::size_t bytes);
   void free_on_heap(Address base);
+  void empty_heap();
 
   /// The allocation that holds the whole range. Otherwise throws a Failure that says what is near.
   [[nodiscard]] Segment find(Address address, std::size_t bytes) const;

@@ -54,23 +54,40 @@ void RaceCheck::require_ordered(const Stamp& earlier, const Access& access) cons
           launch_.kernel.module->describe(earlier.access.instruction)));
 }
 
+void RaceCheck::require_ordered(const Stamps& earlier, const Access& access) const {
+  if (earlier[0].time <= all_know_) return;
+  for (const Stamp& stamp : earlier) require_ordered(stamp, access);
+}
+
+void RaceCheck::remember(Stamps& stamps, const Stamp& stamp) const {
+  const unsigned thread = stamp.access.thread;
+  const auto distance = [&](const Stamp& earlier) {
+    return is_past(earlier, thread) ? 0 : earlier.access.thread ^ thread;
+  };
+  auto& [latest, other] = stamps;
+  if (distance(latest) > distance(other)) other = latest;
+  latest = stamp;
+}
+
 void RaceCheck::note(const Access& access, std::size_t offset, std::size_t bytes, unsigned same) {
   const Stamp stamp{access, ++now_};
   for (std::size_t i = 0; i < bytes; ++i) {
     History& history = bytes_[offset + i];
-    auto& [latest, other] = history.reads;
-    if ((same >> i & 1U) == 0) require_ordered(history.write, access);
-    if (access.writes) {
-      require_ordered(latest, access);
-      require_ordered(other, access);
-      history.write = stamp;
+    if ((same >> i & 1U) == 0) {
+      require_ordered(history.plain_write, access);
+      require_ordered(history.strong_writes, access);
+    }
+    if (!access.writes) {
+      remember(history.reads, stamp);
       continue;
     }
-    const auto distance = [&](const Stamp& read) {
-      return is_past(read, access.thread) ? 0 : read.access.thread ^ access.thread;
-    };
-    if (distance(latest) > distance(other)) other = latest;
-    latest = stamp;
+    require_ordered(history.reads, access);
+    if (access.strong) {
+      remember(history.strong_writes, stamp);
+    } else {
+      history.plain_write = stamp;
+      history.strong_writes = {};
+    }
   }
 }
 

@@ -47,15 +47,21 @@ class RaceCheck {
     Time time = 0;
   };
 
+  /// The latest, and one by a thread as far from it as can be.
+  using Stamps = std::array<Stamp, 2>;
+
   struct History {
-    Stamp write;
-    std::array<Stamp, 2> reads;  ///< The latest, and one by a thread as far from it as can be.
+    Stamp plain_write;
+    Stamps strong_writes;  ///< Since then. They do not order each other, so none replaces the rest.
+    Stamps reads;
   };
 
   static void merge(Knowledge& into, const Knowledge& from);
   void tell(unsigned warp, Knowledge& into);
   [[nodiscard]] bool is_past(const Stamp& earlier, unsigned thread) const;
   void require_ordered(const Stamp& earlier, const Access& access) const;
+  void require_ordered(const Stamps& earlier, const Access& access) const;
+  void remember(Stamps& stamps, const Stamp& stamp) const;
 
   const Launch& launch_;
   std::vector<History> bytes_;

@@ -56,7 +56,9 @@ void serve_contexts(driver::Table& table) {
     return guarded([&] {
       Machine& machine = machine_of(device);
       const std::lock_guard lock(machine.mutex);
-      if (--machine.references == 0) machine.fault.reset();
+      if (--machine.references != 0) return;
+      machine.fault.reset();
+      machine.memory.empty_heap();
     });
   };
   table.get_current.function = [](CUcontext* context) {

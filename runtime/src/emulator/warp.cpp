@@ -29,6 +29,8 @@ Warp::Warp(const Launch& launch, const SharedMemory& shared, RaceCheck* races,
 void Warp::start(const Index3& block) {
   const Routine& kernel = *launch_.kernel.routine;
   block_ = block;
+  clock_ = 0;
+  ready_ = {};
   live_ = all_lanes >> (warp_size - std::min(warp_size, launch_.threads() - first_thread_));
   for_each_lane(live_, [&](unsigned lane) {
     returns_[lane].clear();
@@ -121,6 +123,7 @@ void Warp::pass_barrier(const Poll& poll) {
 void Warp::gather(LaneMask lanes, const Row& values, const Row& members) {
   for_each_lane(lanes, [&](unsigned lane) {
     offered_[lane] = values[lane];
+    finishers_[lane] = &launch_.program().code[current_.next];
     members_[lane] = static_cast<LaneMask>(members[lane]);
     if (((members_[lane] >> lane) & 1U) != 0) return;
     blame(lane);
@@ -131,7 +134,7 @@ void Warp::gather(LaneMask lanes, const Row& values, const Row& members) {
   gathering_.push_back({current_.next, current_.depth, lanes});
 }
 
-/// The lanes whose members are all there, with the same mask.
+/// The lanes whose members are all there, with the same mask and the same kind of instruction.
 LaneMask Warp::complete_gathers() const {
   LaneMask waiting = 0;
   for (const Path& path : gathering_) waiting |= path.lanes;
@@ -140,7 +143,10 @@ LaneMask Warp::complete_gathers() const {
     const unsigned lane = first_lane(waiting);
     LaneMask alike = 0;
     for_each_lane(waiting, [&](unsigned other) {
-      if (members_[other] == members_[lane]) alike |= 1U << other;
+      if (members_[other] == members_[lane] &&
+          finishers_[other]->action == finishers_[lane]->action &&
+          finishers_[other]->mode == finishers_[lane]->mode)
+        alike |= 1U << other;
     });
     if ((members(lane) & ~alike) == 0) complete |= alike;
     waiting &= ~alike;

@@ -44,8 +44,10 @@ class Warp {
   [[nodiscard]] std::optional<Arrival> arrival() const;
   void pass_barrier(const Poll& poll);
 
-  /// Each throws a Failure with the place of a lane. The first does so only if that is not set.
+  /// Throws if the lanes wait for each other, or at different barriers.
   void require_united() const;
+
+  /// Each throws a Failure with the place of a lane.
   [[noreturn]] void fail_waiting(const std::string& reason) const;
   [[noreturn]] void fail_running(const std::string& reason) const;
 
@@ -136,6 +138,7 @@ class Warp {
   LaneMask gathered_ = 0;
   Row offered_{};
   std::array<LaneMask, warp_size> members_{};
+  std::array<const Instruction*, warp_size> finishers_{};  ///< What follows each lane's gather.
 
   std::uint64_t clock_ = 0;
   std::uint64_t turn_ = 0;  ///< Instructions so far in this one.

@@ -63,6 +63,40 @@ TEST(EmulatorFaults, IncludeBarriersThatCannotComplete) {
               HasSubstr("only 64 can ever arrive"));
 }
 
+TEST(EmulatorFaults, IncludeLanesAtDifferentKindsOfWarpWideInstruction) {
+  EXPECT_THAT(fault_of("if (t % 2) __syncwarp(); else *p = __shfl_sync(~0u, t, 1);"),
+              HasSubstr("never arrive"));
+}
+
+TEST(EmulatorFaults, IncludeMisusedMemoryBarriers) {
+  const auto misuse = [](const std::string& steps) {
+    return fault_of("__shared__ long long b; if (t == 0) asm volatile(\"" + steps +
+                    "\" :: \"l\"(&b) : \"memory\");");
+  };
+  const std::string made = "mbarrier.init.b64 [%0], 1;";
+  const std::string arrival = "mbarrier.arrive.b64 _, [%0];";
+  EXPECT_EQ(misuse(made + arrival), "");
+  EXPECT_THAT(misuse(made + "mbarrier.inval.b64 [%0];" + arrival), HasSubstr("more arrivals"));
+  EXPECT_THAT(misuse("mbarrier.init.b64 [%0], 0;"), HasSubstr("must expect 1 to"));
+}
+
+TEST(EmulatorState, DoesNotPassFromOneBlockOrContextToTheNext) {
+  const auto observe = [] {
+    const Context context(Device::emulator({.arch = 87}));
+    const auto out = context.zeros<int>(5);
+    const Module module = context.load(Source{.text = R"(__global__ void k(int* out) {
+      out[blockIdx.x] = clock();
+      out[2 + blockIdx.x] = __shfl_sync(1, 7, 5);
+      if (blockIdx.x == 0) out[4] = malloc(5000000) != nullptr;
+    })"});
+    module.function("k").launch({.grid = 2}, out);
+    return out.download();
+  };
+  const auto first = observe();
+  EXPECT_THAT(first, ElementsAre(first[1], first[0], -1, -1, 1));
+  EXPECT_EQ(observe(), first);
+}
+
 TEST(EmulatorFaults, IncludeEndlessLoopsAndRecursion) {
   const std::string spin = "while (*(volatile int*)p == 0) {}";
   EXPECT_THAT(fault_of(spin, {.instruction_budget = 5000}),

@@ -61,6 +61,17 @@ TEST(Sanitizer, KnowsWhatOrdersAccesses) {
   EXPECT_EQ(finding_of("__shared__ int n; n = 0; __syncthreads(); atomicAdd(&n, t);"), "");
 }
 
+TEST(Sanitizer, FindsAMissingBarrierOnEitherSideOfAtomics) {
+  const auto sum = [](const std::string& before, const std::string& after) {
+    return finding_of("__shared__ int n; n = 5; __syncthreads(); if (t == 0) n = 0;" + before +
+                      "atomicAdd(&n, t + 1);" + after + "if (t == 63) *p = n;");
+  };
+  const std::string barrier = "__syncthreads();";
+  EXPECT_THAT(sum("", barrier), HasSubstr("a race"));
+  EXPECT_THAT(sum(barrier, ""), HasSubstr("a race"));
+  EXPECT_EQ(sum(barrier, barrier), "");
+}
+
 TEST(Sanitizer, FindsAnAsynchronousCopyThatIsNotWaitedFor) {
   const auto copy = [](const std::string& wait) {
     return finding_of(R"(__shared__ int s[64];

@@ -16,6 +16,7 @@ struct MemoryBarrier {
 
 enum class BarrierStep : std::uint8_t {
   init,
+  invalidate,
   arrive,
   arrive_and_drop,
   test_state,
@@ -39,7 +40,12 @@ std::uint64_t step_barrier(MemoryBarrier& barrier, BarrierStep step, std::uint64
   const auto count = from_bits<std::uint32_t>(operand);
   switch (step) {
     case BarrierStep::init:
+      if (count == 0 || count > 0xFFFFFU)
+        throw Failure(CUDA_ERROR_LAUNCH_FAILED, "an mbarrier must expect 1 to 1048575 arrivals");
       barrier = {count & 0xFFFFFU, count & 0xFFFFFU, 0};
+      break;
+    case BarrierStep::invalidate:
+      barrier = {};
       break;
     case BarrierStep::test_state:
       return to_bits(std::bit_cast<MemoryBarrier>(operand).phase != barrier.phase);
@@ -96,7 +102,7 @@ void emit_barrier_step(Decoder& d, BarrierStep step, std::size_t at) {
 void decode_mbarrier(Decoder& d) {
   d.take(".noComplete");
   if (d.take(".init")) return emit_barrier_step(d, BarrierStep::init, 0);
-  if (d.take(".inval")) return emit_barrier_step(d, BarrierStep::await_copies, 0);
+  if (d.take(".inval")) return emit_barrier_step(d, BarrierStep::invalidate, 0);
   if (d.take(".arrive")) return emit_barrier_step(d, BarrierStep::arrive, 1);
   if (d.take(".arrive_drop")) return emit_barrier_step(d, BarrierStep::arrive_and_drop, 1);
   if (d.take_one_of({".test_wait", ".try_wait"}))

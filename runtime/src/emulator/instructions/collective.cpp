@@ -47,7 +47,10 @@ void shuffle(const Instruction& in, Warp& warp, LaneMask lanes) {
     const auto source = shuffle_source(static_cast<Shuffle>(in.mode), lane,
                                        from_bits<unsigned>(warp[in.slots[2]][lane]),
                                        from_bits<unsigned>(warp[in.slots[3]][lane]));
-    warp[in.slots[0]][lane] = warp.offered(source.value_or(lane));
+    // What comes from a lane that takes no part is undefined; here it is NaN, or -1.
+    const unsigned from = source.value_or(lane);
+    const bool takes_part = (warp.gathered_lanes() >> from & 1U) != 0;
+    warp[in.slots[0]][lane] = takes_part ? warp.offered(from) : ~0U;
     warp[in.slots[1]][lane] = to_bits(source.has_value());
   });
 }
