@@ -75,6 +75,7 @@ ptxrt_library(runtime
   src/launch/fault_log.cpp
   src/launch/function.cpp
   src/launch/graph.cpp
+  src/launch/launcher.cpp
   src/launch/shape_check.cpp
   src/launch/submission.cpp
   src/load/bundle.cpp

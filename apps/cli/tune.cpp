@@ -93,8 +93,9 @@ class Tune {
         .kernel = kernel_, .compile = code_.compile_options(), .name = family_};
     std::visit([&](auto code) { definition.code = std::move(code); }, read_code(file_));
     for (const auto& text : parameters_) definition.parameters.push_back(parse_parameter(text));
-    LoadOptions jit = code_.load_options();
-    if (std::holds_alternative<Source>(definition.code)) jit.line_info = false;  // NVRTC has it
+    const bool nvrtc_does_all =
+        std::holds_alternative<Source>(definition.code) && !code_.needs_assembler_options();
+    const LoadOptions jit = nvrtc_does_all ? LoadOptions{} : code_.load_options();
     definition.jit = [jit](const Variant&) { return jit; };
 
     std::vector<Expression> conditions;

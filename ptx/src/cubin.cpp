@@ -7,6 +7,7 @@
 #include <map>
 
 #include "byte_reader.hpp"
+#include "driver_functions.hpp"
 #include "ptxrt/binary.hpp"
 #include "ptxrt/ptx/outline.hpp"
 
@@ -78,7 +79,10 @@ class CubinReader {
       const std::string symbol_name(name(table->sh_link, symbol.st_name));
       const auto type = ELF64_ST_TYPE(symbol.st_info);
       if (cubin.relocatable && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL) {
-        (symbol.st_shndx == SHN_UNDEF ? cubin.undefined : cubin.exported).push_back(symbol_name);
+        if (symbol.st_shndx != SHN_UNDEF)
+          cubin.exported.push_back(symbol_name);
+        else if (!ptx::is_driver_function(symbol_name))
+          cubin.undefined.push_back(symbol_name);
       }
       if (symbol.st_shndx == SHN_UNDEF) continue;
       if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {

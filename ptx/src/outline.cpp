@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "driver_functions.hpp"
 #include "pointer_tracker.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
@@ -15,13 +16,9 @@ namespace {
 
 using support::format;
 
-/// The driver defines these itself.
-constexpr std::array<std::string_view, 6> system_calls{"vprintf", "vfprintf",     "malloc",
-                                                       "free",    "__assertfail", "__profile"};
-
 std::optional<Linkage> parse_linkage(std::string_view dotted) {
-  if (dotted == ".visible" || dotted == ".common") return Linkage::visible;
-  if (dotted == ".weak") return Linkage::weak;
+  if (dotted == ".visible") return Linkage::visible;
+  if (dotted == ".weak" || dotted == ".common") return Linkage::weak;
   if (dotted == ".extern") return Linkage::external;
   return std::nullopt;
 }
@@ -62,10 +59,13 @@ class OutlineParser {
     } else if (token.text == ".section") {
       while (!at_end() && !lexer_.peek().is('{')) lexer_.next();
       skip_braces(token.line, "a section", [](const Token&) {});
+    } else if (lexer_.accept(".alias")) {
+      defined_.insert(lexer_.peek().text);
+      skip_statement(token);
     } else if (!header_directive()) {
       // Old compilers write debug data on lines that start with @@DWARF.
-      const bool harmless = token.is('@') || token.is(';') || token.text == ".loc" ||
-                            token.text == ".pragma" || token.text == ".alias";
+      const bool harmless =
+          token.is('@') || token.is(';') || token.text == ".loc" || token.text == ".pragma";
       if (!harmless) outline_.skipped.push_back(token);
       skip_statement(token);
     }
@@ -234,8 +234,7 @@ class OutlineParser {
 
   void collect_undefined() {
     for (const auto& [name, line] : first_use_) {
-      const bool provided = std::ranges::find(system_calls, name) != system_calls.end();
-      if (line != 0 && !provided && !defined_.contains(name)) {
+      if (line != 0 && !is_driver_function(name) && !defined_.contains(name)) {
         outline_.undefined.push_back({name, line});
       }
     }

@@ -86,14 +86,6 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::optional<std::string_view> line_at(std::string_view text, std::size_t number) {
-  for (std::size_t line = 1; !text.empty(); ++line) {
-    const auto content = take_until(text, '\n');
-    if (line == number) return content;
-  }
-  return std::nullopt;
-}
-
 std::string excerpt(std::string_view text, std::size_t most) {
   std::string shown;
   for (const char c : text.substr(0, most)) {

@@ -6,6 +6,7 @@
 
 #include "ptxrt/bind.hpp"
 #include "ptxrt/inspect.hpp"
+#include "ptxrt/variant.hpp"
 #include "request.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
@@ -57,9 +58,8 @@ Product compile_all(const Request& request) {
   CompileOptions options;
   for (const auto& variant : request.variants) {
     options = request.options;
-    for (const auto define : support::split(variant, ' ')) {
-      if (!define.empty()) options.define(define);
-    }
+    const Variant values = Variant::parse(variant);
+    for (const auto& [name, value] : values.values()) options.defines[name] = value;
     for (const Output& output : request.outputs) {
       options.output = output.kind;
       options.arch = output.arch;
@@ -113,10 +113,13 @@ std::string entry(const Built& built) {
   const Image& image = built.image;
   const Arch arch = image.target().value_or(Arch{});
   const Version isa = image.isa_version().value_or(Version{});
+  const auto driver =
+      image.kind() == ImageKind::cubin ? inspect(image).driver_needed : std::nullopt;
   return format(
-      "{{{}, ptxrt::ImageKind::{}, {{{}, ptxrt::Arch::Scope({})}}, {{{}, {}}},\n{{{}, {}}}}}",
+      "{{{}, ptxrt::ImageKind::{}, {{{}, ptxrt::Arch::Scope({})}}, {{{}, {}}},\n{{{}, {}}}, {}}}",
       literal(built.variant), to_string(image.kind()), arch.number, static_cast<int>(arch.scope),
-      isa.major, isa.minor, literal(image.content()), image.content().size());
+      isa.major, isa.minor, literal(image.content()), image.content().size(),
+      driver.value_or(Version{}).major);
 }
 
 void run(const Request& request) {

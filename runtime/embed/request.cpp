@@ -10,7 +10,7 @@ namespace {
 void add_outputs(std::vector<Output>& outputs, std::string_view value) {
   std::string_view form = value;
   const auto name = support::take_until(form, '-');
-  if (!form.empty() && form != "real" && form != "virtual") {
+  if (!form.empty() && form != "virtual" && (form != "real" || name.starts_with("compute_"))) {
     throw Error(
         ErrorKind::usage,
         support::format("'{}' is not an architecture: write 90, 90a-real or 80-virtual", value));

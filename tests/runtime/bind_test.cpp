@@ -24,6 +24,12 @@ TEST(Bind, TheSourceTellsTheNamesAndTypesOfAnExternCKernel) {
             HasSubstr("PointerTo<const void> auto& p)")));
 }
 
+TEST(Bind, AnIntegerThatIsUsedAsAnAddressTakesAPointer) {
+  EXPECT_THAT(
+      header_for(R"(extern "C" __global__ void k(unsigned long long a) { *(float*)a = 1; })"),
+      HasSubstr("arg::PointerTo<"));
+}
+
 TEST(Bind, EachKernelGetsANameOfItsOwn) {
   EXPECT_THAT(header_for(R"(
     template <class T, int N> __global__ void tile(T*) {}

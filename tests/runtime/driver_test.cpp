@@ -238,5 +238,14 @@ TEST(Driver, EachWayOfNotStartingIsExplained) {
   EXPECT_THAT(refusal(), HasSubstr("CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"));
 }
 
+TEST(OldDriver, IsGivenPtxRatherThanACubinOfANewerToolkit) {
+  const std::string ptx = ptx_file(".entry k() {}");
+  const auto entries = std::to_array<Bundle::Entry>(
+      {{"", ImageKind::cubin, 80, {}, "never read", 13}, {"", ImageKind::ptx, 80, {7, 0}, ptx}});
+  driver::Table& table = new_table();
+  set_version<12040>(table);
+  EXPECT_EQ(Bundle("k", entries).select(device_of(table)).kind(), ImageKind::ptx);
+}
+
 }  // namespace
 }  // namespace ptxrt::test

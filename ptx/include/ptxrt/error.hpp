@@ -20,7 +20,7 @@ enum class ErrorKind {
   fault,          ///< A kernel failed while it ran.
   out_of_memory,  ///< Device or pinned memory ran out.
   no_device,      ///< No usable driver or GPU.
-  no_compiler,    ///< NVRTC or nvJitLink is missing.
+  no_compiler,    ///< No compiler at hand can do this.
   unsupported,    ///< The driver, the device or the emulator lacks something.
   driver,         ///< Any other failure of a driver call.
 };

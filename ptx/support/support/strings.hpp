@@ -31,9 +31,6 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// Line number `number`, counted from 1, or nothing if the text is shorter.
-std::optional<std::string_view> line_at(std::string_view text, std::size_t number);
-
 /// The start of `text`, with anything unprintable escaped, for quoting in a message.
 std::string excerpt(std::string_view text, std::size_t most = 40);
 

@@ -70,9 +70,9 @@ class Region {
   /// The stream for a copy that the host waits for: the given one, or else the legacy stream.
   [[nodiscard]] Stream for_waiting(const Stream& stream) const;
 
- private:
-  void require_copyable_from(const Region& source) const;
+  void require_no_capture() const;
 
+ private:
   std::shared_ptr<ContextState> owner_;
   std::uint64_t address_ = 0;
   std::size_t bytes_ = 0;
@@ -137,6 +137,7 @@ class View {
   void upload(std::span<const Value> host, const Stream& stream = {}) const
     requires(!std::is_const_v<T>)
   {
+    region_.require_no_capture();
     const Stream queue = region_.for_waiting(stream);
     upload_async(host, queue);
     region_.wait(queue);
@@ -160,7 +161,8 @@ class View {
     region_.copy_from(source.region(), sizeof(T), stream);
   }
 
-  /// Queue a copy of part of a matrix, which must lie within both sides.
+  /// Queue a copy of part of a matrix, which must lie within both sides. On the device, the two
+  /// parts must share no element.
   void upload_2d_async(std::span<const Value> host, const Copy2d& shape,
                        const Stream& stream = {}) const
     requires(!std::is_const_v<T>)

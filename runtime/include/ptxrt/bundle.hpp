@@ -25,6 +25,7 @@ class Bundle {
     Arch arch;
     Version isa;  ///< For PTX.
     std::string_view content;
+    int cuda_major = 0;  ///< For a cubin: that of its toolkit, if known. Older drivers refuse it.
   };
 
   /// The name and the entries must outlive the bundle.

@@ -47,8 +47,10 @@ class Context {
   /// Loads an image, compiling it if it is PTX. A LoadError says why not, and carries the report.
   [[nodiscard]] Module load(const Image& image, const LoadOptions& options = {}) const;
 
-  /// Compiles for this device, whatever `options.output` says, and loads the result.
-  [[nodiscard]] Module load(const Source& source, CompileOptions options = {}) const;
+  /// Compiles for this device, whatever `options.output` says, and loads the result. JIT options
+  /// are the driver's, so with any of them it is given PTX.
+  [[nodiscard]] Module load(const Source& source, CompileOptions options = {},
+                            const LoadOptions& jit = {}) const;
 
   /// `count` elements with indeterminate values.
   template <DeviceValue T>
@@ -66,9 +68,9 @@ class Context {
     return buffer;
   }
 
-  /// The same from the device's pool, without waiting now or later: the buffer exists from this
-  /// point of `stream` until the point at which its last view goes. Use on any other stream must be
-  /// ordered between the two.
+  /// As allocate(), but from the device's pool, without waiting now or later: the buffer exists
+  /// from this point of `stream` until the point at which its last view goes. Use on any other
+  /// stream must be ordered between the two.
   template <DeviceValue T>
   [[nodiscard]] Buffer<T> allocate_async(std::size_t count, const Stream& stream = {}) const {
     return Buffer<T>(allocate_async_region(count, sizeof(T), stream));
@@ -87,7 +89,9 @@ class Context {
   [[nodiscard]] auto upload(const Range& host, const Stream& stream = {}) const {
     const std::span values(host);
     auto buffer = allocate<typename decltype(values)::value_type>(values.size());
-    buffer.upload(values, stream);
+    const Stream queue = buffer.region().for_waiting(stream);
+    buffer.upload_async(values, queue);
+    buffer.region().wait(queue);
     return buffer;
   }
 

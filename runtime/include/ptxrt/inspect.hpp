@@ -17,6 +17,7 @@ struct InspectOptions {
   LoadOptions jit{};
   std::size_t dynamic_shared_bytes = 0;  ///< For occupancy.
   bool signatures_only = false;          ///< Assembles nothing, and so needs no compiler for PTX.
+  std::optional<Cache> cache{};          ///< Instead of default_cache().
 };
 
 struct KernelInspection {
@@ -49,12 +50,12 @@ Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes = 0);
 std::string to_html(const Inspection& inspection, const std::optional<Source>& source = {});
 
 struct CheckOptions {
-  std::optional<Arch> arch{};  ///< The GPU; by default as for inspect().
-  std::optional<Version>
-      driver{};  ///< Its driver's CUDA version; by default any that is new enough.
+  std::optional<Arch> arch{};       ///< The GPU; by default as for inspect().
+  std::optional<Version> driver{};  ///< As a CUDA version; by default any that is new enough.
   std::optional<std::size_t> max_registers{};
   bool no_spills = false;
   LoadOptions jit{};
+  std::optional<Cache> cache{};  ///< Instead of default_cache().
 };
 
 struct CheckResult {

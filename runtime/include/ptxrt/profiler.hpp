@@ -53,8 +53,23 @@ class Profiler {
   Profiler& operator=(Profiler&&) = delete;
   ~Profiler();
 
-  /// Names the calling thread's work until the result is destroyed, on the same thread.
-  using Phase = std::shared_ptr<const void>;
+  /// Lasts as long as the variable that holds it, and so ends on the thread on which it began.
+  class Phase {
+   public:
+    Phase(const Phase&) = delete;
+    Phase(Phase&&) = delete;
+    Phase& operator=(const Phase&) = delete;
+    Phase& operator=(Phase&&) = delete;
+    ~Phase() = default;
+
+   private:
+    friend class Profiler;
+    explicit Phase(std::shared_ptr<const void> span) : span_(std::move(span)) {}
+
+    std::shared_ptr<const void> span_;
+  };
+
+  /// Names the calling thread's work until the result is destroyed.
   [[nodiscard]] Phase phase(std::string_view name) const;
 
   /// One for each launch, in order.

@@ -15,6 +15,7 @@
 #include "ptxrt/graph.hpp"
 #include "ptxrt/image.hpp"
 #include "ptxrt/inspect.hpp"
+#include "ptxrt/launcher.hpp"
 #include "ptxrt/link.hpp"
 #include "ptxrt/load.hpp"
 #include "ptxrt/log.hpp"

@@ -35,10 +35,20 @@ std::optional<std::vector<std::string>> ask_for_types(const std::vector<Signatur
   }
 }
 
+/// An integer that the code uses as an address stays a pointer, as it is to the check at launch.
+void apply_types(Signature& kernel, std::string_view list) {
+  const std::vector<Parameter> before = kernel.parameters;
+  apply_cxx_types(kernel, list);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i].kind == ParameterKind::pointer && kernel.parameters[i].kind != before[i].kind)
+      kernel.parameters[i] = before[i];
+  }
+}
+
 void add_types(const std::vector<Signature*>& kernels, const Source& source,
                const CompileOptions& options) {
   if (const auto lists = ask_for_types(kernels, source, options)) {
-    for (std::size_t i = 0; i < kernels.size(); ++i) apply_cxx_types(*kernels[i], (*lists)[i]);
+    for (std::size_t i = 0; i < kernels.size(); ++i) apply_types(*kernels[i], (*lists)[i]);
   } else if (kernels.size() > 1) {
     for (Signature* kernel : kernels) add_types({kernel}, source, options);
   }

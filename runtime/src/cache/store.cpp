@@ -1,6 +1,9 @@
 #include "cache/store.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "cache/file_lock.hpp"
 #include "logging.hpp"
@@ -40,7 +43,12 @@ class Store::Turn {
 
 Store::Store(CacheOptions options) : options_(std::move(options)) {
   if (!options_.folder.empty()) folders_.emplace_back(options_.folder, Folder::Role::own);
-  for (const auto& root : options_.roots) folders_.emplace_back(root, Folder::Role::root);
+  for (const auto& root : options_.roots) {
+    const Folder& folder = folders_.emplace_back(root, Folder::Role::root);
+    if (access((folder / ".").c_str(), X_OK) != 0 && errno == EACCES)
+      detail::log(LogLevel::warning, "the cache root {} is not readable by this user",
+                  root.string());
+  }
 }
 
 Store::Found Store::find(const Key& key) {

@@ -60,7 +60,10 @@ std::map<std::string, std::string> with_standard_headers(const Source& source,
   auto headers = source.headers;
   const auto supply = [&](std::string_view name, const std::string& text) {
     const auto has_it = [&](const fs::path& folder) { return support::is_file(folder / name); };
-    if (has_it(fs::path(source.name).parent_path()) ||
+    // Angle brackets do not look beside the source.
+    const bool only_in_brackets = support::contains(source.text, format("<{}>", name)) &&
+                                  !support::contains(source.text, format("\"{}\"", name));
+    if ((!only_in_brackets && has_it(fs::path(source.name).parent_path())) ||
         std::ranges::any_of(options.include_dirs, has_it))
       return;
     headers.emplace(name, "#pragma once\n" + text + "\n");

@@ -31,9 +31,7 @@ std::vector<std::string> assembler_flags(const LoadOptions& jit) {
     registers = std::min<std::size_t>(fit / 8 * 8, registers.value_or(255));
   }
   if (registers) flags.push_back(format("-maxrregcount={}", *registers));
-  if (jit.max_threads_per_block && !registers) {
-    flags.push_back(format("-maxntid={}", *jit.max_threads_per_block));
-  }
+  if (jit.max_threads_per_block) flags.push_back(format("-maxntid={}", *jit.max_threads_per_block));
   if (jit.min_blocks_per_sm) flags.push_back(format("-minnctapersm={}", *jit.min_blocks_per_sm));
   if (jit.optimization_level)
     flags.push_back(format("-O{}", std::min(*jit.optimization_level, 3U)));

@@ -60,7 +60,7 @@ CheckResult judge(detail::Examination examination, const CheckOptions& options) 
 }  // namespace
 
 CheckResult check(const Image& image, const CheckOptions& options) {
-  InspectOptions wanted{.arch = options.arch, .jit = options.jit};
+  InspectOptions wanted{.arch = options.arch, .jit = options.jit, .cache = options.cache};
   try {
     return judge(detail::examine(image, wanted, options.driver), options);
   } catch (const Error& error) {
@@ -75,7 +75,8 @@ CheckResult check(const Image& image, const CheckOptions& options) {
 
 CheckResult check(const Source& source, const CompileOptions& compile_options,
                   const CheckOptions& options) {
-  return judge(detail::examine(source, compile_options, {.arch = options.arch, .jit = options.jit},
+  return judge(detail::examine(source, compile_options,
+                               {.arch = options.arch, .jit = options.jit, .cache = options.cache},
                                options.driver),
                options);
 }

@@ -69,7 +69,8 @@ void assemble_into(Examination& examination, const InspectOptions& options) {
   Inspection& inspection = examination.inspection;
   assembler_info();  // Having none at all is not a fact about the image.
   try {
-    const CompileReport report = assemble(inspection.image, {options.arch, options.jit}).report;
+    const CompileReport report =
+        assemble(inspection.image, {options.arch, options.jit, options.cache}).report;
     inspection.arch = report.arch;
     append(inspection.diagnostics, report.diagnostics);
     add_figures(inspection, report.kernels, report.compiler, options.dynamic_shared_bytes);
@@ -81,6 +82,18 @@ void assemble_into(Examination& examination, const InspectOptions& options) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::no_compiler) throw;
     examination.unjudged = error;
+  }
+}
+
+/// Why that GPU or that driver would refuse the JIT options, if it would.
+std::optional<Diagnostic> objection_to(const InspectOptions& options,
+                                       std::optional<Version> driver) {
+  const Arch gpu = options.arch.value_or(options.jit.target.value_or(Arch{}));
+  try {
+    detail::validate(options.jit, {.arch = gpu, .driver = driver.value_or(Version{99, 0})});
+    return std::nullopt;
+  } catch (const Error& error) {
+    return Diagnostic{.message = error.summary()};
   }
 }
 
@@ -108,6 +121,10 @@ Examination detail::examine(const Image& image, const InspectOptions& options,
     inspection.arch = code_in(image).front().arch;
   if (inspection.arch) inspection.diagnostics = obstacles(image, {*inspection.arch, driver});
   annotate(inspection.diagnostics, image);
+  if (auto objection = objection_to(options, driver)) {
+    inspection.diagnostics.push_back(std::move(*objection));
+    return examination;
+  }
 
   if (image.kind() == ImageKind::cubin) {
     add_figures(inspection, Access::state(image)->resources, "the cubin",
@@ -128,6 +145,8 @@ Examination detail::examine(const Source& source, CompileOptions compile_options
                             InspectOptions options, std::optional<Version> driver) {
   options.arch = options.arch.value_or(compile_options.arch.value_or(80));
   if (!compile_options.arch) compile_options.arch = specific_target(nvrtc_info(), *options.arch);
+  if (!options.cache) options.cache = compile_options.cache;
+  if (!compile_options.cache) compile_options.cache = options.cache;
   compile_options.output = ImageKind::ptx;
   compile_options.line_info = !compile_options.debug_info;
   const Compilation ptx = compile(source, compile_options);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "access.hpp"
+#include "load/image_state.hpp"
 #include "load/obstacles.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
@@ -13,11 +15,12 @@ namespace {
 using support::format;
 
 /// Higher is better; nothing if the code cannot run there. PTX that is too new for the driver ranks
-/// last but is not ruled out, since a toolkit compiler may still take it.
+/// low but is not ruled out, since a toolkit compiler may still take it. Only a cubin that is too
+/// new comes after it, so that its load can say why.
 std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code,
                                                    const DeviceProperties& device) {
   if (code.kind == ImageKind::cubin && !device.emulated && code.arch.cubin_runs_on(device.arch)) {
-    return std::tuple(2, code.arch, Version{});
+    return std::tuple(code.cuda_major <= device.driver.major ? 2 : -1, code.arch, Version{});
   }
   if (code.kind != ImageKind::ptx || !code.arch.ptx_runs_on(device.arch)) return std::nullopt;
   // The emulator is likelier to have all that an older target uses.
@@ -49,7 +52,12 @@ Image best_image(std::span<const Image> images, const Device& device) {
   for (const Image& image : images) {
     for (const auto& code : detail::code_in(image)) {
       if (image.kind() == ImageKind::fatbin && device.is_emulated()) break;
-      candidates.push_back({{}, code.kind, code.arch, image.isa_version().value_or(Version{}), {}});
+      candidates.push_back({{},
+                            code.kind,
+                            code.arch,
+                            image.isa_version().value_or(Version{}),
+                            {},
+                            detail::Access::state(image)->toolkit.value_or(Version{}).major});
       sources.push_back(&image);
     }
   }

@@ -22,13 +22,16 @@ void point_to_a_copy(const std::string& name, std::string& text, const Cache& ca
   }
 }
 
-Compilation compile_for(const Context& context, const Source& source, CompileOptions options) {
+Compilation compile_for(const Context& context, const Source& source, CompileOptions options,
+                        const LoadOptions& jit) {
   const auto span =
       detail::profile_setup(*detail::Access::state(context), "compile " + source.name);
   if (!options.cache) options.cache = context.cache();
-  if (support::environment("PTXRT_LINE_INFO") == "1" && !options.debug_info)
+  options.debug_info = options.debug_info || jit.debug_info;
+  if ((jit.line_info || support::environment("PTXRT_LINE_INFO") == "1") && !options.debug_info)
     options.line_info = true;
   options = detail::suited_to(context.device(), std::move(options));
+  if (jit != LoadOptions{}) options.output = ImageKind::ptx;
   if (!options.line_info && !options.debug_info) return compile(source, options);
 
   Source located = source;
@@ -39,10 +42,10 @@ Compilation compile_for(const Context& context, const Source& source, CompileOpt
 
 }  // namespace
 
-Module Context::load(const Source& source, CompileOptions options) const {
+Module Context::load(const Source& source, CompileOptions options, const LoadOptions& jit) const {
   const support::Stopwatch stopwatch;
-  Compilation compilation = compile_for(*this, source, std::move(options));
-  Module module = load(compilation.image);
+  Compilation compilation = compile_for(*this, source, std::move(options), jit);
+  Module module = load(compilation.image, jit);
 
   LoadReport& report = detail::Access::state(module)->report();
   // The driver tells no spills, but the compiler did.

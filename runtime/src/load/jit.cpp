@@ -7,6 +7,7 @@
 #include "emulator/emulator.hpp"
 #include "load/image_state.hpp"
 #include "load/load_options.hpp"
+#include "load/obstacles.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"
 
@@ -95,7 +96,8 @@ JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
   const bool is_ptx = image.kind() == ImageKind::ptx;
   // A fatbin cannot be compiled a second time once it is cached, so it starts with ample room.
   std::size_t log_bytes = std::size_t{32} * 1024 + 1024 * image.kernels().size();
-  if (image.kind() == ImageKind::fatbin) log_bytes += 4 * image.content().size();
+  if (image.kind() == ImageKind::fatbin && needs_jit(image, context->properties().arch))
+    log_bytes += 4 * image.content().size();
   constexpr std::size_t most_log_bytes = std::size_t{1} << 31U;
 
   for (bool force = options.force_compile;; force = true) {

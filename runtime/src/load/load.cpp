@@ -62,7 +62,7 @@ std::optional<Compilation> assemble_instead(const Image& image, const DeviceProp
 
 [[noreturn]] void fail(const detail::ContextState& context, const Image& image, CUresult code,
                        LoadReport report) {
-  if (driver::is_fault(code) || code == CUDA_ERROR_OUT_OF_MEMORY) {
+  if (driver::is_fault(code) || code == CUDA_ERROR_OUT_OF_MEMORY || context.driver().forked) {
     context.fail(code, "loading " + image.name());
   }
   const DeviceProperties& device = context.properties();

@@ -64,16 +64,10 @@ void check_combination(const LoadOptions& options) {
   if (options.threads_per_block && options.target) {
     refuse("threads_per_block cannot be combined with target; use max_threads_per_block instead");
   }
-  if (options.threads_per_block > options.max_threads_per_block && options.max_threads_per_block) {
-    refuse(format("threads_per_block is {}, but max_threads_per_block is only {}",
-                  options.threads_per_block.value_or(0), *options.max_threads_per_block));
-  }
-  if (options.min_blocks_per_sm &&
-      (!options.max_threads_per_block || options.max_registers || options.threads_per_block)) {
-    refuse(
-        "min_blocks_per_sm needs max_threads_per_block, and has no effect beside max_registers or "
-        "threads_per_block");
-  }
+  if (options.max_threads_per_block && (options.max_registers || options.threads_per_block))
+    refuse("max_threads_per_block has no effect beside max_registers or threads_per_block");
+  if (options.min_blocks_per_sm && !options.max_threads_per_block)
+    refuse("min_blocks_per_sm needs max_threads_per_block");
   if (options.debug_info && options.optimization_level > 0U) {
     refuse("debug_info needs optimization_level 0");
   }

@@ -58,18 +58,11 @@ void Region::download(void* host, std::size_t count, std::size_t element_bytes,
   work.keep(*this);
 }
 
-void Region::require_copyable_from(const Region& source) const {
-  // The driver copies between GPUs, but knows nothing of the emulator's memory.
-  if (owner_->properties().emulated || source.owner_->properties().emulated) {
-    owner_->require_own(source.context(), "the source of the copy");
-  }
-}
-
 void Region::copy_from(const Region& source, std::size_t element_bytes,
                        const Stream& stream) const {
   require_same_count("copy", source.bytes_ / element_bytes, bytes_ / element_bytes);
   if (bytes_ == 0) return;
-  require_copyable_from(source);
+  owner_->require_own(source.context(), "the source of the copy");
   if (source.address_ < address_ + bytes_ && address_ < source.address_ + bytes_) {
     throw Error(ErrorKind::usage, "the source and the destination of a copy overlap");
   }
@@ -103,6 +96,10 @@ void Region::fill(const void* element, std::size_t element_bytes, const Stream& 
 
 Stream Region::for_waiting(const Stream& stream) const {
   return Access::state(stream) ? stream : Access::make<Stream>(owner_, nullptr);
+}
+
+void Region::require_no_capture() const {
+  if (owner_) owner_->require_no_capture();
 }
 
 void Region::wait(const Stream& stream) const {

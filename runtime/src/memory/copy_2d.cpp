@@ -101,7 +101,7 @@ void Region::copy_2d_from(const Region& source, const Copy2d& shape, std::size_t
   const auto copy = plan_copy(on_device(source, element_bytes), on_device(*this, element_bytes),
                               shape, element_bytes);
   if (!copy) return;
-  require_copyable_from(source);
+  owner_->require_own(source.context(), "the source of the copy");
   queue_copy(*this, *copy, {Work::copy, "copy"}, stream, source);
 }
 

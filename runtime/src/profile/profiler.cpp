@@ -10,7 +10,7 @@
 
 namespace ptxrt {
 
-using detail::Activity;
+using detail::RecordedWork;
 using detail::Work;
 using support::format;
 
@@ -22,7 +22,7 @@ Profiler::Profiler(const Context& context)
 Profiler::~Profiler() { detail::Access::state(context_)->set_recorder(nullptr); }
 
 Profiler::Phase Profiler::phase(std::string_view name) const {
-  return std::make_shared<detail::Recorder::Span>(recorder_, Work{Work::phase, name});
+  return Phase(std::make_shared<detail::Recorder::Span>(recorder_, Work{Work::phase, name}));
 }
 
 std::vector<ProfileRow> Profiler::rows() const {
@@ -32,18 +32,17 @@ std::vector<ProfileRow> Profiler::rows() const {
   };
   std::map<std::thread::id, Thread> threads;
   std::vector<ProfileRow> rows;
-  for (const Activity& activity : recorder_->activities()) {
-    auto& [next, last] = threads[activity.thread];
-    if (activity.kind == Work::setup) next.setup_ms += activity.host.length_ms;
-    if (activity.kind == Work::upload) next.upload_ms += activity.device.length_ms;
-    if (activity.kind == Work::download && last)
-      rows[*last].download_ms += activity.device.length_ms;
-    if (activity.kind != Work::launch) continue;
-    next.kernel = activity.name;
-    next.phase = activity.phases.empty() ? "" : activity.phases.back();
-    next.execution_ms = activity.device.length_ms;
-    next.blocks = activity.blocks;
-    next.threads_per_block = activity.threads_per_block;
+  for (const RecordedWork& record : recorder_->recorded()) {
+    auto& [next, last] = threads[record.thread];
+    if (record.kind == Work::setup) next.setup_ms += record.host.length_ms;
+    if (record.kind == Work::upload) next.upload_ms += record.device.length_ms;
+    if (record.kind == Work::download && last) rows[*last].download_ms += record.device.length_ms;
+    if (record.kind != Work::launch) continue;
+    next.kernel = record.name;
+    next.phase = record.phases.empty() ? "" : record.phases.back();
+    next.execution_ms = record.device.length_ms;
+    next.blocks = record.blocks;
+    next.threads_per_block = record.threads_per_block;
     last = rows.size();
     rows.push_back(std::exchange(next, {}));
   }
@@ -76,12 +75,12 @@ std::vector<PhaseTimes> Profiler::phases() const {
     const auto found = std::ranges::find(phases, name, &PhaseTimes::name);
     return found != phases.end() ? *found : phases.emplace_back(PhaseTimes{name});
   };
-  for (const Activity& activity : recorder_->activities()) {
-    for (const auto& name : activity.phases) named(name).device_ms += activity.device.length_ms;
-    if (activity.kind != Work::phase) continue;
-    PhaseTimes& phase = named(activity.name);
+  for (const RecordedWork& record : recorder_->recorded()) {
+    for (const auto& name : record.phases) named(name).device_ms += record.device.length_ms;
+    if (record.kind != Work::phase) continue;
+    PhaseTimes& phase = named(record.name);
     ++phase.repeats;
-    phase.wall_ms += activity.host.length_ms;
+    phase.wall_ms += record.host.length_ms;
   }
   std::erase_if(phases, [](const PhaseTimes& phase) { return phase.repeats == 0; });
   for (PhaseTimes& phase : phases) {
@@ -92,7 +91,7 @@ std::vector<PhaseTimes> Profiler::phases() const {
 }
 
 void Profiler::write_trace(const std::filesystem::path& path) const {
-  support::write_file(path, detail::to_trace(recorder_->activities(), context_.device().name()));
+  support::write_file(path, detail::to_trace(recorder_->recorded(), context_.device().name()));
 }
 
 void Profiler::clear() const { recorder_->clear(); }

@@ -21,40 +21,40 @@ Recorder::Recorder(const Context& context) : context_(context), origin_(context.
 
 Recorder::Span::Span(std::shared_ptr<Recorder> recorder, const Work& work, CUstream stream)
     : recorder_(std::move(recorder)),
-      activity_{.kind = work.kind,
-                .name = std::string(work.name),
-                .phases = {},
-                .thread = std::this_thread::get_id(),
-                .bytes = work.bytes,
-                .blocks = work.config != nullptr ? volume(work.config->grid) : 0,
-                .threads_per_block = work.config != nullptr ? volume(work.config->block) : 0,
-                .stream = stream} {
-  if (activity_.is_on_device()) events_ = {recorder_->spare_event(), recorder_->spare_event()};
+      record_{.kind = work.kind,
+              .name = std::string(work.name),
+              .phases = {},
+              .thread = std::this_thread::get_id(),
+              .bytes = work.bytes,
+              .blocks = work.config != nullptr ? volume(work.config->grid) : 0,
+              .threads_per_block = work.config != nullptr ? volume(work.config->block) : 0,
+              .stream = stream} {
+  if (record_.is_on_device()) events_ = {recorder_->spare_event(), recorder_->spare_event()};
   {
     const std::lock_guard lock(recorder_->mutex_);
-    auto& open = recorder_->open_phases_[activity_.thread];
-    activity_.phases = open;
-    if (work.kind == Work::phase) open.push_back(activity_.name);
+    auto& open = recorder_->open_phases_[record_.thread];
+    record_.phases = open;
+    if (work.kind == Work::phase) open.push_back(record_.name);
   }
-  activity_.host.start_ms = recorder_->clock_.elapsed_ms();
+  record_.host.start_ms = recorder_->clock_.elapsed_ms();
   if (!events_.empty()) recorder_->record(events_.front(), stream);
-  PTXRT_NVTX(nvtxRangePushA(activity_.name.c_str()));
+  PTXRT_NVTX(nvtxRangePushA(record_.name.c_str()));
 }
 
 Recorder::Span::~Span() {
-  if (!events_.empty()) recorder_->record(events_.back(), activity_.stream);
+  if (!events_.empty()) recorder_->record(events_.back(), record_.stream);
   PTXRT_NVTX(nvtxRangePop());
-  activity_.host.length_ms = recorder_->clock_.elapsed_ms() - activity_.host.start_ms;
+  record_.host.length_ms = recorder_->clock_.elapsed_ms() - record_.host.start_ms;
 
   const std::lock_guard lock(recorder_->mutex_);
-  if (activity_.kind == Work::phase) {
-    recorder_->open_phases_[activity_.thread] = activity_.phases;
+  if (record_.kind == Work::phase) {
+    recorder_->open_phases_[record_.thread] = record_.phases;
   } else if (std::uncaught_exceptions() > exceptions_) {
     return;  // The work was refused.
   }
-  recorder_->activities_.push_back(std::move(activity_));
+  recorder_->recorded_.push_back(std::move(record_));
   if (events_.empty()) return;
-  recorder_->pending_.push_back({recorder_->activities_.size() - 1, std::move(events_)});
+  recorder_->pending_.push_back({recorder_->recorded_.size() - 1, std::move(events_)});
 }
 
 /// A failure here is the work's to report.
@@ -75,22 +75,22 @@ Event Recorder::spare_event() {
 
 void Recorder::settle_oldest() {
   const auto& [index, events] = pending_.front();
-  activities_[index].device = {events.front().elapsed_ms_since(origin_),
-                               events.back().elapsed_ms_since(events.front())};
+  recorded_[index].device = {events.front().elapsed_ms_since(origin_),
+                             events.back().elapsed_ms_since(events.front())};
   spare_.insert(spare_.end(), events.begin(), events.end());
   pending_.pop_front();
 }
 
-std::vector<Activity> Recorder::activities() {
+std::vector<RecordedWork> Recorder::recorded() {
   const std::lock_guard lock(mutex_);
   while (!pending_.empty()) settle_oldest();
-  return activities_;
+  return recorded_;
 }
 
 void Recorder::clear() {
   const std::lock_guard lock(mutex_);
   pending_.clear();
-  activities_.clear();
+  recorded_.clear();
 }
 
 }  // namespace ptxrt::detail

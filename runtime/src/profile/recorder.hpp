@@ -28,7 +28,7 @@ struct Interval {
 };
 
 /// Work that has been recorded.
-struct Activity {
+struct RecordedWork {
   Work::Kind kind;
   std::string name;
   std::vector<std::string> phases;  ///< Those around it, outermost first.
@@ -58,7 +58,7 @@ class Recorder {
 
    private:
     std::shared_ptr<Recorder> recorder_;
-    Activity activity_;
+    RecordedWork record_;
     std::vector<Event> events_;
     int exceptions_ = std::uncaught_exceptions();
   };
@@ -66,12 +66,12 @@ class Recorder {
   explicit Recorder(const Context& context);
 
   /// In the order in which they ended. Waits for their work.
-  std::vector<Activity> activities();
+  std::vector<RecordedWork> recorded();
   void clear();
 
  private:
   struct Pending {
-    std::size_t activity;
+    std::size_t record;
     std::vector<Event> events;
   };
 
@@ -84,13 +84,13 @@ class Recorder {
   support::Stopwatch clock_;
 
   std::mutex mutex_;
-  std::vector<Activity> activities_;
+  std::vector<RecordedWork> recorded_;
   std::deque<Pending> pending_;
   std::vector<Event> spare_;
   std::map<std::thread::id, std::vector<std::string>> open_phases_;
 };
 
-/// The activities in the Trace Event format.
-std::string to_trace(std::span<const Activity> activities, const std::string& device);
+/// Recorded work in the Trace Event format.
+std::string to_trace(std::span<const RecordedWork> recorded, const std::string& device);
 
 }  // namespace ptxrt::detail

@@ -17,19 +17,19 @@ class Tracks {
     label("process_name", 0, name);
   }
 
-  void add(Track track, const Activity& activity, const Interval& time) {
+  void add(Track track, const RecordedWork& record, const Interval& time) {
     const auto [place, is_new] = numbers_.emplace(track, numbers_.size() + 1);
     if (is_new)
       label("thread_name", place->second, support::format("{} {}", track_noun_, place->second));
     Json details = Json::object();
-    if (activity.bytes != 0) details["bytes"] = activity.bytes;
-    if (activity.blocks != 0) {
-      details = {{"blocks", activity.blocks}, {"threads_per_block", activity.threads_per_block}};
+    if (record.bytes != 0) details["bytes"] = record.bytes;
+    if (record.blocks != 0) {
+      details = {{"blocks", record.blocks}, {"threads_per_block", record.threads_per_block}};
     }
     events_.push_back({{"ph", "X"},
                        {"pid", number_},
                        {"tid", place->second},
-                       {"name", activity.name},
+                       {"name", record.name},
                        {"ts", 1000 * time.start_ms},
                        {"dur", 1000 * time.length_ms},
                        {"args", details}});
@@ -52,13 +52,13 @@ class Tracks {
 
 }  // namespace
 
-std::string to_trace(std::span<const Activity> activities, const std::string& device) {
+std::string to_trace(std::span<const RecordedWork> recorded, const std::string& device) {
   Json events = Json::array();
   Tracks<std::thread::id> threads(events, 1, "host", "thread");
   Tracks<CUstream> streams(events, 2, device, "stream");
-  for (const Activity& activity : activities) {
-    threads.add(activity.thread, activity, activity.host);
-    if (activity.is_on_device()) streams.add(activity.stream, activity, activity.device);
+  for (const RecordedWork& record : recorded) {
+    threads.add(record.thread, record, record.host);
+    if (record.is_on_device()) streams.add(record.stream, record, record.device);
   }
   return Json{{"traceEvents", events}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

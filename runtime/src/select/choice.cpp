@@ -117,6 +117,7 @@ class Chooser {
   }
 
   std::optional<Function> launchable(const Candidate& candidate) {
+    if (std::ranges::count(failed_, candidate.index) != 0) return std::nullopt;
     std::optional<Function> function;
     const bool works = failed_.size() < most_failures && attempt([&] {
                          function = members_.load(candidate.index).function;

@@ -159,13 +159,7 @@ Module Members::load_anew(const Member& member, const LoadOptions& jit) const {
   for (const auto& [name, value] : member.variant.values()) {
     if (!kernel.template_arguments.contains(name)) options.defines[name] = value;
   }
-  if (jit == LoadOptions{}) return context_.load(std::get<Source>(code), options);
-
-  // JIT options are the driver's, so it has to be given PTX.
-  if (!options.cache) options.cache = context_.cache();
-  options = suited_to(context_.device(), std::move(options));
-  options.output = ImageKind::ptx;
-  return context_.load(compile(std::get<Source>(code), options).image, jit);
+  return context_.load(std::get<Source>(code), options, jit);
 }
 
 bool is_variants_own(const Error& error) {

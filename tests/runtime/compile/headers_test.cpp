@@ -40,6 +40,15 @@ TEST(Headers, TheUsersOwnWinOverOursAndAMissingOneGetsAHint) {
               HasSubstr("libcu++"));
 }
 
+TEST(Headers, AFileBesideTheSourceCountsOnlyInQuotes) {
+  const ScratchFolder folder;
+  folder.write("stdint.h", "#define MINE\n");
+  for (const char* text : {"#include <stdint.h>\n__global__ void k(int8_t) {}",
+                           "#include \"stdint.h\"\nMINE __global__ void k() {}"}) {
+    EXPECT_EQ(compile(Source::read(folder.write("k.cu", text))).image.kernels().size(), 1);
+  }
+}
+
 TEST(Headers, ThoseThatWereReadAreListed) {
   const ScratchFolder folder;
   const auto outer = folder.write("include/a b.cuh", "  #  include \"sub/inner.cuh\"\n");

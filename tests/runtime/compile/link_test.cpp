@@ -78,6 +78,15 @@ TEST(Link, SaysWhatIsMissingAndWhichInputIsBroken) {
               HasSubstr("link it first"));
 }
 
+TEST(Link, MergesCommonVariables) {
+  const auto unit = [](const std::string& kernel) {
+    return Image::from_string(ptx_file(".common .global .u32 g;\n.visible .entry " + kernel +
+                                       "() { st.global.u32 [g], 1; }"),
+                              kernel + ".ptx");
+  };
+  EXPECT_EQ(link(std::array{unit("one"), unit("two")}).image.kernels().size(), 2);
+}
+
 TEST(Link, RefusesASymbolThatIsDefinedTwiceUnlessItIsInline) {
   for (const ImageKind kind : {ImageKind::ptx, ImageKind::cubin}) {
     const auto twice = [kind](const std::string& shared) {

@@ -118,6 +118,36 @@ TEST(Check, AnswersForAGpuAndADriver) {
   EXPECT_FALSE(check(cubin, {.driver = Version{nvrtc_info().version.major - 1, 9}}).ok);
 }
 
+TEST(Check, HoldsJitOptionsToTheGpuAndTheDriver) {
+  const Image image = Image::from_string(ptx_file(".entry k() {}"));
+  EXPECT_TRUE(check(image, {.arch = 90, .jit = {.target = 90}}).ok);
+  EXPECT_FALSE(check(image, {.arch = 80, .jit = {.target = 90}}).ok);
+  const LoadOptions capped{.max_threads_per_block = 256};
+  EXPECT_TRUE(check(image, {.driver = Version{12, 4}, .jit = capped}).ok);
+  EXPECT_FALSE(check(image, {.driver = Version{12, 2}, .jit = capped}).ok);
+}
+
+TEST(Check, MissesNoSymbolThatAnAliasOrTheDriverDefines) {
+  const Image aliased = Image::from_string(
+      ptx_file(".visible .func real() { ret; }\n.visible .func other();\n.alias other, real;\n"
+               ".entry k() { call other; }"));
+  EXPECT_TRUE(check(aliased).ok);
+  EXPECT_THAT(message_of([&] { return Context(Device::emulator()).load(aliased).function("k"); }),
+              HasSubstr("other"));
+  const Source prints{.text = "__global__ void k() { printf(\"a\"); }"};
+  EXPECT_THAT(compile(prints, {.output = ImageKind::cubin, .arch = 80, .relocatable = true})
+                  .image.undefined(),
+              IsEmpty());
+}
+
+TEST(Inspect, KeepsItsResultsInTheCacheThatItIsGiven) {
+  const Cache cache = Cache::in_memory();
+  const auto misses_elsewhere = default_cache().stats().misses;
+  EXPECT_TRUE(check(Source{.text = "__global__ void kept_apart() {}"}, {.cache = cache}).ok);
+  EXPECT_GE(cache.stats().misses, 2);
+  EXPECT_EQ(default_cache().stats().misses, misses_elsewhere);
+}
+
 TEST(Check, HoldsKernelsToTheirBudgets) {
   if (!has_ptxas()) GTEST_SKIP() << "needs ptxas";
   const auto reasons = [](const CheckOptions& options) {

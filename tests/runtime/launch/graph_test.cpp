@@ -89,6 +89,7 @@ TEST_P(Graphs, WhatCannotBeCapturedIsRefusedAndLeavesTheContextWorking) {
               HasSubstr("download would run at once"));
   EXPECT_THAT(refusal([&] { kernel.launch({.stream = other}, out, 1, 1); }),
               HasSubstr("step would run at once"));
+  EXPECT_THAT(refusal([&] { out.upload(std::array{7}); }), HasSubstr("cannot wait"));
   EXPECT_THAT(refusal([&] { gpu().synchronize(); }), HasSubstr("cannot wait"));
   EXPECT_THAT(refusal([&] { static_cast<void>(gpu().capture([] {})); }), HasSubstr("already"));
   kernel.launch({}, out, 1, 4);

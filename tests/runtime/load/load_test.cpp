@@ -40,6 +40,11 @@ TEST_P(Load, MaxThreadsCapsTheBlock) {
   const auto kernel =
       load_ptx(stores_seven, {.max_threads_per_block = 128, .min_blocks_per_sm = 2}).function("k");
   EXPECT_EQ(kernel.max_threads_per_block(), 128);
+
+  const Module compiled =
+      gpu().load(Source{.text = "__global__ void k() {}"}, {}, {.max_threads_per_block = 64});
+  EXPECT_EQ(compiled.function("k").max_threads_per_block(), 64);
+  EXPECT_TRUE(compiled.report().compilation);
   EXPECT_THAT(message_of([&] { kernel.launch({.block = 256}, nullptr); }),
               HasSubstr("at most 128"));
 }
@@ -52,7 +57,8 @@ TEST_P(Load, OptionsThatTheDriverWouldIgnoreAreRefused) {
   EXPECT_THAT(refusal({.optimization_level = 9}), HasSubstr("from 0 to 4"));
   EXPECT_THAT(refusal({.min_blocks_per_sm = 2}), HasSubstr("needs max_threads_per_block"));
   EXPECT_THAT(refusal({.threads_per_block = 512, .max_threads_per_block = 64}),
-              HasSubstr("only 64"));
+              HasSubstr("no effect"));
+  EXPECT_THAT(refusal({.max_threads_per_block = 64, .max_registers = 64}), HasSubstr("no effect"));
   EXPECT_THAT(refusal({.threads_per_block = 64, .target = 80}), HasSubstr("cannot be combined"));
   EXPECT_THAT(refusal({.target = 50}), HasSubstr("target is sm_50"));
   EXPECT_THAT(refusal({.optimization_level = 3, .debug_info = true}),
