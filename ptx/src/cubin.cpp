@@ -51,6 +51,14 @@ void for_each_record(const ByteReader& section, Visit visit) {
   }
 }
 
+void add_linkage(Cubin& cubin, const Elf64_Sym& symbol, const std::string& name) {
+  if (ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL) return;
+  if (symbol.st_shndx != SHN_UNDEF)
+    cubin.exported.push_back(name);
+  else if (!ptx::is_driver_function(name))
+    cubin.undefined.push_back(name);
+}
+
 class CubinReader {
  public:
   CubinReader(std::string_view bytes, const std::string& file)
@@ -78,12 +86,7 @@ class CubinReader {
       const auto symbol = symbols.get<Elf64_Sym>(i * sizeof(Elf64_Sym));
       const std::string symbol_name(name(table->sh_link, symbol.st_name));
       const auto type = ELF64_ST_TYPE(symbol.st_info);
-      if (cubin.relocatable && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL) {
-        if (symbol.st_shndx != SHN_UNDEF)
-          cubin.exported.push_back(symbol_name);
-        else if (!ptx::is_driver_function(symbol_name))
-          cubin.undefined.push_back(symbol_name);
-      }
+      if (cubin.relocatable) add_linkage(cubin, symbol, symbol_name);
       if (symbol.st_shndx == SHN_UNDEF) continue;
       if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
         cubin.kernels.push_back(signature(symbol_name));
