@@ -95,8 +95,9 @@ TEST(MatmulChoice, AnEmulatedHopperGetsThePortableKernel) {
 using ProductsOnGpu = OnGpu;
 
 TEST_F(ProductsOnGpu, ATallMatrixIsNotLimitedByTheGridsHeight) {
-  for (const MatmulKernel kernel : {naive, tiled, automatic})
-    expect_right<float>(gpu(), {600000, 2, 3}, {kernel, 8});
+  const MatmulShape tall{600000, 2, 3};
+  for (const MatmulKernel kernel : {naive, tiled}) expect_right<float>(gpu(), tall, {kernel, 8});
+  expect_right<float>(gpu(), tall, {automatic});
 }
 
 TEST_F(ProductsOnGpu, IndicesGoPast32Bits) {
