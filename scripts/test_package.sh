@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Uses ptxrt as a customer would, outside the checkout: from the CPack archive by find_package and by
-# pkg-config, and from the last commit by FetchContent. Run scripts/test.sh first.
+# pkg-config, and from the sources by FetchContent. Run scripts/test.sh first.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-install_packages git pkg-config
+install_packages pkg-config
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -64,10 +64,10 @@ cp "$root/apps/examples/saxpy.ptx" .
 expect $'\n5' ./first_program
 
 say "FetchContent, where the apps' and the tests' libraries cannot be found"
-quietly cmake -S "host app" -B fetched -DCMAKE_UNITY_BUILD=ON -DPTXRT_URL="file://$root" \
-  -DPTXRT_COMMIT="$(git -C "$root" rev-parse HEAD)" \
+quietly cmake -S "host app" -B fetched -DCMAKE_UNITY_BUILD=ON -DPTXRT_CHECKOUT="$root" \
   -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON
-quietly cmake --build fetched --parallel "$(nproc)" --target host
+# The main build has compiled ptxrt's own kernels already.
+PTXRT_CACHE_DIR=$root/build/kernel-cache quietly cmake --build fetched --parallel "$(nproc)" --target host
 expect "ptx 32" fetched/host
 say "the package works"

@@ -3,9 +3,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES CXX)
 
-if(PTXRT_URL)
+if(PTXRT_CHECKOUT)
   include(FetchContent)
-  FetchContent_Declare(ptxrt GIT_REPOSITORY ${PTXRT_URL} GIT_TAG ${PTXRT_COMMIT})
+  FetchContent_Declare(ptxrt SOURCE_DIR ${PTXRT_CHECKOUT})
   FetchContent_MakeAvailable(ptxrt)
 elseif(NOT TARGET ptxrt::runtime)
   find_package(ptxrt 0.1 REQUIRED)
