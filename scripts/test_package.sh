@@ -67,7 +67,6 @@ say "FetchContent, where the apps' and the tests' libraries cannot be found"
 quietly cmake -S "host app" -B fetched -DCMAKE_UNITY_BUILD=ON -DPTXRT_CHECKOUT="$root" \
   -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON
-# The main build has compiled ptxrt's own kernels already.
-PTXRT_CACHE_DIR=$root/build/kernel-cache quietly cmake --build fetched --parallel "$(nproc)" --target host
+PTXRT_CACHE_DIR=$kernel_cache quietly cmake --build fetched --parallel "$(nproc)" --target host
 expect "ptx 32" fetched/host
 say "the package works"
