@@ -16,6 +16,19 @@ __device__ inline bool holds_runs(const Real* matrix, Size pitch) {
   return reinterpret_cast<Size>(matrix) % (Count * sizeof(Real)) == 0 && pitch % Count == 0;
 }
 
+/// `to` is in global memory.
+template <class Real, int Count>
+__device__ inline void write(Run<Real, Count>& to, const Run<Real, Count>& from) {
+  to = from;
+}
+
+/// The compiler would at times store the two floats apart.
+__device__ inline void write(Run<float, 2>& to, const Run<float, 2>& from) {
+  asm volatile("st.global.v2.f32 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(&to)),
+               "f"(from.values[0]), "f"(from.values[1])
+               : "memory");
+}
+
 __device__ inline void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
@@ -119,7 +132,7 @@ struct Output {
           sums.values[e] = fma(beta, old.values[e], sums.values[e]);
       });
     }
-    for_each([](auto& run, const auto& sums) { run = sums; });
+    for_each([](auto& run, const auto& sums) { write(run, sums); });
   }
 };
 
