@@ -21,12 +21,18 @@ __device__ inline void grow_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
+/// __syncthreads() for Count of the block's threads.
+template <unsigned Count>
+__device__ inline void sync_threads() {
+  asm volatile("bar.sync 1, %0;" ::"n"(Count) : "memory");
+}
+
 /// Sets up a barrier whose phase ends after `arrivals` arrivals.
 __device__ inline void barrier_init(unsigned barrier, unsigned arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-/// Makes this thread's writes to shared memory visible to the copy engine and the tensor cores.
+/// Puts this thread's accesses to shared memory before those of the copy engine and tensor cores.
 __device__ inline void fence_async_proxy() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
@@ -50,6 +56,11 @@ __device__ inline void barrier_wait(unsigned barrier, unsigned parity) {
       : "memory");
 }
 
+/// The host's ptxrt::TensorMap.
+struct alignas(64) TensorMap {
+  unsigned char bytes[128];
+};
+
 /// Starts a copy from global to shared memory. It counts as one arrival, once every byte is there.
 __device__ inline void bulk_copy(unsigned to, const void* from, unsigned bytes, unsigned barrier) {
   asm volatile(
@@ -57,6 +68,17 @@ __device__ inline void bulk_copy(unsigned to, const void* from, unsigned bytes, 
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
           "r"(to),
       "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+/// The same for the box of a two-dimensional map that starts at `column` and `row`.
+__device__ inline void copy_box(unsigned to, const TensorMap& map, unsigned column, unsigned row,
+                                unsigned bytes, unsigned barrier) {
+  asm volatile(
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%5], %4;\n"
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3}], [%5];" ::"r"(to),
+      "l"(&map), "r"(column), "r"(row), "r"(bytes), "r"(barrier)
       : "memory");
 }
 

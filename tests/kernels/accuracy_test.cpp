@@ -77,6 +77,8 @@ TEST_P(SplitOnGpu, IsRightAtRaggedShapes) {
                                                            {129, 127, 65},
                                                            {300, 513, depth(1000)},
                                                            {64, 64, depth(9001)},
+                                                           {17, 9, depth(4096)},
+                                                           {9, 17, depth(4097)},
                                                            {2040, 3901, 321}}) {
     expect_right<float>(gpu(), shape, split());
   }
@@ -158,6 +160,25 @@ TEST_P(SplitOnGpu, PutsInfAndNanWhereIeeeDoesAndRepairsOnlyNearThem) {
   b(0, 383) = std::numeric_limits<float>::quiet_NaN();
   expect_right(gpu(), a, b, split());
   EXPECT_LT(repaired(a, b), 0.4);
+}
+
+// On an H100 each block has several tiles, and repairs some of them after it has finished all.
+TEST_P(SplitOnGpu, RepairsWhereABlockHasManyTiles) {
+  auto a = random_matrix<float>(2300, 128, 1);
+  auto b = random_matrix<float>(128, 4200, 2);
+  for (const std::size_t row : {0, 1100, 2299}) a(row, 5) = INFINITY;
+  b(100, 4199) = NAN;
+  expect_right(gpu(), a, b, split());
+}
+
+TEST_P(SplitOnGpu, CountsFaintValuesInLinesOfAnyLength) {
+  for (const std::size_t k : {depth(4096), depth(4200)}) {
+    auto a = random_matrix<float>(20, k, 1);
+    auto b = random_matrix<float>(k, 20, 2);
+    a(5, k - 1) = b(0, 13) = 1e30F;
+    a(2, 0) = b(k - 1, 7) = 0;
+    expect_right(gpu(), a, b, split());
+  }
 }
 
 TEST_P(SplitOnGpu, OrdinaryDataDoesNotTripTheGuard) {

@@ -74,7 +74,7 @@ struct SplitTrailing : Trailing<float, Engine::split> {
 };
 
 __device__ inline void update(float* corner, const Band& band, const Band& next, void* ring) {
-  split::Product<SplitTrailing>{SplitTrailing{{corner, band, next}}}.run(ring);
+  split::Product<const SplitTrailing>{SplitTrailing{{corner, band, next}}}.run(ring);
 }
 
 __device__ inline void update(double* corner, const Band& band, const Band& next, void* ring) {

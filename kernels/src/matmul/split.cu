@@ -1,5 +1,5 @@
-// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, in four launches: measure, pack,
-// product, repair.
+// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, in two steps: prepare, then
+// multiply.
 //
 // Each row of A and column of B is scaled by a power of two, so that its peak lies just under 2^15,
 // and each value x is split into two FP16 numbers: high = round(x), low = round(x - high). Then
@@ -15,23 +15,33 @@
 // of the dot product is as small. So each element compares the most that faint values can have cost
 // it with (K / 64) u times a lower bound on its |A||B|: the magnitude of the last chunk's sum plus
 // that of the others'. Inf and NaN fail the comparison too. Rows with a failure are computed again
-// by the repair kernel, on the FMA units.
+// on the FMA units, when their block has finished its tiles.
 //
 // Parameter: COLUMNS (128 or 256), the tile's width.
 
 #include "../dependent_launch.cuh"
 #include "split_guarded.cuh"
-#include "split_prepare.cuh"
+#include "split_patches.cuh"
+#include "split_sheaf.cuh"
 
 using namespace ptxrt;
 using namespace ptxrt::split;
 
-extern "C" __global__ void __launch_bounds__(prepare_threads)
+extern "C" __global__ void __launch_bounds__(sheaf_most_threads, 1)
+    matmul_prepare(const __grid_constant__ Operand a, const __grid_constant__ Operand b, size_t k) {
+  let_next_kernel_start();
+  const size_t line = size_t{blockIdx.x} * sheaf_lines;
+  const bool in_a = line < a.padded_lines;
+  Sheaf(in_a ? a : b, in_a ? line : line - a.padded_lines, k).prepare();
+}
+
+/// This and the next take the place of matmul_prepare where K is too long for it.
+extern "C" __global__ void __launch_bounds__(patch_threads)
     matmul_measure(const Operand a, const Operand b, size_t k) {
   measure(Patch(blockIdx.x, a, b, k));
 }
 
-extern "C" __global__ void __launch_bounds__(prepare_threads)
+extern "C" __global__ void __launch_bounds__(patch_threads)
     matmul_pack(const Operand a, const Operand b, size_t k) {
   wait_for_previous_kernel();
   // Backwards, to start with what the measuring pass left in L2.
@@ -42,23 +52,7 @@ extern "C" __global__ void __launch_bounds__(product_threads, 1)
     matmul(const __grid_constant__ Operand a, const __grid_constant__ Operand b, float* c,
            unsigned char* suspects, const __grid_constant__ gemm::Problem problem) {
   extern __shared__ __align__(1024) unsigned char ring[];  // the period of the swizzle
-  const unsigned chunks = (problem.k + chunk_depth - 1) / chunk_depth;
   wait_for_previous_kernel();
-  using Work = GuardedTiles<COLUMNS / panel_lines>;
-  Product<Work>{Work{a, b, {c, problem}, chunks, suspects}}.run(ring);
-}
-
-/// With K = 0 there has been no product, and this does all there is to do.
-extern "C" __global__ void __launch_bounds__(repair_shape.threads(), 1)
-    matmul_repair(const float* a, const float* b, float* c, const unsigned long long* suspects,
-                  const __grid_constant__ gemm::Problem problem) {
-  extern __shared__ __align__(1024) unsigned char ring[];
-  wait_for_previous_kernel();
-  const unsigned long long flags = problem.k == 0 ? ~0ULL : suspects[blockIdx.x];
-  if (flags == 0) return;
-  const unsigned across = (problem.n + panel_lines - 1) / panel_lines;
-  const gemm::BlockTile<float, repair_shape> tile(
-      a, b, problem, {blockIdx.x / across, blockIdx.x % across}, {0, problem.k}, ring);
-  tile.store(tile.multiply(), {c, problem},
-             [flags](int row) { return (flags >> row / 16 * 8 & 1) != 0; });
+  GuardedTiles<COLUMNS / panel_lines> tiles{a, b, problem, {c, problem}, suspects};
+  Product<decltype(tiles)>{tiles}.run(ring, [&] { tiles.repair(ring); });
 }

@@ -24,9 +24,11 @@ struct GuardedTiles {
 
   const Operand& a;
   const Operand& b;
+  const gemm::Problem& problem;
   gemm::Output<float> output;
-  unsigned chunks;
-  unsigned char* suspects;  ///< The flags of each 128 x 128 tile of C, counted along the rows.
+  unsigned char* suspects;  ///< The flags of each 128 x 128 square of C, counted along the rows.
+  unsigned chunks = chunks_of(problem.k);
+  bool any_suspect = false;  ///< Among this warp's rows, so far.
 
   __device__ const unsigned char* a_panels() const { return a.panels; }
   __device__ const unsigned char* b_panels() const { return b.panels; }
@@ -38,8 +40,8 @@ struct GuardedTiles {
   }
 
   /// Adds the last chunk and undoes the scaling. If the guard fails anywhere in the warp's rows, it
-  /// leaves them as they were, for the repair kernel may need them.
-  __device__ void finish(Corner corner, const Fragment& total, const Fragment& last) const {
+  /// leaves them as they were, for the repair may need them.
+  __device__ void finish(Corner corner, const Fragment& total, const Fragment& last) {
     const Size top = Size{corner.row} * panel_lines + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
     const Size left = Size{corner.column} * panel_lines + threadIdx.x % 4 * 2;
     const ScaledLine rows[] = {scaled(a.ranges[top]), scaled(a.ranges[top + 8])};
@@ -57,15 +59,41 @@ struct GuardedTiles {
       pairs[i / 2].values[i % 2] = unscale(total[i] + last[i], row.exponent + column.exponent);
     }
     suspect = __any_sync(~0U, suspect);
-    const unsigned flags_across = (b.lines + panel_lines - 1) / panel_lines;
-    if (threadIdx.x % 32 == 0 && corner.column < flags_across) {
-      suspects[(Size{corner.row} * flags_across + corner.column) * flags_per_tile +
-               threadIdx.x / 32] = suspect;
-    }
+    any_suspect |= suspect;
+    if (threadIdx.x % 32 == 0 && is_inside(corner)) flags(corner)[threadIdx.x / 32] = suspect;
     if (!suspect) output.store(top, left, pairs, [](int r) { return int2{r % 2 * 8, r / 2 * 8}; });
   }
 
+  /// Computes the rows that finish() left, on the FMA units. All the block's remaining threads call
+  /// this, once they need the ring no more.
+  __device__ void repair(void* ring) const {
+    if (!__syncthreads_or(any_suspect)) return;
+    for (unsigned i = blockIdx.x; i < tiles(); i += gridDim.x) {
+#pragma unroll 1
+      for (unsigned p = 0; p < Panels; ++p) {
+        const Corner square{tile(i).row, tile(i).column + p};
+        if (is_inside(square)) repair(square, ring);
+      }
+    }
+  }
+
  private:
+  __device__ void repair(Corner square, void* ring) const {
+    const auto bytes = *reinterpret_cast<const unsigned long long*>(flags(square));
+    if (bytes == 0) return;
+    const gemm::BlockTile<float, repair_shape> tile(a.values, b.values, problem, square,
+                                                    {0, problem.k}, ring);
+    tile.store(tile.multiply(), output,
+               [bytes](int row) { return (bytes >> row / 16 * 8 & 1) != 0; });
+    __syncthreads();
+  }
+
+  __device__ unsigned squares_across() const { return (b.lines + panel_lines - 1) / panel_lines; }
+  __device__ bool is_inside(Corner square) const { return square.column < squares_across(); }
+  __device__ unsigned char* flags(Corner square) const {
+    return suspects + (Size{square.row} * squares_across() + square.column) * flags_per_square;
+  }
+
   __device__ unsigned tiles_down() const { return a.padded_lines / panel_lines; }
   __device__ unsigned tiles_across() const { return b.padded_lines / (Panels * panel_lines); }
 

@@ -47,9 +47,15 @@ __device__ inline void start_products(float (&partial)[Count], Descriptor a, Des
 /// each square of its `output`, whose sums come in two parts.
 template <class Work>
 struct Product {
-  const Work& work;
+  Work& work;
 
   __device__ void run(const void* shared_memory) const {
+    run(shared_memory, [] {});
+  }
+
+  /// The threads that multiply end by calling `afterwards`; the others exit.
+  template <class Afterwards>
+  __device__ void run(const void* shared_memory, Afterwards afterwards) const {
     Ring ring(shared_memory);
     ring.create_barriers(1, 8);
 
@@ -62,6 +68,7 @@ struct Product {
       hopper::grow_registers<232>();
       for (unsigned i = blockIdx.x; i < work.tiles(); i += gridDim.x)
         multiply(ring, work.tile(i), warpgroup);
+      afterwards();
     }
   }
 

@@ -11,6 +11,15 @@ constexpr float faint_below = 0x1p-2F;
 /// The most that rounding a faint value to the two parts can change it.
 constexpr float faint_error = 0x1p-25F;
 
+__device__ inline bool is_faint(float value, float scale) {
+  return value != 0 && fabsf(value * scale) < faint_below;
+}
+
+/// As LineRange::peak_bits has them.
+__device__ inline unsigned magnitude_bits(float value) {
+  return __float_as_uint(value) & 0x7FFFFFFFU;
+}
+
 /// 2^exponent, for exponents from -126 to 127.
 __device__ inline float power_of_two(int exponent) {
   return __int_as_float((exponent + 127) << 23);

@@ -15,7 +15,7 @@ using namespace split;
 /// flags.
 struct Tiling {
   Tiling(const Extent& extent, Size tile_columns)
-      : chunks(ceil_div(extent.k, chunk_depth)),
+      : chunks(chunks_of(extent.k)),
         a_lines(ceil_div(extent.m, panel_lines) * panel_lines),
         b_lines(ceil_div(extent.n, tile_columns) * tile_columns),
         tiles(a_lines / panel_lines * (b_lines / tile_columns)),
@@ -26,8 +26,13 @@ struct Tiling {
     return count / panel_lines * chunks * panel_bytes;
   }
   [[nodiscard]] Size range_bytes() const { return lines() * sizeof(LineRange); }
-  [[nodiscard]] Size flag_bytes() const { return squares * flags_per_tile; }
+  [[nodiscard]] Size flag_bytes() const { return squares * flags_per_square; }
   [[nodiscard]] Size bytes() const { return packed_bytes(lines()) + range_bytes() + flag_bytes(); }
+
+  [[nodiscard]] Size sheaf_threads() const {
+    return ceil_div(chunks * sheaf_threads_per_chunk, 32) * 32;
+  }
+  [[nodiscard]] bool fits_sheaves() const { return sheaf_threads() <= sheaf_most_threads; }
 
   [[nodiscard]] LaunchConfig product_config(Size sms) const {
     return {.grid = std::min(tiles, sms),
@@ -60,18 +65,19 @@ Extent fitting_piece(const Job& job, Size columns) {
 
 double piece_us(const Tiling& tiling, Size columns, Size sms) {
   const double square_us = 4.3 + (columns == panel_lines ? 0.92 : 0.89) * as_real(tiling.chunks);
-  return launch_us + (columns == panel_lines ? 11 : 16) +
-         memory_us(3 * as_real(tiling.packed_bytes(tiling.lines()))) +
+  const double pass_us = memory_us(as_real(tiling.packed_bytes(tiling.lines())));
+  const double prepare_us = tiling.fits_sheaves() ? 2 * pass_us : 7 + 3 * pass_us;
+  return launch_us + (columns == panel_lines ? 3 : 8) + prepare_us +
          as_real(ceil_div(tiling.tiles, sms) * columns / panel_lines) * square_us;
 }
 
 class SplitLauncher {
  public:
   SplitLauncher(const Module& module, Size columns, Size sms, const Extent& piece)
-      : measure_(module.function("matmul_measure")),
+      : prepare_(module.function("matmul_prepare")),
+        measure_(module.function("matmul_measure")),
         pack_(module.function("matmul_pack")),
         product_(module.function("matmul")),
-        repair_(module.function("matmul_repair")),
         columns_(columns),
         sms_(sms),
         piece_(piece) {}
@@ -109,30 +115,30 @@ class SplitLauncher {
                                tiling.packed_bytes(first)};
     };
     const auto following = [&](LaunchConfig config) {
-      config.programmatic = p.k != 0;
+      config.programmatic = true;
       return o.on_stream(std::move(config));
     };
 
-    if (p.k != 0) {
-      const Operand a = operand(o.a, p.m, p.a, 0, tiling.a_lines);
-      const Operand b = operand(o.b, p.n, p.b, tiling.a_lines, tiling.b_lines);
-      const LaunchConfig prepare{.grid = tiling.lines() / prepare_lines * tiling.chunks,
-                                 .block = prepare_threads};
+    const Operand a = operand(o.a, p.m, p.a, 0, tiling.a_lines);
+    const Operand b = operand(o.b, p.n, p.b, tiling.a_lines, tiling.b_lines);
+    if (tiling.fits_sheaves()) {
+      const LaunchConfig sheaves{.grid = tiling.lines() / sheaf_lines,
+                                 .block = tiling.sheaf_threads()};
+      prepare_.launch(o.on_stream(sheaves), a, b, p.k);
+    } else {
+      const LaunchConfig patches{.grid = tiling.lines() / patch_lines * tiling.chunks,
+                                 .block = patch_threads};
       ranges.fill({}, o.stream);
-      measure_.launch(o.on_stream(prepare), a, b, p.k);
-      pack_.launch(following(prepare), a, b, p.k);
-      product_.launch(following(tiling.product_config(sms_)), a, b, o.c, flags, p);
+      measure_.launch(o.on_stream(patches), a, b, p.k);
+      pack_.launch(following(patches), a, b, p.k);
     }
-    repair_.launch(following({.grid = tiling.squares,
-                              .block = repair_shape.threads(),
-                              .shared_bytes = repair_shape.shared_bytes()}),
-                   o.a, o.b, o.c, flags, p);
+    product_.launch(following(tiling.product_config(sms_)), a, b, o.c, flags, p);
   }
 
+  Function prepare_;
   Function measure_;
   Function pack_;
   Function product_;
-  Function repair_;
   Size columns_;
   Size sms_;
   Extent piece_;
