@@ -21,7 +21,10 @@ std::vector<MatmulShape> shapes_for(const Variant& variant, bool emulated) {
     return {{few, 301, 77}, {1, 3, 9001}, {301, few, 3}, {44, 1, emulated ? 600U : 20000U}};
   }
   if (emulated) return {{33, 37, 19}, {8, 12, 300}};
-  if (kernel == "resident") return {{1, 1, 1}, {131, 259, 65}, {256, 1024, 128}, {9001, 20, 448}};
+  if (kernel == "resident") {
+    return {{1, 1, 1},       {131, 259, 65}, {256, 1024, 128},
+            {9001, 20, 448}, {1, 4, 4},      {133, 260, 316}};
+  }
   std::vector<MatmulShape> shapes{{1, 1, 1}, {131, 259, 65}, {256, 512, 128}, {20, 36, 5000}};
   // On an H100, one round of tiles and a tail of three.
   if (kernel.starts_with("fed"))
@@ -63,9 +66,13 @@ TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
 TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
   const auto try_all = [&]<class T>(T) {
     for (const Variant& variant : Blas(gpu()).variants<T>()) {
-      const MatmulShape shape{variant.text("KERNEL") == "thin" ? 1U : 21U, 35, 330};
+      const std::string& kernel = variant.text("KERNEL");
       for (const std::size_t cap : {0, 1 << 20}) {
-        if (cap == 0 && variant.text("KERNEL") == "split") continue;
+        if (cap == 0 && kernel == "split") continue;
+        // `resident` has no parts, but another kernel for aligned rows.
+        const bool aligned = cap == 0 && kernel == "resident";
+        const MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U,
+                                aligned ? 300U : 330U};
         const Matmul<T> plan(gpu(), shape, {.variant = variant, .max_workspace_bytes = cap});
         EXPECT_TRUE(ExactProduct<T>(shape).on_device(gpu(), plan)) << variant;
       }
@@ -175,7 +182,7 @@ using AsBlasOnGpu = OnGpu;
 
 TEST_F(AsBlasOnGpu, ARepeatedCallAllocatesNothing) {
   const Blas blas(gpu());
-  for (const MatmulShape& shape : {long_k, {1100, 900, 600}, {500, 1, 500}}) {
+  for (const MatmulShape& shape : {long_k, {1100, 900, 600}, {500, 1, 500}, {256, 20000, 128}}) {
     EXPECT_TRUE(ExactProduct<float>(shape).on_device(
         gpu(), [&](const auto& a, const auto& b, const auto& c) {
           blas.matmul(shape, a, b, c);
@@ -183,6 +190,17 @@ TEST_F(AsBlasOnGpu, ARepeatedCallAllocatesNothing) {
           blas.matmul(shape, a, b, c);
           EXPECT_EQ(bench::allocation_count(), before);
         }));
+  }
+}
+
+// Each ring goes round many times, while the other warpgroup keeps shared memory busy.
+TEST_F(AsBlasOnGpu, AStreamedOperandIsReadBeforeItsSlotIsFilledAgain) {
+  if (!gpu().device().has(Feature::wgmma)) GTEST_SKIP() << "needs a newer GPU";
+  const MatmulShape shape{4096, 4096, 256};
+  const ExactProduct<float> product(shape);
+  for (const char* variant : {"KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b"}) {
+    const Matmul<float> plan(gpu(), shape, {.variant = Variant::parse(variant)});
+    for (int run = 0; run < 5; ++run) EXPECT_TRUE(product.on_device(gpu(), plan)) << variant;
   }
 }
 
