@@ -23,7 +23,10 @@ struct Run {
 
 Run by_lapack(const Matrix& a) {
   Run run{a};
-  run.ms = example::wall_ms([&] { run.failed_pivot = factor_by_lapack(run.u); });
+  run.ms = example::best_ms([&] {
+    run.u = a;
+    return example::wall_ms([&] { run.failed_pivot = factor_by_lapack(run.u); });
+  });
   return run;
 }
 
@@ -31,11 +34,10 @@ Run on_gpu(const ptxrt::Context& gpu, const Matrix& a, CholeskyKernel kernel) {
   Run run{a};
   const ptxrt::Cholesky<float> factor(gpu, {.n = a.rows}, {.kernel = kernel});
   const auto matrix = gpu.allocate<float>(a.values.size());
-  // A first launch also pays for getting its code to the device, so a short run is done twice.
-  for (int attempt = 0; attempt < 2 && run.ms < 100; ++attempt) {
+  run.ms = example::best_ms([&] {
     matrix.upload(a.values);
-    run.ms = gpu.time_ms([&] { factor(matrix); });  // In place.
-  }
+    return gpu.time_ms([&] { factor(matrix); });  // In place.
+  });
   run.failed_pivot = factor.result(matrix).failed_pivot;
   matrix.download(run.u.values);
   return run;

@@ -97,6 +97,11 @@ double wall_ms(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
+double best_ms(const std::function<double()>& timed) {
+  const double first = timed();
+  return first > 500 ? first : std::min({first, timed(), timed()});
+}
+
 template <class T>
 bool is_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
   const auto verdict = verify_product(a, b, c, reference_product(a, b));

@@ -48,6 +48,10 @@ int run(Program program, std::span<char*> command_line, std::string_view usage);
 /// The time that `work` takes on the host's clock.
 double wall_ms(const std::function<void()>& work);
 
+/// The best of three times, since a first run also pays for waking the device or the threads. Slow
+/// work runs once.
+double best_ms(const std::function<double()>& timed);
+
 /// Whether `c` is A B within rounding, by OpenBLAS. If not, it prints the first wrong element.
 template <class T>
 bool is_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c);

@@ -24,11 +24,6 @@ Matrix by_three_loops(const Matrix& a, const Matrix& b) {
   return c;
 }
 
-/// The best of three, since a first run also pays for waking the device or the threads.
-double best_ms(const std::function<double()>& timed) {
-  return std::min({timed(), timed(), timed()});
-}
-
 bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& arguments) {
   const std::size_t n = arguments.number("--size", {.gpu = 1024, .emulator = 96});
   const ptxrt::MatmulShape shape{.m = n, .n = n, .k = n};
@@ -50,7 +45,8 @@ bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& argum
   };
   const auto on_cpu = [&](const std::string& name,
                           Matrix (*product)(const Matrix&, const Matrix&)) {
-    const double ms = best_ms([&] { return example::wall_ms([&] { c = product(a, b); }); });
+    const double ms =
+        example::best_ms([&] { return example::wall_ms([&] { c = product(a, b); }); });
     add_row(name, ms, ms);
   };
   const auto on_gpu = [&](const std::string& name, const ptxrt::Matmul<double>& product) {
@@ -62,7 +58,7 @@ bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& argum
       kernel_ms = std::min(kernel_ms, gpu.time_ms([&] { product(device_a, device_b, device_c); }));
       device_c.download(c.values);
     };
-    const double whole_ms = best_ms([&] { return example::wall_ms(round_trip); });
+    const double whole_ms = example::best_ms([&] { return example::wall_ms(round_trip); });
     add_row(name, kernel_ms, whole_ms);
   };
 
