@@ -12,10 +12,17 @@ namespace ptxrt::support {
 
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
-template <class... Values>
-std::string format(fmt::format_string<const Values&...> pattern, const Values&... values) {
-  return format_arguments(pattern, fmt::make_format_args(values...));
-}
+struct Formatter {
+  template <class... Values>
+  std::string operator()(fmt::format_string<const Values&...> pattern,
+                         const Values&... values) const {
+    return format_arguments(pattern, fmt::make_format_args(values...));
+  }
+};
+
+/// fmt::format. It is an object, because a call of a function with this name would also find
+/// std::format by argument-dependent lookup, and be ambiguous.
+inline constexpr Formatter format;
 
 /// Each item as `describe` gives it, with `separator` between.
 template <class Range, class Describe>

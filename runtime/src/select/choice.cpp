@@ -33,7 +33,8 @@ struct Filling {
   double share = 0;  ///< Of all its threads.
   std::string limit{};
 
-  Filling(const LaunchConfig& config, KernelResources kernel, const DeviceProperties& device) {
+  Filling(const LaunchConfig& config, KernelResources kernel, const Device& gpu) {
+    const DeviceProperties& device = gpu.properties();
     const std::size_t threads = volume(config.block);
     const std::size_t per_sm = device.limits.threads_per_sm;
     kernel.registers = kernel.registers.value_or(16);
@@ -60,7 +61,7 @@ struct Filling {
 class Chooser {
  public:
   Chooser(Members& members, const Question& question)
-      : members_(members), question_(question), device_(members.context().device().properties()) {
+      : members_(members), question_(question), device_(members.context().device()) {
     for (std::size_t i = 0; i < members.size(); ++i) {
       if (question.values != nullptr && !members.variant(i).includes(*question.values)) continue;
       attempt([&] {
@@ -208,7 +209,7 @@ class Chooser {
 
   Members& members_;
   const Question& question_;
-  const DeviceProperties& device_;
+  Device device_;
   std::vector<Candidate> candidates_;
   std::vector<std::size_t> failed_;
   std::exception_ptr first_failure_;
