@@ -25,6 +25,7 @@ ptxrt_library(ptx
   src/version.cpp
   support/activity.cpp
   support/files.cpp
+  support/fork.cpp
   support/format.cpp
   support/strings.cpp)
 set_source_files_properties(support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -88,9 +88,11 @@ ptxrt_library(runtime
   src/load/module.cpp
   src/load/obstacles.cpp
   src/load/report.cpp
+  src/memory/address_map.cpp
   src/memory/allocation.cpp
   src/memory/buffer.cpp
   src/memory/copy_2d.cpp
+  src/memory/deferred_releases.cpp
   src/memory/tensor_map.cpp
   src/profile/profiler.cpp
   src/profile/recorder.cpp

@@ -68,6 +68,7 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/load/image_test.cpp
   runtime/load/load_test.cpp
   runtime/memory/buffer_test.cpp
+  runtime/memory/release_test.cpp
   runtime/profile/profiler_test.cpp
   runtime/select/family_test.cpp
   runtime/select/tuner_test.cpp

@@ -82,6 +82,7 @@ Event Context::borrow_event(CUevent_st* native) const {
 void Context::synchronize() const {
   state_->require_no_capture();
   state_->captures().run_when_none([this] { state_->call(&Table::synchronize); });
+  state_->flush_releases();
 }
 
 std::optional<std::string> Context::fault() const { return state_->faults().first(); }

@@ -45,21 +45,31 @@ ContextState::ContextState(DeviceState& device, CUcontext borrowed)
         device.properties.name);
     call(&driver::Table::stream_create, &default_stream_, CU_STREAM_DEFAULT, 0);
   } catch (...) {
-    release();
+    close();
     throw;
   }
 }
 
-ContextState::~ContextState() { release(); }
+ContextState::~ContextState() { close(); }
 
-/// These two cannot be Owned, since what is Owned holds its context.
-void ContextState::release() noexcept {
-  if (default_stream_ != nullptr) {
-    note_release(try_call(&driver::Table::stream_destroy, default_stream_),
-                 driver_.stream_destroy.symbol);
-  }
+/// The default stream and the context cannot be Owned, since what is Owned holds its context.
+void ContextState::close() noexcept {
+  flush_releases();
+  if (default_stream_ != nullptr) release(&driver::Table::stream_destroy, default_stream_);
   if (!retained_ || driver_.forked) return;
+  const driver::RelaxedCapture relaxed(driver_);
   note_release(driver_.release_primary(device_.handle), driver_.release_primary.symbol);
+}
+
+void ContextState::flush_releases() const noexcept {
+  if (!support::forked_unsafely()) deferred_.flush();
+}
+
+void ContextState::wait_for_idle() const noexcept {
+  const driver::RelaxedCapture relaxed(driver_);
+  void* byte = nullptr;  // Freeing pinned memory waits for the context.
+  if (call_bound(&driver::Table::allocate_pinned, &byte, std::size_t{1}, 0U) == CUDA_SUCCESS)
+    release(&driver::Table::free_pinned, byte);
 }
 
 void ContextState::fail(CUresult result, std::string_view action) const {

@@ -9,7 +9,10 @@
 #include "driver/result.hpp"
 #include "launch/captures.hpp"
 #include "launch/fault_log.hpp"
+#include "memory/address_map.hpp"
+#include "memory/deferred_releases.hpp"
 #include "ptxrt/stream.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -38,19 +41,41 @@ class ContextState {
   [[nodiscard]] const DeviceProperties& properties() const { return device_.properties; }
 
   /// Calls an entry with this context current, then restores the caller's. The entry must exist.
+  /// If the driver runs out of memory, it is given the deferred releases and asked again.
   template <class Entry, class... Arguments>
   CUresult try_call(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
-    if (driver_.forked) return CUDA_ERROR_NOT_INITIALIZED;
-    CUcontext current = nullptr;
-    driver_.get_current(&current);
-    if (current == handle_) return (driver_.*entry)(arguments...);
-
-    if (const CUresult pushed = driver_.push_current(handle_); pushed != CUDA_SUCCESS)
-      return pushed;
-    const CUresult result = (driver_.*entry)(arguments...);
-    driver_.pop_current(&current);
-    return result;
+    const CUresult result = call_bound(entry, arguments...);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY) return result;
+    flush_releases();
+    return call_bound(entry, arguments...);
   }
+
+  /// Calls an entry that gives a driver object back. It spoils no capture, and a failure is logged.
+  template <class Entry, class... Arguments>
+  void release(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+    const driver::RelaxedCapture relaxed(driver_);
+    note_release(call_bound(entry, arguments...), (driver_.*entry).symbol);
+  }
+
+  /// Puts off a release that would wait for the whole context.
+  template <class Release>
+  void defer(const Release& release, Footprint footprint) const noexcept {
+    // The emulator has no queued work to wait for, and can then catch a use after the release.
+    if (properties().emulated) return release();
+    try {
+      if (deferred_.add(release, footprint)) flush_releases();
+    } catch (const std::exception&) {
+      release();
+    }
+  }
+
+  /// Carries out the deferred releases, which waits for all work in the context if there are any.
+  void flush_releases() const noexcept;
+
+  [[nodiscard]] std::size_t deferred_device_bytes() const { return deferred_.device_bytes(); }
+
+  /// Waits for the work on all streams. Unlike cuCtxSynchronize, it spoils no capture.
+  void wait_for_idle() const noexcept;
 
   /// As try_call(), for a launch on one of our streams. Such a stream tells the driver its context,
   /// so a thread that has none is spared the binding, which would be half of our cost. CUDA does
@@ -61,13 +86,14 @@ class ContextState {
     if (driver_.forked) return CUDA_ERROR_NOT_INITIALIZED;
     CUcontext current = nullptr;
     driver_.get_current(&current);
-    if (current == handle_) return (driver_.*entry)(arguments...);
-    if (current == nullptr && !driver::is_implicit(stream) &&
-        launches_unbound_.load(std::memory_order_relaxed)) {
+    if (current == handle_ || (current == nullptr && !driver::is_implicit(stream) &&
+                               launches_unbound_.load(std::memory_order_relaxed))) {
       const CUresult result = (driver_.*entry)(arguments...);
-      if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE)
+      if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_INVALID_HANDLE) {
+        launches_unbound_.store(false, std::memory_order_relaxed);
+      } else if (result != CUDA_ERROR_OUT_OF_MEMORY) {
         return result;
-      launches_unbound_.store(false, std::memory_order_relaxed);
+      }
     }
     return try_call(entry, arguments...);
   }
@@ -84,9 +110,6 @@ class ContextState {
     if (result != CUDA_SUCCESS) fail(result, action);
   }
   [[noreturn]] void fail(CUresult result, std::string_view action) const;
-
-  /// Notes a failure to release something, which destructors cannot throw.
-  void note_release(CUresult result, const char* symbol) const noexcept;
 
   /// Throws unless `other` is this context or null. `what` names the thing that belongs to it.
   void require_own(const ContextState* other, std::string_view what) const {
@@ -110,6 +133,7 @@ class ContextState {
   void require_no_capture() const;
 
   [[nodiscard]] Captures& captures() { return captures_; }
+  [[nodiscard]] AddressMap& allocations() { return allocations_; }
   [[nodiscard]] FaultLog& faults() const { return faults_; }
 
   /// Whether a capture or a profiler needs to see the work that is queued.
@@ -123,7 +147,24 @@ class ContextState {
   void set_recorder(const std::shared_ptr<Recorder>& recorder);
 
  private:
-  void release() noexcept;
+  template <class Entry, class... Arguments>
+  CUresult call_bound(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+    if (driver_.forked) return CUDA_ERROR_NOT_INITIALIZED;
+    CUcontext current = nullptr;
+    driver_.get_current(&current);
+    if (current == handle_) return (driver_.*entry)(arguments...);
+
+    if (const CUresult pushed = driver_.push_current(handle_); pushed != CUDA_SUCCESS)
+      return pushed;
+    const CUresult result = (driver_.*entry)(arguments...);
+    driver_.pop_current(&current);
+    return result;
+  }
+
+  /// Notes a failure to release something, which destructors cannot throw.
+  void note_release(CUresult result, const char* symbol) const noexcept;
+
+  void close() noexcept;
   bool note_fault(CUresult result) const;
   [[noreturn]] void refuse_foreign(const ContextState& other, std::string_view what) const;
 
@@ -136,7 +177,9 @@ class ContextState {
   std::atomic<bool> profiled_ = false;
   Captures captures_;
   mutable FaultLog faults_;
-  std::mutex recorder_mutex_;
+  mutable DeferredReleases deferred_{properties().memory_bytes / 16};
+  AddressMap allocations_;
+  support::Mutex recorder_mutex_;
   std::weak_ptr<Recorder> recorder_;
 };
 

@@ -64,13 +64,13 @@ Device open_gpu(int ordinal) {
 Device detail::open_device(const driver::Table& table, CUdevice handle,
                            std::optional<Version> emulated_driver) {
   struct Registry {
-    std::mutex mutex;
+    support::Mutex mutex;
     std::map<std::pair<const driver::Table*, CUdevice>, DeviceState> devices;
   };
-  static auto* const registry = new Registry;
+  Registry& registry = support::singleton([] { return Registry{}; });
 
-  const std::lock_guard lock(registry->mutex);
-  DeviceState& state = registry->devices[{&table, handle}];
+  const std::lock_guard lock(registry.mutex);
+  DeviceState& state = registry.devices[{&table, handle}];
   if (state.driver == nullptr) {
     state.properties = query(table, handle);
     state.properties.emulated = emulated_driver.has_value();

@@ -2,10 +2,10 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 
 #include "driver/table.hpp"
 #include "ptxrt/device.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -18,7 +18,7 @@ struct DeviceState {
   bool launches_cooperatively = false;
   bool has_memory_pools = false;
 
-  std::mutex mutex;
+  support::Mutex mutex;
   std::weak_ptr<ContextState> primary;
   std::map<CUcontext, std::weak_ptr<ContextState>> borrowed;
 };

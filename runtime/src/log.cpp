@@ -8,10 +8,9 @@
 #include <spdlog/sinks/dist_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
-#include <mutex>
-
 #include "logging.hpp"
 #include "support/files.hpp"
+#include "support/fork.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -38,6 +37,8 @@ class CallbackSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex
 };
 
 struct Log {
+  using Outlet = spdlog::sinks::dist_sink<support::Mutex>;
+
   Log() {
     terminal->set_pattern("[%n] %^%l%$: %v");
     outlet->add_sink(terminal);
@@ -52,15 +53,12 @@ struct Log {
   }
 
   spdlog::sink_ptr terminal = std::make_shared<spdlog::sinks::stderr_color_sink_st>();
-  std::shared_ptr<spdlog::sinks::dist_sink_mt> outlet =
-      std::make_shared<spdlog::sinks::dist_sink_mt>();
+  std::shared_ptr<Outlet> outlet = std::make_shared<Outlet>();
   spdlog::logger logger{"ptxrt", outlet};
 };
 
-/// Never destroyed: a static object's destructor may still log.
 Log& the_log() {
-  static auto* const log = new Log;
-  return *log;
+  return support::singleton([] { return Log(); });
 }
 
 }  // namespace

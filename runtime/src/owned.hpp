@@ -2,26 +2,27 @@
 #pragma once
 
 #include <memory>
-#include <tuple>
 
 #include "context_state.hpp"
 
 namespace ptxrt::detail {
 
-/// Whether queued work may still use the object, so that its release has to wait.
-enum class Release { at_once, when_idle };
+enum class Release {
+  at_once,    ///< The driver's call returns without waiting, even if queued work uses the object.
+  when_idle,  ///< The driver's call waits for the whole context, so it goes to DeferredReleases.
+};
 
-/// A driver object, released by a table entry that may take a stream too. It keeps its context
-/// alive.
-template <class Handle, class... Queue>
+/// A driver object, released by a table entry. It keeps its context alive.
+template <class Handle>
 class Owned {
  public:
-  using Releaser = driver::Entry<Handle, Queue...> driver::Table::*;
+  using Releaser = driver::Entry<Handle> driver::Table::*;
 
   /// Starts empty: the driver creates the object straight into receive(), so that there is no
   /// moment at which an exception could lose it.
-  Owned(std::shared_ptr<ContextState> context, Releaser releaser, Release when, Queue... queue)
-      : context_(std::move(context)), releaser_(releaser), when_(when), queue_(queue...) {}
+  Owned(std::shared_ptr<ContextState> context, Releaser releaser, Release when,
+        Footprint footprint = {})
+      : context_(std::move(context)), releaser_(releaser), when_(when), footprint_(footprint) {}
   Owned(const Owned&) = delete;
   Owned(Owned&&) = delete;
   Owned& operator=(const Owned&) = delete;
@@ -29,16 +30,14 @@ class Owned {
 
   ~Owned() {
     if (handle_ == Handle{}) return;
-    context_->captures().release_when_none(
-        [context = context_, releaser = releaser_, when = when_, handle = handle_, queue = queue_] {
-          if (when == Release::when_idle) {
-            context->note_release(context->try_call(&driver::Table::synchronize), "waiting");
-          }
-          const auto release = [&](Queue... stream) {
-            return context->try_call(releaser, handle, stream...);
-          };
-          context->note_release(std::apply(release, queue), (context->driver().*releaser).symbol);
-        });
+    const auto release = [&context = *context_, releaser = releaser_, handle = handle_] {
+      context.release(releaser, handle);
+    };
+    if (when_ == Release::at_once) {
+      release();
+    } else {
+      context_->defer(release, footprint_);
+    }
   }
 
   [[nodiscard]] Handle* receive() { return &handle_; }
@@ -49,15 +48,15 @@ class Owned {
   std::shared_ptr<ContextState> context_;
   Releaser releaser_;
   Release when_;
-  std::tuple<Queue...> queue_;
+  Footprint footprint_;
   Handle handle_{};
 };
 
-template <class Handle, class... Queue>
+template <class Handle>
 auto make_owned(std::shared_ptr<ContextState> context,
-                driver::Entry<Handle, Queue...> driver::Table::*releaser, Release when,
-                Queue... queue) {
-  return std::make_shared<Owned<Handle, Queue...>>(std::move(context), releaser, when, queue...);
+                driver::Entry<Handle> driver::Table::*releaser, Release when,
+                Footprint footprint = {}) {
+  return std::make_shared<Owned<Handle>>(std::move(context), releaser, when, footprint);
 }
 
 /// A pointer to the owner's context that keeps the owner alive: all that a public handle needs.

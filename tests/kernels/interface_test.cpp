@@ -161,6 +161,24 @@ TEST_P(AsBlas, AProductCanBeCapturedAndReplayed) {
   }
 }
 
+TEST_P(AsBlas, AGraphKeepsTheOperandsAndTheWorkspaceOfEveryVariant) {
+  const std::size_t n = gpu().device().is_emulated() ? 4 : 256;
+  const auto filled = [&](std::size_t count, float value) {
+    return gpu().upload(std::vector<float>(count, value));
+  };
+  for (const Variant& variant : Blas(gpu()).variants<float>()) {
+    const std::size_t m = variant.text("KERNEL") == "thin" ? 1 : n;
+    const auto c = filled(m * n, NAN);
+    const Graph graph = gpu().capture([&] {
+      Matmul<float>(gpu(), {m, n, n}, {.variant = variant})(filled(m * n, 1), filled(n * n, 2), c);
+    });
+    gpu().synchronize();  // Frees whatever the graph does not keep.
+    const std::array reusers{filled(m * n, 7), filled(n * n, 7)};
+    graph.launch();
+    EXPECT_THAT(c.download(), testing::Each(static_cast<float>(2 * n))) << variant;
+  }
+}
+
 TEST_P(AsBlas, TuningChoosesTheKernelAndItsResultsCanBeKept) {
   const MatmulShape shape{20, 30, 40};
   const Blas blas(gpu());

@@ -1,6 +1,7 @@
 // Kernel arguments. docs/runtime.md has the rules by which they must match the parameters.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -29,6 +30,13 @@ template <DeviceValue T>
 RawBytes as_bytes(const T& value) {
   return {std::as_bytes(std::span(&value, 1))};
 }
+
+/// An argument, with the buffers that the kernel reaches through it; see holding().
+template <class T, class Regions>
+struct Holding {
+  T value;
+  Regions memory;
+};
 
 namespace detail {
 
@@ -63,8 +71,8 @@ struct Argument {
   std::size_t size;
   std::uint64_t bits;  ///< A pointer; or an integer, extended, so that it serves any width.
   const void* data;    ///< Where the value is, if not in `bits`.
-  const Region* memory;
-  const char* type;  ///< From mention().
+  std::span<const Region> memory;  ///< What a graph must keep alive for it.
+  const char* type;                ///< From mention().
 };
 
 template <class T>
@@ -81,7 +89,7 @@ inline constexpr bool is_span<std::span<T, Extent>> = true;
 template <class T>
 Argument describe(const T& value) {
   using enum Argument::Kind;
-  Argument argument{bytes, Element::any, sizeof(T), 0, nullptr, nullptr, mention<T>()};
+  Argument argument{bytes, Element::any, sizeof(T), 0, nullptr, {}, mention<T>()};
   const auto pointer_to = [&argument](std::uint64_t address, Element element) {
     argument.kind = pointer;
     argument.element = element;
@@ -91,7 +99,7 @@ Argument describe(const T& value) {
 
   if constexpr (DeviceRange<T>) {
     pointer_to(value.address(), element_of<typename T::Value>());
-    argument.memory = &value.region();
+    argument.memory = {&value.region(), 1};
   } else if constexpr (std::is_same_v<T, DevicePointer>) {
     pointer_to(value.address, Element::any);
   } else if constexpr (std::is_null_pointer_v<T>) {
@@ -117,12 +125,43 @@ Argument describe(const T& value) {
   return argument;
 }
 
+template <class T, class Regions>
+Argument describe(const Holding<T, Regions>& holder) {
+  Argument argument = describe(holder.value);
+  argument.memory = holder.memory;
+  return argument;
+}
+
 /// Where the driver reads the argument. It only reads, whatever its signature says.
 inline void* slot_of(const Argument& argument) {
   return const_cast<void*>(argument.data != nullptr ? argument.data : &argument.bits);
 }
 
 }  // namespace detail
+
+/// Passes `value` as it is, and says that the kernel reaches `buffers` through it. The launch
+/// checks that they belong to the kernel's context, and a Graph or an ArgumentList keeps them
+/// alive. Allocates nothing.
+template <DeviceValue T, detail::DeviceRange... Buffers>
+auto holding(const T& value, const Buffers&... buffers) {
+  return Holding<T, std::array<detail::Region, sizeof...(Buffers)>>{value, {buffers.region()...}};
+}
+
+/// The same for a buffer whose elements point to other buffers.
+template <detail::DeviceRange Table, detail::DeviceRange... Buffers>
+auto holding(const Table& table, const Buffers&... buffers) {
+  return holding(table.data(), table, buffers...);
+}
+
+/// The same for a number of buffers that is known only at run time. This one allocates.
+template <class T, detail::DeviceRange Range>
+auto holding(const T& value, const std::vector<Range>& buffers) {
+  const auto alone = holding(value);
+  std::vector<detail::Region> memory(alone.memory.begin(), alone.memory.end());
+  for (const Range& buffer : buffers) memory.push_back(buffer.region());
+  return Holding<decltype(alone.value), std::vector<detail::Region>>{alone.value,
+                                                                     std::move(memory)};
+}
 
 /// Arguments put together at run time. It copies values, and keeps buffers alive.
 class ArgumentList {

@@ -194,8 +194,8 @@ class View {
   detail::Region region_;
 };
 
-/// An allocation of device memory; see Context::allocate() and upload(). It is freed with its last
-/// view, after any work that is still queued.
+/// An allocation of device memory; see Context::allocate() and upload(). Destroying its last view
+/// does not wait: the memory is freed later, after any work that is still queued.
 template <DeviceValue T>
 class Buffer : public View<T> {
  public:

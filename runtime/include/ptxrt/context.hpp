@@ -110,6 +110,7 @@ class Context {
     require_owns(view.region(), what);
   }
 
+  /// Memory of destroyed buffers counts as free, even while its release is deferred.
   [[nodiscard]] MemoryInfo memory() const;
 
   /// Where work goes unless another stream is given. It is a stream like any that create_stream()
@@ -145,7 +146,8 @@ class Context {
     return stop.elapsed_ms_since(start);
   }
 
-  /// Waits for the work on all streams, and throws if any of it faulted.
+  /// Waits for the work on all streams, and throws if any of it faulted. Then gives the memory of
+  /// destroyed buffers and modules back to the driver.
   void synchronize() const;
 
   /// The first fault that any call has met, with the kernels that were launched just before it.

@@ -14,8 +14,9 @@ struct GraphState;
 }
 
 /// Work that was recorded once, to be queued again by a single call; see Context::capture(). It
-/// keeps its modules alive, and the buffers that were copied or passed as arguments; host memory is
-/// the caller's to keep. Copies refer to the same graph, and any thread may use it.
+/// keeps its modules alive, and every buffer that was copied, or whose address stands in an
+/// argument, or that holding() named. Host memory other than a PinnedBuffer is the caller's to
+/// keep. Copies refer to the same graph, and any thread may use it.
 class Graph {
  public:
   /// Queues the whole graph. Allocates nothing.

@@ -10,20 +10,37 @@
 
 namespace ptxrt {
 
+namespace detail {
+
+/// The type that the kernel receives: T itself, or what a Holding wraps.
+template <class T>
+struct Unwrap {
+  using Type = T;
+};
+template <class T, class Regions>
+struct Unwrap<Holding<T, Regions>> {
+  using Type = T;
+};
+template <class T>
+using Unwrapped = typename Unwrap<T>::Type;
+
+}  // namespace detail
+
 /// What a typed launcher accepts for each kind of parameter.
 namespace arg {
 
 /// Its value is still checked against the parameter's range at launch.
 template <class T>
-concept Integer = std::integral<T> || std::is_enum_v<T>;
+concept Integer = std::integral<detail::Unwrapped<T>> || std::is_enum_v<T>;
 
 /// A buffer, a view or a pointer whose elements convert to Element, nullptr, or a DevicePointer.
 template <class T, class Element>
-concept PointerTo =
-    std::same_as<T, DevicePointer> || (std::is_scalar_v<T> && std::convertible_to<T, Element*>) ||
-    (detail::DeviceRange<T> && requires(const T& view) {
-      { view.data() } -> std::convertible_to<Element*>;
-    });
+concept PointerTo = std::same_as<detail::Unwrapped<T>, DevicePointer> ||
+                    (std::is_scalar_v<detail::Unwrapped<T>> &&
+                     std::convertible_to<detail::Unwrapped<T>, Element*>) ||
+                    (detail::DeviceRange<T> && requires(const T& view) {
+                      { view.data() } -> std::convertible_to<Element*>;
+                    });
 
 /// For 64 bits that may be either.
 template <class T>
@@ -31,8 +48,9 @@ concept IntegerOrPointer = Integer<T> || PointerTo<T, const volatile void>;
 
 /// For a struct, or a parameter of which only the size is known.
 template <class T, std::size_t Bytes>
-concept Sized = std::same_as<T, RawBytes> || (Bytes == sizeof(void*) && detail::DeviceRange<T>) ||
-                (DeviceValue<T> && sizeof(T) == Bytes);
+concept Sized = std::same_as<detail::Unwrapped<T>, RawBytes> ||
+                (Bytes == sizeof(void*) && detail::DeviceRange<T>) ||
+                (DeviceValue<detail::Unwrapped<T>> && sizeof(detail::Unwrapped<T>) == Bytes);
 
 }  // namespace arg
 

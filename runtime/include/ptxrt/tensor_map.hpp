@@ -9,7 +9,7 @@
 namespace ptxrt {
 
 /// A CUtensorMap. Pass it for a `const __grid_constant__` parameter of 128 bytes aligned to 64. It
-/// does not keep its memory alive.
+/// does not own its memory: for a graph, pass it as holding(map, view).
 struct alignas(64) TensorMap {
   std::array<std::byte, 128> bytes;
 };

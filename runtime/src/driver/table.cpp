@@ -4,6 +4,7 @@
 
 #include "driver/result.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
+#include "support/fork.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::driver {
@@ -48,6 +49,7 @@ Version version_of(const Table& table) {
 }
 
 const Table& installed() {
+  const support::ForkGuard opening;
   static Table table = open_installed();
   [[maybe_unused]] static const int watching =
       pthread_atfork(nullptr, nullptr, [] { table.forked = true; });

@@ -118,6 +118,7 @@ struct Table {
   Entry<float*, CUevent, CUevent> event_elapsed{from, "cuEventElapsedTime"};
 
   Entry<CUstream, CUstreamCaptureMode> begin_capture{from, "cuStreamBeginCapture_v2"};
+  Entry<CUstreamCaptureMode*> exchange_capture_mode{from, "cuThreadExchangeStreamCaptureMode"};
   Entry<CUstream, CUgraph*> end_capture{from, "cuStreamEndCapture"};
   Entry<CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, std::size_t*>
       capture_info{from, "cuStreamGetCaptureInfo_v2"};
@@ -141,6 +142,26 @@ void initialise(const Table& table);
 
 /// The CUDA version of a table's driver.
 Version version_of(const Table& table);
+
+/// While a stream is captured in global or thread-local mode, a call that allocates or releases
+/// invalidates the capture, unless the calling thread's own mode is relaxed. This makes it so.
+class RelaxedCapture {
+ public:
+  explicit RelaxedCapture(const Table& table) : table_(table) { exchange(); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture(RelaxedCapture&&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(RelaxedCapture&&) = delete;
+  ~RelaxedCapture() { exchange(); }
+
+ private:
+  void exchange() noexcept {
+    if (!table_.forked) table_.exchange_capture_mode(&mode_);
+  }
+
+  const Table& table_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
 
 /// The legacy and the per-thread stream, which belong to whichever context is current.
 inline bool is_implicit(CUstream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 2; }

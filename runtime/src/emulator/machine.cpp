@@ -13,13 +13,12 @@ namespace ptxrt::emulator {
 namespace {
 
 struct Registry {
-  std::mutex mutex;
+  support::Mutex mutex;
   std::deque<Machine> machines;
 };
 
 Registry& registry() {
-  static auto* const only = new Registry;
-  return *only;
+  return support::singleton([] { return Registry{}; });
 }
 
 /// Trivially destructible, because static objects may still make calls after a thread's own are

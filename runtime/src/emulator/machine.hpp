@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <list>
-#include <mutex>
 
 #include "emulator/failure.hpp"
 #include "emulator/launch.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::emulator {
 
@@ -15,7 +15,7 @@ struct Machine {
   explicit Machine(const Model& stands_for) : model(stands_for), memory(model.sanitize) {}
 
   const Model model;
-  std::mutex mutex;
+  support::Mutex mutex;
   int references = 0;
   std::optional<Failure> fault;  ///< As on a GPU, it fails every later call on the context.
   GlobalMemory memory;

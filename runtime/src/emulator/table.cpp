@@ -71,6 +71,8 @@ void serve_contexts(driver::Table& table) {
     return guarded([&] { *context = reinterpret_cast<CUcontext>(pop_current()); });
   };
   table.synchronize.function = report_fault;
+  // The emulator has no call that a capture forbids, so a thread's mode makes no difference.
+  table.exchange_capture_mode.function = [](CUstreamCaptureMode*) { return CUDA_SUCCESS; };
 }
 
 CUresult load_module(CUmodule* handle, const void* image, unsigned count, CUjit_option* keys,
@@ -160,7 +162,7 @@ void serve_functions(driver::Table& table) {
 }  // namespace
 
 const driver::Table& table() {
-  static const driver::Table served = [] {
+  return support::singleton([] {
     driver::Table table;
     serve_devices(table);
     serve_contexts(table);
@@ -170,8 +172,7 @@ const driver::Table& table() {
     serve_streams(table);
     serve_graphs(table);
     return table;
-  }();
-  return served;
+  });
 }
 
 }  // namespace ptxrt::emulator

@@ -70,10 +70,12 @@ std::string type_name(const Argument& argument) {
   std::string_view text = argument.type;
   text.remove_prefix(text.find("T = ") + 4);
   std::string name(text.substr(0, text.rfind(']')));
-  // g++ has its own spelling of some types.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> respellings{{
+  // g++ and clang each have their own spelling of some types.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> respellings{{
       {"ptxrt::", ""},
       {"{anonymous}::", ""},
+      {"(anonymous namespace)::", ""},
+      {" *", "*"},
       {"long long unsigned int", "unsigned long long"},
       {"long unsigned int", "unsigned long"},
       {"short unsigned int", "unsigned short"},
@@ -157,10 +159,10 @@ void ArgumentCheck::refuse(std::span<const Argument> arguments, const ContextSta
   };
 
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (is_foreign(arguments[i], context)) {
-      throw error({format("is memory of a context on {}, but the kernel was loaded in one on {}",
-                          to_string(arguments[i].memory->context()->device()),
-                          to_string(context.device()))},
+    if (const ContextState* owner = foreign_owner(arguments[i], context)) {
+      throw error({format("{} memory of a context on {}, but the kernel was loaded in one on {}",
+                          arguments[i].kind == Kind::pointer ? "is" : "holds",
+                          to_string(owner->device()), to_string(context.device()))},
                   i + 1);
     }
     if (arguments.size() == rules_.size() && !rules_[i].accepts(arguments[i])) {

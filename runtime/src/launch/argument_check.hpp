@@ -19,7 +19,8 @@ class ArgumentCheck {
     if (known_ && arguments.size() != rules_.size()) return false;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Argument& argument = arguments[i];
-      if (is_foreign(argument, context) || (known_ && !rules_[i].accepts(argument))) return false;
+      if (foreign_owner(argument, context) != nullptr) return false;
+      if (known_ && !rules_[i].accepts(argument)) return false;
     }
     return true;
   }
@@ -49,9 +50,12 @@ class ArgumentCheck {
   };
 
  private:
-  static bool is_foreign(const Argument& argument, const ContextState& context) {
-    const ContextState* owner = argument.memory != nullptr ? argument.memory->context() : nullptr;
-    return owner != nullptr && owner != &context;
+  /// The other context whose memory the argument is or holds; null if there is none.
+  static const ContextState* foreign_owner(const Argument& argument, const ContextState& context) {
+    for (const Region& memory : argument.memory) {
+      if (memory.context() != nullptr && memory.context() != &context) return memory.context();
+    }
+    return nullptr;
   }
 
   std::vector<Rule> rules_;

@@ -4,16 +4,16 @@ namespace ptxrt {
 
 struct ArgumentList::Stored {
   std::string bytes;
-  detail::Region memory;
+  std::vector<detail::Region> memory;
 };
 
 void ArgumentList::append(detail::Argument argument) {
   const std::size_t size = argument.data != nullptr ? argument.size : sizeof argument.bits;
   auto stored = std::make_shared<const Stored>(
       Stored{{static_cast<const char*>(detail::slot_of(argument)), size},
-             argument.memory != nullptr ? *argument.memory : detail::Region{}});
+             {argument.memory.begin(), argument.memory.end()}});
   argument.data = stored->bytes.data();
-  argument.memory = &stored->memory;
+  argument.memory = stored->memory;
 
   // All three grow, or none does.
   if (arguments_.size() == arguments_.capacity() || slots_.size() == slots_.capacity()) {

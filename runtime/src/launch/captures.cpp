@@ -14,16 +14,13 @@ void Captures::begin(Recording& recording, const std::function<void()>& start) {
 }
 
 void Captures::end(const Recording& recording) {
-  std::vector<std::function<void()>> releases;
   {
     const std::lock_guard gate(gate_);
     const std::lock_guard lock(mutex_);
     std::erase(recordings_, &recording);
     any_ = !recordings_.empty();
-    if (!any_) releases.swap(put_off_);
   }
   ended_.notify_all();
-  for (const auto& release : releases) release_when_none(release);
 }
 
 CUstream Captures::of_this_thread() const {
@@ -40,6 +37,7 @@ void Captures::update(cuuint64_t id, const std::function<void(Recording&)>& chan
 }
 
 void Captures::run_when_none(const std::function<void()>& action) {
+  const support::ForkGuard waiting;
   std::shared_lock gate(gate_);
   ended_.wait(gate, [this] { return !any(); });
   action();

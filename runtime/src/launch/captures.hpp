@@ -6,11 +6,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <functional>
-#include <mutex>
-#include <shared_mutex>
 #include <thread>
 
 #include "ptxrt/function.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -45,27 +44,17 @@ class Captures {
   /// Lets `change` add to the recording with this id, if it is one of ours.
   void update(cuuint64_t id, const std::function<void(Recording&)>& change);
 
-  /// Waiting for a whole context spoils every capture in it. So a release, which may have to wait,
-  /// happens at once if there is no capture, and else when the last one ends.
-  template <class Release>
-  void release_when_none(const Release& release) {
-    const std::shared_lock gate(gate_);
-    if (!any()) return release();
-    const std::lock_guard lock(mutex_);
-    put_off_.emplace_back(release);
-  }
-
-  /// Waits for other threads' captures to end, and keeps new ones out during `action`.
+  /// Waits for other threads' captures to end, and keeps new ones out during `action`. That is for
+  /// cuCtxSynchronize, which would invalidate them.
   void run_when_none(const std::function<void()>& action);
 
  private:
   std::atomic<bool> any_ = false;
-  std::shared_mutex gate_;  ///< Held alone to begin or to end a capture.
+  support::SharedMutex gate_;  ///< Held alone to begin or to end a capture.
   std::condition_variable_any ended_;
 
-  mutable std::mutex mutex_;
+  mutable support::Mutex mutex_;
   std::vector<Recording*> recordings_;
-  std::vector<std::function<void()>> put_off_;
 };
 
 }  // namespace ptxrt::detail

@@ -2,10 +2,11 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
+
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -33,7 +34,7 @@ class FaultLog {
   std::array<std::atomic<const std::string*>, 8> latest_{};
   std::atomic<std::size_t> count_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable support::Mutex mutex_;
   std::set<std::string> names_;
   std::optional<std::string> first_;
 };

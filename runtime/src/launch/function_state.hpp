@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "context_state.hpp"
 #include "launch/argument_check.hpp"
 #include "ptxrt/function.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -33,7 +33,7 @@ struct FunctionState {
 
   Signature signature;
   KernelResources resources;
-  std::mutex raising_limit;
+  support::Mutex raising_limit;
   std::atomic<bool> allows_large_clusters = false;
 };
 

@@ -26,6 +26,7 @@ struct detail::GraphState {
 
   /// The driver's answer to the end of the capture, which happens whatever `enqueue` throws.
   CUresult record(const Stream& stream, const std::function<void(const Stream&)>& enqueue) {
+    const support::ForkGuard capturing;  // Context::synchronize() waits for the capture's end.
     recording.stream = stream.native();
     context().captures().begin(recording, [this] {
       // Relaxed, so that this thread and others may go on allocating and loading.
@@ -54,7 +55,7 @@ struct detail::GraphState {
   Owned<CUgraph> graph;
   Owned<CUgraphExec> instance;
   const std::string* name = nullptr;
-  std::mutex mutex;  ///< The driver does not guard a graph.
+  support::Mutex mutex;  ///< The driver does not guard a graph.
 };
 
 Graph::Graph(const Context& context, const std::function<void(const Stream&)>& enqueue)
@@ -100,7 +101,7 @@ LaunchConfig Graph::config(std::size_t number) const {
 
 void Graph::update(std::size_t number, const LaunchConfig& shape,
                    const ArgumentList& arguments) const {
-  auto memory = detail::memory_of(arguments.arguments_);
+  auto memory = detail::memory_of(arguments.arguments_, state_->context());
   const std::lock_guard lock(state_->mutex);
   detail::CapturedKernel& captured = state_->kernel(number);
   detail::FunctionState& function = *detail::Access::state(captured.function);

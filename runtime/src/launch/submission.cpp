@@ -1,5 +1,7 @@
 #include "launch/submission.hpp"
 
+#include <cstring>
+
 #include "support/format.hpp"
 
 namespace ptxrt::detail {
@@ -32,13 +34,20 @@ void Submission::keep(const Region& memory) const {
   context_.captures().update(*capture_, [&](Recording& graph) { graph.memory.push_back(memory); });
 }
 
+void Submission::keep_if_pinned(const void* host) const {
+  if (!capture_) return;
+  const auto pinned = context_.allocations().find(reinterpret_cast<std::uintptr_t>(host));
+  if (pinned) keep(*pinned);
+}
+
 void Submission::keep(const Function& function, const LaunchConfig& config,
                       std::span<const Argument> arguments) const {
   CUstreamCaptureStatus status{};
   const CUgraphNode* latest = nullptr;
   std::size_t count = 0;
   context_.call(&driver::Table::capture_info, stream_, &status, nullptr, nullptr, &latest, &count);
-  CapturedKernel kernel{function, config, count == 1 ? *latest : nullptr, memory_of(arguments)};
+  CapturedKernel kernel{function, config, count == 1 ? *latest : nullptr,
+                        memory_of(arguments, context_)};
   kernel.config.stream = {};
   context_.captures().update(capture_.value(), [&](Recording& graph) {
     graph.kernels.push_back(std::move(kernel));
@@ -52,10 +61,18 @@ std::optional<Recorder::Span> profile_setup(ContextState& context, std::string_v
   return std::optional<Recorder::Span>(std::in_place, std::move(recorder), Work{Work::setup, what});
 }
 
-std::vector<Region> memory_of(std::span<const Argument> arguments) {
+std::vector<Region> memory_of(std::span<const Argument> arguments, ContextState& context) {
   std::vector<Region> memory;
   for (const Argument& argument : arguments) {
-    if (argument.memory != nullptr) memory.push_back(*argument.memory);
+    memory.insert(memory.end(), argument.memory.begin(), argument.memory.end());
+    // A struct may be packed, so any 8 bytes may be an address. A chance match only keeps a buffer
+    // for longer than it is needed.
+    const auto* bytes = static_cast<const std::byte*>(slot_of(argument));
+    std::uint64_t address = 0;
+    for (std::size_t offset = 0; offset + sizeof address <= argument.size; ++offset) {
+      std::memcpy(&address, bytes + offset, sizeof address);
+      if (auto found = context.allocations().find(address)) memory.push_back(std::move(*found));
+    }
   }
   return memory;
 }

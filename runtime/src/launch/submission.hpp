@@ -21,6 +21,9 @@ class Submission {
   /// Makes the graph, if there is one, keep this memory alive.
   void keep(const Region& memory) const;
 
+  /// The same for host memory, if it is a PinnedBuffer's.
+  void keep_if_pinned(const void* host) const;
+
   /// Notes the launch that has just been captured.
   void keep(const Function& function, const LaunchConfig& config,
             std::span<const Argument> arguments) const;
@@ -38,7 +41,8 @@ class Submission {
 [[nodiscard]] std::optional<Recorder::Span> profile_setup(ContextState& context,
                                                           std::string_view what);
 
-/// The memory that these arguments refer to.
-std::vector<Region> memory_of(std::span<const Argument> arguments);
+/// The memory that these arguments are said to hold, and the context's allocations whose addresses
+/// stand in their bytes.
+std::vector<Region> memory_of(std::span<const Argument> arguments, ContextState& context);
 
 }  // namespace ptxrt::detail

@@ -136,7 +136,7 @@ Function Module::function(std::string_view name) const {
 }
 
 detail::Region Module::global_region(std::string_view name, std::size_t element_bytes) const {
-  const detail::ContextState& context = state_->context();
+  detail::ContextState& context = state_->context();
   std::string symbol(detail::Access::state(image())->lowered(name));
   CUdeviceptr address = 0;
   std::size_t bytes = 0;
@@ -160,7 +160,7 @@ detail::Region Module::global_region(std::string_view name, std::size_t element_
         format("the variable {} has {} bytes, which is not a whole number of {}-byte elements",
                name, bytes, element_bytes));
   }
-  return {detail::through(state_), address, bytes};
+  return context.allocations().add(detail::through(state_), address, bytes);
 }
 
 const std::vector<Signature>& Module::kernels() const { return state_->kernels(); }

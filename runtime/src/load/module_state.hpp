@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "launch/function_state.hpp"
 #include "owned.hpp"
 #include "ptxrt/module.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -34,7 +34,7 @@ class ModuleState {
   LoadReport report_;
   std::vector<Signature> kernels_;
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::map<std::string, FunctionState, std::less<>> functions_;   ///< By symbol.
   std::map<std::string, FunctionState*, std::less<>> asked_for_;  ///< By any name that was used.
 };

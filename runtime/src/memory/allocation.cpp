@@ -1,4 +1,5 @@
 // Where a context's memory comes from.
+#include <algorithm>
 #include <limits>
 
 #include "launch/submission.hpp"
@@ -23,12 +24,58 @@ std::size_t total_bytes(std::size_t count, std::size_t element_bytes) {
   return count * element_bytes;
 }
 
+/// Memory from the device's pool, freed in the order of the stream that allocated it.
+class PoolMemory {
+ public:
+  /// `owner` keeps the stream alive.
+  PoolMemory(std::shared_ptr<detail::ContextState> owner, CUstream stream, std::size_t bytes)
+      : owner_(std::move(owner)), stream_(stream), bytes_(bytes) {}
+  PoolMemory(const PoolMemory&) = delete;
+  PoolMemory(PoolMemory&&) = delete;
+  PoolMemory& operator=(const PoolMemory&) = delete;
+  PoolMemory& operator=(PoolMemory&&) = delete;
+
+  ~PoolMemory() {
+    if (address_ == 0) return;
+    if (!is_capturing()) {
+      owner_->release(&Table::free_async, address_, stream_);
+      return;
+    }
+    // A capturing stream refuses the free, and cuMemFree does not wait for the users of a pool.
+    const auto release = [&context = *owner_, address = address_] {
+      context.wait_for_idle();
+      context.release(&Table::free, address);
+    };
+    owner_->defer(release, {.device_bytes = bytes_});
+  }
+
+  [[nodiscard]] CUdeviceptr* receive() { return &address_; }
+  [[nodiscard]] CUdeviceptr get() const { return address_; }
+  [[nodiscard]] detail::ContextState& context() const { return *owner_; }
+
+ private:
+  /// For the legacy stream, the driver answers with an error if a blocking stream is capturing.
+  [[nodiscard]] bool is_capturing() const {
+    if (!owner_->driver().capture_info) return false;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = owner_->try_call(&Table::capture_info, stream_, &status, nullptr,
+                                             nullptr, nullptr, nullptr);
+    return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  std::shared_ptr<detail::ContextState> owner_;
+  CUstream stream_;
+  std::size_t bytes_;
+  CUdeviceptr address_ = 0;
+};
+
 /// Fills `block` by a table entry that takes its address, a size and perhaps a stream.
 template <class Block, class Entry, class... Queue>
 detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context& context,
                              Entry Table::*entry, std::size_t bytes, Queue... queue) {
   detail::ContextState& state = block->context();
   const auto span = detail::profile_setup(state, "allocate");
+  const driver::RelaxedCapture relaxed(state.driver());
   const CUresult result = bytes > state.properties().memory_bytes
                               ? CUDA_ERROR_OUT_OF_MEMORY
                               : state.try_call(entry, block->receive(), bytes, queue...);
@@ -41,7 +88,7 @@ detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context&
                       result);
   }
   state.check(result, "allocating device memory");
-  return {detail::through(block), block->get(), bytes};
+  return state.allocations().add(detail::through(block), block->get(), bytes);
 }
 
 bool is_reachable(detail::ContextState& state, CUdeviceptr byte) {
@@ -57,8 +104,9 @@ bool is_reachable(detail::ContextState& state, CUdeviceptr byte) {
 detail::Region Context::allocate_region(std::size_t count, std::size_t element_bytes) const {
   const std::size_t bytes = total_bytes(count, element_bytes);
   if (bytes == 0) return {state_, 0, 0};
-  return allocate_into(detail::make_owned(state_, &Table::free, Release::when_idle), *this,
-                       &Table::allocate, bytes);
+  const auto block =
+      detail::make_owned(state_, &Table::free, Release::when_idle, {.device_bytes = bytes});
+  return allocate_into(block, *this, &Table::allocate, bytes);
 }
 
 detail::Region Context::allocate_async_region(std::size_t count, std::size_t element_bytes,
@@ -71,8 +119,7 @@ detail::Region Context::allocate_async_region(std::size_t count, std::size_t ele
     return allocate_region(count, element_bytes);
   }
   const auto& with_stream = detail::Access::state(stream);
-  const auto block = detail::make_owned(with_stream ? with_stream : state_, &Table::free_async,
-                                        Release::at_once, queue);
+  const auto block = std::make_shared<PoolMemory>(with_stream ? with_stream : state_, queue, bytes);
   return allocate_into(block, *this, &Table::allocate_async, bytes, queue);
 }
 
@@ -81,12 +128,15 @@ detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t el
   if (bytes == 0) return {state_, 0, 0};
 
   const auto span = detail::profile_setup(*state_, "allocate pinned");
-  const auto block = detail::make_owned(state_, &Table::free_pinned, Release::when_idle);
+  const auto block =
+      detail::make_owned(state_, &Table::free_pinned, Release::when_idle, {.host_bytes = bytes});
+  const driver::RelaxedCapture relaxed(state_->driver());
   const unsigned for_every_device = CU_MEMHOSTALLOC_PORTABLE;
   state_->check(
       state_->try_call(&Table::allocate_pinned, block->receive(), bytes, for_every_device),
       format("allocating {} of pinned memory", human_bytes(bytes)));
-  return {detail::through(block), reinterpret_cast<std::uintptr_t>(block->get()), bytes};
+  return state_->allocations().add(detail::through(block),
+                                   reinterpret_cast<std::uintptr_t>(block->get()), bytes);
 }
 
 detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,
@@ -118,6 +168,7 @@ void Context::require_owns(const detail::Region& region, std::string_view what) 
 MemoryInfo Context::memory() const {
   MemoryInfo info;
   state_->call(&Table::memory_info, &info.free_bytes, &info.total_bytes);
+  info.free_bytes = std::min(info.free_bytes + state_->deferred_device_bytes(), info.total_bytes);
   return info;
 }
 

@@ -47,6 +47,7 @@ void Region::upload(const void* host, std::size_t count, std::size_t element_byt
   const Submission work(*owner_, stream, {Work::upload, "upload", bytes_});
   owner_->call(&Table::upload, address_, host, bytes_, work.stream());
   work.keep(*this);
+  work.keep_if_pinned(host);
 }
 
 void Region::download(void* host, std::size_t count, std::size_t element_bytes,
@@ -56,6 +57,7 @@ void Region::download(void* host, std::size_t count, std::size_t element_bytes,
   const Submission work(*owner_, stream, {Work::download, "download", bytes_});
   owner_->call(&Table::download, host, address_, bytes_, work.stream());
   work.keep(*this);
+  work.keep_if_pinned(host);
 }
 
 void Region::copy_from(const Region& source, std::size_t element_bytes,

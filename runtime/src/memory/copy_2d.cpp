@@ -63,6 +63,10 @@ void queue_copy(const Region& region, CUDA_MEMCPY2D copy, Work work, const Strea
   const Submission submission(context, stream, work);
   submission.keep(region);
   submission.keep(also_used);
+  if (copy.srcMemoryType == CU_MEMORYTYPE_HOST)
+    submission.keep_if_pinned(std::bit_cast<const void*>(copy.srcDevice));
+  if (copy.dstMemoryType == CU_MEMORYTYPE_HOST)
+    submission.keep_if_pinned(std::bit_cast<const void*>(copy.dstDevice));
 
   // The driver takes no pitch beyond 31 bits; such rows go one by one.
   const auto source_pitch = copy.srcPitch;

@@ -5,13 +5,13 @@ namespace ptxrt {
 namespace detail {
 
 Selection FamilyState::answer(const Question& question) {
-  static const auto* const no_values = new Variant;
+  const Variant no_values;
   const Dim3& problem = question.problem;
   const Dim3 block = question.block != nullptr ? *question.block : Dim3{};
   const Sizes sizes{problem.x, problem.y, problem.z, question.block != nullptr ? 1 : 0,
                     block.x,   block.y,   block.z};
   const auto key =
-      std::tie(sizes, (question.values != nullptr ? question.values : no_values)->values());
+      std::tie(sizes, (question.values != nullptr ? *question.values : no_values).values());
 
   std::shared_lock reading(mutex_);
   if (const auto found = answers_.find(key); found != answers_.end()) return found->second;

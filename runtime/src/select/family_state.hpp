@@ -1,8 +1,7 @@
 #pragma once
 
-#include <shared_mutex>
-
 #include "select/members.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -33,7 +32,7 @@ class FamilyState {
   using Sizes = std::array<std::int64_t, 7>;
 
   Members members_;
-  mutable std::shared_mutex mutex_;
+  mutable support::SharedMutex mutex_;
   TuningResults tuning_;
   std::size_t tunings_ = 0;
   std::map<std::tuple<Sizes, Variant::Values>, Selection, std::less<>> answers_;

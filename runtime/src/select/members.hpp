@@ -4,6 +4,7 @@
 #include <future>
 
 #include "ptxrt/family.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -47,7 +48,7 @@ class Members {
   FamilyDefinition definition_;
   std::vector<Member> members_;
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::vector<Load> loads_;
 };
 

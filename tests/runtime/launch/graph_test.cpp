@@ -34,6 +34,76 @@ TEST_P(Graphs, RunNothingUntilLaunchedAndKeepWhatTheyUse) {
   EXPECT_EQ(graph.kernel_count(), 2);
 }
 
+constexpr const char* indirect_kernels = R"(
+  struct Source { int index; const int* values; };
+  __global__ void from_pointer(int* out, const int* values) { *out = *values; }
+  __global__ void from_struct(int* out, Source source) { *out = source.values[source.index]; }
+  __global__ void from_table(int* out, const int* const* table) { *out = *table[0] + *table[1]; })";
+
+struct IndexedSource {
+  int index;
+  const int* values;
+};
+
+/// What the graph writes to `out`, after new buffers have had the chance to take freed memory.
+int replayed(const Context& context, const Graph& graph, const View<int>& out) {
+  context.synchronize();
+  std::vector<Buffer<int>> reusers(4);
+  for (auto& buffer : reusers) buffer = context.upload(std::array{-1, -1, -1, -1});
+  graph.launch();
+  return out.download()[0];
+}
+
+TEST_P(Graphs, KeepBuffersWhoseAddressesStandInArguments) {
+  const Module module = load_cuda(indirect_kernels);
+  const auto out = gpu().zeros<int>(1);
+  const auto values = [&] { return gpu().upload(std::array{1, 2, 3}); };
+  const Graph by_pointer =
+      gpu().capture([&] { module.function("from_pointer").launch({}, out, values().data() + 1); });
+  EXPECT_EQ(replayed(gpu(), by_pointer, out), 2);
+
+  const Graph by_struct = gpu().capture([&] {
+    module.function("from_struct").launch({}, out, IndexedSource{2, values().data()});
+  });
+  EXPECT_EQ(replayed(gpu(), by_struct, out), 3);
+  by_struct.set_arguments(0, out, IndexedSource{0, values().data()});
+  EXPECT_EQ(replayed(gpu(), by_struct, out), 1);
+}
+
+TEST_P(Graphs, KeepWhatAnArgumentIsSaidToHold) {
+  const Function kernel = load_cuda(indirect_kernels).function("from_table");
+  const auto out = gpu().zeros<int>(1);
+  for (const bool as_vector : {false, true}) {
+    const Graph graph = gpu().capture([&] {
+      const std::vector<View<int>> terms{gpu().upload(std::array{30}), gpu().upload(std::array{4})};
+      const auto table = gpu().upload(std::array{terms[0].data(), terms[1].data()});
+      if (as_vector) {
+        kernel.launch({}, out, holding(table, terms));
+      } else {
+        kernel.launch({}, out, holding(table, terms[0], terms[1]));
+      }
+    });
+    EXPECT_EQ(replayed(gpu(), graph, out), 34);
+  }
+
+  const auto foreign = Context(Device::emulator({.arch = 75})).zeros<int>(1);
+  EXPECT_THAT(message_of([&] { kernel.launch({}, out, holding(nullptr, out, foreign)); }),
+              HasSubstr("memory of a context on emulator (sm_75)"));
+}
+
+TEST_P(Graphs, KeepThePinnedBuffersThatTheyCopy) {
+  const auto out = gpu().zeros<int>(1);
+  const Graph graph = gpu().capture([&] {
+    const auto pinned = gpu().allocate_pinned<int>(1);
+    pinned[0] = 5;
+    out.upload_async(pinned);
+  });
+  gpu().synchronize();
+  const auto reuser = gpu().allocate_pinned<int>(1);
+  reuser[0] = -1;
+  EXPECT_EQ(replayed(gpu(), graph, out), 5);
+}
+
 TEST_P(Graphs, TakeNewArgumentsAndShapesWithTheUsualChecks) {
   const auto first = gpu().zeros<int>(2);
   const auto second = gpu().zeros<int>(2);

@@ -1,9 +1,9 @@
 #include <cmath>
-#include <mutex>
 
 #include "family.hpp"
 #include "host/variants.hpp"
 #include "solver.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt {
 namespace potrf {
@@ -71,7 +71,8 @@ class Factorisation {
   bool has_pitch_;
   LoadOptions jit_;
   Enqueue enqueue_;
-  std::mutex queueing_;  ///< So that threads which share a stream do not interleave their launches.
+  support::Mutex
+      queueing_;  ///< So that threads which share a stream do not interleave their launches.
   Buffer<std::byte> workspace_;  ///< Zeroed, since the update reads padding that nothing writes.
   std::optional<Solver> solver_;
 };

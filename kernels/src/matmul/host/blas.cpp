@@ -41,7 +41,7 @@ class Blas::State {
  private:
   Context context_;
   MatmulOptions options_;
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::map<std::size_t, std::shared_ptr<gemm::Planner>> planners_;
   gemm::Workspace workspace_;
 };

@@ -43,7 +43,8 @@ class ResidentLauncher {
                               .swizzle = Swizzle::bytes_128};
     config.block = fed_resident_threads;
     config.shared_bytes += strip_rings_bytes;
-    fed_.launch(config, o.a, o.b, o.c, p, make_tensor_map(streamed.as<const float>(), layout));
+    const TensorMap map = make_tensor_map(streamed.as<const float>(), layout);
+    fed_.launch(config, o.a, o.b, o.c, p, holding(map, streamed));
   }
 
  private:

@@ -119,8 +119,9 @@ class SplitLauncher {
       return o.on_stream(std::move(config));
     };
 
-    const Operand a = operand(o.a, p.m, p.a, 0, tiling.a_lines);
-    const Operand b = operand(o.b, p.n, p.b, tiling.a_lines, tiling.b_lines);
+    const auto a = holding(operand(o.a, p.m, p.a, 0, tiling.a_lines), o.a, o.workspace);
+    const auto b =
+        holding(operand(o.b, p.n, p.b, tiling.a_lines, tiling.b_lines), o.b, o.workspace);
     if (tiling.fits_sheaves()) {
       const LaunchConfig sheaves{.grid = tiling.lines() / sheaf_lines,
                                  .block = tiling.sheaf_threads()};

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "plan.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::gemm {
 
@@ -45,7 +45,7 @@ class Planner {
   std::vector<Variant> allowed_;
   KernelFamily family_;
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::map<Extent, std::shared_ptr<const Prepared>> prepared_;
   std::optional<std::pair<Dim3, double>> least_;  ///< For the problem that was last asked about.
 };

@@ -31,7 +31,8 @@ class Workspace {
                const OnDevice& matrices, const MatmulCall& call);
 
  private:
-  std::mutex queueing_;  ///< So that threads which share a stream do not interleave their launches.
+  support::Mutex
+      queueing_;  ///< So that threads which share a stream do not interleave their launches.
   Buffer<std::byte> memory_;
 };
 
@@ -54,7 +55,7 @@ class Product {
   std::shared_ptr<const Prepared> prepared_;
   Workspace workspace_;
 
-  std::mutex host_calls_;
+  support::Mutex host_calls_;
   std::optional<Pipeline> pipeline_;
 };
 
