@@ -7,6 +7,8 @@ option(PTXRT_BUILD_TESTS "Build the tests, and the apps with them" ${PROJECT_IS_
 option(PTXRT_INSTALL "Provide install rules and a CPack archive" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_MPI "Build ptxrt::mpi and --distributed, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_WERROR "Treat compiler warnings as errors" OFF)
+set(PTXRT_CUBIN_ARCHITECTURES 90 CACHE STRING
+  "GPUs on which matmul and Cholesky start without a JIT compile, such as 80;89;90")
 set(PTXRT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -26,6 +28,8 @@ find_path(PTXRT_FMT_INCLUDE fmt/core.h REQUIRED)
 find_path(PTXRT_SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
 find_path(PTXRT_JSON_INCLUDE nlohmann/json.hpp REQUIRED)
 find_path(PTXRT_XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(PTXRT_ZSTD_INCLUDE zstd.h REQUIRED)
+find_library(PTXRT_ZSTD_ARCHIVE libzstd.a REQUIRED)
 
 add_subdirectory(ptx)
 add_subdirectory(runtime)

@@ -5,18 +5,22 @@
 cmake_policy(VERSION 3.25)
 
 function(ptxrt_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "RELOCATABLE" "NAMESPACE"
-    "SOURCES;ARCHITECTURES;DEFINES;VARIANTS;INCLUDE_DIRECTORIES;NAMES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RELOCATABLE;COMPRESS" "NAMESPACE"
+    "SOURCES;ARCHITECTURES;ASSEMBLE_FOR;DEFINES;VARIANTS;INCLUDE_DIRECTORIES;NAMES;OPTIONS")
   if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: ptxrt_add_kernels(<target> SOURCES a.cu b.ptx ...)")
   endif()
   list(TRANSFORM arg_ARCHITECTURES PREPEND --arch=)
+  list(TRANSFORM arg_ASSEMBLE_FOR PREPEND --assemble-for=)
   list(TRANSFORM arg_DEFINES PREPEND --define=)
   list(TRANSFORM arg_VARIANTS PREPEND --variant=)
   list(TRANSFORM arg_NAMES PREPEND --name=)
   list(TRANSFORM arg_OPTIONS PREPEND --flag=)
   if(arg_RELOCATABLE)
     list(APPEND arg_OPTIONS --relocatable)
+  endif()
+  if(arg_COMPRESS)
+    list(APPEND arg_OPTIONS --compress)
   endif()
   set(includes "")
   foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
@@ -33,8 +37,8 @@ function(ptxrt_add_kernels target)
     add_custom_command(OUTPUT "${output}.hpp" "${output}.cpp"
       COMMAND ${CMAKE_COMMAND} -E env "PTXRT_CUDA_HOME=${PTXRT_CUDA_HOME}"
         $<TARGET_FILE:ptxrt::embed> "--source=${source}" "--header=${output}.hpp"
-        "--namespace=${arg_NAMESPACE}" ${arg_ARCHITECTURES} ${arg_DEFINES} ${arg_VARIANTS}
-        ${arg_NAMES} ${arg_OPTIONS} ${includes}
+        "--namespace=${arg_NAMESPACE}" ${arg_ARCHITECTURES} ${arg_ASSEMBLE_FOR} ${arg_DEFINES}
+        ${arg_VARIANTS} ${arg_NAMES} ${arg_OPTIONS} ${includes}
       DEPENDS "${source}" ptxrt::embed
       DEPFILE "${output}.d"
       COMMENT "Embedding the kernels of ${stem}"

@@ -22,14 +22,41 @@ function(ptxrt_configure target)
   endif()
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:ptxrt_support>)
 
-  # A unity build takes each folder's sources together, so their private names must differ.
+  # Most of a small file's compile time goes on the headers that all files share. So a target's
+  # sources are compiled as one, and their private names must differ.
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER "${folder}_folder" group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP all)
+endfunction()
+
+# Builds a target with less optimisation than its build type asks for: -O0 or -O1. That halves the
+# compile time of code whose own speed does not matter.
+function(ptxrt_limit_optimisation target level)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:${level}>)
+endfunction()
+
+# Sources of the target `whole` that are compiled apart from its others, as the target `part`.
+function(ptxrt_part whole part)
+  add_library(${part} OBJECT ${ARGN})
+  ptxrt_configure(${part})
+  target_include_directories(${part} PRIVATE $<TARGET_PROPERTY:${whole},INCLUDE_DIRECTORIES>)
+  target_sources(${whole} PRIVATE $<TARGET_OBJECTS:${part}>)
+endfunction()
+
+# Copies one function of a static library, with all that it calls, into `target` under the name
+# ptxrt_<function>. A host then needs no further library, and may link another version of this one.
+function(ptxrt_absorb target archive function)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${function}.o)
+  add_custom_command(OUTPUT ${object}
+    COMMAND ${CMAKE_LINKER} -r -u ${function} ${archive} -o ${object}
+    COMMAND ${CMAKE_OBJCOPY} --redefine-sym ${function}=ptxrt_${function}
+      --keep-global-symbol ptxrt_${function} ${object}
+    DEPENDS ${archive}
+    VERBATIM)
+  target_sources(${target} PRIVATE ${object})
 endfunction()
 
 # A static library ptxrt_<name>, also known as ptxrt::<name>, with its headers in ./include.

@@ -25,18 +25,32 @@ ptxrt_library(kernels
 target_include_directories(ptxrt_kernels PRIVATE src)
 target_link_libraries(ptxrt_kernels PUBLIC ptxrt::runtime)
 
-# Embeds src/<folder>/<kernel>.cu as PTX. Tuning results store the variants' names.
+# The oldest target that both the kernels and the toolkit support: CUDA 13 dropped sm_70.
+file(STRINGS ${PTXRT_CUDA_HOME}/include/cuda.h is_cuda_12 REGEX "^#define CUDA_VERSION 12")
+set(oldest 75)
+if(is_cuda_12)
+  set(oldest 70)
+endif()
+
+# Embeds src/<folder>/<kernel>.cu as PTX for the targets after FOR, and as the cubins that the driver
+# would make of that PTX. Tuning results store the variants' names.
 function(embed folder kernel)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FOR;VARIANTS")
   list(TRANSFORM arg_FOR APPEND -virtual)
   list(TRANSFORM arg_VARIANTS PREPEND "KERNEL=${kernel} ")
-  ptxrt_add_kernels(ptxrt_kernels NAMESPACE ptxrt::embedded OPTIONS -default-device
-    SOURCES src/${folder}/${kernel}.cu ARCHITECTURES ${arg_FOR} VARIANTS ${arg_VARIANTS})
+  ptxrt_add_kernels(ptxrt_kernels NAMESPACE ptxrt::embedded OPTIONS -default-device COMPRESS
+    SOURCES src/${folder}/${kernel}.cu VARIANTS ${arg_VARIANTS}
+    ARCHITECTURES ${arg_FOR} ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES})
+
+  # The generated sources are compiled as one, which options of their own would prevent.
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/ptxrt_kernels_kernels/${kernel}_kernels.cpp)
+  set_property(SOURCE ${generated} PROPERTY COMPILE_OPTIONS)
+  set_property(SOURCE ${generated} PROPERTY UNITY_GROUP embedded_kernels)
 endfunction()
 
 embed(cholesky single_block VARIANTS REAL=float REAL=double)
 embed(cholesky per_column VARIANTS REAL=float REAL=double)
-embed(cholesky blocked_fma FOR 75 80 VARIANTS REAL=float REAL=double)
+embed(cholesky blocked_fma FOR ${oldest} 80 VARIANTS REAL=float REAL=double)
 embed(cholesky blocked_mma FOR 80 90a VARIANTS REAL=double)
 embed(cholesky blocked_split FOR 90a VARIANTS REAL=float)
 
@@ -49,7 +63,7 @@ endfunction()
 
 embed_matmul(naive FLOAT TILE=8 TILE=16 TILE=32 DOUBLE TILE=8 TILE=16 TILE=32)
 embed_matmul(tiled FLOAT TILE=8 TILE=16 TILE=32 DOUBLE TILE=8 TILE=16 TILE=32)
-embed_matmul(thin FOR 75 90 FLOAT FEW=1 FEW=4 DOUBLE FEW=1 FEW=4)
+embed_matmul(thin FOR ${oldest} 90 FLOAT FEW=1 FEW=4 DOUBLE FEW=1 FEW=4)
 embed_matmul(split FOR 90a FLOAT COLUMNS=128 COLUMNS=256)
 embed_matmul(resident FOR 90a FLOAT STREAM=a STREAM=b)
 
@@ -64,7 +78,7 @@ function(embed_tiles engine)
   embed_matmul(${engine} ${ARGN} FLOAT ${rows_4} DOUBLE ${rows_8})
 endfunction()
 
-embed_tiles(fma FOR 75 80)
+embed_tiles(fma FOR ${oldest} 80)
 embed_tiles(mma FOR 80 90)
 embed_tiles(fed_fma FOR 90a)
 embed_tiles(fed_mma FOR 90a)

@@ -5,6 +5,7 @@ ptxrt_library(mpi
   src/panels.cpp
   src/ranks.cpp
   src/summa.cpp)
+ptxrt_limit_optimisation(ptxrt_mpi -O1)
 target_link_libraries(ptxrt_mpi
   PUBLIC ptxrt::kernels MPI::MPI_CXX
   PRIVATE $<BUILD_INTERFACE:ptxrt_internals>)

@@ -1,12 +1,10 @@
+# What loads and launches go through.
 ptxrt_library(runtime
   src/context.cpp
   src/context_state.cpp
   src/device.cpp
   src/device_limits.cpp
-  src/log.cpp
   src/stream.cpp
-  src/bind/header.cpp
-  src/bind/source_signatures.cpp
   src/cache/cache.cpp
   src/cache/dependencies.cpp
   src/cache/digest.cpp
@@ -14,61 +12,8 @@ ptxrt_library(runtime
   src/cache/file_lock.cpp
   src/cache/folder.cpp
   src/cache/store.cpp
-  src/compile/compile.cpp
-  src/compile/headers.cpp
-  src/compile/includes.cpp
-  src/compile/link.cpp
-  src/compile/nvjitlink.cpp
-  src/compile/nvrtc.cpp
-  src/compile/ptxas.cpp
-  src/compile/target.cpp
-  src/compile/tool.cpp
-  src/compile/toolkit.cpp
   src/driver/result.cpp
   src/driver/table.cpp
-  src/emulator/arithmetic/approximate.cpp
-  src/emulator/arithmetic/arithmetic.cpp
-  src/emulator/arithmetic/bits.cpp
-  src/emulator/arithmetic/carry.cpp
-  src/emulator/arithmetic/comparison.cpp
-  src/emulator/arithmetic/conversion.cpp
-  src/emulator/arithmetic/floating.cpp
-  src/emulator/arithmetic/formats.cpp
-  src/emulator/arithmetic/half.cpp
-  src/emulator/arithmetic/integer.cpp
-  src/emulator/arithmetic/video.cpp
-  src/emulator/async_copies.cpp
-  src/emulator/block.cpp
-  src/emulator/decoder.cpp
-  src/emulator/grid.cpp
-  src/emulator/linker.cpp
-  src/emulator/machine.cpp
-  src/emulator/memory.cpp
-  src/emulator/memory_calls.cpp
-  src/emulator/module.cpp
-  src/emulator/paths.cpp
-  src/emulator/race_check.cpp
-  src/emulator/reach.cpp
-  src/emulator/sanitizer.cpp
-  src/emulator/scopes.cpp
-  src/emulator/shared_memory.cpp
-  src/emulator/special_registers.cpp
-  src/emulator/stream_calls.cpp
-  src/emulator/system_calls.cpp
-  src/emulator/table.cpp
-  src/emulator/warp.cpp
-  src/emulator/warp_calls.cpp
-  src/emulator/instructions/asynchronous.cpp
-  src/emulator/instructions/atomics.cpp
-  src/emulator/instructions/barriers.cpp
-  src/emulator/instructions/collective.cpp
-  src/emulator/instructions/control.cpp
-  src/emulator/instructions/memory.cpp
-  src/emulator/instructions/moves.cpp
-  src/inspect/check.cpp
-  src/inspect/html.cpp
-  src/inspect/inspect.cpp
-  src/inspect/occupancy.cpp
   src/launch/argument_check.cpp
   src/launch/argument_list.cpp
   src/launch/captures.cpp
@@ -94,21 +39,81 @@ ptxrt_library(runtime
   src/memory/copy_2d.cpp
   src/memory/deferred_releases.cpp
   src/memory/tensor_map.cpp
+  src/select/family.cpp
+  src/select/variant.cpp)
+
+# What waits on compilers, devices and files far longer than it computes.
+ptxrt_part(ptxrt_runtime ptxrt_runtime_tools
+  src/log.cpp
+  src/bind/header.cpp
+  src/bind/source_signatures.cpp
+  src/compile/compile.cpp
+  src/compile/headers.cpp
+  src/compile/includes.cpp
+  src/compile/link.cpp
+  src/compile/nvjitlink.cpp
+  src/compile/nvrtc.cpp
+  src/compile/ptxas.cpp
+  src/compile/target.cpp
+  src/compile/tool.cpp
+  src/compile/toolkit.cpp
+  src/inspect/check.cpp
+  src/inspect/html.cpp
+  src/inspect/inspect.cpp
+  src/inspect/occupancy.cpp
   src/profile/profiler.cpp
   src/profile/recorder.cpp
   src/profile/trace.cpp
   src/select/choice.cpp
-  src/select/family.cpp
   src/select/members.cpp
   src/select/output_check.cpp
   src/select/tune_report.cpp
   src/select/tuner.cpp
-  src/select/tuning_results.cpp
-  src/select/variant.cpp)
+  src/select/tuning_results.cpp)
+ptxrt_limit_optimisation(ptxrt_runtime_tools -O1)
 
-# Each family of instructions has the same private names.
-file(GLOB instruction_families src/emulator/arithmetic/*.cpp src/emulator/instructions/*.cpp)
-set_source_files_properties(${instruction_families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+ptxrt_part(ptxrt_runtime ptxrt_emulator
+  src/emulator/async_copies.cpp
+  src/emulator/block.cpp
+  src/emulator/decoder.cpp
+  src/emulator/grid.cpp
+  src/emulator/linker.cpp
+  src/emulator/machine.cpp
+  src/emulator/memory.cpp
+  src/emulator/memory_calls.cpp
+  src/emulator/module.cpp
+  src/emulator/paths.cpp
+  src/emulator/race_check.cpp
+  src/emulator/reach.cpp
+  src/emulator/sanitizer.cpp
+  src/emulator/scopes.cpp
+  src/emulator/shared_memory.cpp
+  src/emulator/special_registers.cpp
+  src/emulator/stream_calls.cpp
+  src/emulator/system_calls.cpp
+  src/emulator/table.cpp
+  src/emulator/warp.cpp
+  src/emulator/warp_calls.cpp)
+
+ptxrt_part(ptxrt_runtime ptxrt_emulator_instructions
+  src/emulator/arithmetic/approximate.cpp
+  src/emulator/arithmetic/arithmetic.cpp
+  src/emulator/arithmetic/bits.cpp
+  src/emulator/arithmetic/carry.cpp
+  src/emulator/arithmetic/comparison.cpp
+  src/emulator/arithmetic/conversion.cpp
+  src/emulator/arithmetic/floating.cpp
+  src/emulator/arithmetic/formats.cpp
+  src/emulator/arithmetic/half.cpp
+  src/emulator/arithmetic/integer.cpp
+  src/emulator/arithmetic/video.cpp
+  src/emulator/instructions/asynchronous.cpp
+  src/emulator/instructions/atomics.cpp
+  src/emulator/instructions/barriers.cpp
+  src/emulator/instructions/collective.cpp
+  src/emulator/instructions/control.cpp
+  src/emulator/instructions/memory.cpp
+  src/emulator/instructions/moves.cpp)
 
 # The one header of ours that sources compiled at run time may include.
 set(record_writer ${CMAKE_CURRENT_SOURCE_DIR}/include/ptxrt/record_writer.hpp)
@@ -129,10 +134,13 @@ set_source_files_properties(src/compile/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXRT_BUILT_WITH_TOOLKIT="${PTXRT_CUDA_HOME}")
 
 target_include_directories(ptxrt_runtime SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
-  ${PTXRT_JSON_INCLUDE} ${PTXRT_SPDLOG_INCLUDE} ${PTXRT_XXHASH_INCLUDE})
+  ${PTXRT_JSON_INCLUDE} ${PTXRT_SPDLOG_INCLUDE} ${PTXRT_XXHASH_INCLUDE} ${PTXRT_ZSTD_INCLUDE})
+ptxrt_absorb(ptxrt_runtime ${PTXRT_ZSTD_ARCHIVE} ZSTD_decompress)
 set_source_files_properties(src/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 
-ptxrt_program(ptxrt-embed embed/main.cpp embed/request.cpp)
-target_link_libraries(ptxrt-embed PRIVATE ptxrt::runtime)
+ptxrt_program(ptxrt-embed embed/images.cpp embed/main.cpp embed/request.cpp)
+ptxrt_limit_optimisation(ptxrt-embed -O0)
+target_include_directories(ptxrt-embed SYSTEM PRIVATE ${PTXRT_ZSTD_INCLUDE})
+target_link_libraries(ptxrt-embed PRIVATE ptxrt::runtime ${PTXRT_ZSTD_ARCHIVE})
 add_executable(ptxrt::embed ALIAS ptxrt-embed)
 set_target_properties(ptxrt-embed PROPERTIES EXPORT_NAME embed)

@@ -34,9 +34,6 @@ install_packages() {
     fail "could not install: ${missing[*]}"
 }
 
-# Spares compiling the kernels again for another build folder, or after a change to the runtime.
-kernel_cache=$root/build/kernel-cache
-
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
   local folder=$1 target=$2
@@ -49,7 +46,8 @@ build() {
   if ((${#options[@]} > 0)) || [[ ! -f $folder/build.ninja && ! -f $folder/Makefile ]]; then
     cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" >&2 || fail "cmake failed"
   fi
-  # Relative paths let clones in different folders share ccache's results.
-  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 PTXRT_CACHE_DIR=$kernel_cache \
+  # Relative paths let clones in different folders share ccache's results. The kernel cache spares
+  # compiling the kernels again for another build folder, or after a change to the runtime.
+  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 PTXRT_CACHE_DIR=$root/build/kernel-cache \
     cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2 || fail "the build failed"
 }

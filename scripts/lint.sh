@@ -18,6 +18,6 @@ fi
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-16 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 # What the build compiles, but for embedded kernels: single sources, or a unity build's batches.
-sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v '_kernels\.cpp$' |
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -vE '_kernels(\.cpp|_cxx\.cxx)$' |
   sort -u | xargs -d '\n' -n 1 -P "$(nproc)" scripts/tidy_file.sh
 say "lint passed"

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-install_packages pkg-config
+install_packages git pkg-config
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -36,7 +36,7 @@ quietly cmake --build installed --parallel "$(nproc)"
 expect "ptx 32" installed/host
 expect "49" installed/plugin_host installed/libplugin.so
 grep -q '\[ptxrt\] debug' log || fail "the plugin did not log"
-! ldd installed/host installed/libplugin.so | grep -E 'cuda|nvrtc|spdlog|fmt' || fail "those are linked"
+! ldd installed/host installed/libplugin.so | grep -E 'cuda|nvrtc|spdlog|fmt|zstd' || fail "those are linked"
 
 say "an edited header rebuilds the kernel, and a broken one fails the build"
 sed -i 's/factor = 2/factor = 3/' "host app/factor.cuh"
@@ -63,10 +63,16 @@ quietly c++ -std=c++20 "$root/apps/examples/first_program.cpp" "${flags[@]}" -o 
 cp "$root/apps/examples/saxpy.ptx" .
 expect $'\n5' ./first_program
 
-say "FetchContent, where the apps' and the tests' libraries cannot be found"
-quietly cmake -S "host app" -B fetched -DCMAKE_UNITY_BUILD=ON -DPTXRT_CHECKOUT="$root" \
+say "FetchContent from a git URL, where the apps' and the tests' libraries cannot be found"
+# A repository of the files as they are now, committed or not.
+git init --quiet --bare --initial-branch=main ptxrt.git
+snapshot=(git -C "$root" --git-dir="$work/ptxrt.git" --work-tree=. -c user.name=test -c user.email=)
+git -C "$root" ls-files -z --cached --others --exclude-standard |
+  quietly "${snapshot[@]}" update-index --add --remove -z --stdin
+quietly "${snapshot[@]}" commit --no-gpg-sign --message=snapshot
+quietly cmake -S "host app" -B fetched -DPTXRT_GIT_URL="file://$work/ptxrt.git" \
   -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON
-PTXRT_CACHE_DIR=$kernel_cache quietly cmake --build fetched --parallel "$(nproc)" --target host
+quietly cmake --build fetched --parallel "$(nproc)" --target host
 expect "ptx 32" fetched/host
 say "the package works"

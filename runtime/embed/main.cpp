@@ -1,13 +1,12 @@
-// ptxrt-embed: the build step behind ptxrt_add_kernels(). It compiles one file for each variant and
-// target, and writes C++ that holds the images, typed launchers, and the list of headers it read.
-#include <algorithm>
-#include <iostream>
-#include <set>
+// ptxrt-embed: the build step behind ptxrt_add_kernels(). For one source file, it writes C++
+// that holds its images and typed launchers, and the list of headers that it read.
+#include <zstd.h>
 
+#include <iostream>
+
+#include "images.hpp"
 #include "ptxrt/bind.hpp"
 #include "ptxrt/inspect.hpp"
-#include "ptxrt/variant.hpp"
-#include "request.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -16,80 +15,6 @@ namespace ptxrt::embed {
 namespace {
 
 using support::format;
-
-struct Built {
-  std::string variant;
-  Image image;
-};
-
-struct Product {
-  std::vector<Built> images{};
-  std::vector<Signature> kernels{};  ///< Those to write launchers for.
-  std::set<std::filesystem::path> headers{};
-};
-
-/// A broken file must fail the build, not its user's load. Assembling is skipped only where this
-/// toolkit cannot judge the file.
-void require_assembles(const Image& image) {
-  if (image.kind() != ImageKind::ptx) return;
-  try {
-    const CheckResult result = check(image);
-    if (result.ok) return;
-    throw Error(ErrorKind::compile, image.name() + " would not load",
-                result.inspection.diagnostics);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::no_compiler) throw;
-    std::cerr << "ptxrt-embed: warning: " << error.what() << '\n';
-  }
-}
-
-Product embed_as_it_is(const Request& request) {
-  const Image image = Image::read(request.source);
-  if (image.kind() != ImageKind::ptx && image.kind() != ImageKind::cubin) {
-    throw InputError(image.name(), 0, "only .cu files, PTX and cubins can be embedded");
-  }
-  if (!request.options.relocatable) require_assembles(image);
-  return {{{"", image}}, image.kernels()};
-}
-
-Product compile_all(const Request& request) {
-  const Source source = Source::read(request.source);
-  Product product;
-  CompileOptions options;
-  for (const auto& variant : request.variants) {
-    options = request.options;
-    const Variant values = Variant::parse(variant);
-    for (const auto& [name, value] : values.values()) options.defines[name] = value;
-    for (const Output& output : request.outputs) {
-      options.output = output.kind;
-      options.arch = output.arch;
-      const Compilation compiled = compile(source, options);
-      for (const auto& diagnostic : compiled.report.diagnostics) std::cerr << diagnostic << '\n';
-      // NVRTC does not look at inline PTX unless it goes on to machine code.
-      if (output.kind == ImageKind::ptx && !options.relocatable) {
-        CompileOptions onward = options;
-        onward.output = ImageKind::cubin;
-        onward.arch = compiled.report.arch;
-        compile(source, onward);
-      }
-      product.headers.insert(compiled.report.headers.begin(), compiled.report.headers.end());
-      product.images.push_back({variant, compiled.image});
-    }
-  }
-
-  // Variants may differ in their C++ types, so the source is asked only where there is one.
-  const Image& last = product.images.back().image;
-  product.kernels =
-      request.variants.size() == 1 ? source_signatures(last, source, options) : last.kernels();
-  std::erase_if(product.kernels, [&](const Signature& kernel) {
-    return std::ranges::any_of(product.images, [&](const Built& built) {
-      const auto& theirs = built.image.kernels();
-      const auto found = std::ranges::find(theirs, kernel.name, &Signature::name);
-      return found == theirs.end() || to_string(*found) != to_string(kernel);
-    });
-  });
-  return product;
-}
 
 /// A path as a makefile has it.
 std::string for_make(const std::filesystem::path& path) {
@@ -101,47 +26,67 @@ std::string for_make(const std::filesystem::path& path) {
 std::string literal(std::string_view bytes) {
   std::string text = "\"";
   std::size_t column = 0;
-  for (const char c : bytes) {
-    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    text += plain ? std::string(1, c) : format("\\{:03o}", static_cast<unsigned char>(c));
+  for (const unsigned char byte : bytes) {
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '?') {
+      text += static_cast<char>(byte);
+    } else {
+      text += '\\';
+      for (const int shift : {6, 3, 0}) text += static_cast<char>('0' + (byte >> shift) % 8);
+    }
     if (++column % 100 == 0) text += "\"\n\"";
   }
   return text + "\"";
 }
 
-std::string entry(const Built& built) {
+std::string compressed(std::string_view bytes) {
+  constexpr int level = 9;  // Higher levels save a tenth more, and take ten times as long.
+  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), level);
+  if (ZSTD_isError(size) != 0) throw std::runtime_error(ZSTD_getErrorName(size));
+  frame.resize(size);
+  return frame;
+}
+
+/// The initialiser of a Bundle::Entry.
+std::string entry(const VariantImage& built, bool compress) {
   const Image& image = built.image;
   const Arch arch = image.target().value_or(Arch{});
   const Version isa = image.isa_version().value_or(Version{});
   const auto driver =
       image.kind() == ImageKind::cubin ? inspect(image).driver_needed : std::nullopt;
+  const std::string content = compress ? compressed(image.content()) : std::string(image.content());
   return format(
-      "{{{}, ptxrt::ImageKind::{}, {{{}, ptxrt::Arch::Scope({})}}, {{{}, {}}},\n{{{}, {}}}, {}}}",
+      "{{{}, ptxrt::ImageKind::{}, {{{}, ptxrt::Arch::Scope({})}}, {{{}, {}}},\n{{{}, {}}}, {}, "
+      "{}}}",
       literal(built.variant), to_string(image.kind()), arch.number, static_cast<int>(arch.scope),
-      isa.major, isa.minor, literal(image.content()), image.content().size(),
-      driver.value_or(Version{}).major);
+      isa.major, isa.minor, literal(content), content.size(), driver.value_or(Version{}).major,
+      compress ? image.content().size() : 0);
 }
 
 void run(const Request& request) {
-  const Product product =
-      request.source.extension() == ".cu" ? compile_all(request) : embed_as_it_is(request);
+  const Images made = make_images(request);
   const std::string stem = request.source.stem().string();
   const auto beside_header = [&](const char* extension) {
     return std::filesystem::path(request.header).replace_extension(extension);
   };
+  const auto initialiser = [&](const VariantImage& built) {
+    return entry(built, request.compress);
+  };
   support::write_file(request.header,
-                      binding_header(product.kernels, {stem, request.name_space, true}));
+                      binding_header(made.kernels, {stem, request.name_space, true}));
   support::write_file(
       beside_header(".cpp"),
-      format("#include {}\n\nconst ptxrt::Bundle& {}{}{}::bundle() {{\n"
+      format("#include {}\n\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n"
+             "const ptxrt::Bundle& {}{}{}::bundle() {{\n"
              "static constexpr ptxrt::Bundle::Entry entries[] = {{\n{}}};\n"
              "static constexpr ptxrt::Bundle embedded({}, entries);\nreturn embedded;\n}}\n",
              '"' + request.header.filename().string() + '"', request.name_space,
              request.name_space.empty() ? "" : "::", binding_class_name(stem),
-             support::join(product.images, ",\n", entry), literal(stem)));
+             support::join(made.images, ",\n", initialiser), literal(stem)));
   support::write_file(beside_header(".d"),
                       format("{}: {} {}\n", for_make(request.header), for_make(request.source),
-                             support::join(product.headers, " ", for_make)));
+                             support::join(made.headers, " ", for_make)));
 }
 
 }  // namespace

@@ -34,6 +34,10 @@ Request parse_request(std::span<const char* const> arguments) {
       request.name_space = value;
     } else if (key == "--arch") {
       add_outputs(request.outputs, value);
+    } else if (key == "--assemble-for") {
+      request.assemble_for.emplace_back(value);
+    } else if (key == "--compress") {
+      request.compress = true;
     } else if (key == "--variant") {
       request.variants.emplace_back(value);
     } else if (key == "--define") {
@@ -54,6 +58,11 @@ Request parse_request(std::span<const char* const> arguments) {
     throw Error(
         ErrorKind::usage,
         "--source=FILE and --header=FILE are needed; ptxrt_add_kernels() runs this program");
+  }
+  if (request.options.relocatable && !request.assemble_for.empty()) {
+    throw Error(ErrorKind::usage,
+                "ASSEMBLE_FOR makes cubins that are ready to load, so it does not go with "
+                "RELOCATABLE; give ARCHITECTURES such as 90-real instead");
   }
   if (request.outputs.empty()) request.outputs.emplace_back();
   if (request.variants.empty()) request.variants.emplace_back();

@@ -21,8 +21,10 @@ struct Request {
   std::filesystem::path header{};  ///< To write; the .cpp file goes beside it.
   std::string name_space{};
   std::vector<Output> outputs{};
+  std::vector<Arch> assemble_for{};  ///< GPUs that also get a cubin, made from the PTX.
   std::vector<std::string> variants{};
   CompileOptions options{};
+  bool compress = false;
 };
 
 /// Reads "--key=value" arguments.

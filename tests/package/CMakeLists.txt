@@ -3,9 +3,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES CXX)
 
-if(PTXRT_CHECKOUT)
+if(PTXRT_GIT_URL)
   include(FetchContent)
-  FetchContent_Declare(ptxrt SOURCE_DIR ${PTXRT_CHECKOUT})
+  FetchContent_Declare(ptxrt GIT_REPOSITORY ${PTXRT_GIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(ptxrt)
 elseif(NOT TARGET ptxrt::runtime)
   find_package(ptxrt 0.1 REQUIRED)
@@ -13,7 +13,8 @@ endif()
 
 add_executable(host host.cpp)
 target_link_libraries(host PRIVATE ptxrt::runtime ptxrt::kernels)
-ptxrt_add_kernels(host SOURCES scale.cu increment.ptx ARCHITECTURES 75-virtual 80 90-real DEFINES OFFSET=1)
+ptxrt_add_kernels(host SOURCES scale.cu ARCHITECTURES 75-virtual 80 90-real DEFINES OFFSET=1)
+ptxrt_add_kernels(host SOURCES increment.ptx ASSEMBLE_FOR 86 COMPRESS)
 
 add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE ptxrt::kernels)

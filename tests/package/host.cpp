@@ -19,6 +19,8 @@ constexpr bool compiles = requires(const ScaleKernels& kernels, const Arguments&
 static_assert(compiles<Buffer<float>, Buffer<float>, int, float>);
 static_assert(compiles<View<const float>, float*, std::size_t, float>);
 static_assert(compiles<std::nullptr_t, ptxrt::DevicePointer, char, float>);
+static_assert(compiles<decltype(holding(Buffer<float>(), View<int>())), float*, int, float>);
+static_assert(!compiles<decltype(holding(Buffer<int>(), View<int>())), float*, int, float>);
 static_assert(!compiles<Buffer<float>, Buffer<float>, int>);
 static_assert(!compiles<Buffer<float>, Buffer<float>, int, double>);
 static_assert(!compiles<Buffer<float>, Buffer<float>, float, float>);
@@ -32,6 +34,12 @@ static_assert(!compiles<std::vector<float>, Buffer<float>, int, float>);
 int main() try {
   const ptxrt::Context gpu;
   const ScaleKernels kernels(gpu);
+  const ptxrt::Bundle& bundle = IncrementKernels::bundle();
+  const ptxrt::Bundle::Entry& assembled = bundle.entries().back();
+  if (bundle.image(assembled).target() != ptxrt::Arch(86) ||
+      assembled.content.size() >= assembled.uncompressed_bytes) {
+    throw std::logic_error("there is no compressed cubin for sm_86");
+  }
   const auto x = gpu.upload(std::array{3.0F});
   const auto y = gpu.allocate<float>(1);
   kernels.scale({.block = 32}, x, y, x.size(), 5.0F);

@@ -247,5 +247,12 @@ TEST(OldDriver, IsGivenPtxRatherThanACubinOfANewerToolkit) {
   EXPECT_EQ(Bundle("k", entries).select(device_of(table)).kind(), ImageKind::ptx);
 }
 
+TEST(Bundles, RefuseACompressedImageThatIsDamaged) {
+  const auto entries =
+      std::to_array<Bundle::Entry>({{"", ImageKind::ptx, 80, {7, 0}, "junk", 0, 9}});
+  EXPECT_THAT(message_of([&] { return Bundle("k", entries).image(entries[0]); }),
+              HasSubstr("is not 9 bytes compressed with zstd"));
+}
+
 }  // namespace
 }  // namespace ptxrt::test

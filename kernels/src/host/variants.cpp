@@ -26,6 +26,23 @@ const Bundle& merged(std::string_view name, std::initializer_list<Bundle> bundle
   return (new Whole{std::move(entries), bundle})->bundle;
 }
 
+bool has_code(const Bundle& bundle, std::string_view variant, const Device& device) {
+  return std::ranges::any_of(bundle.entries(), [&](const Bundle::Entry& code) {
+    return code.variant == variant && code.kind == ImageKind::ptx &&
+           code.arch.ptx_runs_on(device.arch());
+  });
+}
+
+void refuse_old_gpu(std::string_view what, const Device& device) {
+  const bool cuda_12_would_do = device.arch().number >= 70;
+  throw Error(ErrorKind::unsupported,
+              support::format("{} cannot run on {}: {}", what, to_string(device),
+                              cuda_12_would_do
+                                  ? "ptxrt was built with a CUDA toolkit that starts at sm_75\n  "
+                                    "build it with a CUDA 12 toolkit, which has sm_70"
+                                  : "it needs sm_70 or later"));
+}
+
 std::vector<Variant> narrowed(std::string_view call, std::vector<Variant> variants,
                               const Variant& wanted) {
   std::vector<std::string> names;

@@ -17,6 +17,12 @@ Variant of_type(std::size_t real_bytes);
 /// may still compute.
 const Bundle& merged(std::string_view name, std::initializer_list<Bundle> bundles);
 
+/// Whether the bundle has code of this variant that the device can run.
+bool has_code(const Bundle& bundle, std::string_view variant, const Device& device);
+
+/// Throws an Error of kind unsupported: `what` has no code for a GPU as old as this.
+[[noreturn]] void refuse_old_gpu(std::string_view what, const Device& device);
+
 /// Those that have the `wanted` values. If none has, a NameError lists them.
 std::vector<Variant> narrowed(std::string_view call, std::vector<Variant> variants,
                               const Variant& wanted);

@@ -8,6 +8,7 @@
 
 #include "ptxrt/device.hpp"
 #include "ptxrt/image.hpp"
+#include "ptxrt/load.hpp"
 
 namespace ptxrt {
 
@@ -26,6 +27,9 @@ class Bundle {
     Version isa;  ///< For PTX.
     std::string_view content;
     int cuda_major = 0;  ///< For a cubin: that of its toolkit, if known. Older drivers refuse it.
+
+    /// If `content` is compressed with zstd, the size of the image; otherwise 0.
+    std::size_t uncompressed_bytes = 0;
   };
 
   /// The name and the entries must outlive the bundle.
@@ -40,6 +44,11 @@ class Bundle {
 
   /// The best image of a variant, as best_image() would choose it.
   [[nodiscard]] Image select(const Device& device, std::string_view variant = {}) const;
+
+  /// The same for a load with these options. If there are any, PTX that the driver can compile
+  /// comes before a cubin, on which they would have no effect.
+  [[nodiscard]] Image select(const Device& device, std::string_view variant,
+                             const LoadOptions& jit) const;
 
   /// One of entries() as an image.
   [[nodiscard]] Image image(const Entry& entry) const;

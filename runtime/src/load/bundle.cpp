@@ -1,5 +1,7 @@
 #include "ptxrt/bundle.hpp"
 
+#include <zstd.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -8,6 +10,10 @@
 #include "load/obstacles.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
+
+// The build copies this function into the library; see ptxrt_absorb().
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("hidden")]] decltype(ZSTD_decompress) ptxrt_ZSTD_decompress;
 
 namespace ptxrt {
 namespace {
@@ -18,7 +24,7 @@ using support::format;
 /// low but is not ruled out, since a toolkit compiler may still take it. Only a cubin that is too
 /// new comes after it, so that its load can say why.
 std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code,
-                                                   const DeviceProperties& device) {
+                                                   const DeviceProperties& device, bool wants_jit) {
   if (code.kind == ImageKind::cubin && !device.emulated && code.arch.cubin_runs_on(device.arch)) {
     return std::tuple(code.cuda_major <= device.driver.major ? 2 : -1, code.arch, Version{});
   }
@@ -26,12 +32,15 @@ std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code,
   // The emulator is likelier to have all that an older target uses.
   const Arch preference = device.emulated ? Arch(-code.arch.number) : code.arch;
   const bool driver_reads_it = code.isa <= ptx::newest_isa(device.driver).value_or(code.isa);
-  return std::tuple(driver_reads_it ? 1 : 0, preference, code.isa);
+  const int readable = wants_jit ? 3 : 1;
+  return std::tuple(driver_reads_it ? readable : 0, preference, code.isa);
 }
 
 std::size_t choose(std::span<const Bundle::Entry> candidates, std::string_view what,
-                   const Device& device) {
-  const auto rank_here = [&](const Bundle::Entry& code) { return rank(code, device.properties()); };
+                   const Device& device, bool wants_jit = false) {
+  const auto rank_here = [&](const Bundle::Entry& code) {
+    return rank(code, device.properties(), wants_jit);
+  };
   const auto best = std::ranges::max_element(candidates, {}, rank_here);
   if (best != candidates.end() && rank_here(*best)) return best - candidates.begin();
 
@@ -73,6 +82,10 @@ std::vector<std::string_view> Bundle::variants() const {
 }
 
 Image Bundle::select(const Device& device, std::string_view variant) const {
+  return select(device, variant, {});
+}
+
+Image Bundle::select(const Device& device, std::string_view variant, const LoadOptions& jit) const {
   std::vector<Entry> candidates;
   for (const Entry& entry : entries_) {
     if (entry.variant == variant) candidates.push_back(entry);
@@ -83,13 +96,24 @@ Image Bundle::select(const Device& device, std::string_view variant) const {
         format("{} has no variant '{}'; it has '{}'", name_, variant, support::join(known, "', '")),
         {known.begin(), known.end()});
   }
-  return image(candidates[choose(candidates, name_, device)]);
+  return image(candidates[choose(candidates, name_, device, jit != LoadOptions{})]);
 }
 
 Image Bundle::image(const Entry& entry) const {
   std::string name = format("{}.{}", name_, to_string(entry.kind));
   if (!entry.variant.empty()) name += format(" [{}]", entry.variant);
-  return Image::from_string(std::string(entry.content), std::move(name));
+  if (entry.uncompressed_bytes == 0)
+    return Image::from_string(std::string(entry.content), std::move(name));
+
+  std::string content(std::min(entry.uncompressed_bytes, Image::max_bytes), '\0');
+  const std::size_t size = ptxrt_ZSTD_decompress(content.data(), content.size(),
+                                                 entry.content.data(), entry.content.size());
+  if (size != entry.uncompressed_bytes) {
+    throw InputError(name, 0,
+                     format("the embedded image is not {} bytes compressed with zstd",
+                            entry.uncompressed_bytes));
+  }
+  return Image::from_string(std::move(content), std::move(name));
 }
 
 }  // namespace ptxrt

@@ -119,6 +119,7 @@ LoadedMember Members::load(std::size_t index) {
   const LoadOptions jit = definition_.jit ? definition_.jit(member.variant) : LoadOptions{};
   const auto is_it = [&](const Load& load) { return load.code == member.code && load.jit == jit; };
 
+  const support::ForkGuard loading;  // Other threads wait on the future.
   std::unique_lock lock(mutex_);
   const auto found = std::ranges::find_if(loads_, is_it);
   // The first thread to ask for the result does the work, outside the lock.
@@ -150,7 +151,8 @@ Module Members::load_anew(const Member& member, const LoadOptions& jit) const {
     return context_.load((*list)[member.code].image, jit);
   }
   if (const auto* bundle = std::get_if<Bundle>(&code)) {
-    return context_.load(bundle->select(context_.device(), bundle->variants()[member.code]), jit);
+    const std::string_view variant = bundle->variants()[member.code];
+    return context_.load(bundle->select(context_.device(), variant, jit), jit);
   }
 
   CompileOptions options = definition_.compile;

@@ -42,8 +42,10 @@ std::vector<Variant> allowed_variants(const Job& job, const CholeskyOptions& opt
     Variant variant = Variant::parse(text);
     const Kind& kind = kind_of(variant);
     if (kind.kernel != wanted || !variant.includes(dense::of_type(job.real_bytes)) ||
-        !has_engine(job.device, kind.engine))
+        !has_engine(job, kind.engine))
       continue;
+    if (!dense::has_code(all_variants(), text, job.device))
+      dense::refuse_old_gpu("cholesky", job.device);
     for (const int band_rows : band_choices) {
       if (band_rows == 0 || runs_on_hopper(job.device, kind.engine))
         variants.push_back(variant.set("BAND", band_rows));
@@ -76,10 +78,10 @@ std::string name_of(const Job& job, const Variant& variant) {
   return support::format("{} {}", kind_of(variant).title, dense::type_name(job.real_bytes));
 }
 
-Image substitution_image(const Job& job, Engine engine) {
+Image substitution_image(const Job& job, Engine engine, const LoadOptions& jit) {
   Variant variant = dense::of_type(job.real_bytes);
   variant.set("KERNEL", engine == Engine::mma ? "blocked_mma" : "blocked_fma");
-  return all_variants().select(job.device, to_string(variant));
+  return all_variants().select(job.device, to_string(variant), jit);
 }
 
 KernelFamily make_family(const Context& context, const Job& job, const CholeskyOptions& options) {

@@ -12,8 +12,8 @@ Plan plan_of(const Job& job, const Variant& variant);
 CholeskyKernel kernel_of(const Variant& variant);
 std::string name_of(const Job& job, const Variant& variant);
 
-/// One that has cholesky_substitute.
-Image substitution_image(const Job& job, Engine engine);
+/// The image with cholesky_substitute, for a load with these options.
+Image substitution_image(const Job& job, Engine engine, const LoadOptions& jit);
 
 /// Those that the device and the options allow. A problem is n alone.
 KernelFamily make_family(const Context& context, const Job& job, const CholeskyOptions& options);

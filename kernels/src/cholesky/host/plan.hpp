@@ -31,10 +31,8 @@ Plan plan_single_block(const Job& job);
 Plan plan_per_column(const Job& job);
 Plan plan_blocked(const Job& job, Engine engine, Size band_rows);
 
-inline bool has_engine(const Device& device, Engine engine) {
-  return engine == Engine::fma ||
-         device.has(engine == Engine::mma ? Feature::tensor_cores : Feature::wgmma);
-}
+/// Whether the device has the engine's instructions, and the shared memory that its blocks need.
+bool has_engine(const Job& job, Engine engine);
 
 /// Whether the device gets the sm_90a build, which alone has the update and can start early.
 inline bool runs_on_hopper(const Device& device, Engine engine) {

@@ -50,7 +50,9 @@ class BlockedLauncher {
     const auto corner = [&](const Cut& cut) {
       return a.subview(cut.first * (job_.pitch + 1) * job_.real_bytes);
     };
-    const auto band = [&](Size index) { return banding_.band(index, workspace.data()); };
+    const auto band = [&](Size index) {
+      return holding(banding_.band(index, workspace.data()), workspace);
+    };
 
     const auto zeros = workspace.subview(banding_.zeros_at());
     const Size threads = std::max(zeros.size() / 16, banding_.exponents());
@@ -84,6 +86,12 @@ LaunchConfig panel_config(const Job& job, Engine engine, Size tiles) {
           .block = tile_threads,
           .shared_bytes = ring_bytes(engine, static_cast<int>(job.real_bytes)) +
                           (single ? sizeof(Bench<float>) : sizeof(Bench<double>))};
+}
+
+bool has_engine(const Job& job, Engine engine) {
+  if (engine == Engine::fma) return true;
+  return job.device.has(engine == Engine::mma ? Feature::tensor_cores : Feature::wgmma) &&
+         panel_config(job, engine, 1).shared_bytes <= job.device.limits().shared_bytes_opt_in;
 }
 
 Plan plan_blocked(const Job& job, Engine engine, Size band_rows) {

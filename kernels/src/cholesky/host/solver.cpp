@@ -13,10 +13,9 @@ constexpr Size counter_bytes = (1 + most_columns / tile_side) * sizeof(unsigned)
 
 Solver::Solver(const Context& context, const Job& job, const LoadOptions& jit)
     : job_(job),
-      engine_(job.real_bytes == sizeof(double) && has_engine(job.device, Engine::mma)
-                  ? Engine::mma
-                  : Engine::fma),
-      module_(context.load(substitution_image(job, engine_), jit)),
+      engine_(job.real_bytes == sizeof(double) && has_engine(job, Engine::mma) ? Engine::mma
+                                                                               : Engine::fma),
+      module_(context.load(substitution_image(job, engine_, jit), jit)),
       zeros_(context.allocate<std::byte>(counter_bytes + (job.n + tile_side) * job.real_bytes)) {}
 
 void Solver::operator()(const View<const std::byte>& u, const View<std::byte>& b,

@@ -46,8 +46,9 @@ std::vector<Variant> allowed_variants(const Device& device, Size real_bytes,
     const Kind& kind = kind_of(variant);
     const bool asked = options.kernel == MatmulKernel::automatic ? !is_textbook(kind.kernel)
                                                                  : kind.kernel == options.kernel;
-    if (asked && variant.includes(wanted) && (!kind.needs || device.has(*kind.needs)))
-      variants.push_back(std::move(variant));
+    if (!asked || !variant.includes(wanted) || (kind.needs && !device.has(*kind.needs))) continue;
+    if (!dense::has_code(all_variants(), text, device)) dense::refuse_old_gpu("matmul", device);
+    variants.push_back(std::move(variant));
   }
   if (variants.empty()) {
     throw Error(

@@ -3,6 +3,7 @@
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
+namespace approximate_family {
 namespace {
 
 using Function = double (*)(double);
@@ -85,7 +86,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace approximate_family
 
-std::span<const Opcode> approximate_opcodes() { return opcodes; }
+std::span<const Opcode> approximate_opcodes() { return approximate_family::opcodes; }
 
 }  // namespace ptxrt::emulator

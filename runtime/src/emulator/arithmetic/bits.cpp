@@ -7,6 +7,7 @@
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
+namespace bit_family {
 namespace {
 
 using Logical = TypeList<bool, std::uint16_t, std::uint32_t, std::uint64_t>;
@@ -246,7 +247,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace bit_family
 
-std::span<const Opcode> bit_opcodes() { return opcodes; }
+std::span<const Opcode> bit_opcodes() { return bit_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -3,6 +3,7 @@
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
+namespace carry_family {
 namespace {
 
 struct Addition {
@@ -79,7 +80,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace carry_family
 
-std::span<const Opcode> carry_opcodes() { return opcodes; }
+std::span<const Opcode> carry_opcodes() { return carry_family::opcodes; }
 
 }  // namespace ptxrt::emulator

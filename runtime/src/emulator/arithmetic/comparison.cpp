@@ -3,6 +3,7 @@
 #include "emulator/arithmetic/relation.hpp"
 
 namespace ptxrt::emulator {
+namespace comparison_family {
 namespace {
 
 constexpr auto comparisons = std::to_array<std::pair<std::string_view, Relations>>({
@@ -190,14 +191,15 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace comparison_family
 
 Relations take_comparison(Decoder& decoder) {
-  for (const auto& [name, relations] : comparisons) {
+  for (const auto& [name, relations] : comparison_family::comparisons) {
     if (decoder.take(name)) return relations;
   }
   decoder.unsupported();
 }
 
-std::span<const Opcode> comparison_opcodes() { return opcodes; }
+std::span<const Opcode> comparison_opcodes() { return comparison_family::opcodes; }
 
 }  // namespace ptxrt::emulator

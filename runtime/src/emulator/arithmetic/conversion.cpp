@@ -2,6 +2,7 @@
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
+namespace conversion_family {
 namespace {
 
 template <class To, class From>
@@ -193,7 +194,8 @@ void decode_cvt(Decoder& d) {
 constexpr auto opcodes = std::to_array<Opcode>({{"cvt", decode_cvt}});
 
 }  // namespace
+}  // namespace conversion_family
 
-std::span<const Opcode> conversion_opcodes() { return opcodes; }
+std::span<const Opcode> conversion_opcodes() { return conversion_family::opcodes; }
 
 }  // namespace ptxrt::emulator

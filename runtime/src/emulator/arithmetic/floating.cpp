@@ -5,6 +5,7 @@
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
+namespace floating_family {
 namespace {
 
 constexpr auto add = [](auto a, auto b) { return a + b; };
@@ -161,7 +162,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace floating_family
 
-std::span<const Opcode> floating_opcodes() { return opcodes; }
+std::span<const Opcode> floating_opcodes() { return floating_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -5,6 +5,7 @@
 #include "emulator/arithmetic/real.hpp"
 
 namespace ptxrt::emulator {
+namespace half_family {
 namespace {
 
 struct Halves {
@@ -116,11 +117,13 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace half_family
 
 std::uint16_t add_f16(std::uint16_t a, std::uint16_t b) {
+  using namespace half_family;
   return static_cast<std::uint16_t>(on_one_half({{}, f16_format, false}, add, {a, b, 0}));
 }
 
-std::span<const Opcode> half_opcodes() { return opcodes; }
+std::span<const Opcode> half_opcodes() { return half_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -5,6 +5,7 @@
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
+namespace integer_family {
 namespace {
 
 using Words = TypeList<std::uint32_t, std::int32_t>;
@@ -191,7 +192,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace integer_family
 
-std::span<const Opcode> integer_opcodes() { return opcodes; }
+std::span<const Opcode> integer_opcodes() { return integer_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -7,6 +7,7 @@
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
+namespace video_family {
 namespace {
 
 enum class Primary : std::uint8_t { add, sub, avrg, absdiff, min, max, shl, shr, set };
@@ -213,7 +214,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace video_family
 
-std::span<const Opcode> video_opcodes() { return opcodes; }
+std::span<const Opcode> video_opcodes() { return video_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -3,6 +3,7 @@
 #include "emulator/instructions/access.hpp"
 
 namespace ptxrt::emulator {
+namespace asynchronous_family {
 namespace {
 
 using ptx::Space;
@@ -194,7 +195,8 @@ void decode_cp(Decoder& d) {
 constexpr auto opcodes = std::to_array<Opcode>({{"cp", decode_cp}, {"mbarrier", decode_mbarrier}});
 
 }  // namespace
+}  // namespace asynchronous_family
 
-std::span<const Opcode> asynchronous_opcodes() { return opcodes; }
+std::span<const Opcode> asynchronous_opcodes() { return asynchronous_family::opcodes; }
 
 }  // namespace ptxrt::emulator

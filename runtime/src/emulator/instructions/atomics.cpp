@@ -4,6 +4,7 @@
 #include "emulator/instructions/access.hpp"
 
 namespace ptxrt::emulator {
+namespace atomic_family {
 namespace {
 
 /// The new bits, from the old ones and two operands. `global` says where they are.
@@ -138,7 +139,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace atomic_family
 
-std::span<const Opcode> atomic_opcodes() { return opcodes; }
+std::span<const Opcode> atomic_opcodes() { return atomic_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -4,6 +4,7 @@
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {
+namespace barrier_family {
 namespace {
 
 /// The slots are the barrier, its count of threads and the predicate. `mode` says whether to wait.
@@ -73,7 +74,8 @@ constexpr auto opcodes =
     std::to_array<Opcode>({{"bar", decode_barrier}, {"barrier", decode_barrier}});
 
 }  // namespace
+}  // namespace barrier_family
 
-std::span<const Opcode> barrier_opcodes() { return opcodes; }
+std::span<const Opcode> barrier_opcodes() { return barrier_family::opcodes; }
 
 }  // namespace ptxrt::emulator

@@ -5,6 +5,7 @@
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
+namespace collective_family {
 namespace {
 
 void read_active_lanes(const Instruction& in, Warp& warp, LaneMask lanes) {
@@ -161,6 +162,7 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace collective_family
 
 void emit_gather(Decoder& decoder, Slot value, Slot members) {
   decoder.emit(
@@ -169,6 +171,6 @@ void emit_gather(Decoder& decoder, Slot value, Slot members) {
        .slots = {value, members}});
 }
 
-std::span<const Opcode> collective_opcodes() { return opcodes; }
+std::span<const Opcode> collective_opcodes() { return collective_family::opcodes; }
 
 }  // namespace ptxrt::emulator

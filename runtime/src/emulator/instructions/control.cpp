@@ -4,6 +4,7 @@
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {
+namespace control_family {
 namespace {
 
 using OperandKind = ptx::Operand::Kind;
@@ -147,7 +148,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace control_family
 
-std::span<const Opcode> control_opcodes() { return opcodes; }
+std::span<const Opcode> control_opcodes() { return control_family::opcodes; }
 
 }  // namespace ptxrt::emulator

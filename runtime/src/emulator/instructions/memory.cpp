@@ -4,6 +4,7 @@
 #include "emulator/instructions/access.hpp"
 
 namespace ptxrt::emulator {
+namespace memory_family {
 namespace {
 
 using ptx::Space;
@@ -161,7 +162,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+}  // namespace memory_family
 
-std::span<const Opcode> memory_opcodes() { return opcodes; }
+std::span<const Opcode> memory_opcodes() { return memory_family::opcodes; }
 
 }  // namespace ptxrt::emulator

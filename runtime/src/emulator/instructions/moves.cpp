@@ -2,6 +2,7 @@
 #include "emulator/instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
+namespace move_family {
 namespace {
 
 /// mov.b64 d, {a, b} and its reverse. `mode` is the number of parts, and `immediate` their width.
@@ -83,7 +84,8 @@ constexpr auto opcodes = std::to_array<Opcode>(
     {{"mov", decode_mov}, {"cvta", decode_cvta}, {"isspacep", decode_isspacep}});
 
 }  // namespace
+}  // namespace move_family
 
-std::span<const Opcode> move_opcodes() { return opcodes; }
+std::span<const Opcode> move_opcodes() { return move_family::opcodes; }
 
 }  // namespace ptxrt::emulator
