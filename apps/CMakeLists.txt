@@ -29,7 +29,6 @@ ptxrt_program(ptxrt
   cli/cholesky_table.cpp
   cli/choose_device.cpp
   cli/code_options.cpp
-  cli/command_line.cpp
   cli/compilation.cpp
   cli/compile.cpp
   cli/devices.cpp
@@ -51,6 +50,10 @@ ptxrt_program(ptxrt
   cli/run.cpp
   cli/tune.cpp
   cli/tuning_output.cpp)
+ptxrt_limit_optimisation(ptxrt -O1)
+ptxrt_part(ptxrt ptxrt_command_line cli/command_line.cpp)
+ptxrt_limit_optimisation(ptxrt_command_line -O0)
+target_link_libraries(ptxrt_command_line PRIVATE CLI11::CLI11)
 target_link_libraries(ptxrt PRIVATE
   ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json ${distributed_libraries})
 
@@ -58,7 +61,7 @@ add_library(ptxrt_allocation_counter OBJECT bench/allocation_counter.cpp)
 ptxrt_configure(ptxrt_allocation_counter)
 target_include_directories(ptxrt_allocation_counter PUBLIC bench)
 
-add_library(ptxrt_peers STATIC bench/peers.cpp)
+add_library(ptxrt_peers STATIC bench/peers.cpp bench/verdict.cpp)
 ptxrt_configure(ptxrt_peers)
 target_include_directories(ptxrt_peers PUBLIC bench)
 target_link_libraries(ptxrt_peers PUBLIC ptxrt::kernels)
@@ -67,10 +70,12 @@ ptxrt_program(ptxrt-bench
   bench/chart.cpp
   bench/emulator.cpp
   bench/files.cpp
+  bench/first_call.cpp
   bench/gemm.cpp
   bench/launch.cpp
   bench/main.cpp
   bench/potrf.cpp
+  bench/probe.cpp
   bench/signatures.cpp
   bench/stream.cpp
   bench/warm_load.cpp)

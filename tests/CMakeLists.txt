@@ -4,6 +4,7 @@ include(GoogleTest)
 
 add_library(ptxrt_test_common STATIC common/common.cpp common/devices.cpp)
 ptxrt_configure(ptxrt_test_common)
+ptxrt_limit_optimisation(ptxrt_test_common -O0)
 target_include_directories(ptxrt_test_common PUBLIC .)
 target_compile_definitions(ptxrt_test_common PRIVATE PTXRT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(ptxrt_test_common PUBLIC ptxrt::runtime GTest::gmock GTest::gtest_main)
@@ -11,8 +12,7 @@ target_link_libraries(ptxrt_test_common PUBLIC ptxrt::runtime GTest::gmock GTest
 function(ptxrt_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   ptxrt_program(${name} ${arg_SOURCES})
-  set_source_files_properties(${arg_SOURCES} PROPERTIES UNITY_GROUP all)
-  target_compile_options(${name} PRIVATE -O0)  # Three times as quick to build.
+  ptxrt_limit_optimisation(${name} -O0)
   target_link_libraries(${name} PRIVATE ptxrt_test_common ${arg_LIBRARIES})
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   gtest_discover_tests(${name} ${common} TEST_FILTER "-*Gpu*" PROPERTIES TIMEOUT 300)
@@ -50,6 +50,7 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/bind_test.cpp
   runtime/context_test.cpp
   runtime/driver_test.cpp
+  runtime/fork_test.cpp
   runtime/cache/key_test.cpp
   runtime/cache/store_test.cpp
   runtime/compile/compile_test.cpp
@@ -78,12 +79,16 @@ ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_intern
 
 ptxrt_tests(kernel_tests SOURCES
   kernels/accuracy_test.cpp
+  kernels/cards_test.cpp
+  kernels/fake_gpu.cpp
   kernels/host_test.cpp
   kernels/interface_test.cpp
   kernels/matmul_test.cpp
   kernels/resources_test.cpp
-  LIBRARIES ptxrt::kernels ptxrt_matrix ptxrt_allocation_counter)
+  LIBRARIES ptxrt::kernels ptxrt_internals ptxrt_matrix ptxrt_allocation_counter)
 target_include_directories(kernel_tests PRIVATE ../kernels/src)
+target_compile_definitions(kernel_tests PRIVATE
+  "PTXRT_HAS_HOPPER_CUBINS=$<IN_LIST:90,${PTXRT_CUBIN_ARCHITECTURES}>")
 
 add_library(ptxrt_test_factors STATIC kernels/cholesky/factors.cpp)
 ptxrt_configure(ptxrt_test_factors)
@@ -101,6 +106,7 @@ if(TARGET ptxrt::mpi)
 endif()
 ptxrt_tests(app_tests SOURCES
   ${distributed_test}
+  apps/bench_verdict_test.cpp
   apps/cache_and_tune_test.cpp
   apps/cholesky_command_test.cpp
   apps/cli.cpp
@@ -111,7 +117,7 @@ ptxrt_tests(app_tests SOURCES
   apps/outputs_test.cpp
   apps/residual_test.cpp
   apps/verify_test.cpp
-  LIBRARIES ptxrt_matrix nlohmann_json::nlohmann_json)
+  LIBRARIES ptxrt_matrix ptxrt_peers nlohmann_json::nlohmann_json)
 add_dependencies(app_tests ptxrt ptxrt-bench host)
 
 # Another folder's tests of the programs. They join app_tests, which spares a second build of its

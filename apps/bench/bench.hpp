@@ -21,7 +21,13 @@ struct Row {
   std::optional<double> peer_error{};
   std::map<std::string, std::string> labels{};  ///< What else tells it from rows of the same name.
   std::map<std::string, double> figures{};
+
+  /// The errors are fractions of a bound, and not relative errors.
+  bool error_is_ratio = false;
 };
+
+/// Why the row's times are not to be believed, if a side's result is not a number or is far off.
+std::optional<std::string> wrong_result(const Row& row);
 
 using Report = std::function<void(const Row&)>;
 
@@ -50,10 +56,7 @@ void signatures_suite(const Report& report);
 void emulator_suite(const Report& report);
 void files_suite(const Report& report);
 void warm_load_suite(const Report& report);
-
-/// One measurement of that suite, which starts this program again with the flag and "on" or "off".
-constexpr std::string_view warm_load_probe_flag = "--warm-load-probe";
-void warm_load_probe(std::string_view cache);
+void first_call_suite(const Report& report);
 
 /// A context on the GPU that PTXRT_DEVICE names. Throws if that is the emulator.
 Context gpu();

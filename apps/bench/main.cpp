@@ -5,6 +5,7 @@
 
 #include "bench.hpp"
 #include "chart.hpp"
+#include "probe.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::bench {
@@ -29,6 +30,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"stream", stream_suite},
     {"launch", launch_suite},
     {"warm-load", warm_load_suite},
+    {"first-call", first_call_suite},
     {"signatures", signatures_suite},
     {"files", files_suite},
     {"emulator", emulator_suite},
@@ -67,7 +69,8 @@ std::string to_text(const Row& row) {
   return text;
 }
 
-void run(std::span<const std::string_view> names, Json& json, std::ostream& text) {
+/// Returns whether every result was right.
+bool run(std::span<const std::string_view> names, Json& json, std::ostream& text) {
   std::vector<Suite> chosen;
   for (const auto name : names) {
     const auto* suite = std::ranges::find(suites, name, &Suite::name);
@@ -83,17 +86,27 @@ void run(std::span<const std::string_view> names, Json& json, std::ostream& text
   json["rows"] = Json::array();
   text << "device: " << json["device"].get<std::string>()
        << "; ratios are the peer's time over ours\n";
+  bool all_right = true;
   for (const Suite& suite : chosen) {
     suite.run([&](const Row& row) {
       json["rows"].push_back(to_json(row));
       text << to_text(row) << std::endl;
+      if (const auto problem = wrong_result(row)) {
+        std::cerr << "ptxrt-bench: " << *problem << '\n';
+        all_right = false;
+      }
     });
   }
+  return all_right;
 }
 
 int run(std::vector<std::string_view> arguments) {
-  if (arguments.size() == 2 && arguments[0] == warm_load_probe_flag) {
-    warm_load_probe(arguments[1]);
+  if (arguments.size() == 3 && arguments[0] == probe_flag) {
+    const std::map<std::string_view, void (*)(std::string_view)> probes{
+        {"warm-load", warm_load_probe},
+        {"sgemm", first_sgemm_probe},
+        {"spotrf", first_spotrf_probe}};
+    probes.at(arguments[1])(arguments[2]);
     return 0;
   }
   if (std::erase(arguments, "--help") + std::erase(arguments, "-h") != 0) {
@@ -108,7 +121,7 @@ int run(std::vector<std::string_view> arguments) {
       std::cout << draw_chart(arguments[1]);
       return 0;
     }
-    run(arguments, json, as_json ? std::cerr : std::cout);
+    status = run(arguments, json, as_json ? std::cerr : std::cout) ? 0 : 1;
   } catch (const Error& error) {
     std::cerr << "ptxrt-bench: " << error.what() << '\n';
     json["error"] = {{"kind", to_string(error.kind())},

@@ -78,6 +78,9 @@ void Cublas::multiply(const MatmulShape& shape, const T* a, const T* b, T* c) co
 template void Cublas::multiply(const MatmulShape&, const float*, const float*, float*) const;
 template void Cublas::multiply(const MatmulShape&, const double*, const double*, double*) const;
 
+void open_cublas() { cublas(); }
+void open_cusolver() { cusolver(); }
+
 bool has_cusolver() {
   try {
     return static_cast<bool>(cusolver());
@@ -110,6 +113,12 @@ template <Real T>
 void Cusolver<T>::solve(const T* u, T* b, std::size_t columns) const {
   call(cusolver(), sizeof(T) == 4 ? "cusolverDnSpotrs" : "cusolverDnDpotrs", handle_.get(),
        lower_triangle, n_, static_cast<int>(columns), u, n_, b, n_, info_.data());
+}
+
+template <Real T>
+void Cusolver<T>::require_success() const {
+  if (const int info = info_.download()[0]; info != 0)
+    throw Error(ErrorKind::driver, support::format("cuSOLVER failed, with info = {}", info));
 }
 
 template class Cusolver<float>;

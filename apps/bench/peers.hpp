@@ -33,6 +33,10 @@ class Cublas {
 
 bool has_cusolver();
 
+/// Each opens the library now, which its first use would do otherwise.
+void open_cublas();
+void open_cusolver();
+
 /// cuSOLVER's potrf and potrs in its faster mode, column-major lower, which is our row-major upper.
 template <Real T>
 class Cusolver {
@@ -46,6 +50,9 @@ class Cusolver {
 
   /// Waits, and tells whether the last factorisation succeeded.
   [[nodiscard]] bool succeeded() const { return info_.download()[0] == 0; }
+
+  /// Waits, and throws if the last call reported a failure in its `info`.
+  void require_success() const;
 
  private:
   std::shared_ptr<void> handle_;

@@ -31,6 +31,7 @@ class Contest {
         interleave(rounds, timed(ours_, original_, [&] { graph.launch(); }), peer);
     const Medians times =
         interleave(rounds, timed(ours_, original_, [&] { cholesky_(ours_); }), peer);
+    cusolver_.require_success();
     Row row = named(support::format("potrf {}", a_.rows), times);
     row.ours_error = factor_residual(a_, downloaded(ours_, a_.rows));
     row.peer_error = factor_residual(a_, downloaded(theirs_, a_.rows));
@@ -54,6 +55,8 @@ class Contest {
         21, timed(our_x, sides, [&] { cholesky_.solve(ours_, our_x, {columns}); }),
         timed(their_x, sides, [&] { cusolver_.solve(ours_.data(), their_x.data(), columns); }));
 
+    cusolver_.require_success();
+
     // The peer takes the same values as column-major.
     const auto error = [&](const std::vector<T>& x, std::size_t step) {
       Matrix<T> first_x(n, 1);
@@ -67,6 +70,7 @@ class Contest {
     Row row = named(support::format("potrs {}x{}", n, columns), times);
     row.ours_error = error(our_x.download(), columns);
     row.peer_error = error(their_x.download(), 1);
+    row.error_is_ratio = true;
     return row;
   }
 

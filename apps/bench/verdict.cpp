@@ -1,0 +1,20 @@
+#include <cmath>
+
+#include "bench.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::bench {
+
+std::optional<std::string> wrong_result(const Row& row) {
+  // Rounding gives no row an error near this, and a result of zeros has 1.
+  constexpr double largest_error = 1e-3;
+  const double limit = row.error_is_ratio ? 1 : largest_error;
+  for (const auto& [side, error] :
+       {std::pair("ours", row.ours_error), std::pair(row.peer.c_str(), row.peer_error)}) {
+    if (error && (std::isnan(*error) || *error > limit))
+      return support::format("{} is wrong: the error of {} is {:.1e}", row.name, side, *error);
+  }
+  return std::nullopt;
+}
+
+}  // namespace ptxrt::bench
