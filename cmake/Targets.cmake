@@ -13,6 +13,8 @@ function(ptxrt_configure target)
     $<$<BOOL:${PTXRT_WERROR}>:-Werror>
     # g++ 12 sees overlaps in plain std::string concatenation (GCC bug 105651).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # From version 19, clang objects to the inside of libstdc++ 12's std::stable_sort.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     # The emulator and the CPU references must round exactly as they are written.
     -ffp-contract=off)
   if(PTXRT_SANITIZE)

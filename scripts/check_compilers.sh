@@ -32,9 +32,11 @@ fi
 
 for compiler in "${compilers[@]}"; do
   say "checking with $($compiler --version | head -n 1)"
+  # What cmake/Targets.cmake would give clang in place of g++'s options.
+  [[ $compiler != *clang* ]] || compiler+=" -Wno-unknown-warning-option -Wno-deprecated-declarations"
   jq --join-output --arg compiler "$compiler" 'unique_by(.file)[] |
-    (.command | sub("^[^ ]+"; $compiler) | sub(" -o [^ ]+"; "")) as $command |
-    "cd \(.directory | @sh) && \($command) -fsyntax-only -Werror -Wno-unknown-warning-option\u0000"' \
+    (.command | sub("^[^ ]+"; $compiler) | sub(" -o [^ ]+ -c"; "")) as $command |
+    "cd \(.directory | @sh) && \($command) -fsyntax-only -Werror\u0000"' \
     build/compile_commands.json | xargs -0 -n 1 -P "$(nproc)" sh -c || fail "that compiler objects"
 done
 say "all compilers agree"
