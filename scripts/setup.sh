@@ -5,11 +5,13 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 packages=(g++ libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenblas-dev liblapacke-dev
-  libgtest-dev libgmock-dev libxxhash-dev)
+  libgtest-dev libgmock-dev libxxhash-dev zlib1g-dev libzstd-dev)
 command -v mpicxx >/dev/null || packages+=(libopenmpi-dev openmpi-bin)
 command -v cmake >/dev/null || packages+=(cmake)
 command -v ninja >/dev/null || command -v make >/dev/null || packages+=(ninja-build)
-install_packages "${packages[@]}"
+# The libraries may be installed in some other way, so only CMake can tell whether one is missing.
+(install_packages "${packages[@]}") ||
+  say "warning: going on without those packages; CMake will name any library that it cannot find"
 
 find_toolkit() { cmake -P "$root/cmake/Toolkit.cmake" 2>&1; }
 [[ -z $(find_toolkit) ]] || exit 0
@@ -27,9 +29,18 @@ wheel_version() {
 }
 
 version=${PTXRT_CUDA_VERSION:-$(wheel_version)}
+[[ $version =~ ^1[23]\.[0-9]+$ && $version != 12.7 ]] ||
+  fail "there is no CUDA toolkit '$version' to fetch; PTXRT_CUDA_VERSION is a release of 12 or 13, such as 12.4"
 case $version in
-  12.*) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-nvcc,nvjitlink,nvtx}-cu12) ;;
-  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-cccl,cuda-crt,cuda-nvcc,nvjitlink,nvtx}) ;;
+  12.*) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-nvcc,nvjitlink,nvtx}-cu12) ;;
+  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-crt,cuda-nvcc,nvjitlink,nvtx}) ;;
+esac
+case $version in
+  # The CCCL wheels before 12.3 lack libcu++'s public headers, such as <cuda/std/cstdint>.
+  12.[012]) cccl='nvidia-cuda-cccl-cu12==12.3.*' ;;
+  12.*) cccl="nvidia-cuda-cccl-cu12==$version.*" ;;
+  # CCCL's version numbers no longer follow CUDA's; NVIDIA's metapackage names the matching one.
+  *) cccl="cuda-toolkit[cccl]==$version.*" ;;
 esac
 say "no CUDA toolkit was found; unpacking NVIDIA's wheels for CUDA $version into build/cuda"
 python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
@@ -37,8 +48,12 @@ python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
 mkdir -p "$root/build"
 work=$(mktemp -d "$root/build/cuda.XXXXXX")
 trap 'rm -rf "$work"' EXIT
-python3 -m pip download --quiet --no-deps --only-binary=:all: --dest "$work" \
-  "${wheels[@]/%/==$version.*}" >&2 || fail "could not download: ${wheels[*]}"
+download() {
+  python3 -m pip download --quiet --only-binary=:all: --dest "$work" "$@" >&2 ||
+    fail "could not download the wheels of CUDA $version: $*"
+}
+download --no-deps "${wheels[@]/%/==$version.*}"
+download "$cccl"
 for wheel in "$work"/*.whl; do python3 -m zipfile -e "$wheel" "$work/unpacked"; done
 
 # CUDA 12's wheels have a folder each; merge them into one toolkit.
@@ -47,6 +62,8 @@ for part in "$work"/unpacked/nvidia/*/{include,lib}; do
   [[ ! -d $part ]] || cp -rlf "$part" "$work/cuda/"
 done
 install -D -m 755 "$work"/unpacked/nvidia/*/bin/ptxas "$work/cuda/bin/ptxas"
+[[ -f $work/cuda/include/cuda/std/cstdint || -f $work/cuda/include/cccl/cuda/std/cstdint ]] ||
+  fail "$cccl did not bring libcu++'s headers"
 rm -rf "$root/build/cuda"
 mv "$work/cuda" "$root/build/cuda"
 [[ -n $(find_toolkit) ]] || fail "the wheels did not bring cuda.h, nvrtc.h and NVRTC"
