@@ -14,6 +14,7 @@ ptxrt_library(ptx
   src/compiler_log.cpp
   src/cubin.cpp
   src/declaration.cpp
+  src/demangle.cpp
   src/diagnostic.cpp
   src/error.cpp
   src/hints.cpp

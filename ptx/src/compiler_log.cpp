@@ -34,7 +34,7 @@ std::string_view quoted(std::string_view text) {
   return take_until(text, '\'');
 }
 
-/// Lines that only sum up others, repeat an option or time the compiler.
+/// Lines that only sum up others, repeat an option or tell the compiler's progress.
 bool is_summary(std::string_view message) {
   return contains(message, "detected in the compilation of") ||
          message.starts_with("Ptx assembly aborted") || message.starts_with("Compile time =") ||
@@ -42,7 +42,8 @@ bool is_summary(std::string_view message) {
          message.starts_with("Overriding maximum register limit") ||
          message.starts_with("Remark: The warnings can be suppressed") ||
          message.starts_with("ERROR NVJITLINK_ERROR_PTX_COMPILE") ||
-         message.starts_with("ERROR 9: finish") || contains(message, " bytes gmem");
+         contains(message, "LTOIR Container created") || message.starts_with("ERROR 9: finish") ||
+         contains(message, " bytes gmem");
 }
 
 class LogReader {

@@ -1,14 +1,11 @@
 #include "ptxrt/names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 #include <numeric>
 #include <utility>
 
+#include "demangle.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -94,14 +91,6 @@ std::vector<std::string> nearest(std::string_view name, const std::vector<std::s
 
 }  // namespace
 
-std::string demangle(const std::string& symbol) {
-  // The demangler would also take a plain name such as "f" for a type.
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return text ? text.get() : symbol;
-}
-
 std::string_view qualified_name(std::string_view demangled) {
   return without_last_group(without_return_type(demangled), '(', ')');
 }
@@ -133,13 +122,18 @@ const std::string& resolve_name(std::string_view name, std::span<const std::stri
 
   std::vector<std::string> demangled(symbols.size());
   std::ranges::transform(symbols, demangled.begin(), demangle);
+  std::vector<std::string> shortened = demangled;
+  for (std::size_t i = 0; i < symbols.size(); ++i) {
+    if (demangled[i] == symbols[i]) shortened[i] = demangle_name_only(symbols[i]);
+  }
   const std::string wanted = normalised(without_return_type(name));
   for (const auto form :
        {without_return_type, qualified_name, unqualified_name, template_name, plain_name}) {
     std::vector<std::string> matches;
     std::size_t found = 0;
+    const auto& texts = form == template_name || form == plain_name ? shortened : demangled;
     for (std::size_t i = 0; i < symbols.size(); ++i) {
-      if (normalised(form(demangled[i])) != wanted) continue;
+      if (normalised(form(texts[i])) != wanted) continue;
       matches.push_back(demangled[i]);
       found = i;
     }

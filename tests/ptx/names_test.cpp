@@ -52,5 +52,40 @@ TEST(Names, ParametersSplitOnlyAtTheOuterCommas) {
   EXPECT_EQ(plain_name("(anonymous namespace)::k(int)"), "k");
 }
 
+/// The symbol of k(Mul<T, T>), with T nested in the same way, `depth` deep.
+std::string doubling_symbol(std::size_t depth) {
+  std::string symbol = "_Z1k3MulI";
+  for (std::size_t level = 1; level < depth; ++level) symbol += "S_I";
+  symbol += "ffE";
+  for (std::size_t level = 1; level < depth; ++level) {
+    constexpr std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    symbol += std::string("S") + digits.at(level - 1) + "_E";
+  }
+  return symbol;
+}
+
+TEST(Names, ADemangledNameHasABound) {
+  std::string type = "Mul<float, float>";
+  for (std::size_t depth = 1; depth <= 37; ++depth) {
+    const std::string symbol = doubling_symbol(depth);
+    const bool fits = type.size() + 3 <= max_demangled_bytes;
+    EXPECT_EQ(demangle(symbol), fits ? "k(" + type + ")" : symbol) << depth;
+    if (fits) type = "Mul<" + type + ", " + type + " >";
+  }
+  const std::vector<std::string> symbols{"_Z5otherv", doubling_symbol(37)};
+  EXPECT_EQ(resolve_name("k", symbols, "k.ptx", "kernel"), symbols[1]);
+}
+
+TEST(Names, ManyBackReferencesInAShortNameAreAllExpanded) {
+  // The template's name ends as a substitution starts.
+  std::string symbol = "_Z4ARGSIfLi16EEvPT_";
+  std::string text = "void ARGS<float, 16>(float*";
+  for (int i = 0; i < 100; ++i) {
+    symbol += "S1_T_";
+    text += ", float*, float";
+  }
+  EXPECT_EQ(demangle(symbol), text + ")");
+}
+
 }  // namespace
 }  // namespace ptxrt::test

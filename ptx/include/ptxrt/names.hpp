@@ -1,6 +1,7 @@
 // C++ names: from symbols to what people write, and back.
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,7 +9,11 @@
 
 namespace ptxrt {
 
-/// "void ns::k<16>(float*)" for a mangled symbol; any other symbol as it is.
+/// The longest text that demangle() gives for a mangled symbol.
+inline constexpr std::size_t max_demangled_bytes = std::size_t{64} * 1024;
+
+/// "void ns::k<16>(float*)" for a mangled symbol. Any other symbol stays as it is, and so does one
+/// whose text would be longer than max_demangled_bytes.
 std::string demangle(const std::string& symbol);
 
 /// "ns::k<16>" from "void ns::k<16>(float*)".
