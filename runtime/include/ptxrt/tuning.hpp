@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
+#include <tuple>
 
 #include "ptxrt/device.hpp"
 #include "ptxrt/function.hpp"
@@ -35,7 +37,7 @@ class TuningResults {
   static TuningResults read(const std::filesystem::path& path);
   static TuningResults from_json(std::string_view text, const std::string& name = "<memory>");
 
-  /// Replaces the file all at once.
+  /// Replaces the file all at once. Both throw if a name or a value is not UTF-8, as JSON must be.
   void write(const std::filesystem::path& path) const;
   [[nodiscard]] std::string to_json() const;
 
@@ -52,7 +54,15 @@ class TuningResults {
       double reach = std::numeric_limits<double>::infinity()) const;
 
  private:
+  /// A winner's family, device name, architecture, whether emulated, and problem.
+  using Subject =
+      std::tuple<std::string, std::string, Arch, bool, std::int64_t, std::int64_t, std::int64_t>;
+
+  static Subject subject_of(const TuningWinner& winner);
+  void append(TuningWinner winner);
+
   std::vector<TuningWinner> winners_;
+  std::multimap<Subject, std::size_t> places_;  ///< In `winners_`. A file may repeat a subject.
 };
 
 /// Memory that a kernel writes, and perhaps what it should hold afterwards.

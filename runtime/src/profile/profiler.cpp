@@ -1,6 +1,6 @@
 #include "ptxrt/profiler.hpp"
 
-#include <algorithm>
+#include <map>
 #include <ostream>
 
 #include "context_state.hpp"
@@ -71,9 +71,10 @@ std::vector<ProfileRow> Profiler::averages() const {
 
 std::vector<PhaseTimes> Profiler::phases() const {
   std::vector<PhaseTimes> phases;
-  const auto named = [&phases](const std::string& name) -> PhaseTimes& {
-    const auto found = std::ranges::find(phases, name, &PhaseTimes::name);
-    return found != phases.end() ? *found : phases.emplace_back(PhaseTimes{name});
+  std::map<std::string, std::size_t> places;
+  const auto named = [&](const std::string& name) -> PhaseTimes& {
+    const auto [place, is_new] = places.try_emplace(name, phases.size());
+    return is_new ? phases.emplace_back(PhaseTimes{name}) : phases[place->second];
   };
   for (const RecordedWork& record : recorder_->recorded()) {
     for (const auto& name : record.phases) named(name).device_ms += record.device.length_ms;

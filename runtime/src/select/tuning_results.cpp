@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "ptxrt/tuning.hpp"
 #include "support/files.hpp"
@@ -73,13 +74,27 @@ class WinnerReader {
   std::size_t number_;
 };
 
+/// The deepest nesting of brackets. The parser could tell it through a callback, but is then
+/// quadratic in the length of an array.
+int nesting_depth(std::string_view json) {
+  int depth = 0;
+  int deepest = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (!in_string && (c == '[' || c == '{')) deepest = std::max(deepest, ++depth);
+    if (!in_string && (c == ']' || c == '}')) --depth;
+  }
+  return deepest;
+}
+
 Json parse_json(std::string_view text, const std::string& name) {
-  const auto limit_depth = [&name](int depth, Json::parse_event_t, Json&) {
-    if (depth > 32) throw InputError(name, 0, "the JSON is nested too deeply for tuning results");
-    return true;
-  };
+  if (nesting_depth(text) > 32)
+    throw InputError(name, 0, "the JSON is nested too deeply for tuning results");
   try {
-    return Json::parse(text, limit_depth);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     std::string_view reason = error.what();
     support::take_until(reason, ']');
@@ -123,7 +138,7 @@ TuningResults TuningResults::from_json(std::string_view text, const std::string&
   if (!json["winners"].is_array()) throw InputError(name, 0, "\"winners\" must be an array");
   TuningResults results;
   for (const Json& winner : json["winners"]) {
-    results.winners_.push_back(WinnerReader(winner, name, results.winners_.size() + 1).read());
+    results.append(WinnerReader(winner, name, results.winners_.size() + 1).read());
   }
   return results;
 }
@@ -142,18 +157,42 @@ std::string TuningResults::to_json() const {
                     {"problem", {winner.problem.x, winner.problem.y, winner.problem.z}},
                     {"variant", winner.variant.values()},
                     {"ms", winner.ms}};
-    return "\n    " + json.dump(-1, ' ', false, Json::error_handler_t::replace);
+    try {
+      return "\n    " + json.dump();
+    } catch (const Json::type_error&) {
+      // With the bytes replaced, the saved winner would never match its family again.
+      throw Error(
+          ErrorKind::usage,
+          support::format("tuning results cannot hold '{}' with '{}': the text is not UTF-8",
+                          support::excerpt(winner.family, 80),
+                          support::excerpt(to_string(winner.variant), 80)));
+    }
   });
   return format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"winners\": [{}\n  ]\n}}\n",
                 format_name, format_version, lines);
 }
 
-void TuningResults::add(TuningWinner winner) {
-  const auto subject = [](const TuningWinner& w) {
-    return std::tie(w.family, w.device, w.arch, w.emulated, w.problem);
-  };
-  std::erase_if(winners_, [&](const TuningWinner& old) { return subject(old) == subject(winner); });
+TuningResults::Subject TuningResults::subject_of(const TuningWinner& winner) {
+  const Dim3& size = winner.problem;
+  return {winner.family, winner.device, winner.arch, winner.emulated, size.x, size.y, size.z};
+}
+
+void TuningResults::append(TuningWinner winner) {
+  places_.emplace(subject_of(winner), winners_.size());
   winners_.push_back(std::move(winner));
+}
+
+void TuningResults::add(TuningWinner winner) {
+  const Subject subject = subject_of(winner);
+  if (places_.count(subject) > 1) {
+    places_.clear();
+    for (TuningWinner& old : std::exchange(winners_, {})) {
+      if (subject_of(old) != subject) append(std::move(old));
+    }
+  }
+  const auto place = places_.find(subject);
+  if (place == places_.end()) return append(std::move(winner));
+  winners_[place->second] = std::move(winner);
 }
 
 std::vector<TuningWinner> TuningResults::nearest(std::string_view family, const Device& device,

@@ -68,5 +68,17 @@ TEST_P(Profiling, WritesATrackForEachStreamAndSeesAGraphAsOneLaunch) {
   EXPECT_THAT(on_device, ElementsAre("graph [spin] on 1", "spin on 2"));
 }
 
+TEST(Profiler, ListsPhasesInLinearTime) {
+  // A search for each name would outlast the test's time limit.
+  constexpr std::size_t count = 300'000;
+  const auto name = [](std::size_t i) { return std::string(200, 'p') + std::to_string(count + i); };
+  const Profiler profiler(Context(Device::emulator()));
+  for (std::size_t i = 0; i <= count; ++i) static_cast<void>(profiler.phase(name(i % count)));
+  const auto phases = profiler.phases();
+  ASSERT_EQ(phases.size(), count);
+  EXPECT_EQ(phases.front().repeats, 2);
+  EXPECT_EQ(phases.back().name, name(count - 1));
+}
+
 }  // namespace
 }  // namespace ptxrt::test

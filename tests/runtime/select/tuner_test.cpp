@@ -153,5 +153,45 @@ TEST(TuningResults, ABadFileIsRefusedWithTheCause) {
               HasSubstr("in winner 1, \"family\" must be a string"));
 }
 
+// In both, the sizes are such that quadratic work would outlast the test's time limit.
+TEST(TuningResults, AddsInLinearTime) {
+  constexpr std::size_t count = 200'000;
+  TuningWinner winner{.family = std::string(300, 'f'), .device = std::string(300, 'd')};
+  TuningResults results;
+  for (std::size_t i = 0; i <= count; ++i) {
+    winner.problem = i % count;
+    winner.ms = static_cast<double>(i);
+    results.add(winner);
+  }
+  ASSERT_EQ(results.winners().size(), count);
+  EXPECT_EQ(results.winners().front(), winner);
+}
+
+TEST(TuningResults, ReadsALongArrayInLinearTime) {
+  std::string text = R"({"format": "ptxrt tuning", "version": 1, "winners": [{})";
+  for (int i = 0; i < 1'000'000; ++i) text += ",{}";
+  EXPECT_THAT(message_of([&] { return TuningResults::from_json(text + "]}"); }),
+              HasSubstr("in winner 1, \"arch\" must be"));
+}
+
+TEST(TuningResults, ANewWinnerReplacesEveryRepeatInAFile) {
+  const std::string line = R"({"family": "[[\"", "device": "d", "arch": "sm_90", "emulated": false,
+                               "problem": [1, 1, 1], "variant": {}, "ms": 1})";
+  auto results = TuningResults::from_json(
+      R"({"format": "ptxrt tuning", "version": 1, "winners": [)" + line + "," + line + "]}");
+  ASSERT_EQ(results.winners().size(), 2);
+  TuningWinner winner = results.winners().front();
+  winner.ms = 2;
+  results.add(winner);
+  EXPECT_THAT(results.winners(), ElementsAre(winner));
+}
+
+TEST(TuningResults, TextThatJsonCannotHoldIsRefused) {
+  TuningResults results;
+  results.add({.family = "caf\xE9"});
+  EXPECT_THAT(message_of([&] { return results.to_json(); }),
+              AllOf(HasSubstr("caf\\xE9"), HasSubstr("not UTF-8")));
+}
+
 }  // namespace
 }  // namespace ptxrt::test
