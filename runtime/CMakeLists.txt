@@ -32,6 +32,7 @@ ptxrt_library(runtime
   src/load/load_options.cpp
   src/load/module.cpp
   src/load/obstacles.cpp
+  src/load/register_cap.cpp
   src/load/report.cpp
   src/memory/address_map.cpp
   src/memory/allocation.cpp
@@ -49,10 +50,15 @@ ptxrt_part(ptxrt_runtime ptxrt_runtime_tools
   src/bind/source_signatures.cpp
   src/compile/compile.cpp
   src/compile/headers.cpp
+  src/compile/include_lines.cpp
   src/compile/includes.cpp
+  src/compile/line_ends.cpp
   src/compile/link.cpp
+  src/compile/memory_file.cpp
   src/compile/nvjitlink.cpp
   src/compile/nvrtc.cpp
+  src/compile/precompiled_headers.cpp
+  src/compile/process.cpp
   src/compile/ptxas.cpp
   src/compile/target.cpp
   src/compile/tool.cpp

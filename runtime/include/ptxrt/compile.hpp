@@ -47,6 +47,10 @@ struct CompileOptions {
 
   std::optional<Cache> cache{};  ///< Instead of the context's, or of default_cache().
 
+  /// Finds what the pointers of `extern "C"` kernels point to, which their symbols do not tell, so
+  /// that a launch refuses a buffer of another type. It costs a second pass over the source.
+  bool extern_c_types = false;
+
   /// Adds to `defines` from "NAME=VALUE", or from "NAME" as 1.
   void define(std::string_view assignment);
 };

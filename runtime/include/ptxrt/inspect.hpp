@@ -33,6 +33,7 @@ struct Inspection {
   std::string figures_from{};              ///< "ptxas 13.0"; empty if there are none.
   std::vector<KernelInspection> kernels{};
   std::vector<Diagnostic> diagnostics{};
+  std::vector<std::filesystem::path> headers{};  ///< The files that a source included.
 };
 
 /// An image that will not assemble still has its signatures listed, and diagnostics that say why.
@@ -68,7 +69,7 @@ struct CheckResult {
 CheckResult check(const Image& image, const CheckOptions& options = {});
 
 /// The same for a source's PTX. A source that does not compile is a no too, thrown as a
-/// CompileError.
+/// CompileError; one that is empty, or all comments, is an InputError.
 CheckResult check(const Source& source, const CompileOptions& compile_options = {},
                   const CheckOptions& options = {});
 

@@ -1,38 +1,67 @@
 #include <algorithm>
+#include <set>
 
+#include "access.hpp"
+#include "bind/pointer_types.hpp"
+#include "compile/tool.hpp"
+#include "load/image_state.hpp"
 #include "ptxrt/bind.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/lexer.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
 
 using support::format;
 
+/// Directives that make the kernels in the text's namespaces visible outside them.
+std::string using_directives(std::string_view text) {
+  std::set<std::string> directives;
+  std::vector<std::string> scopes;  // For each open brace, the namespace that it opens, if any.
+  std::optional<std::string> name;
+  for (ptx::Lexer lexer(text); lexer.peek().kind != ptx::TokenKind::end;) {
+    const ptx::Token token = lexer.next();
+    if (token.is('{')) scopes.push_back(name.value_or(""));
+    if (token.is('}') && !scopes.empty()) scopes.pop_back();
+    if (token.is('{') || token.is(';')) name.reset();
+    if (name) *name += token.text;
+    if (token.text == "namespace") name.emplace();
+    if (token.text != "__global__") continue;
+    std::string path;
+    for (const auto& scope : scopes) path += scope.empty() ? "" : "::" + scope;
+    // The namespace is opened first, since the preprocessor may have skipped it.
+    if (!path.empty())
+      directives.insert(
+          support::format("namespace {0} {{}} using namespace {0};\n", path.substr(2)));
+  }
+  return support::join(directives, "");
+}
+
 /// Has the compiler mangle the types of kernels whose own names are not mangled, by instantiating a
-/// template with them. Returns "(int, float*)" for each, or nothing if that does not compile, as
-/// for a kernel inside a namespace.
-std::optional<std::vector<std::string>> ask_for_types(const std::vector<Signature*>& kernels,
-                                                      Source source, CompileOptions options) {
+/// template with them. Returns "(int, float*)" for each, or "" where that would be too long. Throws
+/// a CompileError if one of the names is not visible at the end of the source.
+std::vector<std::string> ask_for_types(const std::vector<Signature*>& kernels, Source source,
+                                       CompileOptions options) {
   source.text += "\ntemplate <class> __global__ void ptxrt_probe() {}\n";
   options.output = ImageKind::ptx;
+  options.extern_c_types = false;
+  if (detail::nvrtc_tool().info(detail::or_default(options.cache)).version >= Version{12, 4})
+    options.flags.emplace_back("--fdevice-syntax-only");
   options.names.clear();
   for (const Signature* kernel : kernels) {
     options.names.push_back(format("ptxrt_probe<decltype({})>", kernel->name));
   }
-  try {
-    const Image probes = compile(source, options).image;
-    std::vector<std::string> lists;
-    for (const auto& name : options.names) {
-      const std::string probe =
-          demangle(probes.lowered_names().at(name));  // void ptxrt_probe<void (int)>()
-      lists.push_back(probe.substr(probe.find('('), probe.rfind('>') - probe.find('(')));
-    }
-    return lists;
-  } catch (const CompileError&) {
-    return std::nullopt;
+  const Image probes = compile(source, options).image;
+  std::vector<std::string> lists;
+  for (const auto& name : options.names) {
+    // As in "void ptxrt_probe<void (int)>()".
+    const std::string probe = demangle(probes.lowered_names().at(name));
+    const auto open = std::min(probe.find('('), probe.size());
+    lists.push_back(probe.substr(open, probe.rfind('>') - open));
   }
+  return lists;
 }
 
 /// An integer that the code uses as an address stays a pointer, as it is to the check at launch.
@@ -45,13 +74,32 @@ void apply_types(Signature& kernel, std::string_view list) {
   }
 }
 
-void add_types(const std::vector<Signature*>& kernels, const Source& source,
+/// A kernel that the compiler cannot be asked about keeps the types that its PTX tells.
+void add_types(std::vector<Signature*> kernels, const Source& source,
                const CompileOptions& options) {
-  if (const auto lists = ask_for_types(kernels, source, options)) {
-    for (std::size_t i = 0; i < kernels.size(); ++i) apply_types(*kernels[i], (*lists)[i]);
-  } else if (kernels.size() > 1) {
-    for (Signature* kernel : kernels) add_types({kernel}, source, options);
+  while (!kernels.empty()) {
+    try {
+      const auto lists = ask_for_types(kernels, source, options);
+      for (std::size_t i = 0; i < kernels.size(); ++i) apply_types(*kernels[i], lists[i]);
+      return;
+    } catch (const CompileError& error) {
+      std::set<std::string_view> quoted;
+      for (const Diagnostic& said : error.diagnostics()) {
+        if (said.severity != Severity::error) continue;
+        for (const auto part : support::split(said.message, '"')) quoted.insert(part);
+      }
+      const auto is_blamed = [&](const Signature* kernel) { return quoted.contains(kernel->name); };
+      if (std::erase_if(kernels, is_blamed) == 0) return;
+    }
   }
+}
+
+std::vector<Signature*> with_c_linkage(std::vector<Signature>& kernels) {
+  std::vector<Signature*> found;
+  for (Signature& kernel : kernels) {
+    if (!kernel.name.starts_with("_Z") && !kernel.parameters.empty()) found.push_back(&kernel);
+  }
+  return found;
 }
 
 /// The last word of each parameter, from just after the opening parenthesis. The PTX lexer will do
@@ -71,22 +119,34 @@ std::vector<std::string_view> last_words(ptx::Lexer& lexer) {
   return words;
 }
 
-/// Takes the names from the kernel's definition, if the source has exactly one by that name.
-void add_names(Signature& kernel, std::string_view text) {
-  std::vector<std::vector<std::string_view>> definitions;
+using Definitions = std::multimap<std::string_view, std::vector<std::string_view>>;
+
+/// The parameter names in each definition of a kernel that has one of `names`.
+Definitions kernel_definitions(std::string_view text, const std::set<std::string_view>& names) {
+  Definitions definitions;
   bool after_global = false;
   for (ptx::Lexer lexer(text); lexer.peek().kind != ptx::TokenKind::end;) {
     const ptx::Token token = lexer.next();
     if (token.text == "__global__" || token.is('{') || token.is(';'))
       after_global = token.text == "__global__";
-    if (!after_global || token.text != plain_name(kernel.demangled) || !lexer.accept('(')) continue;
+    if (!after_global || !names.contains(token.text) || !lexer.accept('(')) continue;
     auto words = last_words(lexer);
-    if (lexer.peek().is('{') && words.size() == kernel.parameters.size())
-      definitions.push_back(std::move(words));
+    if (lexer.peek().is('{')) definitions.emplace(token.text, std::move(words));
   }
-  if (definitions.size() != 1) return;
-  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
-    if (!definitions[0][i].empty()) kernel.parameters[i].name = definitions[0][i];
+  return definitions;
+}
+
+/// Takes the names from the kernel's definition, if exactly one has its name and as many
+/// parameters.
+void add_names(Signature& kernel, const Definitions& definitions) {
+  const auto fits = [&](const auto& found) {
+    return found.second.size() == kernel.parameters.size();
+  };
+  const auto [first, last] = definitions.equal_range(plain_name(kernel.demangled));
+  if (std::count_if(first, last, fits) != 1) return;
+  const auto& words = std::find_if(first, last, fits)->second;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!words[i].empty()) kernel.parameters[i].name = words[i];
   }
 }
 
@@ -94,14 +154,33 @@ void add_names(Signature& kernel, std::string_view text) {
 
 std::vector<Signature> source_signatures(const Image& image, const Source& source,
                                          const CompileOptions& options) {
+  std::set<std::string_view> names;
+  for (const Signature& kernel : image.kernels()) names.insert(plain_name(kernel.demangled));
+  const Definitions definitions = kernel_definitions(source.text, names);
   std::vector<Signature> kernels = image.kernels();
-  std::vector<Signature*> unmangled;
-  for (Signature& kernel : kernels) {
-    add_names(kernel, source.text);
-    if (kernel.demangled == kernel.name && !kernel.parameters.empty()) unmangled.push_back(&kernel);
-  }
-  if (!unmangled.empty()) add_types(unmangled, source, options);
+  for (Signature& kernel : kernels) add_names(kernel, definitions);
+  add_types(with_c_linkage(kernels), source, options);
   return kernels;
+}
+
+Image detail::with_pointer_types(const Image& image, const Source& source,
+                                 const CompileOptions& options) {
+  std::vector<Signature> typed = image.kernels();
+  Source opened = source;
+  opened.text += "\n" + using_directives(source.text);
+  add_types(with_c_linkage(typed), opened, options);
+  if (typed == image.kernels()) return image;
+
+  auto state = std::make_shared<ImageState>(*Access::state(image));
+  // The copy's outline must point into the copy's content.
+  if (state->outline) state->outline = ptx::parse_outline(state->content, state->name);
+  for (std::size_t k = 0; k < typed.size(); ++k) {
+    for (std::size_t i = 0; i < typed[k].parameters.size(); ++i) {
+      const Parameter& parameter = typed[k].parameters[i];
+      if (parameter.cxx_type.ends_with('*')) state->kernels[k].parameters[i] = parameter;
+    }
+  }
+  return Access::make<Image>(std::move(state));
 }
 
 }  // namespace ptxrt

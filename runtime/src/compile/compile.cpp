@@ -1,8 +1,14 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 
+#include "bind/pointer_types.hpp"
 #include "compile/headers.hpp"
 #include "compile/includes.hpp"
+#include "compile/line_ends.hpp"
+#include "compile/memory_file.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/precompiled_headers.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
@@ -70,24 +76,72 @@ detail::NvrtcJob job_for(const Source& source, const CompileOptions& options,
   return job;
 }
 
+/// Where NVRTC writes its time trace. It crashes if that fails, so the name leads to memory.
+class TraceFile {
+ public:
+  TraceFile() {
+    constexpr rlim_t ample_bytes = rlim_t{1} << 30U;
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < ample_bytes)
+      throw Error(ErrorKind::no_compiler, "the size of files is limited");
+    std::filesystem::create_symlink(file_.path(), folder_ / "trace.json");
+  }
+
+  [[nodiscard]] std::string flag() const {
+    return "--fdevice-time-trace=" + (folder_ / "trace").string();
+  }
+  [[nodiscard]] std::string read() const { return file_.read(); }
+
+ private:
+  detail::MemoryFile file_;
+  support::TemporaryFolder folder_;
+};
+
 /// Runs NVRTC, and lists the headers that it read.
 std::pair<detail::NvrtcResult, detail::HeadersRead> run_and_trace(detail::NvrtcJob job,
                                                                   Version version) {
-  // The trace needs somewhere to go; a compile must not fail for want of that.
-  std::optional<support::TemporaryFolder> folder;
+  // The trace names headers from CUDA 13 on. NVRTC leaks some memory with each one, and a compile
+  // must not fail for want of one.
+  std::optional<TraceFile> file;
   try {
-    if (version >= Version{12, 8}) folder.emplace();
-  } catch (const InputError& error) {
-    detail::log(LogLevel::debug, "{}", error.what());
+    if (version >= Version{13, 0} && detail::may_read_files(job)) file.emplace();
+  } catch (const std::runtime_error& error) {
+    detail::log(LogLevel::debug, "NVRTC's headers are not traced: {}", error.what());
   }
-  if (folder) job.flags.push_back("--fdevice-time-trace=" + (*folder / "trace").string());
+  if (file) job.flags.push_back(file->flag());
   detail::NvrtcResult result = detail::run_nvrtc(job);
-  const bool traced = folder && support::is_file(*folder / "trace.json");
-  const std::string trace = traced ? support::read_file(*folder / "trace.json") : "";
-  // A full disk cuts the trace short.
+  const std::string trace = file ? file->read() : "";
   const bool whole = support::trim(trace).ends_with("]}");
   return {std::move(result),
           whole ? detail::traced_headers(trace, job) : detail::scanned_headers(job)};
+}
+
+/// The same, with precompiled headers only where they cannot be stale.
+std::pair<detail::NvrtcResult, detail::HeadersRead> run_with_safe_flags(
+    detail::NvrtcJob job, const Source& source, Version version, std::vector<Diagnostic>& notes) {
+  if (!detail::asks_for_pch(job.flags)) return run_and_trace(std::move(job), version);
+  // These stand in for a trace, which would not show the headers in a precompiled one.
+  auto headers = detail::headers_safe_to_precompile(job, source);
+  if (headers) {
+    // A failure may be for want of room for the precompiled header, so it is tried again without.
+    detail::NvrtcResult result = detail::run_nvrtc(job);
+    if (result.failure.empty()) return {std::move(result), std::move(*headers)};
+  }
+  Diagnostic note = detail::remove_pch_flags(job);
+  if (!headers) notes.push_back(std::move(note));
+  return run_and_trace(std::move(job), version);
+}
+
+/// A copy of the source if it has lines that end in CR alone, with LF there instead.
+std::optional<Source> with_mended_line_ends(const Source& source) {
+  const auto has_cr = [](const auto& header) { return support::contains(header.second, "\r"); };
+  if (!support::contains(source.text, "\r") && std::ranges::none_of(source.headers, has_cr))
+    return std::nullopt;
+  Source mended = source;
+  mended.text = detail::with_cr_as_line_end(std::move(mended.text));
+  for (auto& [name, text] : mended.headers) text = detail::with_cr_as_line_end(std::move(text));
+  if (mended.text == source.text && mended.headers == source.headers) return std::nullopt;
+  return mended;
 }
 
 detail::FreshCompilation compile_anew(const Source& source, const CompileOptions& options,
@@ -95,7 +149,11 @@ detail::FreshCompilation compile_anew(const Source& source, const CompileOptions
   const cache::Checkpoint checkpoint;
   const support::Stopwatch stopwatch;
   const detail::NvrtcJob job = job_for(source, options, compiler);
-  auto [result, read] = run_and_trace(job, compiler.version);
+  std::vector<Diagnostic> notes;
+  auto [result, read] = run_with_safe_flags(job, source, compiler.version, notes);
+  for (const auto& header : read.files) {
+    if (!detail::is_in_toolkit(header, job)) detail::refuse_cr_line_ends(header);
+  }
 
   const std::string ptx_name = source.name + ".ptx";
   CompilerLog parsed = parse_compiler_log(result.log, ptx_name);
@@ -109,6 +167,7 @@ detail::FreshCompilation compile_anew(const Source& source, const CompileOptions
                        .kernels = std::move(parsed.kernels),
                        .headers = {read.files.begin(), read.files.end()}};
   for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
+  report.diagnostics.insert(report.diagnostics.end(), notes.begin(), notes.end());
 
   if (!result.ptx.empty()) {
     if (!result.failure.empty() && !options.line_info && !options.debug_info) {
@@ -152,16 +211,20 @@ cache::Key detail::compile_key(const Source& source, const CompileOptions& optio
   };
   const bool has_paths =
       options.line_info || options.debug_info || std::ranges::any_of(options.flags, names_lines);
+  // A cache may hold stale code from a version that passed the PCH options on unchecked.
+  std::vector<std::string> flags = options.flags;
+  if (asks_for_pch(flags)) flags.emplace_back("checked PCH");
   std::error_code ignored;
   return cache::Key("compile", build, compiler, source.name, source.text, source.headers,
                     options.output, options.arch, options.defines, options.include_dirs,
                     options.names, options.line_info, options.debug_info, options.relocatable,
-                    options.flags, has_paths ? std::filesystem::current_path(ignored) : "");
+                    flags, has_paths ? std::filesystem::current_path(ignored) : "");
 }
 
 Source Source::read(const std::filesystem::path& path) {
   return {.name = path.string(),
-          .text = support::without_byte_order_mark(support::read_file(path, Image::max_bytes))};
+          .text = detail::with_cr_as_line_end(
+              support::without_byte_order_mark(support::read_file(path, Image::max_bytes)))};
 }
 
 void CompileOptions::define(std::string_view assignment) {
@@ -171,6 +234,7 @@ void CompileOptions::define(std::string_view assignment) {
 }
 
 Compilation compile(const Source& source, const CompileOptions& options) {
+  if (const auto mended = with_mended_line_ends(source)) return compile(*mended, options);
   validate(source, options);
   const Cache cache = detail::or_default(options.cache);
   detail::Tool& tool = detail::nvrtc_tool();
@@ -186,6 +250,8 @@ Compilation compile(const Source& source, const CompileOptions& options) {
   for (auto& header : compiled.report.headers) {
     if (header.is_relative()) header = std::filesystem::absolute(header);
   }
+  if (options.extern_c_types)
+    compiled.image = detail::with_pointer_types(compiled.image, source, settled);
   return compiled;
 }
 

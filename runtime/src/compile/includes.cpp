@@ -1,7 +1,9 @@
 #include "compile/includes.hpp"
 
 #include <algorithm>
+#include <iterator>
 
+#include "compile/include_lines.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -9,55 +11,6 @@ namespace ptxrt::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using support::consume;
-using support::trim;
-
-/// A header's name in `#include` or `__has_include`.
-struct Mention {
-  std::string name{};  ///< Empty if a macro gives it.
-  bool quoted = false;
-  bool only_asked_for = false;
-};
-
-Mention mention_at(std::string_view text, bool only_asked_for) {
-  text = trim(text);
-  if (!text.starts_with('"') && !text.starts_with('<')) return {.only_asked_for = only_asked_for};
-  return {std::string(text.substr(1, text.find_first_of("\">\n", 1) - 1)), text.starts_with('"'),
-          only_asked_for};
-}
-
-std::vector<Mention> mentions_in(std::string_view text) {
-  std::vector<Mention> mentions;
-  for (std::string_view rest = text; !rest.empty();) {
-    std::string_view line = trim(support::take_until(rest, '\n'));
-    // Libraries wrap the operator in macros such as LIB_HAS_INCLUDE.
-    for (const std::string_view word : {"has_include", "HAS_INCLUDE"}) {
-      for (auto at = line.find(word); at != line.npos; at = line.find(word, at + 1)) {
-        std::string_view after = trim(line.substr(at + word.size()));
-        if (consume(after, "(")) mentions.push_back(mention_at(after, true));
-      }
-    }
-    if (!consume(line, "#")) continue;
-    line = trim(line);
-    if (consume(line, "include_next") || consume(line, "include")) {
-      mentions.push_back(mention_at(line, false));
-    }
-  }
-  return mentions;
-}
-
-/// The folders of the job's -I options.
-std::vector<fs::path> search_path(const NvrtcJob& job) {
-  std::vector<fs::path> folders;
-  for (auto flag = job.flags.begin(); flag != job.flags.end(); ++flag) {
-    std::string_view rest = *flag;
-    if (!consume(rest, "-I") && !consume(rest, "--include-path")) continue;
-    consume(rest, "=");
-    if (rest.empty() && flag + 1 != job.flags.end()) rest = flag[1];
-    folders.emplace_back(trim(rest));
-  }
-  return folders;
-}
 
 std::vector<fs::path> candidates(const Mention& mention, const fs::path& includer,
                                  const std::vector<fs::path>& folders) {
@@ -67,12 +20,6 @@ std::vector<fs::path> candidates(const Mention& mention, const fs::path& include
   return paths;
 }
 
-bool is_in_toolkit(const fs::path& file, const NvrtcJob& job) {
-  return std::ranges::any_of(job.toolkit_dirs, [&](const fs::path& folder) {
-    return file.native().starts_with(folder.native() + "/");
-  });
-}
-
 bool tells_the_time(std::string_view text) {
   return support::contains(text, "__TIME__") || support::contains(text, "__DATE__") ||
          support::contains(text, "__TIMESTAMP__");
@@ -80,55 +27,126 @@ bool tells_the_time(std::string_view text) {
 
 enum class Reach { own_headers, toolkit };
 
-struct Scan {
-  HeadersRead read;
-  std::size_t unnamed = 0;  ///< Includes of the user's that a macro or an option makes.
-};
+/// Follows the #include lines of a job's source, and of the headers that they lead to.
+class IncludeScanner {
+ public:
+  IncludeScanner(const NvrtcJob& job, Reach reach)
+      : job_(job),
+        reach_(reach),
+        folders_(search_path(job.flags)),
+        macro_words_(file_names_in_macros(job.flags)),
+        pending_{{job.name, job.text}} {
+    for (const Mention& mention : pre_includes(job.flags)) follow(mention, {});
+    scan_pending();
+  }
 
-Scan scan(const NvrtcJob& job, Reach reach) {
-  const auto includes_first = [](const std::string& flag) {
-    return flag.starts_with("-include") || flag.starts_with("--pre-include");
-  };
-  Scan found{{}, static_cast<std::size_t>(std::ranges::count_if(job.flags, includes_first))};
-  const auto folders = search_path(job);
-  std::set<fs::path> seen;
-  std::vector<std::pair<fs::path, std::string>> pending{{job.name, job.text}};
-  const auto follow = [&](const Mention& mention, const fs::path& includer) {
-    if (const auto header = job.headers.find(mention.name); header != job.headers.end()) {
-      if (found.read.in_memory.insert(mention.name).second) pending.emplace_back(*header);
-      return;
+  /// Adds a header and those that it includes. Returns false if a line has named it already.
+  bool add_header(const std::string& name) {
+    job_.headers.contains(name) ? add_from_memory(name) : add_file(name);
+    const bool is_new = !pending_.empty();
+    scan_pending();
+    return is_new;
+  }
+
+  /// The user's #include lines whose header is named by a macro.
+  [[nodiscard]] std::size_t macro_includes() const { return macro_includes_; }
+
+  /// Adds the files that those macros are likely to name, and returns all that was found.
+  HeadersRead finish() {
+    for (std::size_t i = 0; macro_includes_ != 0 && i < macro_words_.size(); ++i) {
+      for (const auto& includer : macro_includers_) follow({macro_words_[i], true}, includer);
+      scan_pending();
     }
-    const auto places = candidates(mention, includer, folders);
-    const auto file = std::ranges::find_if(places, support::is_file);
-    if (file == places.end() || (reach != Reach::toolkit && is_in_toolkit(*file, job))) return;
-    if (!seen.insert(fs::weakly_canonical(*file)).second) return;
-    found.read.files.insert(*file);
-    pending.emplace_back(*file, support::read_file(*file));
-  };
-  while (!pending.empty()) {
-    const auto [includer, text] = std::move(pending.back());
-    pending.pop_back();
-    for (const Mention& mention : mentions_in(text)) {
-      if (mention.only_asked_for) continue;
-      if (mention.name.empty() && !is_in_toolkit(includer, job)) ++found.unnamed;
-      follow(mention, includer);
+    return std::move(read_);
+  }
+
+ private:
+  void add_from_memory(const std::string& name) {
+    if (read_.in_memory.insert(name).second) pending_.emplace_back(name, job_.headers.at(name));
+  }
+
+  void add_file(const fs::path& file) {
+    if (reach_ != Reach::toolkit && is_in_toolkit(file, job_)) return;
+    // A header that is reached through two links may include different files beside each.
+    const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+    if (!seen_.insert(folder / file.filename()).second) return;
+    read_.files.insert(file);
+    pending_.emplace_back(file, support::read_file(file));
+  }
+
+  void follow(const Mention& mention, const fs::path& includer) {
+    if (job_.headers.contains(mention.name)) return add_from_memory(mention.name);
+    for (const auto& place : candidates(mention, includer, folders_)) {
+      if (!support::is_file(place)) continue;
+      add_file(place);
+      if (!mention.next && searches_beside_) return;
     }
   }
-  return found;
+
+  void scan_pending() {
+    while (!pending_.empty()) {
+      const auto [includer, text] = std::move(pending_.back());
+      pending_.pop_back();
+      const bool is_users = !is_in_toolkit(includer, job_);
+      if (is_users) std::ranges::move(file_names_in_macros(text), back_inserter(macro_words_));
+      for (const Mention& mention : mentions_in(text)) {
+        if (mention.only_asked_for) continue;
+        if (!mention.name.empty()) {
+          follow(mention, includer);
+        } else if (is_users) {
+          ++macro_includes_;
+          macro_includers_.insert(includer);
+        }
+      }
+    }
+  }
+
+  const NvrtcJob& job_;
+  Reach reach_;
+  std::vector<fs::path> folders_;
+  bool searches_beside_ = std::ranges::none_of(job_.flags, [](const std::string& flag) {
+    return support::contains(flag, "-no-source-include");
+  });
+  std::vector<std::string> macro_words_;
+  std::vector<std::pair<fs::path, std::string>> pending_;  ///< Each with its text.
+  std::set<fs::path> seen_;
+  std::set<fs::path> macro_includers_;
+  std::size_t macro_includes_ = 0;
+  HeadersRead read_;
+};
+
+/// The names in a trace's events, which read
+/// {"args":{"detail":"PATH"},"dur":N,"name":"Processing Header File",...}.
+std::vector<std::string> headers_in_trace(std::string_view trace) {
+  constexpr std::string_view event = R"("name":"Processing Header File")";
+  constexpr std::string_view key = R"({"detail":")";
+  std::vector<std::string> names;
+  for (auto at = trace.find(event); at != std::string_view::npos; at = trace.find(event, at + 1)) {
+    const auto start = trace.rfind(key, at) + key.size();
+    std::string& name = names.emplace_back(trace.substr(start, trace.rfind("\"}", at) - start));
+    for (auto slash = name.find('\\'); slash != name.npos; slash = name.find('\\', slash + 1)) {
+      name.erase(slash, 1);
+    }
+  }
+  return names;
 }
 
 /// Gathers paths_that_matter().
 class Survey {
  public:
   Survey(const NvrtcJob& job, const HeadersRead& read)
-      : job_(job), read_(read), folders_(search_path(job)), paths_(read.files) {
+      : job_(job), read_(read), folders_(search_path(job.flags)), paths_(read.files) {
     for (const auto& file : read.files) unexplained_.insert(file.lexically_normal());
     read_files_ = unexplained_;
   }
 
   void visit(const fs::path& includer, std::string_view text) {
     if (!is_in_toolkit(includer, job_) && tells_the_time(text)) repeatable_ = false;
-    for (const Mention& mention : mentions_in(text)) {
+    visit(includer, mentions_in(text));
+  }
+
+  void visit(const fs::path& includer, const std::vector<Mention>& mentions) {
+    for (const Mention& mention : mentions) {
       if (mention.name.empty()) {
         computing_folders_.insert(includer.parent_path());
         continue;
@@ -146,7 +164,7 @@ class Survey {
   }
 
   std::optional<std::set<fs::path>> finish() {
-    // What no line names came by a macro or an option, under its path from one of the folders.
+    // What no line names came by a macro, under its path from one of the folders.
     computing_folders_.insert(folders_.begin(), folders_.end());
     computing_folders_.insert(fs::path(job_.name).parent_path());
     std::set<fs::path> names(read_.in_memory.begin(), read_.in_memory.end());
@@ -175,43 +193,60 @@ class Survey {
 
 }  // namespace
 
-HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job) {
-  // Each event reads {"args":{"detail":"PATH"},"dur":N,"name":"Processing Header File",...}.
-  constexpr std::string_view event = R"("name":"Processing Header File")";
-  constexpr std::string_view key = R"({"detail":")";
-  auto [read, unnamed] = scan(job, Reach::own_headers);
-  std::set<fs::path> known;
-  for (const auto& file : read.files) known.insert(file.lexically_normal());
+bool is_in_toolkit(const fs::path& file, const NvrtcJob& job) {
+  return std::ranges::any_of(job.toolkit_dirs, [&](const fs::path& folder) {
+    return file.native().starts_with(folder.native() + "/");
+  });
+}
 
+bool may_read_files(const NvrtcJob& job) {
+  std::vector<Mention> pending = pre_includes(job.flags);
+  std::ranges::move(mentions_in(job.text), back_inserter(pending));
+  std::set<std::string> seen;
+  while (!pending.empty()) {
+    const auto header = job.headers.find(pending.back().name);
+    pending.pop_back();
+    if (header == job.headers.end()) return true;
+    if (seen.insert(header->first).second)
+      std::ranges::move(mentions_in(header->second), back_inserter(pending));
+  }
+  return false;
+}
+
+HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job) {
+  IncludeScanner scanner(job, Reach::own_headers);
+  std::set<fs::path> toolkits;
   std::size_t surprises = 0;
-  for (auto at = trace.find(event); at != std::string_view::npos; at = trace.find(event, at + 1)) {
-    const auto start = trace.rfind(key, at) + key.size();
-    std::string name(trace.substr(start, trace.rfind("\"}", at) - start));
-    for (auto slash = name.find('\\'); slash != name.npos; slash = name.find('\\', slash + 1)) {
-      name.erase(slash, 1);
-    }
-    if (job.headers.contains(name)) {
-      surprises += read.in_memory.insert(name).second ? 1 : 0;
-    } else if (!support::is_file(name)) {
-      read.complete = read.complete && name.starts_with("__nv_nvrtc");
-    } else if (known.insert(fs::path(name).lexically_normal()).second) {
-      read.files.insert(name);
-      surprises += is_in_toolkit(name, job) ? 0 : 1;
+  bool all_found = true;
+  for (const std::string& name : headers_in_trace(trace)) {
+    if (!job.headers.contains(name) && !support::is_file(name)) {
+      all_found = all_found && name.starts_with("__nv_nvrtc");
+    } else if (is_in_toolkit(name, job)) {
+      toolkits.insert(name);
+    } else if (scanner.add_header(name)) {
+      ++surprises;
     }
   }
-  read.complete = read.complete && surprises >= unnamed;
-  return std::move(read);
+  HeadersRead read = scanner.finish();
+  read.complete = all_found && surprises >= scanner.macro_includes();
+  std::set<fs::path> known;
+  for (const auto& file : toolkits) {
+    if (known.insert(file.lexically_normal()).second) read.files.insert(file);
+  }
+  return read;
 }
 
 HeadersRead scanned_headers(const NvrtcJob& job) {
-  Scan found = scan(job, Reach::toolkit);
-  found.read.complete = found.unnamed == 0;
-  return std::move(found.read);
+  IncludeScanner scanner(job, Reach::toolkit);
+  HeadersRead read = scanner.finish();
+  read.complete = scanner.macro_includes() == 0;
+  return read;
 }
 
 std::optional<std::set<fs::path>> paths_that_matter(const NvrtcJob& job, const HeadersRead& read) {
   if (!read.complete || std::ranges::any_of(job.flags, tells_the_time)) return std::nullopt;
   Survey survey(job, read);
+  survey.visit({}, pre_includes(job.flags));
   survey.visit(job.name, job.text);
   for (const auto& name : read.in_memory) survey.visit(name, job.headers.at(name));
   try {

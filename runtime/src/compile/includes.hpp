@@ -15,14 +15,20 @@ struct HeadersRead {
   bool complete = true;
 };
 
+/// Whether the job has an #include that is not answered from memory.
+bool may_read_files(const NvrtcJob& job);
+
 /// From the output of NVRTC's --fdevice-time-trace. That leaves out a header which took no
 /// measurable time, such as an empty one, so the user's #include lines count as well; and the list
 /// is incomplete if the trace has no header for each one that is named by a macro.
 HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job);
 
-/// For an NVRTC without that option: every header that an #include line names, whether or not the
-/// preprocessor gets to it. One that is named by a macro or an option makes the list incomplete.
+/// Without a trace: every header that an #include line or a --pre-include option names, whether or
+/// not the preprocessor gets to it. An #include of a macro makes the list incomplete; any file that
+/// is named in a macro's definition is then listed too.
 HeadersRead scanned_headers(const NvrtcJob& job);
+
+bool is_in_toolkit(const std::filesystem::path& file, const NvrtcJob& job);
 
 /// Every path at which a change could change the result: the files that were read, and each other
 /// place where one of their names is looked for. Nothing if no such list can vouch for the result,

@@ -11,7 +11,7 @@
 #include "load/image_state.hpp"
 #include "load/load_options.hpp"
 #include "load/obstacles.hpp"
-#include "ptxrt/function.hpp"
+#include "load/register_cap.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
 #include "support/stopwatch.hpp"
@@ -26,9 +26,7 @@ std::vector<std::string> assembler_flags(const LoadOptions& jit) {
   std::vector<std::string> flags{"-v"};
   std::optional<std::size_t> registers = jit.max_registers;
   if (jit.threads_per_block) {
-    const std::size_t fit =
-        DeviceLimits{}.registers_per_block / (ceil_div(*jit.threads_per_block, 128) * 128);
-    registers = std::min<std::size_t>(fit / 8 * 8, registers.value_or(255));
+    registers = std::min(detail::registers_to_fit(*jit.threads_per_block), registers.value_or(255));
   }
   if (registers) flags.push_back(format("-maxrregcount={}", *registers));
   if (jit.max_threads_per_block) flags.push_back(format("-maxntid={}", *jit.max_threads_per_block));
@@ -87,13 +85,14 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
   Image image = detail::make_image(with_signatures(std::move(run.cubin), signatures), image_name,
                                    std::move(lowered_names));
   // Linking adds what the callees need, and brings kernels that were machine code already.
+  std::map<std::string, std::size_t> logged;
+  for (const KernelResources& kernel : report.kernels) logged.emplace(kernel.name, logged.size());
   for (KernelResources linked : detail::Access::state(image)->resources) {
-    const auto logged = std::ranges::find(report.kernels, linked.name, &KernelResources::name);
     linked.estimate = report.relocatable;
-    if (logged == report.kernels.end()) {
+    if (const auto place = logged.find(linked.name); place == logged.end()) {
       report.kernels.push_back(std::move(linked));
     } else if (report.relocatable) {
-      logged->registers = linked.registers;
+      report.kernels[place->second].registers = linked.registers;
     }
   }
   return {std::move(image), std::move(report)};
@@ -131,9 +130,13 @@ std::string undefined_references(std::span<const Image> inputs) {
   return log;
 }
 
-Compilation remembering(Compilation compilation, std::span<const Image> inputs) {
-  compilation.image = detail::with_inputs(compilation.image, inputs);
-  return compilation;
+/// Adds what the cache does not keep: the inputs, and a warning where a register cap did not hold.
+Compilation completed(Compilation made, std::span<const Image> inputs, const LoadOptions& jit) {
+  made.image = detail::with_inputs(made.image, inputs);
+  CompileReport& report = made.report;
+  for (auto& warning : detail::register_cap_warnings(jit, report.kernels, inputs, report.name))
+    report.diagnostics.push_back(std::move(warning));
+  return made;
 }
 
 /// All of the inputs that shows in a result.
@@ -180,7 +183,7 @@ Compilation assemble(const Image& ptx, const AssembleOptions& options) {
                    ptx.name() + ".cubin", "assemble")};
   };
   const cache::Key key("assemble", tool.build(), digests_of(inputs), flags);
-  return remembering(tool.through(cache, key, make, options.jit.force_compile), inputs);
+  return completed(tool.through(cache, key, make, options.jit.force_compile), inputs, options.jit);
 }
 
 Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted) {
@@ -224,7 +227,7 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
                    options.name, "link")};
   };
   const cache::Key key("link", tool.build(), digests_of(inputs), flags, options.name);
-  return remembering(tool.through(cache, key, make, options.jit.force_compile), inputs);
+  return completed(tool.through(cache, key, make, options.jit.force_compile), inputs, options.jit);
 }
 
 }  // namespace ptxrt

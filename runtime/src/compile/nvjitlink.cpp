@@ -61,6 +61,12 @@ class NvJitLink {
   NvJitLink() {
     if (auto* version = library_.find<int(int*, int*)>("nvJitLinkVersion")) {
       version(&info.version.major, &info.version.minor);
+    } else {
+      // nvJitLinkVersion came in 12.3. Each version before it added entry points under its number.
+      for (const int minor : {1, 2}) {
+        const auto symbol = support::format("__nvJitLinkCreate_12_{}", minor);
+        if (library_.find<Create>(symbol.c_str()) != nullptr) info.version.minor = minor;
+      }
     }
     info.architectures = detail::architectures_of(info.version);
   }
@@ -86,10 +92,9 @@ class LogTail {
   std::string next(void* linker, std::string_view name) {
     std::string whole = output_.of(linker);
     whole.resize(std::min(whole.size(), whole.find('\0')));
-    std::string gained = whole.starts_with(seen_) ? whole.substr(seen_.size()) : whole;
+    const std::string gained = whole.starts_with(seen_) ? whole.substr(seen_.size()) : whole;
     seen_ = std::move(whole);
-    if (!gained.empty() && !gained.ends_with('\n')) gained += '\n';
-    return support::replaced(std::move(gained), "application ptx input", name);
+    return detail::with_input_renamed(gained, "application ptx input", name);
   }
 
  private:
@@ -100,8 +105,9 @@ class LogTail {
 }  // namespace
 
 detail::Tool& detail::nvjitlink_tool() {
-  static auto* const tool =
-      new Tool(find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; });
+  // A cache may hold a description of revision 0, which took 12.1 and 12.2 for 12.0.
+  static auto* const tool = new Tool(
+      find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 1);
   return *tool;
 }
 

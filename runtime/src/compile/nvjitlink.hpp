@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "compile/tool_run.hpp"
 #include "ptxrt/image.hpp"

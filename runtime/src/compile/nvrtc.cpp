@@ -128,6 +128,11 @@ detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
 
   NvrtcResult result{.log = api.fetch(program.get(), api.log_size, api.log)};
   result.log.resize(std::min(result.log.size(), result.log.find('\0')));
+  // These two say nothing about the source.
+  if (status == NVRTC_ERROR_OUT_OF_MEMORY)
+    throw Error(ErrorKind::out_of_memory, "NVRTC ran out of host memory compiling " + job.name);
+  if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+    throw Error(ErrorKind::no_compiler, "NVRTC is not installed whole: " + result.log);
   if (status != NVRTC_SUCCESS) {
     result.failure = api.error_name(status);
     // If only the assembler failed, its messages are about this.

@@ -1,16 +1,9 @@
 #include "compile/ptxas.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
-
+#include "compile/process.hpp"
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
 #include "ptxrt/link.hpp"
-#include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -20,41 +13,9 @@ namespace {
 namespace fs = std::filesystem;
 using support::format;
 
-/// Runs a program to its end, with no shell between, and returns all that it printed.
-std::string output_of(const fs::path& program, std::vector<std::string> arguments,
-                      const support::TemporaryFolder& folder) {
-  arguments.insert(arguments.begin(), program.string());
-  std::vector<char*> pointers(arguments.size() + 1);
-  for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
-
-  const fs::path log = folder / "log";
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int problem =
-      posix_spawn(&child, program.c_str(), &actions, nullptr, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (problem != 0) {
-    throw Error(ErrorKind::no_compiler, format("cannot run {}: {}", program.string(),
-                                               std::generic_category().message(problem)));
-  }
-
-  // A host that ignores SIGCHLD leaves no status to read, so success is judged by the output file.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFSIGNALED(status)) {
-    throw Error(ErrorKind::no_compiler,
-                format("{} died of signal {}", program.string(), WTERMSIG(status)));
-  }
-  return support::read_file(log);
-}
-
 CompilerInfo describe_ptxas() {
   const fs::path& path = detail::ptxas_tool().file();
-  const std::string banner = output_of(path, {"--version"}, {});
+  const std::string banner = detail::run_program(path, {"--version"});
   std::string_view rest =
       std::string_view(banner).substr(std::min(banner.find("release "), banner.size()));
   support::consume(rest, "release ");
@@ -74,16 +35,22 @@ detail::Tool& detail::ptxas_tool() {
 const CompilerInfo& ptxas_info() { return detail::ptxas_tool().info(default_cache()); }
 
 detail::ToolRun detail::run_ptxas(const Image& ptx, std::vector<std::string> flags) {
-  const support::TemporaryFolder folder;
-  const std::string input = folder / "input.ptx";
-  const std::string output = folder / "output.cubin";
-  ptx.write(input);
-  flags.insert(flags.end(), {input, "-o", output});
+  const MemoryFile input(ptx.content());
+  const MemoryFile output;
+  flags.insert(flags.end(), {input.path(), "-o", output.path()});
+  const std::string log = run_program(ptxas_tool().file(), std::move(flags), {&input, &output});
 
-  ToolRun run{
-      .log = support::replaced(output_of(ptxas_tool().file(), flags, folder), input, ptx.name())};
-  if (fs::exists(output)) run.cubin = support::read_file(output);
+  ToolRun run{.log = with_input_renamed(log, input.path(), ptx.name()), .cubin = output.read()};
   run.succeeded = !run.cubin.empty();
+  // Only a complaint about the PTX is a verdict on it.
+  if (!run.succeeded && support::contains(log, "Memory allocation failure"))
+    throw Error(ErrorKind::out_of_memory, "ptxas ran out of host memory assembling " + ptx.name());
+  if (!run.succeeded && !has_errors(parse_compiler_log(run.log, ptx.name()).diagnostics)) {
+    throw Error(ErrorKind::no_compiler,
+                support::format("{} made no cubin, and named no error in {}: {}",
+                                ptxas_tool().file().string(), ptx.name(),
+                                support::excerpt(support::trim(log), 400)));
+  }
   return run;
 }
 

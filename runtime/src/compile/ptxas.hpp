@@ -2,12 +2,14 @@
 // plain load does; the libraries make relocatable code.
 #pragma once
 
+#include <vector>
+
 #include "compile/tool_run.hpp"
 #include "ptxrt/image.hpp"
 
 namespace ptxrt::detail {
 
-/// In the log, the image's name stands for the temporary file that ptxas read.
+/// In the log, the image's name stands for the file in memory that ptxas read.
 ToolRun run_ptxas(const Image& ptx, std::vector<std::string> flags);
 
 }  // namespace ptxrt::detail

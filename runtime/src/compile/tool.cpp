@@ -33,10 +33,11 @@ Compilation from_payload(std::string_view payload) {
           std::move(report)};
 }
 
-Tool::Tool(std::filesystem::path file, CompilerInfo (*ask)())
+Tool::Tool(std::filesystem::path file, CompilerInfo (*ask)(), int revision)
     : file_(std::move(file)),
       build_(build_of(file_)),
-      key_(cache::compiler_kind, build_),
+      key_(revision == 0 ? cache::Key(cache::compiler_kind, build_)
+                         : cache::Key(cache::compiler_kind, build_, revision)),
       ask_(ask) {}
 
 const CompilerInfo& Tool::info(const Cache& cache) {

@@ -26,8 +26,9 @@ Compilation from_payload(std::string_view payload);
 
 class Tool {
  public:
-  /// `ask` opens or runs the file, which can take far longer than a whole hit in the cache.
-  Tool(std::filesystem::path file, CompilerInfo (*ask)());
+  /// `ask` opens or runs the file, which can take far longer than a whole hit in the cache. A new
+  /// `revision` sets aside the answers that caches have kept.
+  Tool(std::filesystem::path file, CompilerInfo (*ask)(), int revision = 0);
 
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] const cache::Digest& build() const { return build_; }

@@ -1,7 +1,9 @@
+#include "compile/line_ends.hpp"
 #include "inspect/inspector.hpp"
 #include "load/obstacles.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
@@ -57,6 +59,20 @@ CheckResult judge(detail::Examination examination, const CheckOptions& options) 
   return {ok, std::move(inspection)};
 }
 
+/// A yes for a file that was emptied by mistake would pass for a yes for its kernels.
+void require_code(const Source& source) {
+  const std::string text = detail::with_cr_as_line_end(source.text);
+  for (std::string_view rest = support::trim(text); !rest.empty(); rest = support::trim(rest)) {
+    const bool to_line_end = support::consume(rest, "//");
+    if (!to_line_end && !support::consume(rest, "/*")) return;
+    const std::string_view end = to_line_end ? "\n" : "*/";
+    rest.remove_prefix(std::min(rest.find(end), rest.size()));
+    support::consume(rest, end);
+  }
+  throw InputError(source.name, 0,
+                   support::trim(text).empty() ? "the file is empty" : "there are only comments");
+}
+
 }  // namespace
 
 CheckResult check(const Image& image, const CheckOptions& options) {
@@ -75,10 +91,16 @@ CheckResult check(const Image& image, const CheckOptions& options) {
 
 CheckResult check(const Source& source, const CompileOptions& compile_options,
                   const CheckOptions& options) {
-  return judge(detail::examine(source, compile_options,
-                               {.arch = options.arch, .jit = options.jit, .cache = options.cache},
-                               options.driver),
-               options);
+  require_code(source);
+  detail::Examination examination = detail::examine(
+      source, compile_options, {.arch = options.arch, .jit = options.jit, .cache = options.cache},
+      options.driver);
+  // With __global__ in the text, compile() has given this warning.
+  if (examination.inspection.kernels.empty() && !support::contains(source.text, "__global__")) {
+    examination.inspection.diagnostics.push_back(
+        {.severity = Severity::warning, .file = source.name, .message = "no kernel was compiled"});
+  }
+  return judge(std::move(examination), options);
 }
 
 }  // namespace ptxrt

@@ -1,5 +1,7 @@
 // An Inspection as one page, with no scripts and nothing to fetch.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <map>
 
 #include "ptxrt/inspect.hpp"
@@ -42,11 +44,41 @@ pre.error { border-color: var(--error); } pre.warning { border-color: var(--warn
 .code pre { margin-left: 8ch; }
 )";
 
+/// The length of the character that `text` starts with, or 0 if that is not valid UTF-8 or is a
+/// control character, which HTML does not allow.
+std::size_t printable_size(std::string_view text) {
+  const auto byte = [text](std::size_t at) -> unsigned {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  const int size = std::countl_one(static_cast<unsigned char>(text.front()));
+  if (size == 0)
+    return support::contains("\t\n\f\r", text.substr(0, 1)) || (byte(0) >= ' ' && byte(0) != 0x7F)
+               ? 1
+               : 0;
+  if (size == 1 || size > 4) return 0;
+  unsigned code = byte(0) & (0x7FU >> size);
+  for (int at = 1; at < size; ++at) {
+    if (byte(at) >> 6U != 2) return 0;
+    code = code << 6U | (byte(at) & 0x3FU);
+  }
+  constexpr std::array<unsigned, 3> least{0xA0, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= least.at(size - 2) && code <= 0x10FFFF && !surrogate ? size : 0;
+}
+
+/// Text for the page. A byte that cannot stand there, such as Latin-1's, reads \xE9.
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char c : text) {
-    const bool special = support::contains("&<>\"'", {&c, 1});
-    safe += special ? format("&#{};", static_cast<int>(c)) : std::string(1, c);
+  while (!text.empty()) {
+    const std::size_t size = printable_size(text);
+    if (size == 0) {
+      safe += support::excerpt(text.substr(0, 1));
+    } else if (support::contains("&<>\"'", text.substr(0, 1))) {
+      safe += support::format("&#{};", static_cast<int>(text.front()));
+    } else {
+      safe += text.substr(0, size);
+    }
+    text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return safe;
 }

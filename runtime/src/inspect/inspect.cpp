@@ -6,6 +6,7 @@
 #include "load/image_state.hpp"
 #include "load/load_options.hpp"
 #include "load/obstacles.hpp"
+#include "load/register_cap.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -129,6 +130,9 @@ Examination detail::examine(const Image& image, const InspectOptions& options,
   if (image.kind() == ImageKind::cubin) {
     add_figures(inspection, Access::state(image)->resources, "the cubin",
                 options.dynamic_shared_bytes);
+    append(inspection.diagnostics,
+           register_cap_warnings(options.jit, Access::state(image)->resources, {&image, 1},
+                                 image.name()));
   } else if (image.kind() == ImageKind::fatbin) {
     examination.unjudged.emplace(ErrorKind::unsupported,
                                  "a fatbin's kernels show only in a real load");
@@ -152,6 +156,7 @@ Examination detail::examine(const Source& source, CompileOptions compile_options
   const Compilation ptx = compile(source, compile_options);
   Examination examination = examine(ptx.image, options, driver);
   Inspection& inspection = examination.inspection;
+  inspection.headers = ptx.report.headers;
   inspection.diagnostics.insert(inspection.diagnostics.begin(), ptx.report.diagnostics.begin(),
                                 ptx.report.diagnostics.end());
 
@@ -180,7 +185,10 @@ Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes) {
   const LoadReport& report = module.report();
   Inspection inspection = list(module.image(), module.kernels());
   inspection.arch = report.arch;
-  if (report.compilation) inspection.diagnostics = report.compilation->diagnostics;
+  if (report.compilation) {
+    inspection.diagnostics = report.compilation->diagnostics;
+    inspection.headers = report.compilation->headers;
+  }
   append(inspection.diagnostics, report.diagnostics);
   add_figures(inspection, report.kernels, report.emulated ? "the emulator" : "the driver",
               dynamic_shared_bytes);

@@ -1,5 +1,5 @@
 // Context::load() of a source.
-#include <algorithm>
+#include <map>
 
 #include "cache/store.hpp"
 #include "compile/target.hpp"
@@ -49,10 +49,10 @@ Module Context::load(const Source& source, CompileOptions options, const LoadOpt
 
   LoadReport& report = detail::Access::state(module)->report();
   // The driver tells no spills, but the compiler did.
+  std::map<std::string_view, const KernelResources*> logged;
+  for (const auto& kernel : compilation.report.kernels) logged.emplace(kernel.name, &kernel);
   for (auto& kernel : report.kernels) {
-    const auto logged =
-        std::ranges::find(compilation.report.kernels, kernel.name, &KernelResources::name);
-    if (logged != compilation.report.kernels.end()) kernel = *logged;
+    if (const auto found = logged.find(kernel.name); found != logged.end()) kernel = *found->second;
   }
   // Of machine code, the compiler's cache is the only one there is.
   if (report.kind != ImageKind::ptx || report.emulated) report.cache = compilation.report.cache;

@@ -4,6 +4,7 @@
 #include "load/load_options.hpp"
 #include "load/module_state.hpp"
 #include "load/obstacles.hpp"
+#include "load/register_cap.hpp"
 #include "logging.hpp"
 #include "ptxrt/context.hpp"
 #include "ptxrt/link.hpp"
@@ -118,6 +119,13 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
   }
 
   auto module = std::make_shared<detail::ModuleState>(jit.module, image, std::move(report));
+  // The figures are complete only now. After a fallback, the assembler's report has the warnings.
+  if (LoadReport& loaded = module->report();
+      !loaded.fallback && options != LoadOptions{} && detail::needs_jit(image, device.arch)) {
+    for (auto& warning :
+         detail::register_cap_warnings(options, loaded.kernels, {&image, 1}, image.name()))
+      loaded.diagnostics.push_back(std::move(warning));
+  }
   module->report().wall_ms = stopwatch.elapsed_ms();
   detail::log(LogLevel::debug, "loaded {} in {:.2f} ms (cache {})", image.name(),
               module->report().wall_ms, to_string(module->report().cache));

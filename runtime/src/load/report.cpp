@@ -1,5 +1,6 @@
 // Reports as people read them.
 #include <ostream>
+#include <set>
 
 #include "ptxrt/load.hpp"
 #include "support/format.hpp"
@@ -61,10 +62,11 @@ std::ostream& operator<<(std::ostream& out, const LoadReport& report) {
   out << format("{}: {}; loaded in {:.2f} ms", report.name, what_happened(report), report.wall_ms);
   print_indented(out, report.error_log);
   print_indented(out, report.info_log);
+  std::set<std::string> in_logs;
+  for (auto& said : parse_compiler_log(report.error_log + "\n" + report.info_log, "").diagnostics)
+    in_logs.insert(std::move(said.message));
   for (const auto& diagnostic : report.diagnostics) {
-    const bool shown = support::contains(report.error_log, diagnostic.message) ||
-                       support::contains(report.info_log, diagnostic.message);
-    if (!shown) print_indented(out, to_string(diagnostic));
+    if (!in_logs.contains(diagnostic.message)) print_indented(out, to_string(diagnostic));
   }
   if (!report.compilation || report.compilation->kernels.empty()) {
     for (const auto& kernel : report.kernels) out << "\n  " << to_string(kernel);

@@ -107,7 +107,7 @@ TEST_F(CacheKey, ANewHeaderThatShadowsAnOldOneIsAMiss) {
   const std::string long_enough_to_trace = std::string(10000, '\n') + "#define VALUE ";
   for (const std::string include :
        {"#include \"lib/h.cuh\"", "#define H \"lib/h.cuh\"\n#include H"}) {
-    if (include.starts_with("#define") && nvrtc_info().version < Version{12, 8}) continue;
+    if (include.starts_with("#define") && nvrtc_info().version.major < 13) continue;
     start_with(include);
     int value = 0;
     for (const std::string place : {"second", "first", "src"}) {
@@ -131,6 +131,77 @@ TEST_F(CacheKey, SoIsOneThatShadowsOursOrIsOnlyAskedFor) {
   expect_new(1);
   folder.write("first/stdio.h", "#define VALUE 2\n");
   expect_new(2);
+}
+
+TEST_F(CacheKey, AnEditIsSeenHoweverTheHeaderIsIncluded) {
+  folder.write("first/next.cuh", "#include_next <next.cuh>\n");
+  folder.write("second/next.cuh", "#include <h.cuh>\n");
+  folder.write("first/outer.cuh", std::string(10000, '\n') + "#include <h.cuh>\n");
+  const std::vector<std::pair<std::string, std::vector<std::string>>> ways{
+      {"/* a */ # /* b */ include /* c */ <h.cuh>", {}},
+      {"%:include <h.cuh>", {}},
+      {"#inc\\\nlude \\\n<h.cuh>", {}},
+      {"#include <next.cuh>", {}},
+      {"#include H", {"-DH=<outer.cuh>"}},
+      {"#define TEXT(x) #x\n#include TEXT(h.cuh)", {}},
+      {"", {"--pre-include=h.cuh"}},
+      {"", {"-include", "h.cuh"}}};
+  for (const auto& [include, flags] : ways) {
+    SCOPED_TRACE(include + testing::PrintToString(flags));
+    start_with(include + "\n#ifndef VALUE\n#define VALUE 1\n#endif");
+    options.flags = flags;
+    // No trace shows an empty header.
+    const auto header = folder.write("first/h.cuh", "");
+    EXPECT_THAT(build().report.headers, testing::Contains(header));
+    folder.write("first/h.cuh", "#define VALUE 2\n");
+    EXPECT_THAT(std::string(build().image.content()), HasSubstr("value = 2;"));
+  }
+}
+
+TEST_F(CacheKey, TheToolkitsHeadersCountToo) {
+  start_with("#include <cuda/std/climits>\n#ifndef VALUE\n#define VALUE 1\n#endif");
+  expect_new(1);
+  const auto is_named = [](const fs::path& header) { return header.filename() == "climits"; };
+  EXPECT_THAT(build().report.headers, testing::Contains(testing::Truly(is_named)));
+  folder.write("first/cuda/std/climits", "#define VALUE 2\n");
+  expect_new(2);
+}
+
+TEST_F(CacheKey, APrecompiledHeaderNeverHidesAnEdit) {
+  const std::string file = folder / "k.pch";
+  const std::vector<std::vector<std::string>> requests{
+      {"-pch"}, {"--pch "}, {"-create-pch=" + file}, {"--use-pch", file}};
+  start_with("#include <h.cuh>");
+  int value = 0;
+  for (const auto& flags : requests) {
+    options.flags = flags;
+    for (int edit = 0; edit < 2; ++edit) {
+      folder.write("first/h.cuh", "#define VALUE " + std::to_string(++value) + "\n");
+      expect_new(value);
+    }
+    EXPECT_THAT(build().report.diagnostics.back().message, HasSubstr("without precompiled"));
+  }
+  options.flags = {"-pch"};
+  for (int edit = 0; edit < 2; ++edit) {
+    source.headers["h.cuh"] = "#define VALUE " + std::to_string(++value) + "\n";
+    expect_new(value);
+  }
+}
+
+TEST_F(CacheKey, TheToolkitsHeadersAreStillPrecompiled) {
+  if (nvrtc_info().version < Version{12, 8}) GTEST_SKIP() << "-pch came in CUDA 12.8";
+  options.flags = {"-pch"};
+  const auto build_with = [&](const std::string& value) {
+    start_with("#include <vector_types.h>\nconstexpr int VALUE = " + value + ";");
+    return build();
+  };
+  build_with("1");
+  const Compilation second = build_with("2");
+  EXPECT_THAT(second.report.log, HasSubstr("using precompiled header"));
+  EXPECT_THAT(std::string(second.image.content()), HasSubstr("value = 2;"));
+  EXPECT_EQ(build().report.cache, CacheUse::hit);
+  folder.write("first/vector_types.h", "#define VALUE_FROM_MINE 3\n");
+  EXPECT_THAT(std::string(build_with("VALUE_FROM_MINE").image.content()), HasSubstr("value = 3;"));
 }
 
 TEST_F(CacheKey, RelativePathsFollowTheWorkingFolder) {

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <future>
 
 #include "common/devices.hpp"
@@ -102,6 +104,53 @@ TEST(Compiler, AMissingOneSaysWhereItWasLookedFor) {
     EXPECT_EQ(error.kind(), ErrorKind::no_compiler);
     EXPECT_THAT(error.what(), HasSubstr("not under /nonexistent"));
   });
+}
+
+TEST(Compiler, ACarriageReturnEndsALine) {
+  const Source source{.text = "// a comment\r#include <h.cuh>\r__device__ int value = VALUE;\r",
+                      .headers = {{"h.cuh", "// another\r#define VALUE 7\r"}}};
+  EXPECT_THAT(std::string(compile(source).image.content()), HasSubstr("value = 7;"));
+  const auto error =
+      thrown_by<CompileError>([] { return compile({.text = "//\r\n//\rnonsense;"}); });
+  EXPECT_EQ(error.diagnostics().at(0).line, 3);
+
+  const ScratchFolder folder;
+  const Source includer{folder / "k.cu", "#include \"h.cuh\"\n__device__ int value = VALUE;"};
+  folder.write("h.cuh", "#define VALUE 1\r\n// a comment\r#error hidden\r");
+  EXPECT_THAT(thrown_by<InputError>([&] { return compile(includer); }).what(),
+              HasSubstr("h.cuh:2: a line ends in CR alone"));
+  folder.write("h.cuh", "// a comment\r\n#define VALUE 2\r\n");
+  EXPECT_THAT(std::string(compile(includer).image.content()), HasSubstr("value = 2;"));
+}
+
+TEST(Compiler, ASourceThatIncludesNoFileLeaksNothing) {
+  const auto heap_after = [](int compiles) {
+    for (int i = 0; i < compiles; ++i)
+      compile({.text = "#include <stdio.h>\n__global__ void k() {}"}, {.cache = Cache::none()});
+    return static_cast<long>(mallinfo2().uordblks);
+  };
+  const long before = heap_after(10);
+  if (before == 0) GTEST_SKIP() << "a sanitizer has replaced the allocator";
+  // A time trace would leak 13 KB each time.
+  EXPECT_LT(heap_after(40) - before, 40 * 4000);
+}
+
+TEST_P(Compile, FindsWhatThePointersOfCLinkageKernelsPointTo) {
+  const Source source{.text = R"(
+    using Real = float;
+    extern "C" __global__ void k(Real* x, unsigned bits) { *x += bits >> 31; }
+    namespace outer { namespace inner { extern "C" __global__ void nested(const int* n) {} } }
+    #define HIDDEN namespace hidden
+    HIDDEN { extern "C" __global__ void unreachable(float* x) { *x = 1; } })"};
+  const Module module = gpu().load(source, {.extern_c_types = true});
+  const auto floats = gpu().upload(std::vector{1.0F, 1.0F});
+  const auto doubles = gpu().upload(std::vector{1.0});
+  module.function("k").launch({}, floats, -1);
+  EXPECT_THAT(floats.download(), ElementsAre(2, 1));
+  EXPECT_THAT(message_of([&] { module.function("k").launch({}, doubles, 0); }),
+              HasSubstr("the kernel takes a pointer (float*)"));
+  EXPECT_EQ(module.image().kernel("nested").parameters.at(0).cxx_type, "int const*");
+  EXPECT_EQ(module.image().kernel("unreachable").parameters.at(0).cxx_type, "");
 }
 
 }  // namespace

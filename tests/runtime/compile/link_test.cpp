@@ -1,6 +1,7 @@
 #include "common/devices.hpp"
 #include "common/toolkit.hpp"
 #include "runtime/fake_driver.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -187,6 +188,65 @@ TEST(Fallback, DoesNotCrossAMajorVersionOrOverrideAnExplicitBan) {
             Image::from_string(ptx_file("")));
       }),
       AllOf(HasSubstr("installed without its JIT library"), HasSubstr("too new for this driver")));
+}
+
+TEST(Link, TakesThePtxOfItsOwnToolkit) {
+  const auto folder = [](const CompilerInfo& tool) { return tool.path.parent_path(); };
+  if (folder(nvjitlink_info()) != folder(nvrtc_info())) GTEST_SKIP() << "these are two toolkits";
+  // Later ones may be installed beside an older NVRTC.
+  EXPECT_GE(nvjitlink_info().version, nvrtc_info().version);
+  EXPECT_EQ(link(std::array{caller(), callee()}).image.kernels().size(), 1);
+}
+
+std::string warnings_in(const std::vector<Diagnostic>& diagnostics) {
+  std::string text;
+  for (const Diagnostic& said : diagnostics) {
+    if (said.severity == Severity::warning) text += said.message + "\n";
+  }
+  return text;
+}
+
+Image hungry_with(const std::string& attribute, const CompileOptions& options = {}) {
+  const auto text =
+      support::replaced(register_hungry, "void hungry", "void " + attribute + " hungry");
+  return compile({.text = text}, options).image;
+}
+
+TEST(RegisterCap, HoldsOrAWarningSaysWhyNot) {
+  const LoadOptions cap{.max_registers = 40};
+  const auto assembled = [](const Image& ptx, const LoadOptions& jit) {
+    return warnings_in(assemble(ptx, {80, jit}).report.diagnostics);
+  };
+  const auto linked = [&](const Image& input) {
+    return link(std::array{input}, {.arch = 80, .jit = cap}).report;
+  };
+  EXPECT_EQ(assembled(hungry_with(""), cap), "");
+  for (const ImageKind kind : {ImageKind::ptx, ImageKind::lto_ir}) {
+    const CompileReport report = linked(hungry_with("", {.output = kind, .relocatable = true}));
+    EXPECT_EQ(report.kernels.at(0).registers, 40) << to_string(kind);
+    EXPECT_EQ(warnings_in(report.diagnostics), "");
+  }
+
+  const Image bounded = hungry_with("__launch_bounds__(128)");
+  const auto overridden = HasSubstr("though max_registers=40 allows 40: its launch bounds");
+  EXPECT_THAT(assembled(bounded, cap), overridden);
+  EXPECT_THAT(assembled(bounded, cap), overridden) << "from the cache";
+  EXPECT_THAT(warnings_in(linked(bounded).diagnostics), overridden);
+  EXPECT_THAT(assembled(bounded, {.threads_per_block = 1024}),
+              HasSubstr("threads_per_block=1024 allows 64"));
+
+  const auto too_late = AllOf(HasSubstr("max_registers=40"), HasSubstr("machine code already"));
+  const Image object = hungry_with("", {.output = ImageKind::cubin, .relocatable = true});
+  EXPECT_THAT(warnings_in(linked(object).diagnostics), too_late);
+  EXPECT_THAT(warnings_in(inspect(object, {.jit = cap}).diagnostics), too_late);
+}
+
+TEST_F(LinkOnGpu, ALoadSaysWhyARegisterCapDidNotHold) {
+  const LoadOptions cap{.max_registers = 40};
+  const Module bounded = gpu().load(hungry_with("__launch_bounds__(128)"), cap);
+  EXPECT_GT(bounded.report().kernels.at(0).registers, 40);
+  EXPECT_THAT(warnings_in(bounded.report().diagnostics), HasSubstr("its launch bounds"));
+  EXPECT_EQ(warnings_in(gpu().load(hungry_with(""), cap).report().diagnostics), "");
 }
 
 }  // namespace

@@ -173,5 +173,53 @@ TEST(Check, NeverSaysYesToWhatItCouldNotJudge) {
   EXPECT_EQ(kind(spills, {.no_spills = true}), ErrorKind::unsupported);
 }
 
+TEST(Inspect, ThePageIsUtf8WhateverTheFileHolds) {
+  const Source source{
+      "caf\xE9.cu",
+      "__global__ void k() {} // \xC3\xA9 \xF0\x9F\x99\x82 \xC0\xAF \xED\xA0\x80 \x1B \xE2\x82"};
+  const std::string page = to_html(inspect(source), source);
+  EXPECT_THAT(page, HasSubstr("<title>caf\\xE9.cu</title>"));
+  EXPECT_THAT(
+      page, HasSubstr("// \xC3\xA9 \xF0\x9F\x99\x82 \\xC0\\xAF \\xED\\xA0\\x80 \\x1B \\xE2\\x82<"));
+  EXPECT_THAT(page, Not(HasSubstr("\xE9")));
+}
+
+TEST(Check, RefusesASourceWithNoCode) {
+  EXPECT_THAT(message_of([] {
+                return check(Source{"e.cu", " \n"});
+              }),
+              HasSubstr("e.cu: the file is empty"));
+  EXPECT_THAT(message_of([] {
+                return check(Source{"e.cu", "// one\n/* two */ // three"});
+              }),
+              HasSubstr("only comments"));
+  const CheckResult helpers = check(Source{"h.cu", "/**/ __device__ int one() { return 1; }"});
+  EXPECT_TRUE(helpers.ok);
+  EXPECT_THAT(text_of(helpers.inspection.diagnostics), HasSubstr("no kernel was compiled"));
+}
+
+TEST(Check, ReadsALongLogInLinearTime) {
+  // Quadratic work on this many lines would outlast the test's time limit.
+  constexpr std::size_t count = 150'000;
+  std::string body = ".entry k() {\n";
+  for (std::size_t i = 0; i < count; ++i) body += "frob;\n";
+  const std::string name = std::string(400, 'n') + ".ptx";
+  const CheckResult result = check(Image::from_string(ptx_file(body + "}"), name));
+  EXPECT_FALSE(result.ok);
+  const Diagnostic& first = result.inspection.diagnostics.at(0);
+  EXPECT_EQ(std::tie(first.file, first.line, first.count), std::tuple(name, 5, count));
+}
+
+TEST(LoadReport, PrintsManyDiagnosticsInLinearTime) {
+  LoadReport report;
+  for (int i = 0; i < 150'000; ++i)
+    report.info_log += "ptxas warning : " + std::string(100, 'a') + std::to_string(i) + "\n";
+  report.diagnostics = parse_compiler_log(report.info_log, "").diagnostics;
+  report.diagnostics.push_back({.message = "our own"});
+  const std::string text = testing::PrintToString(report);
+  EXPECT_EQ(std::ranges::count(text, '\n'), 150'001);
+  EXPECT_TRUE(text.ends_with("error: our own"));
+}
+
 }  // namespace
 }  // namespace ptxrt::test

@@ -1,0 +1,18 @@
+// Running one of the toolkit's programs.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "compile/memory_file.hpp"
+
+namespace ptxrt::detail {
+
+/// Runs a program to its end, with no shell between, and returns all that it printed. The program
+/// can open each of `files` by its path(), and is killed if this process ends first. Throws an
+/// Error of kind no_compiler if it does not start, or dies of a signal.
+std::string run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
+                        const std::vector<const MemoryFile*>& files = {});
+
+}  // namespace ptxrt::detail
