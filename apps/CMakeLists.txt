@@ -37,6 +37,7 @@ ptxrt_program(ptxrt
   cli/interrupt.cpp
   cli/json.cpp
   cli/kernel_arguments.cpp
+  cli/kernel_output.cpp
   cli/libwb_records.cpp
   cli/link.cpp
   cli/main.cpp

@@ -48,6 +48,7 @@ class Bind {
     CompileOptions options = code_.compile_options();
     options.arch = code_.arch();
     const Compilation compiled = compile(*source, options);
+    check_outputs_against_headers({output_}, compiled.report.headers);
     show(compiled.report.diagnostics, output);
     return source_signatures(compiled.image, *source, options);
   }

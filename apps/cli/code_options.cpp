@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "json.hpp"
+#include "output_names.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -19,8 +20,10 @@ Arch default_arch() {
 
 Code read_code(const std::string& path) {
   const auto extension = support::extension_of(path);
-  if (extension == ".cu" || extension == ".cuh") return Source::read(path);
-  return Image::read(path);
+  if (extension != ".cu" && extension != ".cuh") return Image::read(path);
+  Source source = Source::read(path);
+  if (support::trim(source.text).empty()) throw InputError(path, 0, "the file is empty");
+  return source;
 }
 
 void declare_jit(Options& options, std::vector<std::string>& assignments) {
@@ -66,7 +69,8 @@ std::optional<Arch> CodeOptions::arch_for(const Code& code) const {
 CompileOptions CodeOptions::compile_options() const {
   CompileOptions options{.include_dirs = {include_dirs_.begin(), include_dirs_.end()},
                          .names = names_,
-                         .flags = flags_};
+                         .flags = flags_,
+                         .extern_c_types = extern_c_types_};
   const LoadOptions jit = jit_options();
   options.line_info = jit.line_info;
   options.debug_info = jit.debug_info;
@@ -85,13 +89,15 @@ LoadOptions CodeOptions::load_options() const {
   return options;
 }
 
-Image CodeOptions::image_for(const Code& code, const Device& device, Output& output) const {
+Image CodeOptions::image_for(const Code& code, const Device& device,
+                             const std::vector<std::string>& output_files, Output& output) const {
   const auto* source = std::get_if<Source>(&code);
   if (source == nullptr) return std::get<Image>(code);
   CompileOptions options = compile_options();
   options.arch = target_for(device);
   options.line_info = !options.debug_info;
   const Compilation compiled = compile(*source, options);
+  check_outputs_against_headers(output_files, compiled.report.headers);
   show(compiled.report.diagnostics, output);
   return compiled.image;
 }

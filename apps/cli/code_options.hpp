@@ -26,6 +26,9 @@ class CodeOptions {
   /// As if --name had been given.
   void add_name(const std::string& expression) { names_.push_back(expression); }
 
+  /// For a command that launches: has buffers checked against the types in the source.
+  void find_extern_c_types() { extern_c_types_ = true; }
+
   /// --arch, if it was given.
   [[nodiscard]] std::optional<Arch> arch() const;
 
@@ -41,8 +44,10 @@ class CodeOptions {
   /// The JIT options, and what --no-cache means to a load.
   [[nodiscard]] LoadOptions load_options() const;
 
-  /// What the driver's JIT is to be given: the image, or the source's PTX for this device.
-  [[nodiscard]] Image image_for(const Code& code, const Device& device, Output& output) const;
+  /// What the driver's JIT is to be given: the image, or the source's PTX for this device. Throws
+  /// if one of `output_files` would replace a header of the source.
+  [[nodiscard]] Image image_for(const Code& code, const Device& device,
+                                const std::vector<std::string>& output_files, Output& output) const;
 
   bool operator==(const CodeOptions&) const = default;
 
@@ -54,6 +59,7 @@ class CodeOptions {
   std::vector<std::string> flags_;
   std::vector<std::string> jit_;
   bool no_cache_ = false;
+  bool extern_c_types_ = false;
 };
 
 /// Prints each as a compiler would, and adds them to `diagnostics`.

@@ -1,10 +1,11 @@
 #include "compilation.hpp"
 
-#include <algorithm>
+#include <map>
 #include <ostream>
 
 #include "code_options.hpp"
 #include "json.hpp"
+#include "output_names.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -24,14 +25,17 @@ void describe_compile(Json& json, const CompileReport& report) {
 Status deliver(const std::function<Compilation()>& build, const std::string& path, Output& output) {
   try {
     auto [image, report] = build();
+    check_outputs_against_headers({path}, report.headers);
     describe_compile(output.json, report);
     show(std::exchange(report.diagnostics, {}), output);
     output.text << report << '\n';
+    std::map<std::string_view, const KernelResources*> figures;
+    for (const auto& kernel : report.kernels) figures.emplace(kernel.name, &kernel);
     for (const auto& signature : image.kernels()) {
-      const auto found = std::ranges::find(report.kernels, signature.name, &KernelResources::name);
-      const bool has_figures = found != report.kernels.end();
+      const auto found = figures.find(signature.name);
+      const bool has_figures = found != figures.end();
       output.json["kernels"].push_back(
-          to_json(signature, has_figures ? *found : KernelResources{}));
+          to_json(signature, has_figures ? *found->second : KernelResources{}));
       if (!has_figures) output.text << "  " << to_string(signature) << '\n';
     }
     if (!path.empty()) image.write(path);

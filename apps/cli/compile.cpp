@@ -68,6 +68,7 @@ class Compile {
     options.output = ImageKind::ptx;
     const Compilation ptx = compile(*source, options);
     Compilation cubin = assemble(ptx.image, {options.arch, jit});
+    cubin.report.headers = ptx.report.headers;
     if (ptx.report.cache == CacheUse::miss) cubin.report.cache = CacheUse::miss;
     cubin.report.compile_ms += ptx.report.compile_ms;
     cubin.report.log.insert(0, ptx.report.log);

@@ -90,6 +90,7 @@ class Inspect {
     check_output_names({html_}, {file_});
     const Code code = read_code(file_);
     const Inspection inspection = device_.empty() ? offline(code, output) : on_device(code, output);
+    check_outputs_against_headers({html_}, inspection.headers);
     show(inspection, output);
     if (!html_.empty()) {
       const auto* source = std::get_if<Source>(&code);
@@ -118,7 +119,7 @@ class Inspect {
   Inspection on_device(const Code& code, Output& output) const {
     const Context context(Device::named(device_));
     describe(output.json, context.device());
-    const Image image = code_.image_for(code, context.device(), output);
+    const Image image = code_.image_for(code, context.device(), {html_}, output);
     try {
       const Module module = context.load(image, code_.load_options());
       output.json["jit"] = to_json(module.report());

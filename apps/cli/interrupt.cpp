@@ -44,7 +44,10 @@ void await_signal() {
 void clean_up_when_interrupted() {
   sem_init(&interruption().happened, 0, 0);
   std::thread(await_signal).detach();
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+  // A write past `ulimit -f` then fails as on a full disk, with a message and a clean-up.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  for (const int signal :
+       {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU}) {
     // Under nohup, or in a script's background, some are meant to be ignored.
     if (std::signal(signal, note_signal) == SIG_IGN)
       static_cast<void>(std::signal(signal, SIG_IGN));

@@ -155,8 +155,12 @@ void KernelArguments::declare(Options& options) {
 
 Output KernelArguments::parse(Output& output) {
   for (const auto& text : texts_) parsed_.push_back(KernelArgument::parse(text));
-  const bool prints = output.text && std::ranges::any_of(parsed_, &KernelArgument::prints);
-  return {prints ? std::cerr : output.text, output.json, output.colour && !prints};
+  const bool values_only = output.text && prints();
+  return {values_only ? std::cerr : output.text, output.json, output.colour && !values_only};
+}
+
+bool KernelArguments::prints() const {
+  return std::ranges::any_of(parsed_, &KernelArgument::prints);
 }
 
 std::vector<std::string> KernelArguments::output_files() const {

@@ -49,6 +49,9 @@ class KernelArguments {
   /// themselves.
   Output parse(Output& output);
 
+  /// After parse(): whether the values of an output are printed.
+  [[nodiscard]] bool prints() const;
+
   /// After parse(): those that the outputs go to.
   [[nodiscard]] std::vector<std::string> output_files() const;
 

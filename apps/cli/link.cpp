@@ -54,6 +54,7 @@ class Link {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (const auto* source = std::get_if<Source>(&inputs[i])) {
         const Compilation compiled = compile(*source, compile_options);
+        check_outputs_against_headers({output_}, compiled.report.headers);
         show(compiled.report.diagnostics, output);
         images.insert(images.begin() + static_cast<std::ptrdiff_t>(i), compiled.image);
       }

@@ -1,17 +1,17 @@
 #include "output_names.hpp"
 
-#include <filesystem>
-
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::cli {
 namespace {
 
-/// Devices and pipes are never replaced.
+/// Whether two names lead to one file, or would once it is made. Devices and pipes are never
+/// replaced.
 bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other) {
   std::error_code error;
   if (output.empty() || other.empty() || is_other(status(output, error))) return false;
+  if (equivalent(output, other, error)) return true;
   const auto place = weakly_canonical(absolute(output), error);
   return !error && place == weakly_canonical(absolute(other), error);
 }
@@ -31,6 +31,19 @@ void check_output_names(const std::vector<std::string>& outputs,
       if (would_replace(output, input))
         throw Error(ErrorKind::usage,
                     support::format("an output would replace the input {}", input));
+    }
+  }
+}
+
+void check_outputs_against_headers(const std::vector<std::string>& outputs,
+                                   const std::vector<std::filesystem::path>& headers) {
+  for (const std::string& output : outputs) {
+    for (const auto& header : headers) {
+      std::error_code missing;
+      if (!equivalent(output, header, missing)) continue;
+      throw Error(ErrorKind::usage,
+                  support::format("the output {} would replace {}, which the source includes",
+                                  output, header.string()));
     }
   }
 }

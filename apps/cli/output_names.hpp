@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -9,5 +10,9 @@ namespace ptxrt::cli {
 /// `kept`. Empty names are those of options that were not given.
 void check_output_names(const std::vector<std::string>& outputs,
                         const std::vector<std::string>& kept = {});
+
+/// Throws if an output would replace one of the `headers` that a source includes.
+void check_outputs_against_headers(const std::vector<std::string>& outputs,
+                                   const std::vector<std::filesystem::path>& headers);
 
 }  // namespace ptxrt::cli

@@ -6,6 +6,7 @@
 #include "expression.hpp"
 #include "json.hpp"
 #include "kernel_arguments.hpp"
+#include "kernel_output.hpp"
 #include "output_names.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
@@ -40,7 +41,8 @@ class Run {
                               shared_bytes_.value_or(0)};
     Output remarks = arguments_.parse(output);
     check_output_names(arguments_.output_files(), {file_});
-    launch(config, remarks);
+    code_.find_extern_c_types();
+    launch(config, remarks, !output.text || arguments_.prints());
     arguments_.deliver(output);
     return Status::yes;
   }
@@ -63,14 +65,15 @@ class Run {
     return Device::emulator(options);
   }
 
-  void launch(const LaunchConfig& config, Output& output) {
+  /// `stdout_is_data` if it is to hold only JSON or values, and nothing that the kernel prints.
+  void launch(const LaunchConfig& config, Output& output, bool stdout_is_data) {
     const Code code = read_code(file_);
     if (support::contains(kernel_, "<") && !support::contains(kernel_, "("))
       code_.add_name(kernel_);
     const Context context(device());
     describe(output.json, context.device());
-    const Module module =
-        context.load(code_.image_for(code, context.device(), output), code_.load_options());
+    const Image image = code_.image_for(code, context.device(), arguments_.output_files(), output);
+    const Module module = context.load(image, code_.load_options());
     output.json["jit"] = to_json(module.report());
     output.text << module.report() << std::endl;
 
@@ -79,7 +82,11 @@ class Run {
     const ArgumentList list = arguments_.upload(context);
     const double kernel_ms = [&] {
       const support::Activity activity("running", kernel_);
-      return context.time_ms([&] { function.launch(config, list); });
+      std::optional<KernelOutputToStderr> diverted;
+      if (stdout_is_data) diverted.emplace();
+      const double ms = context.time_ms([&] { function.launch(config, list); });
+      context.synchronize();
+      return ms;
     }();
     output.json["kernel_ms"] = kernel_ms;
     output.text << format("{} ran in {:.3f} ms on {}\n", to_string(function.signature()), kernel_ms,

@@ -1,12 +1,14 @@
 // ptxrt tune
 #include <algorithm>
 #include <ostream>
+#include <set>
 
 #include "choose_device.hpp"
 #include "code_options.hpp"
 #include "expression.hpp"
 #include "json.hpp"
 #include "kernel_arguments.hpp"
+#include "kernel_output.hpp"
 #include "output_names.hpp"
 #include "ptxrt/family.hpp"
 #include "support/format.hpp"
@@ -28,6 +30,33 @@ Tunable parse_parameter(std::string_view text) {
   }
   return parameter;
 }
+
+/// Looks at each variant's code before its first run, which is not timed.
+class VariantReview {
+ public:
+  explicit VariantReview(std::vector<std::string> output_files)
+      : output_files_(std::move(output_files)) {}
+
+  /// Throws if an output would replace a header that this variant includes.
+  void operator()(const Module& module) {
+    if (&module.report() == std::exchange(last_, &module.report())) return;
+    if (const auto& compilation = module.report().compilation)
+      check_outputs_against_headers(output_files_, compilation->headers);
+    for (const Diagnostic& said : module.report().diagnostics) {
+      if (said.severity == Severity::warning && seen_.insert(said.message).second)
+        warnings_.push_back(said);
+    }
+  }
+
+  /// Those of the loads, such as for a JIT option that had no effect; each once.
+  [[nodiscard]] const std::vector<Diagnostic>& warnings() const { return warnings_; }
+
+ private:
+  std::vector<std::string> output_files_;
+  const LoadReport* last_ = nullptr;
+  std::set<std::string> seen_;
+  std::vector<Diagnostic> warnings_;
+};
 
 class Tune {
  public:
@@ -61,12 +90,16 @@ class Tune {
   }
 
   Status run(Output& output) {
+    code_.find_extern_c_types();
     FamilyDefinition definition = define();
     Output remarks = arguments_.parse(output);
     std::vector<std::string> files = arguments_.output_files();
     files.push_back(output_);
-    check_output_names(files, {file_});
+    std::vector<std::string> inputs = expected_;
+    inputs.push_back(file_);
+    check_output_names(files, inputs);
     results_to_add_to(output_);
+    if (!output_.empty()) require_savable(definition);
 
     const Context context(choose_device(device_));
     describe(output.json, context.device());
@@ -74,15 +107,25 @@ class Tune {
     output.json.update({{"kernel", kernel_}, {"problem", {problem.x, problem.y, problem.z}}});
     const KernelFamily family(context, std::move(definition));
     const ArgumentList list = arguments_.upload(context);
-    const TuneReport report = family.tune(
-        problem, [&](const Selection& kernel) { kernel.launch(list); }, tune_options());
+    VariantReview review(files);
+    const TuneReport report = [&] {
+      const KernelOutputToStderr diverted;
+      const auto launch = [&](const Selection& kernel) {
+        review(kernel.module());
+        kernel.launch(list);
+      };
+      TuneReport tuned = family.tune(problem, launch, tune_options());
+      if (tuned.winner) launch(family.best(problem));  // For the outputs.
+      context.synchronize();
+      return tuned;
+    }();
+    show(review.warnings(), remarks);
     show(report, remarks);
     if (!report.winner) return explain_failure(family, report, problem);
 
     remarks.text << format("best on {}: {}\n", to_string(context.device()),
                            to_string(report.winner->variant));
     add_winner(report, output_);
-    family.best(problem).launch(list);
     arguments_.deliver(output);
     return Status::yes;
   }

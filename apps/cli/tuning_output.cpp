@@ -42,6 +42,17 @@ TuningResults results_to_add_to(const std::string& path) {
   return has_content ? TuningResults::read(path) : TuningResults{};
 }
 
+void require_savable(const FamilyDefinition& definition) {
+  const std::string& family = definition.name.empty() ? definition.kernel : definition.name;
+  for (const auto& [name, values] : definition.parameters) {
+    for (const Setting& value : values) {
+      TuningResults results;
+      results.add({.family = family, .variant = {{name, value}}});
+      static_cast<void>(results.to_json());
+    }
+  }
+}
+
 void add_winner(const TuneReport& report, const std::string& path) {
   if (path.empty() || !report.winner) return;
   TuningResults results = results_to_add_to(path);

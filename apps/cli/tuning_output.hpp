@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "ptxrt/tuning.hpp"
+#include "ptxrt/family.hpp"
 
 namespace ptxrt::cli {
 
@@ -18,5 +18,8 @@ TuningResults results_to_add_to(const std::string& path);
 
 /// Adds the winner, if any, to what that file holds by now.
 void add_winner(const TuneReport& report, const std::string& path);
+
+/// Throws if the family's winner could not be saved, so that no tuning is wasted.
+void require_savable(const FamilyDefinition& definition);
 
 }  // namespace ptxrt::cli

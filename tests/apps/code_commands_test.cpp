@@ -257,5 +257,49 @@ TEST(CodeCommands, AFileOfTemplatesAloneGetsAHint) {
   EXPECT_THAT(shell.run("ptxrt compile k.cu --name 'k<int>'").out, Not(HasSubstr("no kernel")));
 }
 
+TEST(CheckCommand, RefusesAnEmptySourceAndReadsPastACarriageReturn) {
+  const Project project;
+  project.write("empty.cu", "");
+  project.expect_refusal("ptxrt check empty.cu", "empty.cu: the file is empty");
+  project.expect_refusal("ptxrt compile empty.cu", "empty.cu: the file is empty");
+  project.write("old.cu", "// from an old Mac\r__global__ void k() { nope(); }\r");
+  const Outcome outcome = project.run("ptxrt check old.cu");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("old.cu:2"));
+}
+
+TEST(CheckCommand, NeverBlamesTheCodeForWantOfRoom) {
+  const Project project;
+  const std::string source = "ptxrt check count.cu -I include -D STEP=1 --name 'count<int>'";
+  for (const std::string& check : {std::string("ptxrt check saxpy.ptx"), source}) {
+    const Outcome outcome = project.run("TMPDIR=/proc/ptxrt " + check + " --no-cache");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  }
+  // The PTX is within this limit of 2 KiB, and its cubin is not.
+  project.write("small.ptx", ptx_file(".entry a() {}\n.entry b() {}\n.entry c() {}"));
+  if (has_ptxas()) {
+    const Outcome limited = project.run("prlimit --fsize=2048 ptxrt check small.ptx");
+    EXPECT_EQ(limited.status, 3) << limited;
+    EXPECT_THAT(limited.err, HasSubstr("File size limit exceeded"));
+  }
+  // So would NVRTC's time trace be.
+  const Outcome traced = project.run(
+      "PTXRT_CACHE=off prlimit --fsize=1000 ptxrt bind count.cu -I include -D STEP=1 "
+      "--name 'count<int>' -o /dev/null");
+  EXPECT_EQ(traced.status, 0) << traced;
+}
+
+TEST(RunCommand, RefusesABufferOfAnotherTypeForACLinkageKernel) {
+  const Project project;
+  project.write("k.cu", "extern \"C\" __global__ void k(float* x) { x[threadIdx.x] += 1; }");
+  for (const std::string command : {"run", "tune --param N=1"}) {
+    const std::string launch = "ptxrt " + command + " k.cu k --grid 1 --block 3 ";
+    const Outcome wrong = project.run(launch + "inout:f64=x.raw,-", Device::emulator());
+    EXPECT_EQ(wrong.status, 2);
+    EXPECT_THAT(wrong.err, AllOf(HasSubstr("Buffer<double>"), HasSubstr("(float*)")));
+    EXPECT_EQ(project.run(launch + "inout:f32=x.raw,-", Device::emulator()).out, "2\n3\n4\n");
+  }
+}
+
 }  // namespace
 }  // namespace ptxrt::test

@@ -33,6 +33,76 @@ TEST(Outputs, NeverReplaceTheCodeOrEachOther) {
   EXPECT_EQ(project.run(discarded, Device::emulator()).status, 0);
 }
 
+TEST(Outputs, NeverReplaceAHeaderOrAnExpectedResult) {
+  const SmallProject project;
+  const std::string header = "#define ONE 1\n";
+  project.write("inc/inner.cuh", header);
+  project.write("inc/outer.cuh", "#include INNER\n");
+  project.write("k.cu", std::string("#include <outer.cuh>\n") + SmallProject::source);
+  project.write("e.csv", "1\n2\n3\n");
+  const auto links =
+      "ln -s inc/inner.cuh h.cubin && ln -s inc/inner.cuh h.csv && ln e.csv same.csv";
+  ASSERT_EQ(project.run(links).status, 0);
+
+  const std::string launch = SmallProject::launch;
+  const std::string options = " -I inc '-DINNER=<inner.cuh>'";
+  // The second time round, the list of headers may come from the cache.
+  for (int round = 0; round < 2; ++round) {
+    for (const std::string& command : std::vector<std::string>{
+             "bind k.cu -o inc/inner.cuh", "inspect k.cu --html inc/../inc/inner.cuh",
+             "inspect k.cu --device emulator --html inc/outer.cuh", "compile k.cu -o h.cubin",
+             "compile k.cu -o h.cubin --jit max_registers=32", "link k.cu -o h.cubin",
+             "run" + launch + "out:f32:3=h.csv in:f32=a.csv",
+             "tune --param N=1" + launch + "out:f32:3=h.csv in:f32=a.csv"}) {
+      project.expect_refusal("ptxrt " + command + options, "which the source includes");
+    }
+  }
+  for (const std::string output : {"e.csv", "same.csv"}) {
+    project.expect_refusal("ptxrt tune --param N=1 --expect e.csv" + launch +
+                               "out:f32:3=" + output + " in:f32=a.csv" + options,
+                           "would replace the input e.csv");
+  }
+  EXPECT_EQ(project.read("inc/inner.cuh"), header);
+  EXPECT_EQ(project.read("e.csv"), "1\n2\n3\n");
+  const auto again = "ptxrt bind k.cu -o k.hpp" + options;
+  EXPECT_EQ(project.run(again + " && " + again).status, 0);
+}
+
+using KernelPrintf = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(KernelPrintf);
+
+TEST_P(KernelPrintf, StaysOutOfJsonAndOfPrintedValues) {
+  const Shell shell;
+  shell.write("k.cu", R"(__global__ void k(int* out) { printf("hello %d\n", *out = 42); })");
+  const auto outcome_of = [&](const std::string& command) {
+    return shell.run("ptxrt " + command + " k.cu k --grid 1 --block 1 out:i32:1=-", gpu().device());
+  };
+  for (const std::string command : {"run", "tune --param N=1,2"}) {
+    const Outcome values = outcome_of(command);
+    EXPECT_EQ(values.out, "42\n") << values;
+    EXPECT_THAT(values.err, HasSubstr("hello 42\n"));
+    const Outcome json = outcome_of(command + " --json");
+    EXPECT_EQ(json.json()["outputs"][0]["values"][0], 42) << json;
+    EXPECT_THAT(json.err, HasSubstr("hello 42\n"));
+  }
+  const auto plain = "ptxrt run k.cu k --grid 1 --block 1 out:i32:1=o.csv";
+  EXPECT_THAT(shell.run(plain, gpu().device()).out, HasSubstr("hello 42\n"));
+
+  shell.write("k.cu", R"(__global__ void k(int*) { printf("last words\n"); __trap(); })");
+  EXPECT_EQ(outcome_of("run --json").json()["error"]["kind"], "fault");
+}
+
+TEST(Outputs, AWinnerThatCouldNotBeFoundAgainIsRefusedBeforeTuning) {
+  const SmallProject project;
+  const std::string tune = std::string("ptxrt tune -o t.json") + SmallProject::launch +
+                           "out:f32:3=o.csv in:f32=a.csv --param N=1";
+  project.expect_refusal(tune + " --family caf\xE9", "not UTF-8");
+  project.expect_refusal(tune + ",caf\xE9", "not UTF-8");
+  const std::string utf8 = tune + " --family caf\xC3\xA9";
+  ASSERT_EQ(project.run(utf8 + " && " + utf8, Device::emulator()).status, 0);
+  EXPECT_EQ(nlohmann::json::parse(project.read("t.json"))["winners"].size(), 1);
+}
+
 TEST(Outputs, StdoutByNameKeepsWhatItsFileHeld) {
   const SmallProject project;
   project.write("log", "before\n");
