@@ -8,8 +8,10 @@ add_subdirectory(matrix/files)
 
 # Random matrices and CPU references.
 add_library(ptxrt_matrix STATIC
+  matrix/dot_product.cpp
   matrix/lapack.cpp
   matrix/positive_definite.cpp
+  matrix/product_judge.cpp
   matrix/random.cpp
   matrix/residual.cpp
   matrix/symmetry.cpp
@@ -49,6 +51,7 @@ ptxrt_program(ptxrt
   cli/output_names.cpp
   cli/phases.cpp
   cli/run.cpp
+  cli/table_flags.cpp
   cli/tune.cpp
   cli/tuning_output.cpp)
 ptxrt_limit_optimisation(ptxrt -O1)

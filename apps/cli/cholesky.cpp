@@ -78,7 +78,7 @@ class CholeskyCommand {
  private:
   template <class T>
   Status run_as(Output& output) {
-    check_output_names({output_, solution_, tuning_.path()});
+    check_output_names({output_, solution_, tuning_.path()}, input_.files());
     options_ = {.kernel = named(cholesky_kernels, kernel_).value_or(CholeskyKernel::automatic),
                 .jit = parse_jit(jit_),
                 .tuning = tuning_.results()};

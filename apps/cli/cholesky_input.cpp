@@ -44,6 +44,7 @@ void CholeskyInput::declare(Options& options) {
                {"upper", "lower"}},
               triangle_);
   options.add({"--solve", "B", "Also solve A X = B, for each column of this file"}, sides_path_);
+  tables_.declare(options);
 }
 
 template <class T>
@@ -54,6 +55,7 @@ Matrix<T> CholeskyInput::matrix() const {
     return read<T>();
   }
   if (!triangle_.empty()) throw Error(ErrorKind::usage, "--triangle is about a file: give -i A");
+  if (sides_path_.empty()) tables_.require_unused("-i A");
   const std::size_t n = size_.value_or(256);
   // A and U are both kept, so that one can be checked against the other.
   const std::size_t memory = matrix::host_memory_bytes();
@@ -68,7 +70,9 @@ Matrix<T> CholeskyInput::matrix() const {
 template <class T>
 Matrix<T> CholeskyInput::read() const {
   matrix::Digits digits;
-  Matrix<T> a = matrix::read_matrix<T>(path_, &digits);
+  matrix::ReadOptions how = tables_.for_file(path_);
+  how.digits = &digits;
+  Matrix<T> a = matrix::read_matrix<T>(path_, how);
   if (a.rows != a.columns)
     throw InputError(path_, 0,
                      format("the matrix is {} x {}, but must be square", a.rows, a.columns));
@@ -85,7 +89,7 @@ Matrix<T> CholeskyInput::read() const {
 template <class T>
 std::optional<Matrix<T>> CholeskyInput::right_hand_sides(std::size_t n) const {
   if (sides_path_.empty()) return std::nullopt;
-  Matrix<T> b = matrix::read_matrix<T>(sides_path_);
+  Matrix<T> b = matrix::read_matrix<T>(sides_path_, tables_.for_file(sides_path_));
   if (b.rows != n) {
     throw InputError(
         sides_path_, 0,

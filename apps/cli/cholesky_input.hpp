@@ -3,6 +3,7 @@
 
 #include "command.hpp"
 #include "matrix/matrix.hpp"
+#include "table_flags.hpp"
 
 namespace ptxrt::cli {
 
@@ -12,6 +13,9 @@ class CholeskyInput {
 
   /// Whether neither a file nor a size was given.
   [[nodiscard]] bool is_absent() const { return path_.empty() && !size_; }
+
+  /// The files of A and B; a name is empty if there is none.
+  [[nodiscard]] std::vector<std::string> files() const { return {path_, sides_path_}; }
 
   /// A, with both triangles alike. Throws if the file is not square, or not symmetric.
   template <class T>
@@ -30,6 +34,7 @@ class CholeskyInput {
   std::optional<std::size_t> seed_;
   std::string triangle_;
   std::string sides_path_;
+  TableFlags tables_;
 };
 
 }  // namespace ptxrt::cli

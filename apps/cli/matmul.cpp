@@ -29,6 +29,7 @@ class MatmulCommand {
                  names_of(kernels)},
                 kernel_);
     options.add({"--tile", "8|16|32", "The tile of tiled and naive; 16 by default"}, tile_);
+    request_.tables.declare(options);
     request_.tuning.declare(options);
     options.add({"--device", "N|emulator", "The device to use"}, request_.device);
     declare_jit(options, jit_);
@@ -59,10 +60,11 @@ class MatmulCommand {
       throw Error(ErrorKind::usage,
                   "--tune does not go with --distributed: tune on one device, then pass --tuning");
     }
-    check_output_names({request_.output, request_.tuning.path()});
+    request_.inputs = input_files();
+    check_output_names({request_.output, request_.tuning.path()},
+                       {request_.inputs[0], request_.inputs[1], request_.expected});
     request_.in_double = dtype_ == "f64";
     request_.options = matmul_options();
-    request_.inputs = input_files();
   }
 
   [[nodiscard]] MatmulOptions matmul_options() const {
@@ -86,6 +88,7 @@ class MatmulCommand {
 
   [[nodiscard]] std::array<std::string, 2> input_files() const {
     if (inputs_.empty()) {
+      request_.tables.require_unused("-i A,B");
       if (request_.expected.empty()) return {};
       throw Error(ErrorKind::usage, "-e needs the inputs too: give -i A,B");
     }

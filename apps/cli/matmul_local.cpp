@@ -7,9 +7,11 @@ namespace ptxrt::cli {
 namespace {
 
 template <Real T>
-matrix::Matrix<T> product_on_device(const MatmulRequest& request, const MatmulShape& shape,
-                                    const matrix::Matrix<T>& host_a,
-                                    const matrix::Matrix<T>& host_b, MatmulReport& report) {
+std::pair<matrix::Matrix<T>, MatmulKernel> product_on_device(const MatmulRequest& request,
+                                                             const MatmulShape& shape,
+                                                             const matrix::Matrix<T>& host_a,
+                                                             const matrix::Matrix<T>& host_b,
+                                                             MatmulReport& report) {
   const Context context(choose_device(request.device));
   report.show_problem(context.device(), shape);
   report.finish("start", "Driver");
@@ -41,7 +43,7 @@ matrix::Matrix<T> product_on_device(const MatmulRequest& request, const MatmulSh
   b = {};
   c = {};
   report.finish("free", "GPU");
-  return result;
+  return {std::move(result), product.kernel()};
 }
 
 template <Real T>
@@ -52,15 +54,15 @@ Status run_locally(const MatmulRequest& request, MatmulReport& report) {
   matrix::Matrix<double> expected;
   std::optional<matrix::Digits> digits;
   if (!request.expected.empty()) {
-    expected = matrix::read_matrix<double>(request.expected, &digits.emplace());
+    expected = request.read_expected(digits.emplace());
     request.require_expected_fits(shape, {expected.rows, expected.columns});
   }
   const auto writer = writer_for(request.output);
   report.finish("import", "IO");
 
-  const matrix::Matrix<T> c = product_on_device(request, shape, a, b, report);
+  const auto [c, kernel] = product_on_device(request, shape, a, b, report);
   if (!digits) expected = matrix::reference_product(a, b);
-  const matrix::Verdict verdict = verify_product(a, b, c, expected, digits);
+  const matrix::Verdict verdict = verify_product(a, b, c, expected, digits, arithmetic_of(kernel));
   report.finish("verify", "Generic");
   if (writer) {
     writer->write(c);

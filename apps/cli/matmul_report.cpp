@@ -11,17 +11,24 @@ namespace {
 std::string verdict_in_words(const MatmulRequest& request, const matrix::Verdict& verdict,
                              std::size_t element_count) {
   if (!verdict.first_bad) {
-    return support::format("correct: matches {} (the largest error is {:.2g}% of its tolerance)",
-                           request.reference(), 100 * verdict.worst_ratio);
+    std::string words =
+        support::format("correct: matches {} (the largest error is {:.2g}% of its tolerance)",
+                        request.reference(), 100 * verdict.worst_ratio);
+    if (verdict.inconclusive_count == 0) return words;
+    return words + support::format("; but in {} of {} elements, rounding could hide a missing term",
+                                   verdict.inconclusive_count, element_count);
   }
   using matrix::shortest;
   const matrix::Mismatch& bad = *verdict.first_bad;
   return support::format(
-      "wrong: C at row {}, column {} (from 0) is {}, but {} has {} (tolerance {:.2g}); {} of {} "
+      "wrong: C at row {}, column {} (from 0) is {}, but {} has {} (tolerance {:.2g}{}); {}{} of "
+      "{} "
       "elements differ",
       bad.row, bad.column,
       request.in_double ? shortest(bad.actual) : shortest(static_cast<float>(bad.actual)),
-      request.reference(), shortest(bad.expected), bad.tolerance, verdict.bad_count, element_count);
+      request.reference(), shortest(bad.expected), bad.tolerance,
+      bad.exact ? " around the exact sum, " + shortest(*bad.exact) : "",
+      verdict.is_sampled ? "at least " : "", verdict.bad_count, element_count);
 }
 
 }  // namespace
@@ -78,13 +85,12 @@ Status MatmulReport::show_verdict(const matrix::Verdict& verdict, std::size_t el
 
   json()["correct"] = verdict.correct();
   json()["compared_with"] = request_.reference();
+  json()["inconclusive_elements"] = verdict.inconclusive_count;
   json()["first_mismatch"] = nullptr;
   if (const auto& bad = verdict.first_bad) {
-    json()["first_mismatch"] = {{"row", bad->row},
-                                {"column", bad->column},
-                                {"actual", bad->actual},
-                                {"expected", bad->expected},
-                                {"tolerance", bad->tolerance}};
+    json()["first_mismatch"] = {
+        {"row", bad->row},           {"column", bad->column},       {"actual", bad->actual},
+        {"expected", bad->expected}, {"tolerance", bad->tolerance}, {"exact", or_null(bad->exact)}};
   }
   if (libwb_) libwb_->solution(verdict.correct(), words);
   return verdict.correct() ? Status::yes : Status::no;

@@ -4,6 +4,12 @@
 
 namespace ptxrt::cli {
 
+matrix::Matrix<double> MatmulRequest::read_expected(matrix::Digits& digits) const {
+  matrix::ReadOptions how = tables.for_file(expected);
+  how.digits = &digits;
+  return matrix::read_matrix<double>(expected, how);
+}
+
 MatmulShape MatmulRequest::shape_of(Sides a, Sides b) const {
   if (a.columns == b.rows) return {a.rows, b.columns, a.columns};
   throw Error(
@@ -17,6 +23,12 @@ void MatmulRequest::require_expected_fits(const MatmulShape& shape, Sides sides)
   throw Error(ErrorKind::input,
               support::format("the dimensions disagree: the product is {} x {}, but {} is {} x {}",
                               shape.m, shape.n, expected, sides.rows, sides.columns));
+}
+
+matrix::Arithmetic arithmetic_of(MatmulKernel kernel) {
+  const bool uses_only_fmas =
+      kernel == MatmulKernel::naive || kernel == MatmulKernel::tiled || kernel == MatmulKernel::fma;
+  return uses_only_fmas ? matrix::Arithmetic::fma : matrix::Arithmetic::tensor_cores;
 }
 
 }  // namespace ptxrt::cli

@@ -109,6 +109,9 @@ bool is_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
     std::printf("%zu of %zu elements are wrong: C(%zu, %zu) is %.9g, but should be %.9g\n",
                 verdict.bad_count, c.values.size(), bad->row, bad->column, bad->actual,
                 bad->expected);
+  } else if (verdict.inconclusive_count != 0) {
+    std::printf("in %zu of %zu elements, rounding could hide a missing term\n",
+                verdict.inconclusive_count, c.values.size());
   }
   return verdict.correct();
 }

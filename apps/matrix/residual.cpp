@@ -1,11 +1,13 @@
 #include "matrix/residual.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <random>
 
+#include "matrix/dot_product.hpp"
 #include "matrix/parallel.hpp"
 #include "support/activity.hpp"
 
@@ -105,6 +107,82 @@ double worse(double ratio, long double other) {
   return std::isnan(other) ? wrong : std::max(ratio, static_cast<double>(other));
 }
 
+/// The error of element (i, j) of UᵀU as a fraction of what rounding can cause in that very sum.
+/// `left` and `right` hold -a_ij and 1, and then columns i and j of U.
+double element_error_ratio(const Matrix<float>& a, std::size_t i, std::size_t j,
+                           std::span<const float> left, std::span<const float> right) {
+  const DotProduct<float> from_a(left, right);
+  const auto error = static_cast<double>(std::abs(from_a.exact()));
+  // blocked_split keeps each element of column j to 2^-39 sqrt(a_jj), however small it is.
+  const double underflow =
+      0x1p-36 * std::sqrt(static_cast<double>(left.size()) * a(i, i) * a(j, j));
+  // Kernels either subtract each product from a_ij, or sum the products first.
+  double summing = from_a.tolerance(Arithmetic::tensor_cores, error);
+  if (summing < error) {
+    const DotProduct<float> from_zero(left.subspan(1), right.subspan(1));
+    summing = std::max(summing, from_zero.tolerance(Arithmetic::tensor_cores, error));
+  }
+  // Twice, because bands and tiles mix the two in more orders than are replayed.
+  return error / (2 * summing + underflow);
+}
+
+/// The worst element_error_ratio() in row i.
+double row_error_ratio(const Matrix<float>& a, const Matrix<float>& u, std::size_t i) {
+  std::vector<double> ratios(a.rows);
+  in_parallel(a.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+    std::vector<float> left(i + 2);
+    Matrix<float> rights(end - first, i + 2);
+    for (std::size_t k = 0; k < std::min(i + 1, end); ++k) {
+      left[k + 1] = u(k, i);
+      for (std::size_t j = first; j < end; ++j) rights(j - first, k + 1) = u(k, j);
+    }
+    for (std::size_t j = first; j < end; ++j) {
+      const std::size_t terms = std::min(i, j) + 2;
+      left[0] = -a(i, j);
+      rights(j - first, 0) = 1;
+      ratios[j] =
+          element_error_ratio(a, i, j, {left.data(), terms}, {&rights(j - first, 0), terms});
+    }
+  });
+  return std::ranges::max(ratios);
+}
+
+/// The bound on a row's length grows with n while the terms shrink, and from n of a few hundred it
+/// hides a missing one. So the rows with the largest `errors` are judged element by element.
+double second_look_ratio(const Matrix<float>& a, const Matrix<float>& u,
+                         std::vector<double> errors) {
+  constexpr std::size_t rows_to_look_at = 4;
+  double ratio = 0;
+  for (std::size_t round = 0; round < std::min(rows_to_look_at, a.rows); ++round) {
+    const auto worst = std::ranges::max_element(errors);
+    *worst = -1;
+    ratio = std::max(ratio, row_error_ratio(a, u, worst - errors.begin()));
+  }
+  return ratio;
+}
+
+/// The largest element of each column of |S A||X|, where S scales row i by 1 / sqrt(a_ii).
+template <class T, class W>
+std::vector<W> largest_row_magnitudes(const Matrix<T>& a, Matrix<W> columns) {
+  for (W& value : columns.values) value = std::abs(value) + std::numeric_limits<T>::min();
+  Matrix<W> magnitudes(a.rows, columns.rows);
+  in_parallel(a.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      for (std::size_t p = 0; p < columns.rows; ++p) {
+        magnitudes(i, p) =
+            std::transform_reduce(&a(i, 0), &a(i, 0) + a.columns, &columns(p, 0), W{0}, std::plus{},
+                                  [](W value, W factor) { return std::abs(value) * factor; });
+      }
+    }
+  });
+  std::vector<W> largest(columns.rows);
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    for (std::size_t p = 0; p < columns.rows; ++p)
+      largest[p] = std::max(largest[p], magnitudes(i, p) / std::sqrt(W{a(i, i)}));
+  }
+  return largest;
+}
+
 }  // namespace
 
 template <class T>
@@ -134,8 +212,16 @@ double factor_error_ratio(const Matrix<T>& a, const Matrix<T>& u) {
   }
   const W tolerance = static_cast<W>(a.rows + 32) * (Limits::epsilon() / 2 * longest + underflow);
   double ratio = 0;
-  for (std::size_t i = 0; i < a.rows; ++i)
-    ratio = worse(ratio, std::sqrt(errors[i]) * scales[i] / tolerance);
+  std::vector<double> row_ratios(a.rows);
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    row_ratios[i] = static_cast<double>(std::sqrt(errors[i]) * scales[i] / tolerance);
+    ratio = worse(ratio, row_ratios[i]);
+  }
+  // In double, the first bound is below any term that matters at every size that a memory holds.
+  if constexpr (std::is_same_v<T, float>) {
+    const double second = ratio <= 1 ? second_look_ratio(a, u, std::move(row_ratios)) : 0;
+    if (second > 1) return second;
+  }
   return ratio;
 }
 
@@ -143,15 +229,12 @@ template <class T>
 double solution_error_ratio(const Matrix<T>& a, const Matrix<T>& x, const Matrix<T>& b) {
   using W = Wide<T>;
   using Limits = std::numeric_limits<T>;
-  // No element of |Uᵀ||U| exceeds sqrt(a_ii a_jj), so row i's bound is sqrt(a_ii) times a weight.
   Matrix<W> columns(x.columns, x.rows);
-  std::vector<W> weights(x.columns);
   for (std::size_t i = 0; i < x.rows; ++i) {
-    for (std::size_t p = 0; p < x.columns; ++p) {
-      columns(p, i) = x(i, p);
-      weights[p] += std::sqrt(W{a(i, i)}) * (std::abs(W{x(i, p)}) + Limits::min());
-    }
+    for (std::size_t p = 0; p < x.columns; ++p) columns(p, i) = x(i, p);
   }
+  // Normwise, once A has a unit diagonal: U fills in, so a row's own |A||x| would be too little.
+  const std::vector<W> weights = largest_row_magnitudes(a, columns);
   const Matrix<W> ax = row_products(a, columns);
   double ratio = 0;
   for (std::size_t i = 0; i < x.rows; ++i) {

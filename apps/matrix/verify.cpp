@@ -35,22 +35,6 @@ Matrix<double> magnitudes(const Matrix<T>& matrix) {
   return result;
 }
 
-/// The error as a fraction of its tolerance; infinite where only one side is a number.
-template <class T>
-double error_ratio(T actual, double expected, double tolerance) {
-  constexpr double hopeless = std::numeric_limits<double>::infinity();
-  if (std::isnan(actual) || std::isnan(expected)) {
-    return std::isnan(actual) == std::isnan(expected) ? 0 : hopeless;
-  }
-  if (std::isinf(actual)) {
-    const bool overflows = std::abs(expected) > std::numeric_limits<T>::max();
-    return overflows && std::signbit(actual) == std::signbit(expected) ? 0 : hopeless;
-  }
-  const double error = std::abs(actual - expected);
-  if (error == 0) return 0;
-  return std::isfinite(error) && std::isfinite(tolerance) ? error / tolerance : hopeless;
-}
-
 }  // namespace
 
 template <class T>
@@ -60,8 +44,12 @@ Matrix<double> reference_product(const Matrix<T>& a, const Matrix<T>& b) {
 
 template <class T>
 Verdict verify_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
-                       const Matrix<double>& expected, const std::optional<Digits>& digits) {
-  return compare_product(c, expected, product_of_magnitudes(a, b), a.columns, digits);
+                       const Matrix<double>& expected, const std::optional<Digits>& digits,
+                       Arithmetic arithmetic) {
+  const Matrix<double> bounds = product_of_magnitudes(a, b);
+  ProductJudge<T> judge(c, expected, bounds, a.columns, digits);
+  judge.gather(a, b, 0);
+  return judge.verdict(arithmetic);
 }
 
 template <class T>
@@ -73,23 +61,7 @@ template <class T>
 Verdict compare_product(const Matrix<T>& c, const Matrix<double>& expected,
                         const Matrix<double>& bounds, std::size_t k,
                         const std::optional<Digits>& digits) {
-  using Limits = std::numeric_limits<T>;
-  const auto steps = static_cast<double>(k + 16);
-
-  Verdict verdict;
-  for (std::size_t i = 0; i < c.values.size(); ++i) {
-    const double bound = std::min(bounds.values[i], std::numeric_limits<double>::max());
-    const double tolerance = steps * (Limits::epsilon() / 2 * bound + Limits::denorm_min()) +
-                             (digits ? digits->rounding(expected.values[i]) : 0);
-    const double ratio = error_ratio(c.values[i], expected.values[i], tolerance);
-    verdict.worst_ratio = std::max(verdict.worst_ratio, ratio);
-    if (ratio <= 1) continue;
-    if (verdict.bad_count++ == 0) {
-      verdict.first_bad = {i / c.columns, i % c.columns, c.values[i], expected.values[i],
-                           tolerance};
-    }
-  }
-  return verdict;
+  return ProductJudge<T>(c, expected, bounds, k, digits).verdict(Arithmetic::tensor_cores);
 }
 
 template <class T>
@@ -106,7 +78,8 @@ double relative_error(std::span<const T> actual, std::span<const double> expecte
 #define PTXRT_INSTANTIATE(T)                                                                       \
   template Matrix<double> reference_product(const Matrix<T>&, const Matrix<T>&);                   \
   template Verdict verify_product(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&,            \
-                                  const Matrix<double>&, const std::optional<Digits>&);            \
+                                  const Matrix<double>&, const std::optional<Digits>&,             \
+                                  Arithmetic);                                                     \
   template Matrix<double> product_of_magnitudes(const Matrix<T>&, const Matrix<T>&);               \
   template Verdict compare_product(const Matrix<T>&, const Matrix<double>&, const Matrix<double>&, \
                                    std::size_t, const std::optional<Digits>&);                     \

@@ -1,39 +1,35 @@
 #include "support/strings.hpp"
 
-#include <algorithm>
+#include <iconv.h>
 
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <memory>
+
+#include "ptxrt/error.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::support {
 namespace {
 
-void append_utf8(std::string& text, unsigned code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  int trailing = 1;
-  if (code >= 0x800) trailing = code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80U >> trailing) | (code >> (6 * trailing)));
-  while (trailing-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * trailing)) & 0x3FU));
-}
+/// `bytes` start with a byte-order mark. Half a surrogate pair becomes U+FFFD, and an incomplete
+/// character at the end is dropped.
+std::string from_utf16(std::string bytes) {
+  iconv_t opened = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(opened) == -1)
+    throw Error(ErrorKind::unsupported, "this system's iconv lacks UTF-16: save the file as UTF-8");
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
 
-std::string from_utf16(std::string_view bytes, bool little_endian) {
-  const auto unit = [&](std::size_t at) {
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? first | second << 8U : second | first << 8U;
-  };
-  std::string text;
-  text.reserve(bytes.size() / 2);
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    unsigned code = unit(at);
-    if (code >> 10U == 0x36 && at + 3 < bytes.size() && unit(at + 2) >> 10U == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-    }
-    append_utf8(text, code);
+  std::string text(bytes.size() / 2 * 3, '\0');  // two bytes never become more than three
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  while (iconv(converter.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ) {
+    std::copy_n(bytes.starts_with("\xFF\xFE") ? "\xFD\xFF" : "\xFF\xFD", 2, in);
   }
+  text.resize(text.size() - out_left);
   return text;
 }
 
@@ -99,10 +95,12 @@ std::string excerpt(std::string_view text, std::size_t most) {
   return shown;
 }
 
+bool is_utf16(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+}
+
 std::string without_byte_order_mark(std::string text) {
-  std::string_view rest = text;
-  if (consume(rest, "\xFF\xFE")) return from_utf16(rest, true);
-  if (consume(rest, "\xFE\xFF")) return from_utf16(rest, false);
+  if (is_utf16(text)) return from_utf16(std::move(text));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }

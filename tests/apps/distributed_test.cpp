@@ -135,6 +135,42 @@ TEST(DistributedCommandLine, AWrongAnswerNamesTheFirstBadElementOfAllRanks) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("row 1, column 4"), HasSubstr("3 of 36")));
 }
 
+TEST(DistributedCommandLine, ALongKDoesNotExcuseAMissingTerm) {
+  JobFolder folder(2, 2, 20000);
+  folder.c(1, 1) += 1;  // on the second rank alone
+  folder.save("c.npy", folder.c);
+  const Outcome outcome = folder.run(mpirun(2, "-i a.npy,b.npy -e c.npy"));
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("row 1, column 1"), HasSubstr("; 1 of 4")));
+}
+
+TEST(DistributedCommandLine, TakesTableOptionsAndNotesRoundingOnce) {
+  const JobFolder folder(2, 1, 1);
+  Matrix<std::int32_t> a(2, 1);
+  a.values = {3, (1 << 24) + 1};  // only the second rank's is rounded
+  folder.save("a.npy", a);
+  folder.write("b.csv", "0\n0,5\n");
+  const Outcome outcome =
+      folder.run(mpirun(2, "-i a.npy,b.csv -o c.csv --header-lines 1 --decimal-mark comma"),
+                 Device::emulator());
+  EXPECT_EQ(
+      outcome.err,
+      "ptxrt: a.npy: the file's i32 values are rounded to f32; --dtype f64 keeps more digits\n");
+  EXPECT_EQ(folder.read("c.csv"), "1.5\n8388608\n");
+}
+
+TEST(DistributedCommandLine, APathMayHaveAColonUnderEitherIoLayer) {
+  const JobFolder folder(4, 3, 5);
+  ASSERT_EQ(folder.run("mkdir 12:30; mv a.npy b.npy 12:30").status, 0);
+  for (const std::string layer : {"ompio", "^ompio"}) {
+    folder.write("12:30/c.npy", "old");
+    const Outcome outcome = folder.run("OMPI_MCA_io=" + layer + " " +
+                                       mpirun(2, "-i 12:30/a.npy,12:30/b.npy -o 12:30/c.npy"));
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(folder.load("12:30/c.npy"), folder.c);
+  }
+}
+
 TEST(DistributedCommandLine, AFailureOfAllRanksIsOneMessage) {
   const JobFolder folder(4, 3, 5);
   folder.expect_failure(mpirun(2, "--frob"), 2, "[^\n]*--frob");

@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "apps/cli.hpp"
+#include "matrix/verify.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 
@@ -92,6 +95,97 @@ TEST(MatmulCommandLine, AWrongAnswerNamesTheFirstBadElement) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("row 1, column 0 (from 0) is 7, but c.raw has 7.01"),
                                  HasSubstr("2 of 4")));
   EXPECT_EQ(shell.run("ptxrt matmul -i a.raw,b.raw -e c.raw --json").json()["correct"], false);
+}
+
+TEST(MatmulCommandLine, ALongKExcusesNeitherZerosNorAMissingTerm) {
+  const Shell shell;
+  auto a = matrix::random_matrix<float>(2, 70000, 1);
+  auto b = matrix::random_matrix<float>(70000, 2, 2);
+  a(1, 9) = b(9, 0) = 0.25F;
+  matrix::MatrixWriter(shell / "a.npy").write(a);
+  matrix::MatrixWriter(shell / "b.npy").write(b);
+  const auto against = [&](const matrix::Matrix<double>& expected) {
+    matrix::MatrixWriter(shell / "c.raw").write(expected);
+    return shell.run("ptxrt matmul -i a.npy,b.npy -e c.raw --json").json();
+  };
+  auto c = reference_product(a, b);
+  const auto right = against(c);
+  EXPECT_EQ(right["correct"], true);
+  EXPECT_EQ(right["inconclusive_elements"], 0);
+  EXPECT_EQ(against({2, 2})["correct"], false);
+  const double exact = std::exchange(c(1, 0), c(1, 0) - 0.0625);
+  EXPECT_NEAR(against(c)["first_mismatch"]["exact"].get<double>(), exact, 1e-9);
+}
+
+TEST(MatmulCommandLine, SaysWhenRoundingCouldHideATerm) {
+  const Shell shell;
+  matrix::Matrix<float> tenths(1, 20000);
+  std::ranges::fill(tenths.values, 0.1F);
+  matrix::MatrixWriter(shell / "a.npy").write(tenths);
+  std::swap(tenths.rows, tenths.columns);
+  matrix::MatrixWriter(shell / "b.npy").write(tenths);
+  const Outcome outcome = shell.run("ptxrt matmul -i a.npy,b.npy --kernel naive --tile 8");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("in 1 of 1 elements, rounding could hide a missing term"));
+}
+
+TEST(MatmulCommandLine, TableOptionsApplyToAllFilesOrToOne) {
+  const Shell shell;
+  shell.write("a.csv", "0;1\n0;1,5;2\n");
+  shell.write("b.csv", "0\n4\n0,5\n");
+  shell.write("c.csv", "7,0\n");
+  const std::string files = "ptxrt matmul -i a.csv,b.csv -e c.csv ";
+  const Outcome outcome = shell.run(files +
+                                        "--decimal-mark comma --header-lines 1 --header-lines "
+                                        "./c.csv=0 --index-columns a.csv=1",
+                                    Device::emulator());
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.err, "");
+  shell.expect_refusal(files + "--header-lines yes", "must be a number");
+  shell.expect_refusal(files + "--index-columns typo.csv=1", "no such file");
+  shell.expect_refusal(files + "--decimal-mark point --decimal-mark comma", "another value");
+  shell.expect_refusal("ptxrt matmul --header-lines 1", "give -i A,B");
+  shell.expect_refusal("ptxrt cholesky --size 3 --header-lines 1", "give -i A");
+
+  shell.write("spd.csv", "0\n0,25\n");
+  const Outcome solved = shell.run(
+      "ptxrt cholesky -i spd.csv --solve spd.csv --solution x.csv -o u.csv --header-lines 1 "
+      "--decimal-mark comma");
+  ASSERT_EQ(solved.status, 0) << solved;
+  EXPECT_EQ(shell.read("u.csv") + shell.read("x.csv"), "0.5\n1\n");
+}
+
+TEST(MatmulCommandLine, RoundingAnInputToF32IsNoted) {
+  const Shell shell;
+  matrix::Matrix<double> third(1, 1);
+  third(0, 0) = 1.0 / 3;
+  matrix::MatrixWriter(shell / "wide.npy").write(third);
+  shell.write("one.csv", "1\n");
+  for (const std::string command : {"matmul -i one.csv,wide.npy", "cholesky -i wide.npy",
+                                    "cholesky -i one.csv --solve wide.npy"}) {
+    EXPECT_EQ(shell.run("ptxrt " + command, Device::emulator()).err,
+              "ptxrt: wide.npy: the file's f64 values are rounded to f32; --dtype f64 keeps more "
+              "digits\n");
+    EXPECT_EQ(shell.run("ptxrt " + command + " --dtype f64", Device::emulator()).err, "");
+  }
+}
+
+TEST(MatmulCommandLine, NoOutputReplacesAnInputOrTheReference) {
+  const SmallFiles shell;
+  shell.write("spd.raw", "1 1\n4\n");
+  shell.write("sides.raw", "1 1\n8\n");
+  ASSERT_EQ(shell.run("ln -s c.raw link.raw; ln -s . here").status, 0);
+  const std::string before = shell.run("cat *.raw").out;
+  for (const std::string more :
+       {"-e c.raw -o c.raw", "-e c.raw -o link.raw", "-e link.raw -o c.raw", "-o here/a.raw",
+        "-o b.raw", "--tune --tuning c.raw -e c.raw"}) {
+    shell.expect_refusal("ptxrt matmul -i a.raw,b.raw " + more, "would replace the input");
+  }
+  for (const std::string more : {"-o spd.raw", "-o sides.raw", "--solution here/sides.raw"}) {
+    shell.expect_refusal("ptxrt cholesky -i spd.raw --solve sides.raw " + more,
+                         "would replace the input");
+  }
+  EXPECT_EQ(shell.run("cat *.raw").out, before);
 }
 
 std::vector<nlohmann::json> records_in(const std::string& text, std::string_view type) {

@@ -40,6 +40,41 @@ TEST(FactorVerdict, FailsAFactorWithTheElevenBitsOfFp16) {
   EXPECT_GT(factor_error_ratio(a, u), 1);
 }
 
+TEST(FactorVerdict, FailsOneDroppedTermOfAverageSize) {
+  constexpr std::size_t n = 1500;
+  const auto a = matrix::random_positive_definite<float>(n, 1);
+  const auto u = factor_of(a);
+  EXPECT_LT(factor_error_ratio(a, u), 1);
+  // To leave a term out of one sum is to factor a matrix that has it added.
+  Matrix<float> other = a;
+  other(1000, 1400) = other(1400, 1000) = a(1000, 1400) + 0.25F / a(0, 0);
+  EXPECT_GT(factor_error_ratio(a, factor_of(other)), 1);
+}
+
+/// The textbook's factorisation: one chain of FMAs for each element.
+Matrix<float> factor_by_chains(Matrix<float> u) {
+  for (std::size_t k = 0; k < u.rows; ++k) {
+    const float pivot = std::sqrt(u(k, k));
+    for (std::size_t j = 0; j < u.rows; ++j) u(k, j) = j < k ? 0 : u(k, j) / pivot;
+    for (std::size_t i = k + 1; i < u.rows; ++i) {
+      for (std::size_t j = i; j < u.rows; ++j) u(i, j) = std::fma(-u(k, i), u(k, j), u(i, j));
+    }
+  }
+  return u;
+}
+
+TEST(FactorVerdict, PassesTheBiasedRoundingOfChains) {
+  constexpr std::size_t n = 260;
+  std::vector<Matrix<float>> matrices;
+  for (const auto& kind : matrix::trial_kinds<float>()) matrices.push_back(kind.make(n, {}));
+  Matrix<float>& constant = matrices.emplace_back(n, n);
+  for (std::size_t i = 0; i < n * n; ++i) constant.values[i] = i % (n + 1) == 0 ? 1.1F : 3e-4F;
+  for (const auto& a : matrices) {
+    EXPECT_LT(factor_error_ratio(a, factor_by_chains(a)), 1) << a(0, 1);
+    EXPECT_LT(factor_error_ratio(a, factor_of(a)), 1) << a(0, 1);
+  }
+}
+
 TEST(FactorVerdict, FailsWhatIsNoFactorAtAll) {
   const auto a = matrix::random_positive_definite<float>(5, 1);
   const auto with = [&](std::size_t i, std::size_t j, float factor, float term) {
@@ -74,6 +109,16 @@ TEST(SolutionVerdict, PassesARoundedSolutionAndFailsAWrongOne) {
   EXPECT_GT(solution_error_ratio(a, x, b), 1);
   x(0, 0) = NAN;
   EXPECT_EQ(solution_error_ratio(a, x, b), INFINITY);
+}
+
+TEST(SolutionVerdict, FailsAMissingElementOfALargeSystem) {
+  const auto a = matrix::random_positive_definite<float>(2500, 1);
+  auto x = matrix::random_matrix<float>(2500, 1, 2);
+  x(7, 0) = 0.25F;
+  const auto b = matrix::converted<float>(reference_product(a, x));
+  EXPECT_LT(solution_error_ratio(a, x, b), 0.1);
+  x(7, 0) = 0;
+  EXPECT_GT(solution_error_ratio(a, x, b), 10);
 }
 
 TEST(TrialMatrices, HaveAboutTheConditionThatWasAskedFor) {

@@ -109,10 +109,54 @@ TEST(MatrixFiles, NotesGoToStderrUnlessSomeoneElseListens) {
             "ptxrt: " + path.string() + ":1: skipped the header 'a'\n");
 }
 
+TEST(MatrixFiles, DigitsThatAFloatDropsAreNoted) {
+  SampleFile file("m.csv");
+  for (const std::string number :
+       {"0.123456789", "16777217", "1.000000000000000056e-01", "1e-60"}) {
+    file.read<float>("2.5\n" + number + "\n" + number);
+    EXPECT_THAT(file.notes, ElementsAre("m.csv:2: values such as " + number +
+                                        " are rounded to f32; f64 keeps more digits"));
+    file.read<double>("2.5\n" + number);
+    EXPECT_THAT(file.notes, IsEmpty());
+  }
+  file.read<float>(
+      "0.1,0.100000000000,1.00000001e-01,1.000000014901161194e-01,16777216,1e30,0.0000");
+  EXPECT_THAT(file.notes, IsEmpty());
+  for (const char* name : file_names) {
+    SampleFile each(name);
+    each.read<float>(as_written(name, matrix::random_matrix<float>(40, 40, 1)));
+    EXPECT_THAT(each.notes, IsEmpty()) << name;
+    each.read<float>(as_written(name, matrix::random_matrix<double>(3, 3, 1)));
+    EXPECT_THAT(each.notes, ElementsAre(HasSubstr("rounded to f32"))) << name;
+  }
+}
+
+TEST(MatrixFiles, BinaryIntegersAreNotedOnlyIfOneChanges) {
+  SampleFile file("m.npy");
+  file.read<float>(as_written("m.npy", matrix_of(1, 1, {1L << 24U})));
+  EXPECT_THAT(file.notes, IsEmpty());
+  file.read<float>(as_written("m.npy", matrix_of(1, 1, {(1L << 24U) + 1})));
+  EXPECT_THAT(file.notes, ElementsAre(HasSubstr("i64 values are rounded to f32; f64 keeps")));
+  file.read<double>(as_written("m.npy", matrix_of(1, 1, {(1L << 53U) + 1})));
+  EXPECT_THAT(file.notes, ElementsAre("m.npy: the file's i64 values are rounded to f64"));
+}
+
+TEST(MatrixFiles, ASurrogatePairIsWholeWhereverItLies) {
+  const std::string pair("\x35\xD8\x65\xDC", 4);  // U+1D465, an italic x
+  SampleFile file("m.csv");
+  // The reader's first piece ends after 65535 characters.
+  for (std::size_t blanks = 65530; blanks < 65538; ++blanks) {
+    file.read(in_utf16(std::string(blanks, '\n') + "a") + pair + in_utf16("\n1").substr(2));
+    EXPECT_THAT(file.notes, ElementsAre(testing::EndsWith(R"('a\xF0\x9D\x91\xA5')")));
+  }
+  EXPECT_THAT(file.refusal(in_utf16("1\n2") + pair.substr(0, 2) + in_utf16("3\n").substr(2)),
+              HasSubstr(R"('2\xEF\xBF\xBD3' is not a number)"));
+}
+
 TEST(MatrixFiles, AnUnknownExtensionIsRefused) {
   EXPECT_THAT(SampleFile("m.xlsx").refusal("1\n2\n"), HasSubstr("use one of .raw, .dat, .csv"));
-  EXPECT_THAT(message_of([] { return as_written("m.txt", Matrix<float>(1, 1)); }),
-              HasSubstr(".txt is not a matrix format"));
+  EXPECT_THAT(message_of([] { return as_written("m.xls", Matrix<float>(1, 1)); }),
+              HasSubstr(".xls is not a matrix format"));
 }
 
 TEST(MatrixFiles, AFailedWriteLeavesTheOldFile) {

@@ -24,7 +24,8 @@ class SampleFile {
     notes.clear();
     digits = {};
     const auto keep = [this](const std::string& note) { notes.push_back(without_folder(note)); };
-    return matrix::read_matrix<T>(folder_.write(name_, content), {&digits, keep, limit_bytes});
+    return matrix::read_matrix<T>(folder_.write(name_, content),
+                                  {&digits, keep, limit_bytes, decompressed_limit_bytes, table});
   }
 
   template <class T = double>
@@ -33,6 +34,8 @@ class SampleFile {
   }
 
   std::size_t limit_bytes = matrix::host_memory_bytes();
+  std::size_t decompressed_limit_bytes = std::size_t{1} << 30U;
+  matrix::TableOptions table;
   std::vector<std::string> notes;
   matrix::Digits digits;
 

@@ -114,7 +114,8 @@ TEST(Tables, AnAmbiguousFileIsRefusedWithTheCause) {
        {"1,5\n2,5", "m.tsv: '1,5' is two values, or one with a decimal comma"},
        {",1,2\n3,4,5", "m.tsv:1:1: the cell is empty: either a value is missing, or"},
        {"V1 V2\n1 7 8\n2 9 9", "m.tsv:1:1: this line is a title, or a header that lacks"}});
-  EXPECT_THAT(SampleFile("m.csv").refusal("1,5\n2\n"), HasSubstr("for decimal commas, add"));
+  EXPECT_THAT(SampleFile("m.csv").refusal("1,5\n2\n"),
+              HasSubstr("for decimal commas, give --decimal-mark"));
 }
 
 TEST(Tables, AHeaderMayBeLongerThanTheBuffer) {

@@ -44,7 +44,11 @@ TEST(Property, ADamagedCubinIsReadOrRefused) {
 }
 
 TEST(Property, ADamagedLogIsAlwaysRead) {
-  EXPECT_EQ(accepted_of(3000, sample(ImageKind::cubin).report.log, exercise_log), 3000);
+  const std::string log = sample(ImageKind::cubin).report.log;
+  EXPECT_TRUE(exercise_log(log));
+  EXPECT_FALSE(exercise_log(log.substr(0, log.find("Used "))));
+  // No damage may throw, and the figures survive unless it strikes their own lines.
+  EXPECT_THAT(accepted_of(3000, log, exercise_log), AllOf(Gt(1000), Lt(2900)));
 }
 
 TEST(Property, ASignatureReadsBackHoweverItIsSpaced) {

@@ -49,7 +49,9 @@ bool exercise_log(std::string_view bytes) {
   }
   for (const auto& kernel : log.kernels)
     require(!describe_usage(kernel).empty(), "a kernel has figures");
-  return true;
+  return std::ranges::any_of(log.kernels, [](const KernelResources& kernel) {
+    return kernel.registers.has_value() && kernel.spill_bytes.has_value();
+  });
 }
 
 bool exercise_binary(std::string_view bytes) {

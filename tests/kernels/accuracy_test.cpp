@@ -8,6 +8,25 @@ namespace {
 
 using matrix::Distribution;
 
+/// The share of `ours` that lies in runs of 16 whose bits are all those of `theirs`.
+double identical_share(std::span<const float> ours, std::span<const float> theirs) {
+  double same = 0;
+  for (std::size_t i = 0; i + 16 <= ours.size(); i += 16) {
+    if (std::ranges::equal(std::as_bytes(ours.subspan(i, 16)),
+                           std::as_bytes(theirs.subspan(i, 16))))
+      same += 16;
+  }
+  return same / static_cast<double>(ours.size());
+}
+
+TEST(IdenticalShare, CountsWholeRunsBitForBit) {
+  const auto ours = random_matrix<float>(4, 16, 1).values;
+  auto theirs = ours;
+  EXPECT_EQ(identical_share(ours, theirs), 1);
+  theirs[20] = std::nextafter(theirs[20], 2.0F);
+  EXPECT_EQ(identical_share(ours, theirs), 0.75);
+}
+
 class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {
@@ -38,18 +57,10 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
                                          reference_product(a, b).values);
   }
 
-  /// The share of C that lies in runs of 16 whose bits are all those of the FMA units.
+  /// The share of C that was computed again on the FMA units.
   [[nodiscard]] double repaired(const Matrix<float>& a, const Matrix<float>& b) const {
-    const auto ours = product(gpu(), a, b, split()).values;
-    const auto fallback = product(gpu(), a, b, plain()).values;
-    double same = 0;
-    for (std::size_t i = 0; i + 16 <= ours.size(); i += 16) {
-      const auto bits = [i](const std::vector<float>& c) {
-        return std::as_bytes(std::span(c).subspan(i, 16));
-      };
-      if (std::ranges::equal(bits(ours), bits(fallback))) same += 16;
-    }
-    return same / static_cast<double>(ours.size());
+    return identical_share(product(gpu(), a, b, split()).values,
+                           product(gpu(), a, b, plain()).values);
   }
 };
 
@@ -81,6 +92,12 @@ TEST_P(SplitOnGpu, IsRightAtRaggedShapes) {
                                                            {9, 17, depth(4097)},
                                                            {2040, 3901, 321}}) {
     expect_right<float>(gpu(), shape, split());
+  }
+}
+
+TEST_P(SplitOnGpu, IsRightWhereRoundingIsBiased) {
+  for (const std::size_t k : {depth(448), depth(9001), depth(262144)}) {
+    for (const auto& [a, b] : biased_operands({20, 24, k})) expect_right(gpu(), a, b, split());
   }
 }
 
@@ -150,6 +167,19 @@ TEST_P(SplitOnGpu, FallsBackForRangesThatItCannotCarry) {
     expect_right(gpu(), a, b, split());
   }
   EXPECT_LT(repaired(a, b), 0.1);
+}
+
+// This also shows that repaired() sees repairs; the other tests only bound it from above.
+TEST_P(SplitOnGpu, RepairsEverythingIfEveryRowTripsTheGuard) {
+  auto a = random_matrix<float>(200, 300, 1);
+  auto b = random_matrix<float>(300, 208, 2);
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    a(i, 7) = 1e30F;   // makes the rest of the row underflow in FP16
+    a(i, 8) = 1e-35F;  // too small for two TF32 parts
+  }
+  for (std::size_t j = 0; j < b.columns; ++j) b(7, j) = 0;
+  expect_right(gpu(), a, b, split());
+  EXPECT_EQ(repaired(a, b), 1);
 }
 
 TEST_P(SplitOnGpu, PutsInfAndNanWhereIeeeDoesAndRepairsOnlyNearThem) {

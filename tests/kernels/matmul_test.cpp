@@ -1,3 +1,4 @@
+#include "kernels/exact_product.hpp"
 #include "kernels/products.hpp"
 
 namespace ptxrt::test {
@@ -36,6 +37,40 @@ TEST_P(Products, TheFmaKernelAndTheAutomaticChoiceAreRightAtEveryShape) {
       expect_right<double>(gpu(), shape, {kernel});
     }
   }
+}
+
+TEST_P(Products, BiasedRoundingAtALongKIsNoFault) {
+  const std::size_t k = gpu().device().is_emulated() ? 6000 : 262144;
+  for (const MatmulShape& shape : {MatmulShape{2, 2, k}, MatmulShape{7, 5, k}}) {
+    for (const auto& [a, b] : biased_operands(shape)) {
+      for (const MatmulKernel kernel : {naive, fma, automatic}) expect_right(gpu(), a, b, {kernel});
+    }
+  }
+}
+
+TEST_P(Products, TheJudgesFailAKernelThatDropsATerm) {
+  const MatmulShape shape{2, 3, 9001};
+  const auto a = random_matrix<float>(shape.m, shape.k, 1);
+  const auto b = random_matrix<float>(shape.k, shape.n, 2);
+  Matrix<float> without_last = a;
+  without_last.values.back() = 0;
+  const auto right = product(gpu(), a, b, {fma});
+  const auto wrong = product(gpu(), without_last, b, {fma});
+  for (const auto arithmetic : {matrix::Arithmetic::fma, matrix::Arithmetic::tensor_cores}) {
+    EXPECT_TRUE(is_right(a, b, right, arithmetic));
+    EXPECT_FALSE(is_right(a, b, wrong, arithmetic));
+    EXPECT_FALSE(is_right(a, b, Matrix<float>(shape.m, shape.n), arithmetic));
+  }
+
+  const ExactProduct<float> exact(shape);
+  const auto with_k = [&](std::size_t k) {
+    return exact.on_device(gpu(), [&](const auto& left, const auto& other, const auto& c) {
+      matmul(gpu(), {.m = shape.m, .n = shape.n, .k = k, .lda = shape.k},
+             left.subview(0, shape.k + k), other.subview(0, k * shape.n), c);
+    });
+  };
+  EXPECT_TRUE(with_k(shape.k));
+  EXPECT_FALSE(with_k(shape.k - 1));
 }
 
 TEST_P(Products, InfAndNanLandWhereIeeePutsThem) {
@@ -93,6 +128,13 @@ TEST(MatmulChoice, AnEmulatedHopperGetsThePortableKernel) {
 }
 
 using ProductsOnGpu = OnGpu;
+
+TEST_F(ProductsOnGpu, DeviceMemoryIsNotTakenForPinnedHostMemory) {
+  const auto on_device = gpu().allocate<float>(64);
+  const auto pinned = gpu().allocate_pinned<float>(64);
+  EXPECT_FALSE(gpu().is_pinned(std::as_bytes(std::span(on_device.data(), 64))));
+  EXPECT_TRUE(gpu().is_pinned(std::as_bytes(std::span(pinned))));
+}
 
 TEST_F(ProductsOnGpu, ATallMatrixIsNotLimitedByTheGridsHeight) {
   const MatmulShape tall{600000, 2, 3};

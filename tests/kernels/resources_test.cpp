@@ -7,18 +7,53 @@
 namespace ptxrt::test {
 namespace {
 
-void expect_no_spills_or_remarks_on_hopper(const Bundle& bundle) {
-  std::size_t seen = 0;
+constexpr Arch hopper{90};
+
+/// The PTX that a Hopper GPU would compile for `variant`: that with the newest target up to its
+/// own.
+const Bundle::Entry* ptx_for_hopper(const Bundle& bundle, std::string_view variant) {
+  const Bundle::Entry* best = nullptr;
   for (const Bundle::Entry& entry : bundle.entries()) {
-    if (entry.arch.number != 90) continue;
-    ++seen;
-    const Inspection found = inspect(bundle.image(entry));
-    // A remark would say that setmaxnreg was ignored, or that the products were serialised.
-    EXPECT_THAT(found.diagnostics, IsEmpty()) << entry.variant;
-    for (const auto& kernel : found.kernels)
-      EXPECT_EQ(kernel.resources.spill_bytes, 0) << entry.variant;
+    if (entry.variant != variant || entry.kind != ImageKind::ptx) continue;
+    if (entry.arch.number > hopper.number) continue;
+    if (best == nullptr || entry.arch.number > best->arch.number) best = &entry;
   }
-  EXPECT_GT(seen, 1);
+  return best;
+}
+
+/// One line for each remark of the assembler, and for each kernel that spills.
+std::vector<std::string> flaws_on_hopper(const Image& image, Arch target) {
+  const Inspection found =
+      inspect(image, {.arch = target.number == hopper.number ? target : hopper});
+  std::vector<std::string> flaws;
+  // A remark would say that setmaxnreg was ignored, or that the products were serialised.
+  for (const Diagnostic& remark : found.diagnostics) flaws.push_back(to_string(remark));
+  for (const auto& kernel : found.kernels) {
+    if (kernel.resources.spill_bytes != 0) flaws.push_back(to_string(kernel.resources));
+  }
+  if (found.kernels.empty()) flaws.emplace_back("no kernel");
+  return flaws;
+}
+
+void expect_no_spills_or_remarks_on_hopper(const Bundle& bundle) {
+  EXPECT_GT(bundle.variants().size(), 1);
+  for (const std::string_view variant : bundle.variants()) {
+    const Bundle::Entry* entry = ptx_for_hopper(bundle, variant);
+    ASSERT_NE(entry, nullptr) << variant;
+    EXPECT_THAT(flaws_on_hopper(bundle.image(*entry), entry->arch), IsEmpty()) << variant;
+  }
+}
+
+TEST(SpillCheck, FindsASpillInPtxForAnOlderTarget) {
+  // Two blocks of 1024 threads leave each thread 32 registers, for 48 live values.
+  const Source source{.text = R"(
+    __global__ void __launch_bounds__(1024, 2) crowded(volatile float* x) {
+      float held[48];
+      _Pragma("unroll") for (int i = 0; i < 48; ++i) held[i] = x[i];
+      _Pragma("unroll") for (int i = 0; i < 48; ++i) x[i] = held[47 - i];
+    })"};
+  const Image image = compile(source, {.arch = Arch{80}}).image;
+  EXPECT_THAT(flaws_on_hopper(image, Arch{80}), ElementsAre(HasSubstr("B spilled")));
 }
 
 TEST(MatmulKernels, AssembleForHopperWithoutSpillsOrRemarks) {

@@ -32,6 +32,14 @@ TEST(NpyBlocks, ReachRowsThatNoIntCanCount) {
               ElementsAre(0, 0, 0, 1, 0, 3));
 }
 
+TEST(NpyBlocks, TheHeaderIsInTheFileBeforeAnyBlockIsWritten) {
+  const ScratchFolder folder;
+  const matrix::NpyHeader header{.rows = 4, .columns = 4};
+  const support::OutputFile output(folder / "c.npy");
+  cli::write_npy_header(output.temporary(), "c.npy", header);
+  EXPECT_EQ(support::read_file(output.temporary()), matrix::build_npy_header(header));
+}
+
 TEST(NpyBlocks, AFileThatHasChangedIsRefused) {
   const ScratchFolder folder;
   matrix::NpyHeader header{.rows = 4, .columns = 4};

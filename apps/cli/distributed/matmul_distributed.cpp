@@ -57,11 +57,11 @@ void show_ranks(const mpi::Grid& grid, const Device& device, const mpi::SummaTim
       support::count_of(panel_count, "panel"), times.broadcast_ms, times.multiply_ms));
 }
 
-/// This rank's block of C.
+/// This rank's block of C, and the arithmetic that may have gone into it.
 template <Real T>
-matrix::Matrix<T> product_on_grid(const MatmulRequest& request, const MatmulShape& shape,
-                                  const mpi::Grid& grid, const matrix::Matrix<T>& a,
-                                  const matrix::Matrix<T>& b, MatmulReport& report) {
+std::pair<matrix::Matrix<T>, matrix::Arithmetic> product_on_grid(
+    const MatmulRequest& request, const MatmulShape& shape, const mpi::Grid& grid,
+    const matrix::Matrix<T>& a, const matrix::Matrix<T>& b, MatmulReport& report) {
   const Device device = device_of_rank(request.device);
   std::optional<Context> context;
   on_every_rank([&] { context.emplace(device); });
@@ -78,10 +78,13 @@ matrix::Matrix<T> product_on_grid(const MatmulRequest& request, const MatmulShap
   const mpi::SummaTimes times = (*summa)(a.values, b.values, c.values);
   report.finish("compute", "CPUGPUOverlap");
   show_ranks(grid, device, times, summa->panel_count(), report);
+  // On a GPU, `automatic` may choose another kernel for a narrower panel.
+  const matrix::Arithmetic arithmetic = arithmetic_of(
+      device.is_emulated() ? summa->local_product().kernel() : request.options.kernel);
   summa.reset();
   context.reset();
   report.finish("free", "GPU");
-  return c;
+  return {std::move(c), arithmetic};
 }
 
 template <Real T>
@@ -92,23 +95,23 @@ Status run_distributed(const MatmulRequest& request, MatmulReport& report) {
   on_every_rank([&] { shape = request.shape_of(a.sides(), b.sides()); });
   std::optional<SharedInput<double>> expected;
   if (!request.expected.empty()) {
-    expected.emplace(request.expected, [&](matrix::Digits& digits) {
-      return matrix::read_matrix<double>(request.expected, &digits);
-    });
+    expected.emplace(request.expected,
+                     [&](matrix::Digits& digits) { return request.read_expected(digits); });
     on_every_rank([&] { request.require_expected_fits(shape, expected->sides()); });
   }
   std::optional<SharedOutput> output;
   if (!request.output.empty()) output.emplace(request.output);
 
   const auto grid = mpi::Grid::for_product(MPI_COMM_WORLD, shape.m, shape.n);
-  matrix::Matrix<T> own_a = a.read(grid.block(shape.m, shape.k));
-  matrix::Matrix<T> own_b = b.read(grid.block(shape.k, shape.n));
+  matrix::Matrix<T> own_a = a.read_own(grid.block(shape.m, shape.k), request.tables);
+  matrix::Matrix<T> own_b = b.read_own(grid.block(shape.k, shape.n), request.tables);
   report.finish("import", "IO");
 
-  const matrix::Matrix<T> c = product_on_grid(request, shape, grid, own_a, own_b, report);
+  const auto [c, arithmetic] = product_on_grid(request, shape, grid, own_a, own_b, report);
   own_a = {};
   own_b = {};
-  const matrix::Verdict verdict = verify_blocks(a, b, expected, grid.block(shape.m, shape.n), c);
+  const matrix::Verdict verdict =
+      verify_blocks(a, b, expected, grid.block(shape.m, shape.n), c, arithmetic);
   report.finish("verify", "Generic");
   if (output) {
     output->write(grid, {shape.m, shape.n}, c);

@@ -17,9 +17,17 @@ class MpiFile {
  public:
   MpiFile(const std::filesystem::path& path, std::string name, int mode)
       : name_(std::move(name)), action_(mode == MPI_MODE_RDONLY ? "read" : "write") {
-    const int code = MPI_File_open(MPI_COMM_SELF, path.c_str(), mode, MPI_INFO_NULL, &file_);
-    if (code == MPI_SUCCESS) return;
-    fail(mpi::messages::describe(code) + "; every rank must be able to reach a .npy file");
+    constexpr const char* advice = "; every rank must be able to reach a .npy file";
+    std::string for_mpi = path;
+    // ROMIO takes what precedes a colon for the type of the file system, and Open MPI's own layer
+    // knows no such prefix. Both accept the name of an open descriptor.
+    if (for_mpi.find(':') != std::string::npos) {
+      alias_.reset(std::fopen(path.c_str(), mode == MPI_MODE_RDONLY ? "rbe" : "r+be"));
+      if (!alias_) fail(std::generic_category().message(errno) + advice);
+      for_mpi = support::format("/proc/self/fd/{}", fileno(alias_.get()));
+    }
+    const int code = MPI_File_open(MPI_COMM_SELF, for_mpi.c_str(), mode, MPI_INFO_NULL, &file_);
+    if (code != MPI_SUCCESS) fail(mpi::messages::describe(code) + advice);
   }
   MpiFile(const MpiFile&) = delete;
   MpiFile(MpiFile&&) = delete;
@@ -75,6 +83,7 @@ class MpiFile {
 
   std::string name_;
   std::string_view action_;
+  support::File alias_;  ///< Open only where MPI knows the file by its descriptor.
   MPI_File file_ = MPI_FILE_NULL;
 };
 
@@ -112,29 +121,36 @@ void require_room_for(const std::string& path, const mpi::Block& block, matrix::
                                    support::human_bytes(memory_bytes)));
 }
 
+/// Returns whether a value was rounded.
 template <class T>
-void convert_run(const std::string& path, const matrix::NpyHeader& header, const mpi::Block& block,
+bool convert_run(const std::string& path, const matrix::NpyHeader& header, const mpi::Block& block,
                  const Run& run, const char* stored, matrix::Matrix<T>& values) {
   const std::size_t line = header.column_major ? block.rows : block.columns;
+  bool has_rounded = false;
   for (std::size_t i = 0; i < run.count; ++i) {
     std::size_t row = (run.first + i) / line;
     std::size_t column = (run.first + i) % line;
     if (header.column_major) std::swap(row, column);
     const long double value = matrix::decode_npy_element(stored + i * header.type.bytes, header);
-    if (matrix::narrow(value, values(row, column)) == matrix::NumberProblem::none) continue;
+    const matrix::NumberProblem problem = matrix::narrow(value, values(row, column));
+    has_rounded = has_rounded || (values(row, column) != value && !std::isnan(value));
+    if (problem == matrix::NumberProblem::none) continue;
     throw InputError(path, 0,
                      support::format("{:.20g} at row {}, column {} (from 0) does not fit in {}",
                                      value, block.first_row + row, block.first_column + column,
                                      matrix::type_name<T>()));
   }
+  return has_rounded;
 }
 
+/// Returns whether a value was rounded.
 template <class T>
-void fill_block(const MpiFile& file, const std::string& path, const matrix::NpyHeader& header,
+bool fill_block(const MpiFile& file, const std::string& path, const matrix::NpyHeader& header,
                 const mpi::Block& block, matrix::Matrix<T>& values) {
   const bool is_as_in_memory = header.type == matrix::ElementType::of<T>() &&
                                !header.column_major && header.byte_order == std::endian::native;
   std::vector<char> stored;
+  bool has_rounded = false;
   for_each_run(header, block, [&](const Run& run) {
     if (is_as_in_memory) {
       return file.read(run.file_offset,
@@ -142,29 +158,38 @@ void fill_block(const MpiFile& file, const std::string& path, const matrix::NpyH
     }
     stored.resize(run.count * header.type.bytes);
     file.read(run.file_offset, std::as_writable_bytes(std::span(stored)));
-    convert_run(path, header, block, run, stored.data(), values);
+    has_rounded |= convert_run(path, header, block, run, stored.data(), values);
   });
+  return has_rounded;
 }
 
 }  // namespace
 
 template <class T>
 matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
-                                 const mpi::Block& block) {
+                                 const mpi::Block& block, bool* has_rounded) {
   const MpiFile file(path, path, MPI_MODE_RDONLY);
   if (const std::size_t size = header.data_offset + header.data_bytes(); file.size() != size) {
     file.fail(support::format("it has {} bytes here, but rank 0 found {}", file.size(), size));
   }
   require_room_for(path, block, matrix::ElementType::of<T>());
   matrix::Matrix<T> values(block.rows, block.columns);
-  fill_block(file, path, header, block, values);
+  if (fill_block(file, path, header, block, values) && has_rounded != nullptr) *has_rounded = true;
   return values;
 }
 
 template matrix::Matrix<float> read_npy_block(const std::string&, const matrix::NpyHeader&,
-                                              const mpi::Block&);
+                                              const mpi::Block&, bool*);
 template matrix::Matrix<double> read_npy_block(const std::string&, const matrix::NpyHeader&,
-                                               const mpi::Block&);
+                                               const mpi::Block&, bool*);
+
+void write_npy_header(const std::filesystem::path& path, const std::string& name,
+                      const matrix::NpyHeader& header) {
+  const std::string bytes = matrix::build_npy_header(header);
+  MpiFile file(path, name, MPI_MODE_WRONLY);
+  file.write(0, std::as_bytes(std::span(bytes)));
+  file.close();
+}
 
 void write_npy_block(const std::filesystem::path& path, const std::string& name,
                      const matrix::NpyHeader& header, const mpi::Block& block,

@@ -11,9 +11,15 @@
 namespace ptxrt::cli {
 
 /// Reads a block as float or double, in whatever order and type the header says that it is stored.
+/// Sets `*has_rounded`, if given, when a value does not survive the conversion exactly.
 template <class T>
 matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
-                                 const mpi::Block& block);
+                                 const mpi::Block& block, bool* has_rounded = nullptr);
+
+/// Writes the header into a file that exists, and closes it. This must come before any rank writes:
+/// on a network file system, a late write to the first page can undo another machine's.
+void write_npy_header(const std::filesystem::path& path, const std::string& name,
+                      const matrix::NpyHeader& header);
 
 /// Writes a block, which is as the header describes, into a file that exists. Errors say `name`.
 void write_npy_block(const std::filesystem::path& path, const std::string& name,

@@ -91,6 +91,10 @@ matrix::Matrix<T> gathered(const mpi::Grid& grid, Sides sides, const matrix::Mat
 
 }  // namespace
 
+bool on_any_rank(bool holds) {
+  return std::ranges::max(mpi::messages::from_all(MPI_COMM_WORLD, holds ? 1 : 0)) != 0;
+}
+
 template <Real T>
 SharedInput<T>::SharedInput(std::string path,
                             const std::function<matrix::Matrix<T>(matrix::Digits&)>& read_whole)
@@ -114,6 +118,22 @@ matrix::Matrix<T> SharedInput<T>::read(const mpi::Block& block) const {
   if (!facts_.header) return scattered(whole_, block);
   matrix::Matrix<T> values;
   on_every_rank([&] { values = read_npy_block<T>(path_, *facts_.header, block); });
+  return values;
+}
+
+template <Real T>
+matrix::Matrix<T> SharedInput<T>::read_own(const mpi::Block& block, const TableFlags& flags) const {
+  if (!facts_.header) return read(block);  // rank 0 has read it whole, with its notes
+  matrix::Matrix<T> values;
+  bool has_rounded = false;
+  on_every_rank([&] { values = read_npy_block<T>(path_, *facts_.header, block, &has_rounded); });
+  has_rounded = on_any_rank(has_rounded);
+  on_first_rank([&] {
+    constexpr auto type = matrix::ElementType::of<T>();
+    const matrix::ReadOptions options = flags.for_file(path_);
+    if (const auto what = matrix::rounded_values(facts_.header->type, type, has_rounded))
+      matrix::note_rounding(options, path_, *what, type);
+  });
   return values;
 }
 
@@ -148,13 +168,12 @@ template void SharedOutput::write(const mpi::Grid&, Sides, const matrix::Matrix<
 
 void SharedOutput::write_in_place(matrix::NpyHeader header, const mpi::Block& block,
                                   std::span<const std::byte> elements) const {
-  const std::string preamble = matrix::build_npy_header(header);
-  header.data_offset = preamble.size();
+  header.data_offset = matrix::build_npy_header(header).size();
   std::optional<support::OutputFile> file;
   std::string temporary;
   on_first_rank([&] {
-    file.emplace(path_).write(preamble);
-    temporary = file->temporary();
+    temporary = file.emplace(path_).temporary();
+    write_npy_header(temporary, path_, header);
   });
   mpi::messages::broadcast(MPI_COMM_WORLD, 0, temporary);
   on_every_rank([&] { write_npy_block(temporary, path_, header, block, elements); });

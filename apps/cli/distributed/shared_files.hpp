@@ -8,6 +8,9 @@
 
 namespace ptxrt::cli {
 
+/// Whether `holds` is true on at least one rank.
+bool on_any_rank(bool holds);
+
 template <Real T>
 class SharedInput {
  public:
@@ -20,6 +23,9 @@ class SharedInput {
 
   /// Each rank asks for the block that it wants.
   [[nodiscard]] matrix::Matrix<T> read(const mpi::Block& block) const;
+
+  /// read() for blocks that together cover the matrix, with a note if values are rounded.
+  [[nodiscard]] matrix::Matrix<T> read_own(const mpi::Block& block, const TableFlags& flags) const;
 
  private:
   /// What rank 0 tells the others.

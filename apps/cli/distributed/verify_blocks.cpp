@@ -1,7 +1,6 @@
 #include "verify_blocks.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "../job.hpp"
 #include "messages.hpp"
@@ -13,16 +12,21 @@ void add_to(matrix::Matrix<double>& sums, const matrix::Matrix<double>& terms) {
   for (std::size_t i = 0; i < sums.values.size(); ++i) sums.values[i] += terms.values[i];
 }
 
-matrix::Verdict merged(const std::vector<matrix::Verdict>& verdicts) {
-  const auto place = [](const matrix::Mismatch& bad) { return std::tie(bad.row, bad.column); };
-  matrix::Verdict all;
-  for (const auto& [first_bad, bad_count, worst_ratio] : verdicts) {
-    all.bad_count += bad_count;
-    all.worst_ratio = std::max(all.worst_ratio, worst_ratio);
-    if (first_bad && (!all.first_bad || place(*first_bad) < place(*all.first_bad)))
-      all.first_bad = first_bad;
+/// Collective. Calls `visit(left, right, first)` with the strips of A and B that `block` needs.
+/// They come afresh from their sources, so that a fault in SUMMA's exchange cannot reach both
+/// sides. A strip is no larger than a rank's share of them.
+template <Real T, class Visit>
+void for_each_strip(const SharedInput<T>& a, const SharedInput<T>& b, const mpi::Block& block,
+                    Visit visit) {
+  const std::size_t k = a.sides().columns;
+  const std::size_t ranks = mpi::messages::size_of(MPI_COMM_WORLD);
+  const std::size_t strip = std::min<std::size_t>((k + ranks - 1) / ranks, 2048);
+  for (std::size_t done = 0; done < k; done += strip) {
+    const std::size_t width = std::min(strip, k - done);
+    const matrix::Matrix<T> left = a.read({block.first_row, done, block.rows, width});
+    const matrix::Matrix<T> right = b.read({done, block.first_column, width, block.columns});
+    on_every_rank([&] { visit(left, right, done); });
   }
-  return all;
 }
 
 }  // namespace
@@ -30,7 +34,8 @@ matrix::Verdict merged(const std::vector<matrix::Verdict>& verdicts) {
 template <Real T>
 matrix::Verdict verify_blocks(const SharedInput<T>& a, const SharedInput<T>& b,
                               const std::optional<SharedInput<double>>& expected,
-                              const mpi::Block& block, const matrix::Matrix<T>& c) {
+                              const mpi::Block& block, const matrix::Matrix<T>& c,
+                              matrix::Arithmetic arithmetic) {
   matrix::Matrix<double> reference;
   matrix::Matrix<double> magnitudes;
   if (expected) reference = expected->read(block);
@@ -39,34 +44,33 @@ matrix::Verdict verify_blocks(const SharedInput<T>& a, const SharedInput<T>& b,
     magnitudes = {block.rows, block.columns};
   });
 
-  // A and B come afresh from their sources, so that a fault in SUMMA's exchange cannot reach both
-  // sides. A strip is no larger than a rank's share of them.
-  const std::size_t k = a.sides().columns;
-  const std::size_t ranks = mpi::messages::size_of(MPI_COMM_WORLD);
-  const std::size_t strip = std::min<std::size_t>((k + ranks - 1) / ranks, 2048);
-  for (std::size_t done = 0; done < k; done += strip) {
-    const std::size_t width = std::min(strip, k - done);
-    const matrix::Matrix<T> left = a.read({block.first_row, done, block.rows, width});
-    const matrix::Matrix<T> right = b.read({done, block.first_column, width, block.columns});
-    on_every_rank([&] {
-      if (!expected) add_to(reference, matrix::reference_product(left, right));
-      add_to(magnitudes, matrix::product_of_magnitudes(left, right));
+  for_each_strip(a, b, block, [&](const auto& left, const auto& right, std::size_t) {
+    if (!expected) add_to(reference, matrix::reference_product(left, right));
+    add_to(magnitudes, matrix::product_of_magnitudes(left, right));
+  });
+
+  matrix::ProductJudge<T> judge(c, reference, magnitudes, a.sides().columns,
+                                expected ? std::optional(expected->digits()) : std::nullopt);
+  if (on_any_rank(judge.has_doubts())) {
+    for_each_strip(a, b, block, [&](const auto& left, const auto& right, std::size_t first) {
+      judge.gather(left, right, first);
     });
   }
-
-  matrix::Verdict own = matrix::compare_product(
-      c, reference, magnitudes, k, expected ? std::optional(expected->digits()) : std::nullopt);
+  matrix::Verdict own;
+  on_every_rank([&] { own = judge.verdict(arithmetic); });
   if (own.first_bad) {
     own.first_bad->row += block.first_row;
     own.first_bad->column += block.first_column;
   }
-  return merged(mpi::messages::from_all(MPI_COMM_WORLD, own));
+  matrix::Verdict all;
+  for (const matrix::Verdict& each : mpi::messages::from_all(MPI_COMM_WORLD, own)) all.merge(each);
+  return all;
 }
 
-#define PTXRT_INSTANTIATE(T)                                                           \
-  template matrix::Verdict verify_blocks(const SharedInput<T>&, const SharedInput<T>&, \
-                                         const std::optional<SharedInput<double>>&,    \
-                                         const mpi::Block&, const matrix::Matrix<T>&)
+#define PTXRT_INSTANTIATE(T)                                                                   \
+  template matrix::Verdict verify_blocks(                                                      \
+      const SharedInput<T>&, const SharedInput<T>&, const std::optional<SharedInput<double>>&, \
+      const mpi::Block&, const matrix::Matrix<T>&, matrix::Arithmetic)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);
 #undef PTXRT_INSTANTIATE

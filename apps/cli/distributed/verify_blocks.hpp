@@ -10,6 +10,7 @@ namespace ptxrt::cli {
 template <Real T>
 matrix::Verdict verify_blocks(const SharedInput<T>& a, const SharedInput<T>& b,
                               const std::optional<SharedInput<double>>& expected,
-                              const mpi::Block& block, const matrix::Matrix<T>& c);
+                              const mpi::Block& block, const matrix::Matrix<T>& c,
+                              matrix::Arithmetic arithmetic);
 
 }  // namespace ptxrt::cli

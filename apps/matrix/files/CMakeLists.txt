@@ -1,5 +1,8 @@
+find_package(ZLIB REQUIRED)
+
 add_library(ptxrt_matrix_files STATIC
   cells.cpp
+  compression.cpp
   decimal_mark.cpp
   digits.cpp
   files.cpp
@@ -8,12 +11,15 @@ add_library(ptxrt_matrix_files STATIC
   matrix_market.cpp
   npy.cpp
   npy_header.cpp
+  octave.cpp
   raw.cpp
   reading.cpp
+  row_style.cpp
   separator.cpp
   table.cpp
+  table_doubts.cpp
   text_reader.cpp
   text_writers.cpp)
 ptxrt_configure(ptxrt_matrix_files)
 target_include_directories(ptxrt_matrix_files PUBLIC ../include)
-target_link_libraries(ptxrt_matrix_files PUBLIC ptxrt::ptx)
+target_link_libraries(ptxrt_matrix_files PUBLIC ptxrt::ptx PRIVATE ZLIB::ZLIB)

@@ -29,6 +29,12 @@ void DecimalMark::observe(const Cell& cell, std::size_t mark_at) {
   }
   if (mark != mark_) {
     if (!is_number(cell.text)) reading_.refuse(cell, NumberProblem::malformed);
+    if (reading_.table_options().decimal_mark) {
+      reading_.fail(cell.place, format("'{}' has a {}, but --decimal-mark is {}; thousands "
+                                       "separators are not read",
+                                       support::excerpt(cell.text), mark == ',' ? "comma" : "point",
+                                       mark == ',' ? "point" : "comma"));
+    }
     reading_.fail(cell.place, format("'{}' and line {}'s '{}' have different decimal marks: use "
                                      "one, and no thousands separators",
                                      support::excerpt(cell.text), first_place_.line, first_));
@@ -39,13 +45,15 @@ void DecimalMark::observe(const Cell& cell, std::size_t mark_at) {
 void DecimalMark::check(char separator) const {
   if (is_certain_) return;
   if (mark_ == ',' && separator != ';') {
-    reading_.fail(first_place_, format("the comma in '{}' may mark decimals or thousands: use "
-                                       "decimal points, and no thousands separators",
+    reading_.fail(first_place_, format("the comma in '{}' may mark decimals or thousands: give "
+                                       "--decimal-mark comma, or remove the thousands separators",
                                        first_));
   }
   if (mark_ == '.' && separator == ';') {
     reading_.note(first_place_.line,
-                  format("took the point in '{}' to mark decimals, not thousands", first_));
+                  format("took the point in '{}' to mark decimals, not thousands; "
+                         "--decimal-mark point says so",
+                         first_));
   }
 }
 

@@ -7,7 +7,10 @@ namespace ptxrt::matrix {
 /// Lets a table have decimal points or decimal commas, but not both: one would group thousands.
 class DecimalMark {
  public:
-  explicit DecimalMark(const Reading& reading) : reading_(reading) {}
+  explicit DecimalMark(const Reading& reading)
+      : reading_(reading),
+        mark_(reading.table_options().decimal_mark.value_or(0)),
+        is_certain_(mark_ != 0) {}
 
   /// The cell's text with a decimal point; valid until the next call.
   std::string_view with_point(const Cell& cell) {
@@ -30,8 +33,8 @@ class DecimalMark {
   void observe(const Cell& cell, std::size_t mark_at);
 
   const Reading& reading_;
-  char mark_ = 0;
-  bool is_certain_ = false;
+  char mark_;  ///< 0 until one is stated or seen.
+  bool is_certain_;
   std::string first_;
   Place first_place_;
   std::string respelled_;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "matrix/files.hpp"
+#include "matrix/numbers.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt::matrix {
@@ -33,6 +34,20 @@ double binary_rounding(ElementType type, double value) {
 }
 
 }  // namespace
+
+bool drops_digits(std::string_view number, float value) {
+  double written = 0;
+  parse_value(number, written);
+  if (written == value || !std::isfinite(written)) return false;
+
+  const std::string_view mantissa = number.substr(0, number.find_first_of("eEdD"));
+  const auto point = static_cast<int>(std::min(mantissa.find('.'), mantissa.size()));
+  const auto last = static_cast<int>(mantissa.find_last_of("123456789"));
+  const int place =
+      power_of(number.substr(mantissa.size())) + point - last - (last < point ? 1 : 0);
+  // More than half a unit, since the shortest spelling of a float is not always the nearest.
+  return std::abs(written - value) > 0.75 * std::pow(10.0, place);
+}
 
 void Digits::observe(std::string_view number) {
   if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);

@@ -75,6 +75,9 @@ class ElementsOf final : public Elements {
   }
   [[nodiscard]] long double get(std::size_t index) const override { return values_[index]; }
 
+  [[nodiscard]] T at(std::size_t index) const { return values_[index]; }
+  [[nodiscard]] T last() const { return values_.back(); }
+
  private:
   std::vector<T>& values_;
 };

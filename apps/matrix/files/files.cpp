@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdio>
 
+#include "compression.hpp"
 #include "formats.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
@@ -13,21 +14,26 @@ namespace ptxrt::matrix {
 
 struct FileFormat {
   std::string_view extension;
-  Shape (*read)(const Reading&);
-  void (*write)(const MatrixView&, support::OutputFile&);
+  Shape (*read)(ByteSource, const Reading&);
+  void (*write)(const MatrixView&, support::OutputFile&);  ///< Null if it is only read.
   bool states_shape = true;
 };
 
 namespace {
 
-/// A Matrix Market banner outranks the extension: to the other formats it would be a title or a
-/// comment, and an array would come out transposed.
+/// A Matrix Market banner or Octave's header outranks the extension: to the other formats it would
+/// be a title or a comment, and the values would land in the wrong places.
 template <Shape (*read)(TextReader&, const Reading&)>
-Shape read_text(const Reading& reading) {
-  TextReader text(reading.path());
+Shape read_text(ByteSource source, const Reading& reading) {
+  TextReader text(std::move(source), reading);
+  if (has_octave_header(text.sample())) return read_octave(text, reading);
   TextReader start = text.sample();
   const bool has_banner = start.next_line() && is_banner(start.rest_of_line());
   return has_banner ? read_matrix_market(text, reading) : read(text, reading);
+}
+
+Shape read_npz(ByteSource source, const Reading& reading) {
+  return read_npy(ByteSource(only_array_of_npz(std::move(source), reading)), reading);
 }
 
 constexpr auto file_formats = std::to_array<FileFormat>({
@@ -35,12 +41,13 @@ constexpr auto file_formats = std::to_array<FileFormat>({
     {".dat", read_text<read_raw>, write_raw},
     {".csv", read_text<read_table>, write_csv, false},
     {".tsv", read_text<read_table>, write_tsv, false},
+    {".txt", read_text<read_table>, write_tsv, false},
     {".mtx", read_text<read_matrix_market>, write_matrix_market},
     {".npy", read_npy, write_npy},
+    {".npz", read_npz, nullptr},
 });
 
-const FileFormat& format_of(const std::filesystem::path& path) {
-  const auto extension = support::extension_of(path);
+const FileFormat& format_of(const std::filesystem::path& path, std::string_view extension) {
   if (extension.empty()) return file_formats.front();  // a pipe or a device, say
   const auto* found = std::ranges::find(file_formats, extension, &FileFormat::extension);
   if (found != file_formats.end()) return *found;
@@ -49,6 +56,22 @@ const FileFormat& format_of(const std::filesystem::path& path) {
   throw InputError(path.string(), 0,
                    support::format("{} is not a matrix format that ptxrt knows: use one of {}",
                                    extension, known));
+}
+
+const FileFormat& format_to_write(const std::filesystem::path& path) {
+  const std::string extension = support::extension_of(path);
+  if (extension != ".gz" && format_of(path, extension).write != nullptr)
+    return format_of(path, extension);
+  throw InputError(
+      path.string(), 0,
+      support::format("{} is read but not written: use .npy, or a text format", extension));
+}
+
+Shape read_any_format(const Reading& reading) {
+  const FileFormat& file_format = format_of(reading.path(), reading.extension());
+  ByteSource source{support::InputFile(reading.path())};
+  if (!reading.is_gzipped()) return file_format.read(std::move(source), reading);
+  return file_format.read(ByteSource(gunzip(std::move(source), reading)), reading);
 }
 
 [[noreturn]] void refuse_empty(const std::string& name, Shape shape) {
@@ -64,11 +87,18 @@ void print_note(const std::string& note) {
   static_cast<void>(std::fprintf(stderr, "ptxrt: %s\n", note.c_str()));
 }
 
+void note_rounding(const ReadOptions& options, std::string_view where, std::string_view what,
+                   ElementType type) {
+  std::string note = support::format("{}: {} are rounded to {}", where, what, type.name());
+  if (type.bytes < sizeof(double)) note += support::format("; {}", options.how_to_keep_precision);
+  options.note(note);
+}
+
 template <class T>
 Matrix<T> read_matrix(const std::filesystem::path& path, const ReadOptions& options) {
   Matrix<T> matrix;
   ElementsOf<T> elements(matrix.values);
-  const Shape shape = format_of(path).read(Reading(path, elements, options));
+  const Shape shape = read_any_format(Reading(path, elements, options));
   matrix.rows = shape.rows;
   matrix.columns = shape.columns;
   return matrix;
@@ -82,7 +112,7 @@ void append_number(std::string& text, T value) {
 }
 
 MatrixWriter::MatrixWriter(const std::filesystem::path& path)
-    : format_(&format_of(path)), name_(path.string()), file_(path) {}
+    : format_(&format_to_write(path)), name_(path.string()), file_(path) {}
 
 template <class T>
 void MatrixWriter::write(const Matrix<T>& matrix) {

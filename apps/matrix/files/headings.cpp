@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cells.hpp"
+#include "row_style.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -12,10 +13,26 @@ using support::count_of;
 using support::excerpt;
 using support::format;
 
+namespace {
+
+/// R's write.table quotes the names of columns and of rows, and leaves out the cell above the rows'
+/// names. `text` is at the start of the header.
+bool has_row_names_of_r(TextReader text) {
+  const RowStyle header = RowStyle::read(text);
+  if (!header.is_all_quoted() || !text.next_line()) return false;
+  const RowStyle row = RowStyle::read(text);
+  return row.quotes_only_first() && row.width == header.width + 1;
+}
+
+}  // namespace
+
 void Headings::skip(TextReader& text, SkippedLines& empty_rows) {
+  if (stated_.header_lines) return skip_stated(text);
   constexpr std::size_t most_lines = 1000;
-  while (lines_.size() < most_lines && text.next_line()) {
-    if (!is_heading(text.sample())) return confirm_index(text.sample());
+  for (; lines_.size() < most_lines && text.next_line(); ++count_) {
+    if (has_row_names_) return;
+    has_row_names_ = !stated_.index_columns && has_row_names_of_r(text.sample());
+    if (!has_row_names_ && !is_heading(text.sample())) return confirm_index(text.sample());
     Heading heading = read_heading(text);
     heading.width == 0 ? empty_rows.add(heading.place.line) : add(std::move(heading));
   }
@@ -24,7 +41,33 @@ void Headings::skip(TextReader& text, SkippedLines& empty_rows) {
   reading_.fail({lines_.back().place.line}, "no row of numbers follows the header");
 }
 
+void Headings::skip_stated(TextReader& text) {
+  for (; text.next_line(); ++count_) {
+    if (count_ == *stated_.header_lines) return;
+    has_row_names_ = !stated_.index_columns && has_row_names_of_r(text.sample());
+    Heading heading = read_heading(text);
+    if (heading.width != 0) add(std::move(heading));
+  }
+  if (count_ == 0) reading_.fail({}, "the file is empty");
+  reading_.fail({}, format("--header-lines is {}, but the file has only {}, so no row is left",
+                           *stated_.header_lines, count_of(count_, "line")));
+}
+
+/// The index may hold anything, so the other cells decide; but an empty corner opens a header.
+bool Headings::is_heading_over_stated_index(TextReader line) const {
+  bool has_label = false;
+  bool has_value = false;
+  for (std::size_t i = 0; const auto cell = line.next_cell(); ++i) {
+    if (i == 0 && cell->text.empty() && lines_.empty()) return true;
+    if (i >= index_columns() && is_number(cell->text)) return false;
+    has_label = has_label || is_label(cell->text);
+    has_value = has_value || (i >= index_columns() && !cell->text.empty() && !is_label(cell->text));
+  }
+  return has_label && (!has_value || lines_.empty());
+}
+
 bool Headings::is_heading(TextReader line) const {
+  if (stated_.index_columns.value_or(0) != 0) return is_heading_over_stated_index(std::move(line));
   constexpr int enough_cells = 64;
   const auto first = line.next_cell();
   if (!has_index() && (first->text.empty() || is_label(first->text))) return true;
@@ -49,6 +92,7 @@ Headings::Heading Headings::read_heading(TextReader& text) {
                          support::contains(line, std::string{text.separator(), ' '});
   Heading heading{.place = text.place(),
                   .text = excerpt(support::replaced(std::string(line), "\t", " "))};
+  const bool starts_quoted = line.starts_with('"');
   bool has_label = false;
   for (std::size_t i = 0; const auto cell = text.next_cell(); ++i) {
     if (cell->text.empty()) continue;
@@ -63,6 +107,8 @@ Headings::Heading Headings::read_heading(TextReader& text) {
     if (heading.counts_from && number != *heading.counts_from + i - 1) heading.counts_from.reset();
   }
   heading.may_be_row = heading.may_be_row || !has_label;
+  heading.is_quoted_word =
+      starts_quoted && heading.width == 1 && !support::contains(heading.first_cell, " ");
   heading.is_prose = !heading.first_cell.empty() && (is_spaced || heading.width == 1);
   return heading;
 }
@@ -72,7 +118,8 @@ void Headings::add(Heading heading) {
   const bool is_first_header = std::ranges::none_of(lines_, [&](const Heading& above) {
     return above.width == heading.width && !above.is_prose;
   });
-  if (!has_index() && is_first_header && heading.first_cell.empty() && !heading.has_gap) {
+  if (!stated_.index_columns && !has_index() && is_first_header && heading.first_cell.empty() &&
+      !heading.has_gap) {
     index_header_ = lines_.size();
   }
   lines_.push_back(std::move(heading));
@@ -80,7 +127,7 @@ void Headings::add(Heading heading) {
 
 /// ",0,1,2" is pandas's header or a row that lacks a value; the cell below the gap tells which.
 void Headings::confirm_index(TextReader first_row) const {
-  if (!has_index() || !lines_[*index_header_].may_be_row) return;
+  if (!index_header_ || !lines_[*index_header_].may_be_row) return;
   const Heading& header = lines_[*index_header_];
   const std::string_view label = first_row.next_cell()->text;
   const bool counts_too =
@@ -88,58 +135,74 @@ void Headings::confirm_index(TextReader first_row) const {
   if (counts_too || (!label.empty() && !is_number(label))) return;
   reading_.fail(header.place,
                 "the cell is empty: either a value is missing, or this is a header over an index "
-                "column, and its numbers should be names");
+                "column; for that, give --index-columns 1");
 }
 
 void Headings::refuse_damaged_rows(std::size_t width) const {
   // Anything may stand above a header: "Rows,3", say.
-  std::size_t after_header = has_index() ? *index_header_ + 1 : 0;
+  std::size_t after_header = index_header_ ? *index_header_ + 1 : 0;
   for (std::size_t i = after_header; i < lines_.size(); ++i) {
     if (lines_[i].width == width && !lines_[i].may_be_row) after_header = i + 1;
   }
   for (const Heading& line : std::span(lines_).subspan(after_header)) {
     const bool is_title = line.is_prose && line.width != width && after_header == 0;
     if (!line.may_be_row || is_title) continue;
-    if (line.first_cell.empty()) reading_.fail(line.place, "the cell is empty");
+    if (line.first_cell.empty()) {
+      reading_.fail(line.place,
+                    "the cell is empty; if this is a header over index columns, give their number "
+                    "with --index-columns");
+    }
     reading_.fail(line.place, format("'{}' is not a number; a column of labels is skipped only "
-                                     "under an empty header cell",
-                                     line.first_cell));
+                                     "under an empty header cell, or with --index-columns 1, and "
+                                     "such a header with --header-lines {}",
+                                     line.first_cell, count_));
   }
 }
 
-void Headings::confirm(std::size_t width) const {
-  refuse_damaged_rows(width);
+void Headings::check_widths(std::size_t width) const {
   const bool has_header = std::ranges::count(lines_, width, &Heading::width) != 0;
   for (std::size_t i = 0; i < lines_.size(); ++i) {
     const Heading& line = lines_[i];
     const bool must_fit = i == index_header_ || (!has_header && !line.is_prose);
     if (!must_fit || line.width == width) continue;
-    reading_.fail(line.place, format("the header has {}, but the first row has {}",
-                                     count_of(line.width, "cell"), width));
+    const bool may_lack_index = line.width + 1 == width && i != index_header_;
+    reading_.fail(
+        line.place,
+        format("the header has {}, but the first row has {}: give {}--header-lines {} to "
+               "skip the header unchecked",
+               count_of(line.width, "cell"), width,
+               may_lack_index ? "--index-columns 1 if the rows start with labels, or " : "",
+               count_));
   }
-  for (const Heading& line : lines_) {
-    reading_.note(line.place.line, format("skipped the {} '{}'",
-                                          line.width == width ? "header" : "title", line.text));
+}
+
+void Headings::confirm(std::size_t width) const {
+  if (!stated_.header_lines) {
+    // Where the layout is known, a header may have numbers, and no cells over the index.
+    const bool knows_layout = has_row_names_ || stated_.index_columns.value_or(0) != 0;
+    if (!knows_layout) {
+      refuse_damaged_rows(width);
+      check_widths(width);
+    }
+    for (const Heading& line : lines_) {
+      const bool is_header =
+          line.width == width || (knows_layout && line.width + index_columns() == width);
+      reading_.note(line.place.line,
+                    format("skipped the {} '{}'", is_header ? "header" : "title", line.text));
+    }
   }
-  if (has_index()) {
+  if (has_row_names_) {
+    reading_.note(lines_.back().place.line,
+                  "skipped the first column, which holds row names as R writes them");
+  } else if (index_header_) {
     reading_.note(lines_[*index_header_].place.line,
                   "skipped the first column, an index under an empty header cell");
   }
 }
 
-void Headings::question_counting_column(std::size_t width) const {
-  if (lines_.empty()) return;
-  const Heading& last = lines_.back();
-  if (last.width > 1 && last.width + 1 == width) {
-    reading_.fail(
-        last.place,
-        "this line is a title, or a header that lacks a cell over an index column: remove "
-        "it, or start it with an empty cell (\"\")");
-  }
-  if (last.width + 1 < width || last.width > width) return;
-  reading_.note(last.place.line,
-                "the first column counts the rows, and was read as values; an empty header cell "
-                "above it would mark it as an index");
+std::optional<Headings::Summary> Headings::last() const {
+  if (lines_.empty()) return std::nullopt;
+  return Summary{lines_.back().place, lines_.back().width, lines_.back().is_quoted_word};
 }
 
 }  // namespace ptxrt::matrix

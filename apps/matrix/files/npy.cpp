@@ -21,8 +21,10 @@ double from_half(std::uint64_t bits) {
 
 class NpyReader {
  public:
-  explicit NpyReader(const Reading& reading)
-      : reading_(reading), file_(reading.path()), header_(read_npy_header(file_, reading.path())) {}
+  NpyReader(ByteSource source, const Reading& reading)
+      : reading_(reading),
+        file_(std::move(source)),
+        header_(read_npy_header(file_, reading.path())) {}
 
   Shape read() {
     const Shape shape{header_.rows, header_.columns};
@@ -33,6 +35,8 @@ class NpyReader {
 
     // A pipe's length is known only now.
     if (char extra = 0; file_.read({&extra, 1}) != 0) fail_for_length("more");
+    if (const auto what = rounded_values(header_.type, reading_.elements().type(), has_rounded_))
+      reading_.note_rounding(0, *what);
     return shape;
   }
 
@@ -64,9 +68,12 @@ class NpyReader {
     }
   }
 
-  void store(long double value) const {
+  void store(long double value) {
     const auto set = [&](auto& elements) {
-      return elements.set(row_ * header_.columns + column_, value);
+      const std::size_t index = row_ * header_.columns + column_;
+      const NumberProblem problem = elements.set(index, value);
+      if (!header_.type.is_real()) has_rounded_ = has_rounded_ || elements.get(index) != value;
+      return problem;
     };
     if (reading_.visit(set) == NumberProblem::none) return;
     reading_.fail({}, format("{:.20g} at row {}, column {} (from 0) does not fit in {}", value,
@@ -82,10 +89,11 @@ class NpyReader {
   }
 
   const Reading& reading_;
-  support::InputFile file_;
+  ByteSource file_;
   NpyHeader header_;
   std::size_t row_ = 0;
   std::size_t column_ = 0;
+  bool has_rounded_ = false;  ///< An integer has changed on its way into a real type.
 };
 
 }  // namespace
@@ -107,7 +115,16 @@ long double decode_npy_element(const char* element, const NpyHeader& header) {
   return std::bit_cast<double>(bits);
 }
 
-Shape read_npy(const Reading& reading) { return NpyReader(reading).read(); }
+std::optional<std::string> rounded_values(ElementType stored, ElementType target,
+                                          bool has_rounded_integer) {
+  const bool narrows = stored.is_real() && target.is_real() && stored.bytes > target.bytes;
+  if (!narrows && !has_rounded_integer) return std::nullopt;
+  return format("the file's {} values", stored.name());
+}
+
+Shape read_npy(ByteSource source, const Reading& reading) {
+  return NpyReader(std::move(source), reading).read();
+}
 
 void write_npy(const MatrixView& matrix, support::OutputFile& file) {
   file.write(build_npy_header(

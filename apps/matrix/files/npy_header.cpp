@@ -1,8 +1,7 @@
 // A magic string, a version, a length, and then a Python dictionary.
 #include <algorithm>
 
-#include "elements.hpp"
-#include "matrix/npy.hpp"
+#include "formats.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -25,8 +24,7 @@ struct Preamble {
 Preamble parse_preamble(std::string_view bytes, const std::string& name) {
   const auto refusal = [&](std::string_view problem) { return InputError(name, 0, problem); };
   if (bytes.empty()) throw refusal("the file is empty");
-  if (bytes.starts_with("PK"))
-    throw refusal("this is an .npz archive: save one array with np.save");
+  if (bytes.starts_with("PK")) throw refusal("this is an .npz archive: name it .npz");
   if (!bytes.starts_with(npy_magic))
     throw refusal("not a NumPy file: it must start with \\x93NUMPY");
   if (bytes.size() < longest_preamble) throw refusal("the file ends within its header");
@@ -151,10 +149,26 @@ class DictionaryParser {
   NpyHeader header_;
 };
 
-void read_up_to(std::size_t size, support::InputFile& file, std::string& bytes) {
+template <class Source>
+void read_up_to(std::size_t size, Source& file, std::string& bytes) {
   const std::size_t before = bytes.size();
   bytes.resize(size);
   bytes.resize(before + file.read(std::span(bytes).subspan(before)));
+}
+
+template <class Source>
+NpyHeader read_header_from(Source& file, const std::string& name) {
+  std::string bytes;
+  read_up_to(longest_preamble, file, bytes);
+  read_up_to(parse_preamble(bytes, name).data_offset, file, bytes);
+  const NpyHeader header = parse_npy_header(bytes, name);
+
+  const auto size = file.size();
+  if (!size || *size == header.data_offset + header.data_bytes()) return header;
+  throw InputError(
+      name, 0,
+      format("the header promises {} x {} values of {} in {} bytes, but {} follow", header.rows,
+             header.columns, header.type.name(), header.data_bytes(), *size - header.data_offset));
 }
 
 }  // namespace
@@ -168,17 +182,11 @@ NpyHeader parse_npy_header(std::string_view bytes, const std::string& name) {
 }
 
 NpyHeader read_npy_header(support::InputFile& file, const std::string& name) {
-  std::string bytes;
-  read_up_to(longest_preamble, file, bytes);
-  read_up_to(parse_preamble(bytes, name).data_offset, file, bytes);
-  const NpyHeader header = parse_npy_header(bytes, name);
+  return read_header_from(file, name);
+}
 
-  const auto size = file.size();
-  if (!size || *size == header.data_offset + header.data_bytes()) return header;
-  throw InputError(
-      name, 0,
-      format("the header promises {} x {} values of {} in {} bytes, but {} follow", header.rows,
-             header.columns, header.type.name(), header.data_bytes(), *size - header.data_offset));
+NpyHeader read_npy_header(ByteSource& source, const std::string& name) {
+  return read_header_from(source, name);
 }
 
 std::string build_npy_header(const NpyHeader& header) {

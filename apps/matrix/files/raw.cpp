@@ -62,7 +62,7 @@ class RawReader {
       if (i == extents.size() || parse_value(cell->text, extents.at(i)) != NumberProblem::none) {
         reading_.fail(cell->place,
                       format("the first line must be the shape, as 'rows columns', but has '{}'; "
-                             "name a table without one .csv or .tsv",
+                             "name a table without one .csv, .tsv or .txt",
                              excerpt(cell->text)));
       }
     }

@@ -29,6 +29,19 @@ Reading::Reading(std::filesystem::path path, Elements& elements, const ReadOptio
       options_(options),
       most_elements_(options.limit_bytes / elements.type().bytes) {}
 
+std::string Reading::extension() const {
+  return support::extension_of(is_gzipped() ? path_.stem() : path_);
+}
+
+void Reading::append_rest(ByteSource& source, std::string& bytes) const {
+  // The bytes, and what they are converted to, are in memory together.
+  const std::size_t limit_bytes = host_memory_bytes() / 2;
+  if (source.append_rest(bytes, limit_bytes)) return;
+  fail({},
+       format("a file of this kind is read whole, and may not be larger than half the memory, {}",
+              support::human_bytes(limit_bytes)));
+}
+
 void Reading::fail(Place place, std::string_view problem) const {
   throw InputError(path_.string(), place.line, problem, place.column);
 }
@@ -52,6 +65,18 @@ void Reading::require_room(Shape shape, Place place) const {
 
 void Reading::stored_as(ElementType type) const {
   if (options_.digits != nullptr) options_.digits->observe(type);
+}
+
+void Reading::note_rounding(std::size_t line, std::string_view what) const {
+  const std::string where = line == 0 ? path_.string() : format("{}:{}", path_.string(), line);
+  matrix::note_rounding(options_, where, what, elements_.type());
+}
+
+void Reading::watch_digits(const Cell& cell, std::string_view number, float value) const {
+  const bool has_room = number.size() <= 6 && std::isnormal(value);  // a float keeps six digits
+  if (has_room || !drops_digits(number, value)) return;
+  watches_digits_ = false;
+  note_rounding(cell.place.line, format("values such as {}", support::excerpt(cell.text)));
 }
 
 void Reading::refuse(const Cell& cell, NumberProblem problem) const {

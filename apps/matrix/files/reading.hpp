@@ -1,5 +1,6 @@
 #pragma once
 
+#include "byte_source.hpp"
 #include "elements.hpp"
 #include "matrix/files.hpp"
 #include "text_reader.hpp"
@@ -13,6 +14,18 @@ class Reading {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] Elements& elements() const { return elements_; }
+  [[nodiscard]] const TableOptions& table_options() const { return options_.table; }
+
+  /// The extension that names the format: ".csv" for "a.CSV" and for "a.csv.gz".
+  [[nodiscard]] std::string extension() const;
+  [[nodiscard]] bool is_gzipped() const { return support::extension_of(path_) == ".gz"; }
+
+  [[nodiscard]] std::size_t decompressed_limit_bytes() const {
+    return options_.decompressed_limit_bytes;
+  }
+
+  /// Appends what is left of `source` to `bytes`, unless the memory cannot hold it.
+  void append_rest(ByteSource& source, std::string& bytes) const;
 
   [[noreturn]] void fail(Place place, std::string_view problem) const;
   void note(std::size_t line, std::string_view text) const;
@@ -27,6 +40,9 @@ class Reading {
   /// Says that the file holds values of this type exactly.
   void stored_as(ElementType type) const;
 
+  /// Notes that `what` is rounded to the elements' type. `line` is 0 in a binary file.
+  void note_rounding(std::size_t line, std::string_view what) const;
+
   /// Acts on the elements. The usual types are spared virtual calls, each of which costs as much
   /// as parsing a short number.
   template <class Action>
@@ -37,20 +53,32 @@ class Reading {
 
   /// `number` is the cell's text, with a point for a decimal comma.
   void append(const Cell& cell, std::string_view number) const {
-    accept(cell, number, visit([&](auto& elements) { return elements.append(number); }));
+    store(
+        cell, number, [&](auto& elements) { return elements.append(number); },
+        [&] { return floats_->last(); });
   }
   void put(std::size_t index, const Cell& cell) const {
-    accept(cell, cell.text,
-           visit([&](auto& elements) { return elements.parse(index, cell.text); }));
+    store(
+        cell, cell.text, [&](auto& elements) { return elements.parse(index, cell.text); },
+        [&] { return floats_->at(index); });
   }
 
   [[noreturn]] void refuse(const Cell& cell, NumberProblem problem) const;
 
  private:
-  void accept(const Cell& cell, std::string_view number, NumberProblem problem) const {
+  /// `parse` acts on the elements; if they are floats, `parsed` then gives the value.
+  template <class Parse, class Parsed>
+  void store(const Cell& cell, std::string_view number, Parse parse, Parsed parsed) const {
+    const NumberProblem problem = visit(parse);
     if (problem != NumberProblem::none) refuse(cell, problem);
+    if (!observes_numbers_) return;
     if (options_.digits != nullptr) options_.digits->observe(number);
+    // A float keeps any number of up to four characters.
+    if (watches_digits_ && number.size() > 4) watch_digits(cell, number, parsed());
   }
+
+  /// Notes the first number that has more digits than a float keeps.
+  void watch_digits(const Cell& cell, std::string_view number, float value) const;
 
   std::filesystem::path path_;
   Elements& elements_;
@@ -58,6 +86,8 @@ class Reading {
   ElementsOf<double>* doubles_ = dynamic_cast<ElementsOf<double>*>(&elements_);
   const ReadOptions& options_;
   std::size_t most_elements_;
+  mutable bool watches_digits_ = floats_ != nullptr;
+  bool observes_numbers_ = watches_digits_ || options_.digits != nullptr;
 };
 
 }  // namespace ptxrt::matrix

@@ -55,8 +55,9 @@ struct Evidence {
 };
 
 /// Titles and headers have punctuation of their own, so the lines with numbers count first.
-Evidence gather_evidence(TextReader sample) {
+Evidence gather_evidence(TextReader sample, std::size_t header_lines) {
   constexpr int enough_lines = 100;
+  while (header_lines != 0 && sample.next_line()) --header_lines;
   Evidence evidence;
   bool is_certain = false;
   bool saw_number = false;
@@ -72,13 +73,23 @@ Evidence gather_evidence(TextReader sample) {
   return evidence;
 }
 
-char separator_by(const Evidence& evidence) {
+/// In a table with decimal commas, they also separate if they touch a quoted cell, for which the
+/// outline has 0.0 or x, or if one word has two of them.
+bool commas_also_separate(std::string_view row) {
+  return std::ranges::any_of(support::split(row, ' '), [](std::string_view word) {
+    return contains(word, ",") && (!is_number(word) || word.ends_with(','));
+  });
+}
+
+char separator_by(const Evidence& evidence, bool has_decimal_commas) {
   const std::string_view row = support::trim(evidence.row);
   if (contains(row, ";")) return ';';
   const bool commas_are_padded = contains(row, ",\t") || contains(row, "\t,");
   if (contains(row, "\t") && !commas_are_padded) {
     return evidence.has_spaces ? TextReader::blanks : '\t';
   }
+  if (has_decimal_commas && !commas_also_separate(row))
+    return contains(row, " ") ? TextReader::blanks : ';';
   return contains(row, " ") && !contains(row, ",") ? TextReader::blanks : ',';
 }
 
@@ -98,16 +109,19 @@ char find_separator(TextReader& text, const Reading& reading) {
     text.next_line();
     return *declared;
   }
-  const Evidence evidence = gather_evidence(text.sample());
-  const char separator = separator_by(evidence);
+  const TableOptions& stated = reading.table_options();
+  const Evidence evidence = gather_evidence(text.sample(), stated.header_lines.value_or(0));
+  const char separator = separator_by(evidence, stated.decimal_mark == ',');
+  if (stated.decimal_mark) return separator;
 
   // libwb writes commas into .tsv files, but always with decimal points.
   const std::string_view row = support::trim(evidence.row);
-  if (separator == ',' && support::extension_of(reading.path()) == ".tsv" && is_number(row) &&
-      contains(row, ",") && !row.ends_with(',')) {
-    reading.fail({}, support::format("'{}' is two values, or one with a decimal comma: add a first "
-                                     "line 'sep=,' for two, or 'sep=;' for one",
-                                     support::excerpt(row)));
+  if (separator == ',' && (reading.extension() == ".tsv" || reading.extension() == ".txt") &&
+      is_number(row) && contains(row, ",") && !row.ends_with(',')) {
+    reading.fail({},
+                 support::format("'{}' is two values, or one with a decimal comma: give "
+                                 "--decimal-mark point for two, or --decimal-mark comma for one",
+                                 support::excerpt(row)));
   }
   return separator;
 }

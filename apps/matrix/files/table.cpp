@@ -1,10 +1,12 @@
 // CSV and TSV: a row on each line, and no shape.
+#include "cells.hpp"
 #include "decimal_mark.hpp"
 #include "formats.hpp"
 #include "headings.hpp"
 #include "separator.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
+#include "table_doubts.hpp"
 
 namespace ptxrt::matrix {
 namespace {
@@ -20,12 +22,13 @@ class TableReader {
   Shape read() {
     text_.separate_by(find_separator(text_, reading_));
     headings_.skip(text_, empty_rows_);
-    label_cells_ = headings_.has_index() ? 1 : 0;
+    label_cells_ = headings_.index_columns();
+    const TableDoubts doubts(text_.sample(), headings_, reading_);
     read_first_row();
     while (text_.next_line()) read_further_row();
 
     decimal_mark_.check(text_.separator());
-    question_counters();
+    doubts.raise(shape_);
     report(empty_rows_, "empty row");
     report(text_.comments(), "comment line");
     return shape_;
@@ -34,8 +37,12 @@ class TableReader {
  private:
   void read_first_row() {
     first_line_ = text_.place().line;
+    if (label_cells_ == 0) refuse_date(text_.sample());
     const std::size_t width = read_cells(std::numeric_limits<std::size_t>::max());
-    if (width <= label_cells_) reading_.fail(text_.place(), "the row has no values");
+    if (width <= label_cells_) {
+      reading_.fail(text_.place(), label_cells_ == 0 ? "the row has no values"
+                                                     : "the row has no values beside its index");
+    }
     headings_.confirm(width);
     shape_ = {1, width - label_cells_};
   }
@@ -44,8 +51,9 @@ class TableReader {
     const std::size_t width = read_cells(shape_.columns + label_cells_);
     if (width == 0) return empty_rows_.add(text_.place().line);
     if (width < shape_.columns + label_cells_) {
-      refuse_ragged(text_.place(),
-                    format("ends after {}", count_of(width - label_cells_, "value")));
+      refuse_ragged(
+          text_.place(),
+          format("ends after {}", count_of(width - std::min(width, label_cells_), "value")));
     }
     ++shape_.rows;
   }
@@ -65,6 +73,15 @@ class TableReader {
       width = i + 1;
     }
     return width;
+  }
+
+  /// Dates and times, which have digits and so are not taken for labels, often index the rows.
+  void refuse_date(TextReader row) const {
+    const Cell cell = *row.next_cell();
+    if (is_number(cell.text) || cell.text.find_first_of("-/:", 1) == std::string_view::npos) return;
+    reading_.fail(cell.place, format("'{}' is not a number; if the first column labels the rows, "
+                                     "give --index-columns 1",
+                                     support::excerpt(cell.text)));
   }
 
   void append(const Cell& cell) {
@@ -87,38 +104,15 @@ class TableReader {
   [[noreturn]] void refuse_ragged(Place place, std::string_view how) const {
     const bool may_be_one_column =
         text_.separator() == ',' && shape_.columns <= 2 && count_ - shape_.count() == 1;
-    reading_.fail(
-        place, format("the row {}, but line {} has {}{}", how, first_line_,
-                      count_of(shape_.columns, "value"),
-                      may_be_one_column ? " (for decimal commas, add a first line 'sep=;')" : ""));
-  }
-
-  /// Whether `length` values, `step` apart, are start, start + 1, and so on.
-  [[nodiscard]] bool counts(std::size_t length, std::size_t step, std::size_t start) const {
-    for (std::size_t i = 0; i < length; ++i) {
-      if (reading_.elements().get(i * step) != start + i) return false;
+    std::string advice;
+    if (may_be_one_column) {
+      advice = " (for decimal commas, give --decimal-mark comma)";
+    } else if (shape_.rows == 1 && count_ == 2 * shape_.columns && label_cells_ == 0) {
+      advice = format(" (for a header over an index, give --header-lines {} --index-columns 1)",
+                      headings_.count() + 1);
     }
-    return length > 1;
-  }
-
-  [[nodiscard]] bool second_row_has_fraction() const {
-    for (std::size_t i = shape_.columns; i < std::min(2 * shape_.columns, count_); ++i) {
-      const long double value = reading_.elements().get(i);
-      if (value != std::trunc(value)) return true;
-    }
-    return false;
-  }
-
-  /// Programs number rows and columns without marking them as labels.
-  void question_counters() const {
-    const auto [rows, columns] = shape_;
-    if (!headings_.has_index() && columns > 1 &&
-        (counts(rows, columns, 0) || counts(rows, columns, 1))) {
-      headings_.question_counting_column(columns);
-    }
-    if (counts(columns, 1, 0) && second_row_has_fraction()) {
-      reading_.note(first_line_, "the first row counts the columns, and was read as values");
-    }
+    reading_.fail(place, format("the row {}, but line {} has {}{}", how, first_line_,
+                                count_of(shape_.columns, "value"), advice));
   }
 
   void report(const SkippedLines& lines, std::string_view kind) const {

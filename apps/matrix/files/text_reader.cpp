@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ptxrt/error.hpp"
+#include "reading.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -31,12 +32,16 @@ bool is_banner(std::string_view line) {
   return start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket matrix");
 }
 
-TextReader::TextReader(const std::filesystem::path& path)
-    : name_(path.string()), file_(path), file_bytes_(file_->size()) {
+TextReader::TextReader(ByteSource source, const Reading& reading)
+    : name_(reading.path().string()), file_(std::move(source)), file_bytes_(file_->size()) {
   separate_by(blanks);
   read_piece();
-  if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
-    utf16_mark_ = buffer_.substr(0, 2);
+  if (support::is_utf16(buffer_)) {
+    // Converted whole, so that no character is cut at the end of a piece.
+    if (file_) reading.append_rest(*file_, buffer_);
+    file_.emplace(support::without_byte_order_mark(std::exchange(buffer_, {})));
+    file_bytes_ = file_->size();
+    read_piece();
   }
   buffer_ = support::without_byte_order_mark(std::move(buffer_));
   if (std::string_view(buffer_).substr(0, 64).find('\0') != std::string_view::npos) {
@@ -75,8 +80,7 @@ bool TextReader::may_hold(std::size_t cells) const {
 
 std::optional<double> TextReader::progress() const {
   if (!file_bytes_) return std::nullopt;
-  const std::size_t bytes = (dropped_ + position_) * (utf16_mark_.empty() ? 1 : 2);
-  return static_cast<double>(bytes) / static_cast<double>(*file_bytes_);
+  return static_cast<double>(dropped_ + position_) / static_cast<double>(*file_bytes_);
 }
 
 bool TextReader::read_piece() {
@@ -88,10 +92,6 @@ bool TextReader::read_piece() {
   buffer_.resize(kept + text_piece_bytes);
   const std::size_t count = file_->read(std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
-  if (!utf16_mark_.empty()) {
-    buffer_.replace(kept, count,
-                    support::without_byte_order_mark(utf16_mark_ + buffer_.substr(kept)));
-  }
   if (count < text_piece_bytes) file_.reset();
   return true;
 }
@@ -122,6 +122,15 @@ bool TextReader::next_line() {
     if ((first != '#' && first != '%') || !is_comment(rest_of_line())) return true;
     comments_.add(line_);
   }
+}
+
+std::vector<std::string> TextReader::leading_comments() {
+  std::vector<std::string> comments;
+  for (skip_padding(); is_comment(rest_of_line()); skip_padding()) {
+    comments.emplace_back(rest_of_line());
+    finish_line();
+  }
+  return comments;
 }
 
 /// Nothing, and no move, unless the quotes enclose a whole cell. They may enclose line ends too.

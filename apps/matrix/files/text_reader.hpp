@@ -1,14 +1,16 @@
 #pragma once
 
 #include <array>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "support/files.hpp"
+#include "byte_source.hpp"
 
 namespace ptxrt::matrix {
+
+class Reading;
 
 /// Both count from 1, and are 0 where there is none.
 struct Place {
@@ -42,7 +44,7 @@ class TextReader {
   /// The separator that stands for any run of spaces and tabs, and the one in force at first.
   static constexpr char blanks = ' ';
 
-  explicit TextReader(const std::filesystem::path& path);
+  TextReader(ByteSource source, const Reading& reading);
 
   /// A reader of the next 100 KB or so, to look ahead with.
   [[nodiscard]] TextReader sample();
@@ -55,6 +57,15 @@ class TextReader {
 
   /// Nothing at the end of the line. A separator there is not followed by an empty cell.
   std::optional<Cell> next_cell();
+
+  /// Whether the next cell opens with a double quote.
+  bool is_at_quote() {
+    skip_padding();
+    return buffer_[position_] == '"';
+  }
+
+  /// Moves past the comments at the start of the file, and returns them.
+  std::vector<std::string> leading_comments();
 
   /// As much of the rest of the line as is in the buffer.
   [[nodiscard]] std::string_view rest_of_line() const;
@@ -89,9 +100,8 @@ class TextReader {
   [[noreturn]] void refuse_long_cell() const;
 
   std::string name_;
-  std::optional<support::InputFile> file_;  ///< Nothing once it has all been read.
+  std::optional<ByteSource> file_;  ///< Nothing once it has all been read.
   std::optional<std::size_t> file_bytes_;
-  std::string utf16_mark_;
   std::array<Role, 256> roles_{};
   char separator_ = blanks;
 

@@ -34,6 +34,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The start of `text`, with anything unprintable escaped, for quoting in a message.
 std::string excerpt(std::string_view text, std::size_t most = 40);
 
+/// Whether `text` starts with the byte-order mark of UTF-16.
+bool is_utf16(std::string_view text);
+
 /// UTF-8 without a byte-order mark, from UTF-8 or from UTF-16 with a mark.
 std::string without_byte_order_mark(std::string text);
 

@@ -157,8 +157,16 @@ detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,
 
 bool Context::is_pinned(std::span<const std::byte> host) const {
   const auto address = reinterpret_cast<std::uintptr_t>(host.data());
-  return !host.empty() && is_reachable(*state_, address) &&
-         is_reachable(*state_, address + host.size() - 1);
+  const auto is_pinned_byte = [&](CUdeviceptr byte) {
+    if (!is_reachable(*state_, byte)) return false;
+    // Kernels reach device memory too. A driver that cannot tell the two apart is believed.
+    unsigned type = CU_MEMORYTYPE_HOST;
+    const CUresult result =
+        state_->try_call(&Table::pointer_attribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, byte);
+    if (result != CUDA_ERROR_NOT_SUPPORTED) state_->check(result, "asking about a pointer");
+    return type == CU_MEMORYTYPE_HOST;
+  };
+  return !host.empty() && is_pinned_byte(address) && is_pinned_byte(address + host.size() - 1);
 }
 
 void Context::require_owns(const detail::Region& region, std::string_view what) const {

@@ -11,3 +11,6 @@ with open("i8_fortran_version_3.npy", "wb") as file:
 np.save("f2_vector.npy", np.array([1.5, -65504, 2.0**-24, np.inf], "<f2"))
 np.save("u8_scalar.npy", np.array(2**64 - 1, "<u8"))
 np.save("bool_row.npy", np.array([[True, False]]))
+np.savez("stored.npz", a.astype("<f8"))
+np.savez_compressed("deflated.npz", weights=a.astype("<f8"))
+np.savez_compressed("two_arrays.npz", a, a)

@@ -41,12 +41,31 @@ void print_note(const std::string& note);
 /// The most memory that this process can have: the machine's, or its container's or its own limit.
 std::size_t host_memory_bytes();
 
+/// What the user has said of a table. Each member that is set replaces a guess.
+struct TableOptions {
+  std::optional<std::size_t> header_lines{};   ///< Blank lines and comments are not counted.
+  std::optional<std::size_t> index_columns{};  ///< The leading columns that label the rows.
+  std::optional<char> decimal_mark{};          ///< '.' or ','.
+};
+
 struct ReadOptions {
   Digits* digits = nullptr;  ///< Learns how the values were written.
   /// Hears what the user should know, such as "a.csv:1: skipped the header".
   std::function<void(const std::string&)> note = print_note;
-  std::size_t limit_bytes = host_memory_bytes();  ///< A larger matrix is refused.
+  std::size_t limit_bytes = host_memory_bytes();                 ///< A larger matrix is refused.
+  std::size_t decompressed_limit_bytes = std::size_t{1} << 30U;  ///< For .gz and .npz.
+  TableOptions table{};
+  /// Ends the note on values that are rounded to float: how the user can ask for double.
+  std::string_view how_to_keep_precision = "f64 keeps more digits";
 };
+
+/// Tells `options.note` that `what`, such as "the file's f64 values", is rounded to `type`. `where`
+/// is a file's name, with a line if one is known.
+void note_rounding(const ReadOptions& options, std::string_view where, std::string_view what,
+                   ElementType type);
+
+/// Whether `value`, which was parsed from `number`, differs from it in a digit that was written.
+bool drops_digits(std::string_view number, float value);
 
 /// Reads values of type T: float, double or an integer type. Throws an InputError that names the
 /// file, the line and the cause.

@@ -34,6 +34,11 @@ NpyHeader read_npy_header(support::InputFile& file, const std::string& name);
 /// The value that is stored at `element`. The result holds every element type exactly.
 long double decode_npy_element(const char* element, const NpyHeader& header);
 
+/// The subject of the note on rounding that reading `stored` as `target` calls for, if any. A
+/// narrower real type always does; integers do only if one has changed.
+std::optional<std::string> rounded_values(ElementType stored, ElementType target,
+                                          bool has_rounded_integer);
+
 /// All that precedes the data. Its size is the data's offset, whatever `header` says of that.
 std::string build_npy_header(const NpyHeader& header);
 
