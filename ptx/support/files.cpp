@@ -6,11 +6,11 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <mutex>
 #include <set>
 #include <system_error>
 
 #include "ptxrt/error.hpp"
+#include "support/fork.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -48,17 +48,17 @@ File open_copy_of(int descriptor) {
 }
 
 struct Temporaries {
-  std::mutex mutex;
+  Mutex mutex;
   std::set<fs::path> paths;
 };
 
 /// Never destroyed, since a signal may come while the program exits.
 Temporaries& temporaries() {
-  static auto* const all = new Temporaries;
-  return *all;
+  return singleton([] { return Temporaries(); });
 }
 
 void remove_temporary(const fs::path& path) {
+  if (forked_unsafely()) return;  // The parent will.
   const std::lock_guard lock(temporaries().mutex);
   std::error_code ignored;
   fs::remove_all(path, ignored);

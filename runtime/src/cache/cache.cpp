@@ -1,6 +1,7 @@
 #include "cache/store.hpp"
 #include "logging.hpp"
 #include "support/files.hpp"
+#include "support/fork.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -32,14 +33,13 @@ std::optional<std::size_t> parse_size(std::string_view text) {
 }
 
 struct DefaultCache {
-  std::mutex mutex;
+  support::Mutex mutex;
   std::optional<Cache> cache;
 };
 
 /// Never destroyed: a static object's destructor may still compile.
 DefaultCache& the_default() {
-  static auto* const only = new DefaultCache;
-  return *only;
+  return support::singleton([] { return DefaultCache(); });
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ class Store::Turn {
   }
 
  private:
+  support::ForkGuard making_;
   Store& store_;
   const std::string& name_;
 };

@@ -5,11 +5,11 @@
 #include <condition_variable>
 #include <functional>
 #include <list>
-#include <mutex>
 
 #include "access.hpp"
 #include "cache/entry.hpp"
 #include "cache/folder.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::cache {
 
@@ -59,12 +59,12 @@ class Store {
   std::atomic<std::size_t> misses_ = 0;
   std::atomic<bool> warned_ = false;
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::list<Remembered> recent_;  ///< Most recently used first.
   std::map<std::string, std::list<Remembered>::iterator> remembered_;
   std::size_t memory_bytes_ = 0;
   std::set<std::string> being_made_;
-  std::condition_variable made_;
+  std::condition_variable_any made_;
 };
 
 inline Store& store_of(const Cache& cache) { return *detail::Access::state(cache); }

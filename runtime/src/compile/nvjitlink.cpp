@@ -73,8 +73,7 @@ class NvJitLink {
 };
 
 const NvJitLink& nvjitlink() {
-  static const auto* const opened = new NvJitLink;
-  return *opened;
+  return support::singleton([] { return NvJitLink(); });
 }
 
 struct LinkerDestroyer {
@@ -106,9 +105,10 @@ class LogTail {
 
 detail::Tool& detail::nvjitlink_tool() {
   // A cache may hold a description of revision 0, which took 12.1 and 12.2 for 12.0.
-  static auto* const tool = new Tool(
-      find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 1);
-  return *tool;
+  return support::singleton([] {
+    return Tool(
+        find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 1);
+  });
 }
 
 const CompilerInfo& nvjitlink_info() { return detail::nvjitlink_tool().info(default_cache()); }

@@ -81,8 +81,7 @@ class Nvrtc {
 };
 
 const Nvrtc& nvrtc() {
-  static const auto* const opened = new Nvrtc;
-  return *opened;
+  return support::singleton([] { return Nvrtc(); });
 }
 
 struct ProgramDestroyer {
@@ -107,8 +106,8 @@ Program create_program(const detail::NvrtcJob& job) {
 }  // namespace
 
 detail::Tool& detail::nvrtc_tool() {
-  static auto* const tool = new Tool(find_toolkit_library("nvrtc"), [] { return nvrtc().info; });
-  return *tool;
+  return support::singleton(
+      [] { return Tool(find_toolkit_library("nvrtc"), [] { return nvrtc().info; }); });
 }
 
 const CompilerInfo& nvrtc_info() { return detail::nvrtc_tool().info(default_cache()); }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cache/dependencies.hpp"
+#include "support/fork.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt::detail {
@@ -31,7 +32,7 @@ bool asks_for_pch(const std::vector<std::string>& flags) {
 }
 
 std::optional<HeadersRead> headers_safe_to_precompile(const NvrtcJob& job, const Source& source) {
-  static const cache::Checkpoint first_use;
+  const auto& first_use = support::singleton([] { return cache::Checkpoint(); });
   // A named file may hold anything, and the answer of __has_include would be kept too.
   if (std::ranges::any_of(job.flags, names_pch_file) ||
       support::contains(job.text, "__has_include")) {

@@ -28,8 +28,7 @@ CompilerInfo describe_ptxas() {
 }  // namespace
 
 detail::Tool& detail::ptxas_tool() {
-  static auto* const tool = new Tool(find_toolkit_program("ptxas"), describe_ptxas);
-  return *tool;
+  return support::singleton([] { return Tool(find_toolkit_program("ptxas"), describe_ptxas); });
 }
 
 const CompilerInfo& ptxas_info() { return detail::ptxas_tool().info(default_cache()); }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 
 #include "cache/entry.hpp"
 #include "ptxrt/compile.hpp"
+#include "support/fork.hpp"
 
 namespace ptxrt::detail {
 
@@ -45,7 +45,7 @@ class Tool {
   cache::Digest build_;
   cache::Key key_;
   CompilerInfo (*ask_)();
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::optional<CompilerInfo> info_;
 };
 

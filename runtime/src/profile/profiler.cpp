@@ -19,7 +19,9 @@ Profiler::Profiler(const Context& context)
   detail::Access::state(context_)->set_recorder(recorder_);
 }
 
-Profiler::~Profiler() { detail::Access::state(context_)->set_recorder(nullptr); }
+Profiler::~Profiler() {
+  if (!support::forked_unsafely()) detail::Access::state(context_)->set_recorder(nullptr);
+}
 
 Profiler::Phase Profiler::phase(std::string_view name) const {
   return Phase(std::make_shared<detail::Recorder::Span>(recorder_, Work{Work::phase, name}));

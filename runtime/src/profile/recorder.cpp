@@ -42,6 +42,7 @@ Recorder::Span::Span(std::shared_ptr<Recorder> recorder, const Work& work, CUstr
 }
 
 Recorder::Span::~Span() {
+  if (support::forked_unsafely()) return;
   if (!events_.empty()) recorder_->record(events_.back(), record_.stream);
   PTXRT_NVTX(nvtxRangePop());
   record_.host.length_ms = recorder_->clock_.elapsed_ms() - record_.host.start_ms;

@@ -5,10 +5,10 @@
 
 #include <deque>
 #include <map>
-#include <mutex>
 #include <thread>
 
 #include "ptxrt/context.hpp"
+#include "support/fork.hpp"
 #include "support/stopwatch.hpp"
 
 namespace ptxrt::detail {
@@ -83,7 +83,7 @@ class Recorder {
   Event origin_;
   support::Stopwatch clock_;
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::vector<RecordedWork> recorded_;
   std::deque<Pending> pending_;
   std::vector<Event> spare_;

@@ -8,6 +8,7 @@
 #include "host/variants.hpp"
 #include "per_column_kernels.hpp"
 #include "single_block_kernels.hpp"
+#include "support/fork.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::potrf {
@@ -58,6 +59,7 @@ std::vector<Variant> allowed_variants(const Job& job, const CholeskyOptions& opt
 
 const Bundle& all_variants() {
   using namespace embedded;
+  const support::ForkGuard merging;
   static const Bundle& all =
       dense::merged("cholesky", {BlockedSplitKernels::bundle(), BlockedMmaKernels::bundle(),
                                  BlockedFmaKernels::bundle(), PerColumnKernels::bundle(),

@@ -10,6 +10,7 @@
 #include "naive_kernels.hpp"
 #include "resident_kernels.hpp"
 #include "split_kernels.hpp"
+#include "support/fork.hpp"
 #include "thin_kernels.hpp"
 #include "tiled_kernels.hpp"
 
@@ -41,6 +42,7 @@ const Kind& kind_of(const Variant& variant) {
 
 const Bundle& all_variants() {
   using namespace embedded;
+  const support::ForkGuard merging;
   static const Bundle& all = dense::merged(
       "matmul", {SplitKernels::bundle(), ResidentKernels::bundle(), FedMmaKernels::bundle(),
                  FedFmaKernels::bundle(), MmaKernels::bundle(), FmaKernels::bundle(),
