@@ -20,6 +20,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/Targets.cmake)
+include(cmake/Layers.cmake)
 include(cmake/Toolkit.cmake)
 include(cmake/Embed.cmake)
 find_package(Threads REQUIRED)

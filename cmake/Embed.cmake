@@ -43,6 +43,10 @@ function(ptxrt_add_kernels target)
       DEPFILE "${output}.d"
       COMMENT "Embedding the kernels of ${stem}"
       VERBATIM)
+    # With a target of its own, the command does not wait for the libraries that `target` links.
+    string(MAKE_C_IDENTIFIER "${stem}" identifier)
+    add_custom_target(${target}_embed_${identifier} DEPENDS "${output}.hpp" "${output}.cpp")
+    add_dependencies(${target} ${target}_embed_${identifier})
     target_sources(${target} PRIVATE "${output}.hpp" "${output}.cpp")
     set_source_files_properties("${output}.cpp" TARGET_DIRECTORY ${target}
       PROPERTIES COMPILE_OPTIONS -w)

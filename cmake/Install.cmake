@@ -10,7 +10,8 @@ install(TARGETS ptxrt_ptx ptxrt_runtime ptxrt_kernels ptxrt-embed EXPORT ptxrt
 if(TARGET ptxrt)
   install(TARGETS ptxrt)
 endif()
-install(DIRECTORY ptx/include/ runtime/include/ kernels/include/ TYPE INCLUDE)
+get_property(layer_headers GLOBAL PROPERTY PTXRT_LAYER_HEADERS)
+install(DIRECTORY ${layer_headers} kernels/include/ TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 
 install(EXPORT ptxrt NAMESPACE ptxrt:: FILE ptxrtTargets.cmake DESTINATION ${package_dir})

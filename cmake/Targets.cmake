@@ -1,6 +1,7 @@
 # How the project's own targets are built.
 
-function(ptxrt_configure target)
+# The language, warnings and unity build of every target.
+function(ptxrt_set_compile_rules target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
@@ -22,7 +23,6 @@ function(ptxrt_configure target)
       -fsanitize=${PTXRT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PUBLIC -fsanitize=${PTXRT_SANITIZE})
   endif()
-  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:ptxrt_support>)
 
   # Most of a small file's compile time goes on the headers that all files share. So a target's
   # sources are compiled as one, and their private names must differ.
@@ -32,6 +32,13 @@ function(ptxrt_configure target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP all)
+endfunction()
+
+# For targets outside ptx/ and runtime/, which may all include "support/*.hpp".
+function(ptxrt_configure target)
+  ptxrt_set_compile_rules(${target})
+  target_link_libraries(${target} PRIVATE
+    $<BUILD_INTERFACE:ptxrt_base_internal> $<BUILD_INTERFACE:ptxrt_support_internal>)
 endfunction()
 
 # Builds a target with less optimisation than its build type asks for: -O0 or -O1. That halves the

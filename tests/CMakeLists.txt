@@ -47,33 +47,34 @@ ptxrt_tests(ptx_tests SOURCES
   LIBRARIES ptxrt_fuzz_readers)
 
 ptxrt_tests(runtime_tests SOURCES
-  runtime/bind_test.cpp
-  runtime/context_test.cpp
-  runtime/driver_test.cpp
-  runtime/fork_test.cpp
-  runtime/cache/key_test.cpp
-  runtime/cache/store_test.cpp
-  runtime/compile/compile_test.cpp
-  runtime/compile/headers_test.cpp
-  runtime/compile/link_test.cpp
+  runtime/core/context_test.cpp
+  runtime/core/driver_test.cpp
+  runtime/core/fork_test.cpp
+  runtime/core/launch/argument_test.cpp
+  runtime/core/launch/features_test.cpp
+  runtime/core/launch/graph_test.cpp
+  runtime/core/launch/guest_test.cpp
+  runtime/core/launch/launch_test.cpp
+  runtime/core/load/image_test.cpp
+  runtime/core/load/load_test.cpp
+  runtime/core/memory/buffer_test.cpp
+  runtime/core/memory/release_test.cpp
+  runtime/core/profile/profiler_test.cpp
   runtime/emulator/execution_test.cpp
   runtime/emulator/fault_test.cpp
   runtime/emulator/instruction_test.cpp
   runtime/emulator/sanitizer_test.cpp
-  runtime/inspect/inspect_test.cpp
-  runtime/launch/argument_test.cpp
-  runtime/launch/features_test.cpp
-  runtime/launch/graph_test.cpp
-  runtime/launch/guest_test.cpp
-  runtime/launch/launch_test.cpp
-  runtime/load/image_test.cpp
-  runtime/load/load_test.cpp
-  runtime/memory/buffer_test.cpp
-  runtime/memory/release_test.cpp
-  runtime/profile/profiler_test.cpp
   runtime/select/family_test.cpp
   runtime/select/tuner_test.cpp
+  runtime/toolchain/bind_test.cpp
+  runtime/toolchain/cache/key_test.cpp
+  runtime/toolchain/cache/store_test.cpp
+  runtime/toolchain/compile/compile_test.cpp
+  runtime/toolchain/compile/headers_test.cpp
+  runtime/toolchain/compile/link_test.cpp
+  runtime/toolchain/inspect/inspect_test.cpp
   LIBRARIES ptxrt_internals ptxrt_allocation_counter nlohmann_json::nlohmann_json)
+target_include_directories(runtime_tests PRIVATE ../runtime/core/src ../runtime/toolchain/src)
 
 ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_internals)
 

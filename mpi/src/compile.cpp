@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compile/target.hpp"
 #include "compile/tool.hpp"
+#include "core/device_target.hpp"
 #include "messages.hpp"
 #include "ptxrt/mpi/ranks.hpp"
 

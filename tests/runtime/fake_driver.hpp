@@ -4,7 +4,8 @@
 #include <cstring>
 #include <deque>
 
-#include "device_state.hpp"
+#include "core/device_state.hpp"
+#include "core/installed_driver.hpp"
 #include "emulator/emulator.hpp"
 
 namespace ptxrt::test {

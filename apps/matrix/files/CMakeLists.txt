@@ -22,4 +22,4 @@ add_library(ptxrt_matrix_files STATIC
   text_writers.cpp)
 ptxrt_configure(ptxrt_matrix_files)
 target_include_directories(ptxrt_matrix_files PUBLIC ../include)
-target_link_libraries(ptxrt_matrix_files PUBLIC ptxrt::ptx PRIVATE ZLIB::ZLIB)
+target_link_libraries(ptxrt_matrix_files PUBLIC ptxrt::runtime PRIVATE ZLIB::ZLIB)

@@ -1,6 +1,6 @@
-#include <algorithm>
+#include "ptxrt/device_limits.hpp"
 
-#include "ptxrt/device.hpp"
+#include <algorithm>
 
 namespace ptxrt {
 namespace {

@@ -82,6 +82,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string indented_lines(std::string_view text) {
+  std::string indented;
+  while (!text.empty()) {
+    const auto line = take_until(text, '\n');
+    if (!trim(line).empty()) indented.append("\n  ").append(line);
+  }
+  return indented;
+}
+
 std::string excerpt(std::string_view text, std::size_t most) {
   std::string shown;
   for (const char c : text.substr(0, most)) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "ptxrt/ptx/compatibility.hpp"
 #include "support/fork.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -157,12 +156,6 @@ void throw_result(const Table& table, CUresult result, std::string_view action) 
   throw DriverError(
       kind_of(result),
       format("{}: {}{}", headline, describe(table, result), logged_details(table, result)), result);
-}
-
-void throw_too_old(Version driver, std::string_view what, Version since) {
-  throw Error(ErrorKind::unsupported,
-              format("{} needs a driver for {} or later, but this one is for {}", what,
-                     ptx::describe_driver(since), ptx::describe_driver(driver)));
 }
 
 }  // namespace driver

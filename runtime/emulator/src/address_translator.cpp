@@ -1,9 +1,9 @@
-#include "emulator/reach.hpp"
+#include "address_translator.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

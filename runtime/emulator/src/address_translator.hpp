@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/shared_memory.hpp"
+#include "shared_memory.hpp"
 
 namespace ptxrt::emulator {
 

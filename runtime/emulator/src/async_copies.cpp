@@ -1,8 +1,8 @@
-#include "emulator/async_copies.hpp"
+#include "async_copies.hpp"
 
 #include <algorithm>
 
-#include "emulator/sanitizer.hpp"
+#include "sanitizer.hpp"
 
 namespace ptxrt::emulator {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "emulator/reach.hpp"
+#include "address_translator.hpp"
 
 namespace ptxrt::emulator {
 

@@ -1,8 +1,8 @@
-#include "emulator/block.hpp"
+#include "block.hpp"
 
 #include <algorithm>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "emulator/warp.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 

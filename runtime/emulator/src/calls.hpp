@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "emulator/machine.hpp"
+#include "machine.hpp"
 
 namespace ptxrt::emulator {
 

@@ -1,13 +1,13 @@
-#include "emulator/decoder.hpp"
+#include "decoder.hpp"
 
 #include <algorithm>
 
-#include "emulator/arithmetic/arithmetic.hpp"
-#include "emulator/special_registers.hpp"
-#include "emulator/warp.hpp"
+#include "arithmetic/arithmetic.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/names.hpp"
+#include "special_registers.hpp"
 #include "support/format.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 namespace {

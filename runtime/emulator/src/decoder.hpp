@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "emulator/scopes.hpp"
+#include "scopes.hpp"
 
 namespace ptxrt::emulator {
 

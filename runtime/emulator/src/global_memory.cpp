@@ -1,4 +1,4 @@
-#include "emulator/memory.hpp"
+#include "global_memory.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

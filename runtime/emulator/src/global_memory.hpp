@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "emulator/addresses.hpp"
+#include "addresses.hpp"
 
 namespace ptxrt::emulator {
 

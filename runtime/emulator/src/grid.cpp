@@ -5,8 +5,8 @@
 #include <thread>
 #include <utility>
 
-#include "emulator/block.hpp"
-#include "emulator/failure.hpp"
+#include "block.hpp"
+#include "failure.hpp"
 #include "ptxrt/names.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "emulator/emulator.hpp"
-#include "emulator/memory.hpp"
-#include "emulator/module.hpp"
+#include "global_memory.hpp"
+#include "module.hpp"
 
 namespace ptxrt::emulator {
 

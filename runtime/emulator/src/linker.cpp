@@ -1,10 +1,10 @@
-#include "emulator/linker.hpp"
+#include "linker.hpp"
 
 #include <cstring>
 
-#include "emulator/system_calls.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
+#include "system_calls.hpp"
 
 namespace ptxrt::emulator {
 namespace {

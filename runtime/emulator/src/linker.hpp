@@ -5,8 +5,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "emulator/memory.hpp"
-#include "emulator/program.hpp"
+#include "global_memory.hpp"
+#include "program.hpp"
 #include "ptxrt/ptx/body.hpp"
 
 namespace ptxrt::emulator {

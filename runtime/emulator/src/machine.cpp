@@ -1,4 +1,4 @@
-#include "emulator/machine.hpp"
+#include "machine.hpp"
 
 #include <algorithm>
 #include <deque>

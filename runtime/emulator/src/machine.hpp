@@ -3,8 +3,8 @@
 #include <chrono>
 #include <list>
 
-#include "emulator/failure.hpp"
-#include "emulator/launch.hpp"
+#include "failure.hpp"
+#include "launch.hpp"
 #include "support/fork.hpp"
 
 namespace ptxrt::emulator {

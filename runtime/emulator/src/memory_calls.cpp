@@ -2,7 +2,7 @@
 #include <bit>
 #include <cstring>
 
-#include "emulator/calls.hpp"
+#include "calls.hpp"
 
 namespace ptxrt::emulator {
 namespace {

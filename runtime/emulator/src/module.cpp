@@ -1,10 +1,10 @@
-#include "emulator/module.hpp"
+#include "module.hpp"
 
 #include <algorithm>
 
-#include "emulator/decoder.hpp"
-#include "emulator/failure.hpp"
-#include "emulator/reach.hpp"
+#include "address_translator.hpp"
+#include "decoder.hpp"
+#include "failure.hpp"
 #include "ptxrt/binary.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/ptx/compatibility.hpp"

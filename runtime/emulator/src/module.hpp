@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "emulator/emulator.hpp"
-#include "emulator/linker.hpp"
+#include "linker.hpp"
 
 namespace ptxrt::emulator {
 

@@ -1,4 +1,4 @@
-#include "emulator/paths.hpp"
+#include "path_scheduler.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "emulator/program.hpp"
+#include "program.hpp"
 
 namespace ptxrt::emulator {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "emulator/addresses.hpp"
+#include "addresses.hpp"
 #include "ptxrt/ptx/body.hpp"
 
 namespace ptxrt::emulator {

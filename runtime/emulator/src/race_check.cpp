@@ -1,8 +1,8 @@
-#include "emulator/race_check.hpp"
+#include "race_check.hpp"
 
 #include <algorithm>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

@@ -2,7 +2,7 @@
 // by what each thread knows to be past, so it finds a race whichever access happened to come first.
 #pragma once
 
-#include "emulator/reach.hpp"
+#include "address_translator.hpp"
 
 namespace ptxrt::emulator {
 

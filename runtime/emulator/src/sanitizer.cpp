@@ -1,9 +1,9 @@
-#include "emulator/sanitizer.hpp"
+#include "sanitizer.hpp"
 
 #include <algorithm>
 #include <atomic>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

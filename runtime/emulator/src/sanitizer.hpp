@@ -2,7 +2,7 @@
 // RaceCheck::Access.
 #pragma once
 
-#include "emulator/warp.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 

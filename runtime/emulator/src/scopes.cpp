@@ -1,4 +1,4 @@
-#include "emulator/scopes.hpp"
+#include "scopes.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/linker.hpp"
+#include "linker.hpp"
 
 namespace ptxrt::emulator {
 

@@ -1,8 +1,8 @@
-#include "emulator/shared_memory.hpp"
+#include "shared_memory.hpp"
 
 #include <algorithm>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

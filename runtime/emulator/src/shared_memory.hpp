@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/launch.hpp"
+#include "launch.hpp"
 
 namespace ptxrt::emulator {
 

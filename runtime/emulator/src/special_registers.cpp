@@ -1,9 +1,9 @@
-#include "emulator/special_registers.hpp"
+#include "special_registers.hpp"
 
 #include <algorithm>
 #include <chrono>
 
-#include "emulator/warp.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/decoder.hpp"
+#include "decoder.hpp"
 
 namespace ptxrt::emulator {
 

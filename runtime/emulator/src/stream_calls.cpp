@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <map>
 
-#include "emulator/calls.hpp"
+#include "calls.hpp"
 
 namespace ptxrt::emulator {
 namespace {

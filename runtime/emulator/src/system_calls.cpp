@@ -1,14 +1,14 @@
-#include "emulator/system_calls.hpp"
+#include "system_calls.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
 
-#include "emulator/failure.hpp"
-#include "emulator/warp.hpp"
+#include "failure.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "emulator/program.hpp"
+#include "program.hpp"
 
 namespace ptxrt::emulator {
 

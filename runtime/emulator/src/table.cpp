@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "emulator/calls.hpp"
+#include "calls.hpp"
+#include "driver/limits.hpp"
 #include "support/stopwatch.hpp"
 
 namespace ptxrt::emulator {

@@ -1,9 +1,9 @@
-#include "emulator/warp.hpp"
+#include "warp.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "emulator/failure.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "emulator/async_copies.hpp"
-#include "emulator/paths.hpp"
-#include "emulator/race_check.hpp"
+#include "async_copies.hpp"
+#include "path_scheduler.hpp"
+#include "race_check.hpp"
 
 namespace ptxrt::emulator {
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "emulator/failure.hpp"
-#include "emulator/warp.hpp"
+#include "failure.hpp"
 #include "support/format.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "launch/shape_check.hpp"
+#include "core/launch_limits.hpp"
+#include "family_state.hpp"
 #include "ptxrt/occupancy.hpp"
-#include "select/family_state.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {

@@ -1,5 +1,5 @@
-#include "logging.hpp"
-#include "select/family_state.hpp"
+#include "family_state.hpp"
+#include "support/logging.hpp"
 
 namespace ptxrt {
 namespace detail {
@@ -22,9 +22,9 @@ Selection FamilyState::answer(const Question& question) {
   reading.unlock();
 
   auto [index, how, reason] = choose_member(members_, question, winners);
-  if (logs_at(LogLevel::debug)) {
-    log(LogLevel::debug, "{} for {}: {}: {}", name, to_string(problem),
-        to_string(members_.variant(index)), reason);
+  if (support::logs_at(LogLevel::debug)) {
+    support::log(LogLevel::debug, "{} for {}: {}: {}", name, to_string(problem),
+                 to_string(members_.variant(index)), reason);
   }
   Selection selection = select(index, problem, how, std::move(reason));
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "select/members.hpp"
 #include "support/fork.hpp"
+#include "variant_set.hpp"
 
 namespace ptxrt::detail {
 

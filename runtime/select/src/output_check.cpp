@@ -1,4 +1,4 @@
-#include "select/output_check.hpp"
+#include "output_check.hpp"
 
 #include <algorithm>
 #include <cmath>

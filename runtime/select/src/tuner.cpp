@@ -6,8 +6,8 @@
 #include <random>
 #include <thread>
 
-#include "select/family_state.hpp"
-#include "select/output_check.hpp"
+#include "family_state.hpp"
+#include "output_check.hpp"
 #include "support/format.hpp"
 #include "support/stopwatch.hpp"
 

@@ -1,10 +1,9 @@
-#include "select/members.hpp"
+#include "variant_set.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "compile/target.hpp"
-#include "launch/shape_check.hpp"
+#include "core/launch_limits.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 

@@ -1,4 +1,4 @@
-#include "cache/file_lock.hpp"
+#include "support/file_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-namespace ptxrt::cache {
+namespace ptxrt::support {
 namespace {
 
 bool is_still_named(const Descriptor& file, const std::filesystem::path& path) {
@@ -20,17 +20,6 @@ bool is_still_named(const Descriptor& file, const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  std::swap(number_, other.number_);
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
 
 FileLock::FileLock(std::filesystem::path path, std::chrono::milliseconds patience)
     : path_(std::move(path)) {
@@ -53,4 +42,4 @@ FileLock::~FileLock() {
   if (held_.get() >= 0) unlink(path_.c_str());
 }
 
-}  // namespace ptxrt::cache
+}  // namespace ptxrt::support

@@ -1,6 +1,5 @@
 // spdlog is compiled into this file alone, under a name of its own, so that it cannot meet a
 // different version that the host program uses.
-#define FMT_HEADER_ONLY 1
 #define spdlog ptxrt_spdlog  // NOLINT(readability-identifier-naming)
 
 #include <spdlog/logger.h>
@@ -8,9 +7,9 @@
 #include <spdlog/sinks/dist_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
-#include "logging.hpp"
 #include "support/files.hpp"
 #include "support/fork.hpp"
+#include "support/logging.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -70,9 +69,9 @@ void set_log_sink(LogSink sink) {
   log.outlet->set_sinks({sink ? std::make_shared<CallbackSink>(std::move(sink)) : log.terminal});
 }
 
-bool detail::logs_at(LogLevel level) { return the_log().logger.should_log(to_spdlog(level)); }
+bool support::logs_at(LogLevel level) { return the_log().logger.should_log(to_spdlog(level)); }
 
-void detail::write_log(LogLevel level, std::string_view message) {
+void support::write_log(LogLevel level, std::string_view message) {
   the_log().logger.log(to_spdlog(level), spdlog::string_view_t(message.data(), message.size()));
 }
 

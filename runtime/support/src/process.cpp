@@ -1,4 +1,4 @@
-#include "compile/process.hpp"
+#include "support/process.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -13,7 +13,7 @@
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 
-namespace ptxrt::detail {
+namespace ptxrt::support {
 namespace {
 
 /// What a child needs between vfork() and exec, where it may only make system calls.
@@ -74,15 +74,14 @@ std::string run_program(const std::filesystem::path& program, std::vector<std::s
   int status = 0;
   while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   if (const int error = setup.exec_error; error != 0) {
-    throw Error(ErrorKind::no_compiler, support::format("cannot run {}: {}", program.string(),
-                                                        std::generic_category().message(error)));
+    throw Error(ErrorKind::no_compiler, format("cannot run {}: {}", program.string(),
+                                               std::generic_category().message(error)));
   }
   if (WIFSIGNALED(status)) {
-    throw Error(ErrorKind::no_compiler,
-                support::format("{} died of signal {}: {}", program.string(), WTERMSIG(status),
-                                strsignal(WTERMSIG(status))));
+    throw Error(ErrorKind::no_compiler, format("{} died of signal {}: {}", program.string(),
+                                               WTERMSIG(status), strsignal(WTERMSIG(status))));
   }
   return log.read();
 }
 
-}  // namespace ptxrt::detail
+}  // namespace ptxrt::support

@@ -4,9 +4,9 @@
 #include <functional>
 #include <iostream>
 
-#include "ptxrt/bind.hpp"
-#include "ptxrt/inspect.hpp"
-#include "ptxrt/link.hpp"
+#include "ptxrt/toolchain/bind.hpp"
+#include "ptxrt/toolchain/inspect.hpp"
+#include "ptxrt/toolchain/link.hpp"
 #include "ptxrt/variant.hpp"
 
 namespace ptxrt::embed {

@@ -5,8 +5,8 @@
 #include <iostream>
 
 #include "images.hpp"
-#include "ptxrt/bind.hpp"
-#include "ptxrt/inspect.hpp"
+#include "ptxrt/toolchain/bind.hpp"
+#include "ptxrt/toolchain/inspect.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"

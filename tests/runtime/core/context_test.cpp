@@ -1,7 +1,7 @@
 #include <thread>
 
 #include "common/devices.hpp"
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 
 namespace ptxrt::test {
 namespace {

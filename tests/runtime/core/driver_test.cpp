@@ -228,7 +228,7 @@ TEST(Driver, TheRuntimesPartOfALaunchAllocatesNothing) {
 
 TEST(Driver, EachWayOfNotStartingIsExplained) {
   driver::Table table = emulator::table();
-  const auto refusal = [&] { return message_of([&] { driver::initialise(table); }); };
+  const auto refusal = [&] { return message_of([&] { detail::initialise_driver(table); }); };
   set_version<11080>(table);
   EXPECT_THAT(refusal(), HasSubstr("is for CUDA 11.8 (r520), but ptxrt needs one for CUDA 12.0"));
   table.init.function = [](unsigned) { return CUDA_ERROR_STUB_LIBRARY; };

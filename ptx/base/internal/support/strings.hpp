@@ -31,6 +31,9 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// Each line of `text` that is not blank, after a newline and two spaces: details under a headline.
+std::string indented_lines(std::string_view text);
+
 /// The start of `text`, with anything unprintable escaped, for quoting in a message.
 std::string excerpt(std::string_view text, std::size_t most = 40);
 

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "ptxrt/arch.hpp"
+#include "ptxrt/device_limits.hpp"
+#include "ptxrt/emulator_options.hpp"
 #include "ptxrt/native.hpp"
 #include "ptxrt/version.hpp"
 
@@ -17,26 +19,6 @@ namespace ptxrt {
 namespace detail {
 struct DeviceState;
 }
-
-/// What bounds a launch, and how many blocks fit on a multiprocessor (SM).
-struct DeviceLimits {
-  std::size_t threads_per_block = 1024;
-  std::array<std::size_t, 3> block{1024, 1024, 64};
-  std::array<std::size_t, 3> grid{2147483647, 65535, 65535};
-  std::size_t registers_per_block = 65536;
-  std::size_t shared_bytes_per_block = 49152;  ///< Without opting in.
-  std::size_t shared_bytes_opt_in = 49152;     ///< The most that a block can have.
-  std::size_t shared_bytes_reserved = 0;       ///< Kept by the system for each block.
-  std::size_t threads_per_sm = 0;
-  std::size_t blocks_per_sm = 0;
-  std::size_t registers_per_sm = 65536;
-  std::size_t shared_bytes_per_sm = 0;
-
-  /// The published limits of an architecture from sm_50 on; nothing for one that is not known.
-  static std::optional<DeviceLimits> of(Arch arch);
-
-  bool operator==(const DeviceLimits&) const = default;
-};
 
 struct DeviceProperties {
   std::string name{};
@@ -64,24 +46,6 @@ enum class Feature {
 
 /// The enumerator's name.
 std::string_view to_string(Feature feature);
-
-struct EmulatorOptions {
-  Arch arch = 80;
-  std::optional<Version> driver{};  ///< The driver whose rules it applies; by default the newest.
-
-  /// Also stop at reads of uninitialised memory and at races in shared memory. By default as
-  /// PTXRT_EMULATOR_SANITIZE says, else off.
-  std::optional<bool> sanitize{};
-
-  /// How many instructions the warps of one block may run in all; 0 for any number. By default
-  /// PTXRT_EMULATOR_BUDGET, else 10^9.
-  std::optional<std::uint64_t> instruction_budget{};
-
-  /// Host threads that run blocks. By default PTXRT_EMULATOR_THREADS, else one for each core.
-  std::optional<std::size_t> threads{};
-
-  bool operator==(const EmulatorOptions&) const = default;
-};
 
 /// A GPU or the emulator. Cheap to copy, and holds nothing on the device.
 class Device {

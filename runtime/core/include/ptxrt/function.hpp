@@ -10,6 +10,7 @@
 #include <string>
 
 #include "ptxrt/argument.hpp"
+#include "ptxrt/ceil_div.hpp"
 #include "ptxrt/compiler_log.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/signature.hpp"
@@ -41,11 +42,6 @@ struct Dim3 {
 
 /// "16 x 16 x 1".
 std::string to_string(const Dim3& extent);
-
-/// How many groups of `group` it takes to cover `count`.
-constexpr std::size_t ceil_div(std::size_t count, std::size_t group) {
-  return count / group + (count % group != 0 ? 1 : 0);
-}
 
 struct LaunchConfig {
   Dim3 grid{};

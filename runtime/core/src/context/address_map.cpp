@@ -1,4 +1,4 @@
-#include "memory/address_map.hpp"
+#include "context/address_map.hpp"
 
 namespace ptxrt::detail {
 

@@ -1,4 +1,4 @@
-#include "launch/captures.hpp"
+#include "context/captures.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "ptxrt/context.hpp"
 
-#include "owned.hpp"
+#include "context/owned.hpp"
+#include "core/installed_driver.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt {
@@ -14,11 +15,11 @@ Context::Context(const Device& device, ContextOptions options)
 
 Context Context::borrow(CUctx_st* native, ContextOptions options) {
   if (native == nullptr) throw Error(ErrorKind::usage, "cannot borrow a null context");
-  return {detail::ContextState::borrow(driver::installed(), native), std::move(options)};
+  return {detail::ContextState::borrow(detail::installed_driver(), native), std::move(options)};
 }
 
 Context Context::current(ContextOptions options) {
-  const Table& table = driver::installed();
+  const Table& table = detail::installed_driver();
   CUcontext handle = nullptr;
   driver::call(table, table.get_current, &handle);
   if (handle == nullptr) {

@@ -1,6 +1,6 @@
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 
-#include "logging.hpp"
+#include "support/logging.hpp"
 
 namespace ptxrt::detail {
 
@@ -41,8 +41,8 @@ ContextState::ContextState(DeviceState& device, CUcontext borrowed)
     : device_(device), driver_(*device.driver), retained_(borrowed == nullptr), handle_(borrowed) {
   if (retained_) driver::call(driver_, driver_.retain_primary, &handle_, device.handle);
   try {
-    log(LogLevel::debug, "{} context of {}", retained_ ? "retained the primary" : "borrowed a",
-        device.properties.name);
+    support::log(LogLevel::debug, "{} context of {}",
+                 retained_ ? "retained the primary" : "borrowed a", device.properties.name);
     call(&driver::Table::stream_create, &default_stream_, CU_STREAM_DEFAULT, 0);
   } catch (...) {
     close();
@@ -116,7 +116,7 @@ void ContextState::note_release(CUresult result, const char* symbol) const noexc
     if (driver::is_fault(result)) {
       note_fault(result);
     } else if (!faults_.first()) {
-      log(LogLevel::warning, "{} failed: {}", symbol, driver::describe(driver_, result));
+      support::log(LogLevel::warning, "{} failed: {}", symbol, driver::describe(driver_, result));
     }
   } catch (const std::exception&) {
     // There is no memory even for the message.

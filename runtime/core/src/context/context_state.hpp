@@ -4,14 +4,15 @@
 #include <memory>
 #include <string_view>
 
-#include "access.hpp"
-#include "device_state.hpp"
+#include "context/address_map.hpp"
+#include "context/captures.hpp"
+#include "context/deferred_releases.hpp"
+#include "context/fault_log.hpp"
+#include "core/device_state.hpp"
 #include "driver/result.hpp"
-#include "launch/captures.hpp"
-#include "launch/fault_log.hpp"
-#include "memory/address_map.hpp"
-#include "memory/deferred_releases.hpp"
+#include "image/compatibility.hpp"
 #include "ptxrt/stream.hpp"
+#include "support/access.hpp"
 #include "support/fork.hpp"
 
 namespace ptxrt::detail {
@@ -102,7 +103,7 @@ class ContextState {
   template <class Entry, class... Arguments>
   void call(Entry driver::Table::*entry, Arguments... arguments) const {
     const Entry& found = driver_.*entry;
-    if (!found) driver::throw_too_old(properties().driver, found.symbol, found.since);
+    if (!found) throw_driver_too_old(properties().driver, found.symbol, found.since);
     check(try_call(entry, arguments...), found.symbol);
   }
 

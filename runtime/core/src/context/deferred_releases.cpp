@@ -1,4 +1,4 @@
-#include "memory/deferred_releases.hpp"
+#include "context/deferred_releases.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "launch/fault_log.hpp"
+#include "context/fault_log.hpp"
 
 #include <vector>
 

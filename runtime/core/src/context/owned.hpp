@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 
 namespace ptxrt::detail {
 

@@ -1,6 +1,6 @@
 #include "ptxrt/stream.hpp"
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 
 namespace ptxrt {
 namespace {

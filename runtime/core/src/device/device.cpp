@@ -1,11 +1,13 @@
 #include <map>
 
-#include "access.hpp"
-#include "device_state.hpp"
+#include "core/device_state.hpp"
+#include "core/installed_driver.hpp"
+#include "driver/limits.hpp"
 #include "driver/result.hpp"
 #include "emulator/emulator.hpp"
-#include "logging.hpp"
+#include "support/access.hpp"
 #include "support/files.hpp"
+#include "support/logging.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -30,7 +32,7 @@ DeviceProperties query(const driver::Table& table, CUdevice handle) {
       .name = name.data(),
       .arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-      .driver = driver::version_of(table),
+      .driver = detail::driver_version(table),
       .l2_bytes = static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
       .sm_count = static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))};
   driver::call(table, table.device_memory, &properties.memory_bytes, handle);
@@ -41,7 +43,7 @@ DeviceProperties query(const driver::Table& table, CUdevice handle) {
 }
 
 int gpu_count() {
-  const driver::Table& table = driver::installed();
+  const driver::Table& table = detail::installed_driver();
   int count = 0;
   driver::call(table, table.device_count, &count);
   return count;
@@ -56,7 +58,7 @@ Device open_gpu(int ordinal) {
                        count == 0 ? "no usable GPU"
                                   : support::count_of(count, "GPU") + ", numbered from 0"));
   }
-  return detail::open_device(driver::installed(), ordinal);
+  return detail::open_device(detail::installed_driver(), ordinal);
 }
 
 }  // namespace
@@ -118,11 +120,12 @@ std::vector<Device> Device::all() {
     count = gpu_count();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::no_device) throw;
-    detail::log(LogLevel::debug, "{}", error.summary());
+    support::log(LogLevel::debug, "{}", error.summary());
   }
   std::vector<Device> devices;
   devices.reserve(count);
-  for (int i = 0; i < count; ++i) devices.push_back(detail::open_device(driver::installed(), i));
+  for (int i = 0; i < count; ++i)
+    devices.push_back(detail::open_device(detail::installed_driver(), i));
   return devices;
 }
 

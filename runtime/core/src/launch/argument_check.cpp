@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 #include "ptxrt/function.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"

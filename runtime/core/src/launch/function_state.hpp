@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 #include "launch/argument_check.hpp"
 #include "ptxrt/function.hpp"
 #include "support/fork.hpp"

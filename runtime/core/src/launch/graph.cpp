@@ -1,8 +1,8 @@
 #include "ptxrt/graph.hpp"
 
+#include "context/owned.hpp"
 #include "launch/function_state.hpp"
 #include "launch/submission.hpp"
-#include "owned.hpp"
 #include "ptxrt/context.hpp"
 #include "support/format.hpp"
 

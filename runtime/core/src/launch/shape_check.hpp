@@ -1,21 +1,10 @@
 // Whether a grid, a block and its shared memory suit a kernel and its device.
 #pragma once
 
+#include "core/launch_limits.hpp"
 #include "launch/function_state.hpp"
 
 namespace ptxrt::detail {
-
-inline bool within(const Dim3& extent, const std::array<std::size_t, 3>& limit) {
-  // Zero and negative extents wrap round to huge ones.
-  const auto fits = [](std::int64_t value, std::size_t most) {
-    return static_cast<std::size_t>(value) - 1 < most;
-  };
-  return fits(extent.x, limit[0]) && fits(extent.y, limit[1]) && fits(extent.z, limit[2]);
-}
-
-inline std::size_t volume(const Dim3& block) {
-  return static_cast<std::size_t>(block.x * block.y * block.z);
-}
 
 inline bool shape_fits(const LaunchConfig& config, const FunctionState& kernel) {
   const auto& required = kernel.signature.required_block;
@@ -24,10 +13,6 @@ inline bool shape_fits(const LaunchConfig& config, const FunctionState& kernel) 
          (!kernel.has_required_block ||
           config.block == Dim3((*required)[0], (*required)[1], (*required)[2]));
 }
-
-/// Throws a LaunchError if no kernel at all could be launched so.
-void check_against_device(const LaunchConfig& config, const Device& device,
-                          const std::string& kernel);
 
 /// Throws the LaunchError that explains why shape_fits() is false.
 [[noreturn]] void refuse_shape(const LaunchConfig& config, const FunctionState& kernel);

@@ -2,7 +2,7 @@
 // neither, this costs two loads.
 #pragma once
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 #include "profile/recorder.hpp"
 
 namespace ptxrt::detail {

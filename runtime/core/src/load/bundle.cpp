@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "access.hpp"
-#include "load/image_state.hpp"
-#include "load/obstacles.hpp"
+#include "image/compatibility.hpp"
+#include "image/image_state.hpp"
 #include "ptxrt/error.hpp"
+#include "support/access.hpp"
 #include "support/format.hpp"
 
 // The build copies this function into the library; see ptxrt_absorb().

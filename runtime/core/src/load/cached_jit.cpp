@@ -1,8 +1,8 @@
 // The driver caches the machine code that it compiles, but not what it said. This keeps that.
 #include "cache/store.hpp"
+#include "image/compatibility.hpp"
+#include "load/driver_options.hpp"
 #include "load/jit.hpp"
-#include "load/load_options.hpp"
-#include "load/obstacles.hpp"
 
 namespace ptxrt::detail {
 namespace {

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "cache/store.hpp"
-#include "compile/target.hpp"
+#include "core/device_target.hpp"
 #include "launch/submission.hpp"
 #include "load/module_state.hpp"
 #include "support/files.hpp"

@@ -3,11 +3,11 @@
 #include <cstring>
 #include <random>
 
-#include "access.hpp"
 #include "emulator/emulator.hpp"
-#include "load/image_state.hpp"
-#include "load/load_options.hpp"
-#include "load/obstacles.hpp"
+#include "image/compatibility.hpp"
+#include "image/image_state.hpp"
+#include "load/driver_options.hpp"
+#include "support/access.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"
 

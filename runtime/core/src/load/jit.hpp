@@ -1,7 +1,7 @@
 // One load by the driver, with its time and its complete logs.
 #pragma once
 
-#include "owned.hpp"
+#include "context/owned.hpp"
 #include "ptxrt/load.hpp"
 
 namespace ptxrt::detail {

@@ -1,13 +1,13 @@
+#include "compile/load_options.hpp"
+#include "compile/register_cap.hpp"
 #include "compile/tool.hpp"
+#include "image/compatibility.hpp"
 #include "launch/submission.hpp"
 #include "load/jit.hpp"
-#include "load/load_options.hpp"
 #include "load/module_state.hpp"
-#include "load/obstacles.hpp"
-#include "load/register_cap.hpp"
-#include "logging.hpp"
 #include "ptxrt/context.hpp"
 #include "ptxrt/link.hpp"
+#include "support/logging.hpp"
 #include "support/stopwatch.hpp"
 #include "support/strings.hpp"
 
@@ -83,7 +83,7 @@ std::optional<Compilation> assemble_instead(const Image& image, const DeviceProp
 Module Context::load(const Image& image, const LoadOptions& options) const {
   const support::Stopwatch stopwatch;
   const DeviceProperties& device = state_->properties();
-  detail::validate(options, device);
+  detail::validate(options, {device.arch, device.driver});
   detail::require_loadable(image);
 
   const auto span = detail::profile_setup(*state_, "load " + image.name());
@@ -127,8 +127,8 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
       loaded.diagnostics.push_back(std::move(warning));
   }
   module->report().wall_ms = stopwatch.elapsed_ms();
-  detail::log(LogLevel::debug, "loaded {} in {:.2f} ms (cache {})", image.name(),
-              module->report().wall_ms, to_string(module->report().cache));
+  support::log(LogLevel::debug, "loaded {} in {:.2f} ms (cache {})", image.name(),
+               module->report().wall_ms, to_string(module->report().cache));
   return Access::make<Module>(std::move(module));
 }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "load/image_state.hpp"
+#include "image/image_state.hpp"
 #include "load/module_state.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "context/owned.hpp"
 #include "launch/function_state.hpp"
-#include "owned.hpp"
 #include "ptxrt/module.hpp"
 #include "support/fork.hpp"
 

@@ -1,4 +1,4 @@
-// Reports as people read them.
+// A LoadReport as text.
 #include <ostream>
 #include <set>
 
@@ -10,13 +10,6 @@ namespace ptxrt {
 namespace {
 
 using support::format;
-
-void print_indented(std::ostream& out, std::string_view text) {
-  while (!text.empty()) {
-    const auto line = support::take_until(text, '\n');
-    if (!support::trim(line).empty()) out << "\n  " << line;
-  }
-}
 
 std::string what_happened(const LoadReport& report) {
   const auto arch = to_string(report.arch);
@@ -41,32 +34,17 @@ std::string what_happened(const LoadReport& report) {
 
 }  // namespace
 
-std::string_view to_string(CacheUse use) { return use == CacheUse::hit ? "hit" : "miss"; }
-
-std::string to_string(const CompilerInfo& compiler) {
-  return format("{} {}", compiler.name, to_string(compiler.version));
-}
-
-std::ostream& operator<<(std::ostream& out, const CompileReport& report) {
-  out << format("{}: compiled for {} by {} in {:.1f} ms", report.name, to_string(report.arch),
-                report.compiler, report.compile_ms);
-  if (report.relocatable) out << ", as relocatable code";
-  if (report.cache == CacheUse::hit) out << " (from the cache)";
-  for (const auto& diagnostic : report.diagnostics) print_indented(out, to_string(diagnostic));
-  for (const auto& kernel : report.kernels) out << "\n  " << to_string(kernel);
-  return out;
-}
-
 std::ostream& operator<<(std::ostream& out, const LoadReport& report) {
   if (report.compilation) out << *report.compilation << '\n';
   out << format("{}: {}; loaded in {:.2f} ms", report.name, what_happened(report), report.wall_ms);
-  print_indented(out, report.error_log);
-  print_indented(out, report.info_log);
+  out << support::indented_lines(report.error_log);
+  out << support::indented_lines(report.info_log);
   std::set<std::string> in_logs;
   for (auto& said : parse_compiler_log(report.error_log + "\n" + report.info_log, "").diagnostics)
     in_logs.insert(std::move(said.message));
   for (const auto& diagnostic : report.diagnostics) {
-    if (!in_logs.contains(diagnostic.message)) print_indented(out, to_string(diagnostic));
+    if (!in_logs.contains(diagnostic.message))
+      out << support::indented_lines(to_string(diagnostic));
   }
   if (!report.compilation || report.compilation->kernels.empty()) {
     for (const auto& kernel : report.kernels) out << "\n  " << to_string(kernel);

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "context/owned.hpp"
 #include "launch/submission.hpp"
-#include "owned.hpp"
 #include "ptxrt/context.hpp"
 #include "support/format.hpp"
 

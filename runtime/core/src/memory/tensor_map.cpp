@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {

@@ -3,7 +3,7 @@
 #include <map>
 #include <ostream>
 
-#include "context_state.hpp"
+#include "context/context_state.hpp"
 #include "profile/recorder.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"

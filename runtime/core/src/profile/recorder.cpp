@@ -8,7 +8,8 @@
 #define PTXRT_NVTX(call)
 #endif
 
-#include "launch/shape_check.hpp"
+#include "context/context_state.hpp"
+#include "core/launch_limits.hpp"
 
 namespace ptxrt::detail {
 

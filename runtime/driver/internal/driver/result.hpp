@@ -21,9 +21,6 @@ std::string logged_details(const Table& table, CUresult result);
 /// `action` completes "... failed", as a call's name does.
 [[noreturn]] void throw_result(const Table& table, CUresult result, std::string_view action);
 
-/// Throws an Error of kind unsupported: `what` needs a driver for CUDA `since`.
-[[noreturn]] void throw_too_old(Version driver, std::string_view what, Version since);
-
 /// Calls an entry that needs no context, and throws unless it succeeds.
 template <class... Parameters, class... Arguments>
 void call(const Table& table, const Entry<Parameters...>& entry, Arguments... arguments) {

@@ -3,10 +3,10 @@
 
 #include <cuda.h>
 
-#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <string>
 
-#include "ptxrt/device.hpp"
 #include "ptxrt/version.hpp"
 #include "support/shared_library.hpp"
 
@@ -130,18 +130,11 @@ struct Table {
       from, "cuGraphExecKernelNodeSetParams_v2"};
 };
 
-/// The table of the installed driver, opened and initialised on first use. Throws an Error of kind
-/// no_device that says why there is none.
-const Table& installed();
-
-/// The installed driver's library, for what depends on its exact build; empty for any other table.
-std::string library_of(const Table& table);
-
-/// Initialises a table's driver and makes sure that it is new enough. Throws as installed() does.
-void initialise(const Table& table);
-
-/// The CUDA version of a table's driver.
-Version version_of(const Table& table);
+/// The path of the library behind a table, for what depends on its exact build. Empty if the table
+/// has none.
+inline std::string library_of(const Table& table) {
+  return table.from != nullptr ? table.from->path_of(table.init.symbol) : "";
+}
 
 /// While a stream is captured in global or thread-local mode, a call that allocates or releases
 /// invalidates the capture, unless the calling thread's own mode is relaxed. This makes it so.
@@ -169,25 +162,5 @@ inline bool is_implicit(CUstream stream) { return reinterpret_cast<std::uintptr_
 // Options that cuda.h names only from CUDA 12.3 and 12.4.
 constexpr int jit_min_blocks_per_sm = 31;
 constexpr int jit_max_threads_per_block = 32;
-
-/// Calls `visit(attribute, limit)` for each member of a DeviceLimits.
-template <class Limits, class Visit>
-void for_each_limit(Limits& limits, Visit visit) {
-  visit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, limits.threads_per_block);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, limits.block[0]);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, limits.block[1]);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, limits.block[2]);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, limits.grid[0]);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, limits.grid[1]);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, limits.grid[2]);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, limits.registers_per_block);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, limits.shared_bytes_per_block);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, limits.shared_bytes_opt_in);
-  visit(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, limits.shared_bytes_reserved);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, limits.threads_per_sm);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, limits.blocks_per_sm);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, limits.registers_per_sm);
-  visit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, limits.shared_bytes_per_sm);
-}
 
 }  // namespace ptxrt::driver

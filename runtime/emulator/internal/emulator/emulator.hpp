@@ -1,8 +1,12 @@
 // The emulator, as the rest of the runtime sees it: a driver table that runs PTX on the CPU.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "driver/table.hpp"
-#include "ptxrt/device.hpp"
+#include "ptxrt/device_limits.hpp"
+#include "ptxrt/emulator_options.hpp"
 
 namespace ptxrt::emulator {
 

@@ -1,6 +1,6 @@
 // f32 and f64 instructions for which the PTX manual gives only a bound. They are computed in
 // doubles, so each result is well inside it; the special cases are the GPU's.
-#include "emulator/arithmetic/real.hpp"
+#include "arithmetic/float_modifiers.hpp"
 
 namespace ptxrt::emulator {
 namespace approximate_family {

@@ -1,4 +1,4 @@
-#include "emulator/arithmetic/arithmetic.hpp"
+#include "arithmetic/arithmetic.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The instructions that compute a value from others, lane by lane.
 #pragma once
 
-#include "emulator/decoder.hpp"
+#include "decoder.hpp"
 
 namespace ptxrt::emulator {
 

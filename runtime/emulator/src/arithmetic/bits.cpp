@@ -3,8 +3,8 @@
 #include <functional>
 #include <limits>
 
-#include "emulator/arithmetic/formats.hpp"
-#include "emulator/instructions/lanewise.hpp"
+#include "arithmetic/formats.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace bit_family {

@@ -1,6 +1,6 @@
 // Integer arithmetic that writes or reads the carry flag, for numbers wider than a register.
-#include "emulator/arithmetic/formats.hpp"
-#include "emulator/instructions/lanewise.hpp"
+#include "arithmetic/formats.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace carry_family {

@@ -1,6 +1,6 @@
 // Comparison and selection.
-#include "emulator/arithmetic/real.hpp"
-#include "emulator/arithmetic/relation.hpp"
+#include "arithmetic/float_modifiers.hpp"
+#include "arithmetic/relation.hpp"
 
 namespace ptxrt::emulator {
 namespace comparison_family {

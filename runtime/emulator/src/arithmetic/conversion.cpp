@@ -1,5 +1,5 @@
 // Conversions between numbers.
-#include "emulator/arithmetic/real.hpp"
+#include "arithmetic/float_modifiers.hpp"
 
 namespace ptxrt::emulator {
 namespace conversion_family {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "emulator/arithmetic/formats.hpp"
-#include "emulator/instructions/lanewise.hpp"
+#include "arithmetic/formats.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 

@@ -2,7 +2,7 @@
 #include <cfenv>
 #include <limits>
 
-#include "emulator/arithmetic/real.hpp"
+#include "arithmetic/float_modifiers.hpp"
 
 namespace ptxrt::emulator {
 namespace floating_family {

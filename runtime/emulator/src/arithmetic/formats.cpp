@@ -1,4 +1,4 @@
-#include "emulator/arithmetic/formats.hpp"
+#include "arithmetic/formats.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,8 +1,8 @@
 // f16 and bf16 arithmetic, on one value or a packed pair. It is done in doubles, which hold any
 // product exactly, and then rounded once.
-#include "emulator/arithmetic/half.hpp"
+#include "arithmetic/half.hpp"
 
-#include "emulator/arithmetic/real.hpp"
+#include "arithmetic/float_modifiers.hpp"
 
 namespace ptxrt::emulator {
 namespace half_family {

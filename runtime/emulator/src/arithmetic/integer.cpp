@@ -1,8 +1,8 @@
 // Integer arithmetic. It wraps, so it is done on unsigned 64-bit values and then cut.
 #include <algorithm>
 
-#include "emulator/arithmetic/formats.hpp"
-#include "emulator/instructions/lanewise.hpp"
+#include "arithmetic/formats.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace integer_family {

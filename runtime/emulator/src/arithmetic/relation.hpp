@@ -1,7 +1,7 @@
 // Two values stand in exactly one of four relations; a comparison is the set that it accepts.
 #pragma once
 
-#include "emulator/decoder.hpp"
+#include "decoder.hpp"
 
 namespace ptxrt::emulator {
 

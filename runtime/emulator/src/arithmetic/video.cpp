@@ -2,9 +2,9 @@
 // stored.
 #include <numeric>
 
-#include "emulator/arithmetic/formats.hpp"
-#include "emulator/arithmetic/relation.hpp"
-#include "emulator/instructions/lanewise.hpp"
+#include "arithmetic/formats.hpp"
+#include "arithmetic/relation.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace video_family {

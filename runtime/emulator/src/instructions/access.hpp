@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstring>
 
-#include "emulator/instructions/lanewise.hpp"
-#include "emulator/sanitizer.hpp"
+#include "instructions/lanewise.hpp"
+#include "sanitizer.hpp"
 
 namespace ptxrt::emulator {
 

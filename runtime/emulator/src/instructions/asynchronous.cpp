@@ -1,6 +1,6 @@
 // cp.async, and the barriers in shared memory that go with it.
-#include "emulator/failure.hpp"
-#include "emulator/instructions/access.hpp"
+#include "failure.hpp"
+#include "instructions/access.hpp"
 
 namespace ptxrt::emulator {
 namespace asynchronous_family {

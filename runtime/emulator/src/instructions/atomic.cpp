@@ -1,7 +1,7 @@
 // atom, red and fences. After the address come the slots of the old value and the two operands.
-#include "emulator/arithmetic/half.hpp"
-#include "emulator/arithmetic/real.hpp"
-#include "emulator/instructions/access.hpp"
+#include "arithmetic/float_modifiers.hpp"
+#include "arithmetic/half.hpp"
+#include "instructions/access.hpp"
 
 namespace ptxrt::emulator {
 namespace atomic_family {

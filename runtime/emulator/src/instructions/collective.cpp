@@ -2,7 +2,7 @@
 // and then each computes its result from what the others offered.
 #include <algorithm>
 
-#include "emulator/instructions/lanewise.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace collective_family {

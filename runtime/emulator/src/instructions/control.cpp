@@ -1,6 +1,6 @@
 // Branches, calls and exits.
-#include "emulator/failure.hpp"
-#include "emulator/instructions/lanewise.hpp"
+#include "failure.hpp"
+#include "instructions/lanewise.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "emulator/decoder.hpp"
-#include "emulator/warp.hpp"
+#include "decoder.hpp"
+#include "warp.hpp"
 
 namespace ptxrt::emulator {
 

@@ -1,7 +1,7 @@
 // Loads and stores, whose values follow the address in the slots; and the stack.
 #include <algorithm>
 
-#include "emulator/instructions/access.hpp"
+#include "instructions/access.hpp"
 
 namespace ptxrt::emulator {
 namespace memory_family {

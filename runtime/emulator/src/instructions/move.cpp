@@ -1,5 +1,5 @@
 // Moves, and conversions between address spaces.
-#include "emulator/instructions/lanewise.hpp"
+#include "instructions/lanewise.hpp"
 
 namespace ptxrt::emulator {
 namespace move_family {

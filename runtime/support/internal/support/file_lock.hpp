@@ -3,23 +3,9 @@
 #include <chrono>
 #include <filesystem>
 
-namespace ptxrt::cache {
+#include "support/descriptor.hpp"
 
-/// An open file, closed with this. Negative if the opening failed.
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor(Descriptor&& other) noexcept;
-  Descriptor& operator=(const Descriptor&) = delete;
-  Descriptor& operator=(Descriptor&& other) noexcept;
-  ~Descriptor();
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
+namespace ptxrt::support {
 
 /// Keeps other threads and processes waiting while it lives. The system lets go of it when its
 /// process dies, however that happens. It only saves work, so where it cannot be had, or a stopped
@@ -38,4 +24,4 @@ class FileLock {
   Descriptor held_{-1};
 };
 
-}  // namespace ptxrt::cache
+}  // namespace ptxrt::support

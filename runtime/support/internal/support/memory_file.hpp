@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "cache/file_lock.hpp"
+#include "support/descriptor.hpp"
 
-namespace ptxrt::detail {
+namespace ptxrt::support {
 
 /// Goes away with its last descriptor, however the process ends. Failures are Errors of kind
 /// no_compiler, since they say nothing about the code that is being compiled.
@@ -24,7 +24,7 @@ class MemoryFile {
   [[nodiscard]] std::string read() const;
 
  private:
-  cache::Descriptor descriptor_;
+  Descriptor descriptor_;
 };
 
-}  // namespace ptxrt::detail
+}  // namespace ptxrt::support

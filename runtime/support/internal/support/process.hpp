@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "compile/memory_file.hpp"
+#include "support/memory_file.hpp"
 
-namespace ptxrt::detail {
+namespace ptxrt::support {
 
 /// Runs a program to its end, with no shell between, and returns all that it printed. The program
 /// can open each of `files` by its path(), and is killed if this process ends first. Throws an
@@ -15,4 +15,4 @@ namespace ptxrt::detail {
 std::string run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
                         const std::vector<const MemoryFile*>& files = {});
 
-}  // namespace ptxrt::detail
+}  // namespace ptxrt::support

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "ptxrt/compile.hpp"
+#include "ptxrt/toolchain/compile.hpp"
 
 namespace ptxrt::cache {
 

@@ -6,9 +6,9 @@
 #include <functional>
 #include <list>
 
-#include "access.hpp"
 #include "cache/entry.hpp"
 #include "cache/folder.hpp"
+#include "support/access.hpp"
 #include "support/fork.hpp"
 
 namespace ptxrt::cache {

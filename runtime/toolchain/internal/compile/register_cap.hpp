@@ -4,7 +4,8 @@
 
 #include <span>
 
-#include "ptxrt/load.hpp"
+#include "ptxrt/image.hpp"
+#include "ptxrt/toolchain/load_options.hpp"
 
 namespace ptxrt::detail {
 

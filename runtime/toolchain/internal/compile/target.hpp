@@ -1,8 +1,7 @@
 // Choosing what to compile for.
 #pragma once
 
-#include "ptxrt/compile.hpp"
-#include "ptxrt/device.hpp"
+#include "ptxrt/toolchain/compile.hpp"
 
 namespace ptxrt::detail {
 
@@ -15,11 +14,11 @@ void require_support(const CompilerInfo& compiler, Arch arch);
 /// The target that lets a source use all that one GPU has: sm_90a for sm_90.
 Arch specific_target(const CompilerInfo& compiler, Arch gpu);
 
-/// What target_for() gives.
-Arch best_target(const CompilerInfo& compiler, Arch gpu, bool emulated);
+/// `gpu` itself, or for a GPU that the compiler does not know, the newest older target that it
+/// does.
+Arch nearest_target(const CompilerInfo& compiler, Arch gpu);
 
-/// `options`, with the output and, unless one is given, the architecture that suit the device.
-/// Machine code where possible, since PTX from a toolkit newer than the driver does not load.
-CompileOptions suited_to(const Device& device, CompileOptions options);
+/// The nearest_target(), made architecture-specific if it is `gpu` itself.
+Arch best_target(const CompilerInfo& compiler, Arch gpu);
 
 }  // namespace ptxrt::detail

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cache/entry.hpp"
-#include "ptxrt/compile.hpp"
+#include "ptxrt/toolchain/compile.hpp"
 #include "support/fork.hpp"
 
 namespace ptxrt::detail {

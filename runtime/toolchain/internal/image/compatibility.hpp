@@ -20,6 +20,9 @@ bool needs_jit(const Image& image, Arch gpu);
 /// Each reason why the image will not load there, with what to do.
 std::vector<Diagnostic> obstacles(const Image& image, const ptx::Platform& platform);
 
+/// Throws an Error of kind unsupported: `what` needs a driver for CUDA `since` or later.
+[[noreturn]] void throw_driver_too_old(Version driver, std::string_view what, Version since);
+
 /// Adds the offending line, and where it came from, to diagnostics about a PTX image.
 void annotate(std::vector<Diagnostic>& diagnostics, const Image& image);
 

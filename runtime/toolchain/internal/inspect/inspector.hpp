@@ -1,9 +1,16 @@
 // The steps that inspect() and check() share.
 #pragma once
 
-#include "ptxrt/inspect.hpp"
+#include "ptxrt/toolchain/inspect.hpp"
 
 namespace ptxrt::detail {
+
+/// An inspection of `image` that has these signatures, and no resource usage yet.
+Inspection list_kernels(const Image& image, const std::vector<Signature>& kernels);
+
+/// Gives each kernel its resource usage and its occupancy curve. `from` names who measured them.
+void add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
+                 std::string from, std::size_t dynamic_shared_bytes);
 
 struct Examination {
   Inspection inspection;

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "ptxrt/bind.hpp"
 #include "ptxrt/names.hpp"
+#include "ptxrt/toolchain/bind.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 

@@ -1,7 +1,7 @@
 #include "cache/store.hpp"
-#include "logging.hpp"
 #include "support/files.hpp"
 #include "support/fork.hpp"
+#include "support/logging.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -49,7 +49,7 @@ CacheOptions CacheOptions::from_environment() {
   const std::string mode = support::lower_case(environment("PTXRT_CACHE").value_or("on"));
   if (mode != "off" && mode != "0") options.folder = usual_folder();
   if (mode != "off" && mode != "0" && mode != "on" && mode != "1") {
-    detail::log(LogLevel::warning, "PTXRT_CACHE={} is neither on nor off, and is ignored", mode);
+    support::log(LogLevel::warning, "PTXRT_CACHE={} is neither on nor off, and is ignored", mode);
   }
   const std::string roots = environment("PTXRT_CACHE_ROOTS").value_or("");
   for (const auto root : support::split(roots, ':')) {
@@ -59,8 +59,8 @@ CacheOptions CacheOptions::from_environment() {
     const auto size = parse_size(*text);
     options.max_bytes = size.value_or(options.max_bytes);
     if (!size) {
-      detail::log(LogLevel::warning, "PTXRT_CACHE_SIZE={} is not a size like 500M, and is ignored",
-                  *text);
+      support::log(LogLevel::warning, "PTXRT_CACHE_SIZE={} is not a size like 500M, and is ignored",
+                   *text);
     }
   }
   return options;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "cache/file_lock.hpp"
+#include "support/descriptor.hpp"
 #include "support/files.hpp"
 
 namespace ptxrt::cache {
@@ -42,14 +42,14 @@ class Stamper {
     if (name == 0) return stamp_of(path);
     if (path.compare(0, name, folder_) != 0) {
       folder_ = path.substr(0, name);
-      opened_ = Descriptor(open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+      opened_ = support::Descriptor(open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     }
     return stamp_of(path.substr(name), opened_.get());
   }
 
  private:
   std::string folder_;
-  Descriptor opened_{-1};
+  support::Descriptor opened_{-1};
 };
 
 std::optional<Digest> content_of(const std::string& path) {

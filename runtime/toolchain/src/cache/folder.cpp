@@ -9,8 +9,8 @@
 #include <cerrno>
 
 #include "cache/entry.hpp"
-#include "cache/file_lock.hpp"
 #include "ptxrt/image.hpp"
+#include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -80,7 +80,7 @@ Folder::Folder(const fs::path& top, Role role) : role_(role) {
 }
 
 std::optional<std::string> Folder::peek(const std::string& name) const {
-  const Descriptor file(open((path_ / name).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const support::Descriptor file(open((path_ / name).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   const bool trusted = role_ == Role::root || status.st_uid == geteuid();
@@ -117,7 +117,7 @@ void Folder::write(const std::string& name, std::string_view bytes, std::size_t 
   if (bytes.size() > max_bytes) return;
   prepare();
   const fs::path path = path_ / name;
-  const FileLock lock(path_ / "bytes.lock", seconds(10));
+  const support::FileLock lock(path_ / "bytes.lock", seconds(10));
   make_room(bytes.size(), max_bytes);
 
   // Anything but a plain file in its place is damage, and must not be written through.
@@ -167,7 +167,7 @@ std::vector<CacheEntry> Folder::list() const {
 }
 
 void Folder::clear() const {
-  const FileLock lock(path_ / "bytes.lock", seconds(10));
+  const support::FileLock lock(path_ / "bytes.lock", seconds(10));
   for (const CacheEntry& file : files_in(path_)) {
     if (file.kind.empty() && !is_scratch(file) && file.file.filename() != tally_name) continue;
     std::error_code error;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "cache/file_lock.hpp"
-#include "logging.hpp"
+#include "support/file_lock.hpp"
 #include "support/files.hpp"
+#include "support/logging.hpp"
 
 namespace ptxrt::cache {
 namespace {
@@ -47,8 +47,8 @@ Store::Store(CacheOptions options) : options_(std::move(options)) {
   for (const auto& root : options_.roots) {
     const Folder& folder = folders_.emplace_back(root, Folder::Role::root);
     if (access((folder / ".").c_str(), X_OK) != 0 && errno == EACCES)
-      detail::log(LogLevel::warning, "the cache root {} is not readable by this user",
-                  root.string());
+      support::log(LogLevel::warning, "the cache root {} is not readable by this user",
+                   root.string());
   }
 }
 
@@ -59,7 +59,7 @@ Store::Found Store::find(const Key& key) {
     const auto bytes = folder.read(name);
     if (!bytes) continue;
     auto decoded = decode(name, *bytes);
-    if (!decoded) detail::log(LogLevel::info, "{} is damaged", (folder / name).string());
+    if (!decoded) support::log(LogLevel::info, "{} is damaged", (folder / name).string());
     if (!decoded || !decoded->dependencies.still_hold()) continue;
     auto entry = std::make_shared<const Entry>(std::move(*decoded));
     remember(name, entry);
@@ -79,7 +79,7 @@ Store::Found Store::find_or_make(const Key& key, const Make& make, bool anew) {
   Found found = anew ? nullptr : find(key);
   if (!found) {
     const Turn turn(*this, key.file_name);
-    std::optional<FileLock> lock;
+    std::optional<support::FileLock> lock;
     on_disk([&](const Folder& folder) {
       folder.prepare();
       lock.emplace(folder / (key.file_name + ".lock"), std::chrono::minutes(2));
@@ -172,10 +172,10 @@ bool Store::on_disk(const std::function<void(const Folder&)>& action) {
     return true;
   } catch (const InputError& error) {
     if (!warned_.exchange(true)) {
-      detail::log(LogLevel::warning,
-                  "compiled kernels are not saved for later runs: {} (PTXRT_CACHE_DIR moves the "
-                  "cache, and PTXRT_CACHE=off does without)",
-                  error.what());
+      support::log(LogLevel::warning,
+                   "compiled kernels are not saved for later runs: {} (PTXRT_CACHE_DIR moves the "
+                   "cache, and PTXRT_CACHE=off does without)",
+                   error.what());
     }
     return false;
   }

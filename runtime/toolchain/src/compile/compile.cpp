@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "bind/pointer_types.hpp"
 #include "compile/headers.hpp"
 #include "compile/includes.hpp"
 #include "compile/line_ends.hpp"
-#include "compile/memory_file.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/parameter_types.hpp"
 #include "compile/precompiled_headers.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
-#include "load/image_state.hpp"
-#include "load/obstacles.hpp"
-#include "logging.hpp"
+#include "image/compatibility.hpp"
+#include "image/image_state.hpp"
 #include "support/files.hpp"
+#include "support/logging.hpp"
+#include "support/memory_file.hpp"
 #include "support/stopwatch.hpp"
 #include "support/strings.hpp"
 
@@ -93,7 +93,7 @@ class TraceFile {
   [[nodiscard]] std::string read() const { return file_.read(); }
 
  private:
-  detail::MemoryFile file_;
+  support::MemoryFile file_;
   support::TemporaryFolder folder_;
 };
 
@@ -106,7 +106,7 @@ std::pair<detail::NvrtcResult, detail::HeadersRead> run_and_trace(detail::NvrtcJ
   try {
     if (version >= Version{13, 0} && detail::may_read_files(job)) file.emplace();
   } catch (const std::runtime_error& error) {
-    detail::log(LogLevel::debug, "NVRTC's headers are not traced: {}", error.what());
+    support::log(LogLevel::debug, "NVRTC's headers are not traced: {}", error.what());
   }
   if (file) job.flags.push_back(file->flag());
   detail::NvrtcResult result = detail::run_nvrtc(job);

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "ptxrt/compile.hpp"
+#include "ptxrt/toolchain/compile.hpp"
 
 namespace ptxrt::detail {
 

@@ -1,18 +1,18 @@
-#include "ptxrt/link.hpp"
+#include "ptxrt/toolchain/link.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "access.hpp"
+#include "compile/load_options.hpp"
 #include "compile/nvjitlink.hpp"
 #include "compile/ptxas.hpp"
+#include "compile/register_cap.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
-#include "load/image_state.hpp"
-#include "load/load_options.hpp"
-#include "load/obstacles.hpp"
-#include "load/register_cap.hpp"
+#include "image/compatibility.hpp"
+#include "image/image_state.hpp"
 #include "ptxrt/names.hpp"
+#include "support/access.hpp"
 #include "support/format.hpp"
 #include "support/stopwatch.hpp"
 

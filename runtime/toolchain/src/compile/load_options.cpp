@@ -1,9 +1,10 @@
-#include "load/load_options.hpp"
+#include "compile/load_options.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "driver/result.hpp"
+#include "image/compatibility.hpp"
+#include "ptxrt/error.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -15,18 +16,16 @@ using support::format;
 struct NumberOption {
   std::string_view name;
   std::optional<unsigned> LoadOptions::*member;
-  int key;
   unsigned least;
   unsigned most;
 };
 
 constexpr auto number_options = std::to_array<NumberOption>({
-    {"threads_per_block", &LoadOptions::threads_per_block, CU_JIT_THREADS_PER_BLOCK, 1, 1024},
-    {"max_threads_per_block", &LoadOptions::max_threads_per_block,
-     driver::jit_max_threads_per_block, 1, 1024},
-    {"min_blocks_per_sm", &LoadOptions::min_blocks_per_sm, driver::jit_min_blocks_per_sm, 1, 32},
-    {"max_registers", &LoadOptions::max_registers, CU_JIT_MAX_REGISTERS, 16, 255},
-    {"optimization_level", &LoadOptions::optimization_level, CU_JIT_OPTIMIZATION_LEVEL, 0, 4},
+    {"threads_per_block", &LoadOptions::threads_per_block, 1, 1024},
+    {"max_threads_per_block", &LoadOptions::max_threads_per_block, 1, 1024},
+    {"min_blocks_per_sm", &LoadOptions::min_blocks_per_sm, 1, 32},
+    {"max_registers", &LoadOptions::max_registers, 16, 255},
+    {"optimization_level", &LoadOptions::optimization_level, 0, 4},
 });
 
 struct FlagOption {
@@ -41,8 +40,6 @@ constexpr auto flag_options = std::to_array<FlagOption>({
 });
 
 constexpr std::array<std::string_view, 3> load_cache_names{"l1_and_l2", "l2_only", "none"};
-constexpr std::array load_cache_values{CU_JIT_CACHE_OPTION_CA, CU_JIT_CACHE_OPTION_CG,
-                                       CU_JIT_CACHE_OPTION_NONE};
 
 [[noreturn]] void refuse(const std::string& problem) {
   throw Error(ErrorKind::usage, "JIT option " + problem);
@@ -113,36 +110,16 @@ void detail::validate(const LoadOptions& options) {
   check_combination(options);
 }
 
-void detail::validate(const LoadOptions& options, const DeviceProperties& device) {
+void detail::validate(const LoadOptions& options, const ptx::Platform& platform) {
   validate(options);
-  if (options.target && !options.target->cubin_runs_on(device.arch)) {
+  if (options.target && !options.target->cubin_runs_on(platform.gpu)) {
     refuse(format("target is {}, but machine code for that does not run on this {} device",
-                  to_string(*options.target), to_string(device.arch)));
+                  to_string(*options.target), to_string(platform.gpu)));
   }
   constexpr Version bounds_since{12, 4};
-  if (options.max_threads_per_block && device.driver < bounds_since) {
-    driver::throw_too_old(device.driver, "the JIT option max_threads_per_block", bounds_since);
+  if (options.max_threads_per_block && platform.driver && *platform.driver < bounds_since) {
+    throw_driver_too_old(*platform.driver, "the JIT option max_threads_per_block", bounds_since);
   }
-}
-
-std::vector<std::pair<int, unsigned>> detail::driver_options(const LoadOptions& options) {
-  std::vector<std::pair<int, unsigned>> pairs;
-  for (const auto& option : number_options) {
-    if (const auto value = options.*option.member) pairs.emplace_back(option.key, *value);
-  }
-  if (const auto& target = options.target) {
-    unsigned scope = 0;
-    if (target->scope == Arch::Scope::exact) scope = 0x10000;
-    if (target->scope == Arch::Scope::family) scope = 0x20000;
-    pairs.emplace_back(CU_JIT_TARGET, scope + target->number);
-  }
-  if (options.load_cache) {
-    pairs.emplace_back(CU_JIT_CACHE_MODE,
-                       load_cache_values.at(static_cast<std::size_t>(*options.load_cache)));
-  }
-  if (options.line_info) pairs.emplace_back(CU_JIT_GENERATE_LINE_INFO, 1);
-  if (options.debug_info) pairs.emplace_back(CU_JIT_GENERATE_DEBUG_INFO, 1);
-  return pairs;
 }
 
 }  // namespace ptxrt

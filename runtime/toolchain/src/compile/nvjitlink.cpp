@@ -3,11 +3,11 @@
 #include <array>
 #include <memory>
 
-#include "access.hpp"
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
-#include "load/image_state.hpp"
-#include "ptxrt/link.hpp"
+#include "image/image_state.hpp"
+#include "ptxrt/toolchain/link.hpp"
+#include "support/access.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
-#include "logging.hpp"
+#include "support/logging.hpp"
 
 namespace ptxrt {
 namespace {
@@ -62,8 +62,8 @@ class Nvrtc {
     // NVRTC opens this by its bare name, which finds it only if it is loaded already.
     const support::SharedLibrary builtins(path_.parent_path() /
                                           ("libnvrtc-builtins.so." + to_string(info.version)));
-    detail::log(LogLevel::debug, "opened NVRTC {} at {}{}", to_string(info.version), path_.string(),
-                builtins ? "" : ", without its builtins library beside it");
+    support::log(LogLevel::debug, "opened NVRTC {} at {}{}", to_string(info.version),
+                 path_.string(), builtins ? "" : ", without its builtins library beside it");
   }
 
   void check(nvrtcResult result) const {

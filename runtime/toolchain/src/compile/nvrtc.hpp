@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ptxrt/compile.hpp"
+#include "ptxrt/toolchain/compile.hpp"
 
 namespace ptxrt::detail {
 

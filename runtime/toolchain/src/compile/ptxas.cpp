@@ -1,10 +1,10 @@
 #include "compile/ptxas.hpp"
 
-#include "compile/process.hpp"
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
-#include "ptxrt/link.hpp"
+#include "ptxrt/toolchain/link.hpp"
 #include "support/format.hpp"
+#include "support/process.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -15,7 +15,7 @@ using support::format;
 
 CompilerInfo describe_ptxas() {
   const fs::path& path = detail::ptxas_tool().file();
-  const std::string banner = detail::run_program(path, {"--version"});
+  const std::string banner = support::run_program(path, {"--version"});
   std::string_view rest =
       std::string_view(banner).substr(std::min(banner.find("release "), banner.size()));
   support::consume(rest, "release ");
@@ -34,10 +34,11 @@ detail::Tool& detail::ptxas_tool() {
 const CompilerInfo& ptxas_info() { return detail::ptxas_tool().info(default_cache()); }
 
 detail::ToolRun detail::run_ptxas(const Image& ptx, std::vector<std::string> flags) {
-  const MemoryFile input(ptx.content());
-  const MemoryFile output;
+  const support::MemoryFile input(ptx.content());
+  const support::MemoryFile output;
   flags.insert(flags.end(), {input.path(), "-o", output.path()});
-  const std::string log = run_program(ptxas_tool().file(), std::move(flags), {&input, &output});
+  const std::string log =
+      support::run_program(ptxas_tool().file(), std::move(flags), {&input, &output});
 
   ToolRun run{.log = with_input_renamed(log, input.path(), ptx.name()), .cubin = output.read()};
   run.succeeded = !run.cubin.empty();

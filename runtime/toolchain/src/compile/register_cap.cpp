@@ -1,9 +1,10 @@
-#include "load/register_cap.hpp"
+#include "compile/register_cap.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "ptxrt/function.hpp"
+#include "ptxrt/ceil_div.hpp"
+#include "ptxrt/device_limits.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compile/tool.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {
@@ -31,26 +30,19 @@ Arch specific_target(const CompilerInfo& compiler, Arch gpu) {
   return gpu.scope == Arch::Scope::onward && supports(compiler, exact) ? exact : gpu;
 }
 
-Arch best_target(const CompilerInfo& compiler, Arch gpu, bool emulated) {
-  Arch newest = gpu;  // If even the compiler's oldest is too new, compiling says so.
+Arch nearest_target(const CompilerInfo& compiler, Arch gpu) {
+  Arch newest = gpu;  // If even the compiler's oldest target is too new, compiling says so.
   for (const Arch arch : compiler.architectures) {
     if (arch <= gpu && gpu.scope == Arch::Scope::onward) newest = arch;
   }
-  return newest == gpu && !emulated ? specific_target(compiler, gpu) : newest;
+  return newest;
 }
 
-CompileOptions suited_to(const Device& device, CompileOptions options) {
-  const CompilerInfo& compiler = nvrtc_tool().info(or_default(options.cache));
-  if (!options.arch) options.arch = best_target(compiler, device.arch(), device.is_emulated());
-  const bool machine_code = !device.is_emulated() && options.arch->cubin_runs_on(device.arch());
-  options.output = machine_code ? ImageKind::cubin : ImageKind::ptx;
-  return options;
+Arch best_target(const CompilerInfo& compiler, Arch gpu) {
+  const Arch nearest = nearest_target(compiler, gpu);
+  return nearest == gpu ? specific_target(compiler, gpu) : nearest;
 }
 
 }  // namespace ptxrt::detail
 
-ptxrt::Arch ptxrt::target_for(const Device& device) {
-  return detail::best_target(nvrtc_info(), device.arch(), device.is_emulated());
-}
-
-ptxrt::Arch ptxrt::target_for(Arch gpu) { return detail::best_target(nvrtc_info(), gpu, false); }
+ptxrt::Arch ptxrt::target_for(Arch gpu) { return detail::best_target(nvrtc_info(), gpu); }

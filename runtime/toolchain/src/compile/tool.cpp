@@ -1,9 +1,9 @@
 #include "compile/tool.hpp"
 
 #include "cache/store.hpp"
-#include "load/image_state.hpp"
-#include "logging.hpp"
+#include "image/image_state.hpp"
 #include "support/activity.hpp"
+#include "support/logging.hpp"
 
 namespace ptxrt::detail {
 namespace {
@@ -69,8 +69,8 @@ Compilation Tool::through(const Cache& cache, const cache::Key& key,
     store.put(key_,
               {.name = known.name, .payload = cache::to_bytes(known.version, known.architectures)});
   }
-  log(LogLevel::debug, "{}: cache {} for {}", result->report.name, to_string(result->report.cache),
-      key.file_name);
+  support::log(LogLevel::debug, "{}: cache {} for {}", result->report.name,
+               to_string(result->report.cache), key.file_name);
   return std::move(*result);
 }
 

@@ -1,11 +1,11 @@
-#include "load/obstacles.hpp"
+#include "image/compatibility.hpp"
 
 #include <algorithm>
 
-#include "access.hpp"
-#include "load/image_state.hpp"
+#include "image/image_state.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/names.hpp"
+#include "support/access.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {
@@ -70,6 +70,12 @@ std::vector<Diagnostic> obstacles(const Image& image, const ptx::Platform& platf
   }
   for (auto& diagnostic : found) diagnostic.file = image.name();
   return found;
+}
+
+void throw_driver_too_old(Version driver, std::string_view what, Version since) {
+  throw Error(ErrorKind::unsupported,
+              format("{} needs a driver for {} or later, but this one is for {}", what,
+                     ptx::describe_driver(since), ptx::describe_driver(driver)));
 }
 
 void annotate(std::vector<Diagnostic>& diagnostics, const Image& image) {

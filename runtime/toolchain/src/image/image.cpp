@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "access.hpp"
-#include "load/image_state.hpp"
+#include "image/image_state.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/text.hpp"
+#include "support/access.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 

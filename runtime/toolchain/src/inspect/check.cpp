@@ -1,6 +1,6 @@
 #include "compile/line_ends.hpp"
+#include "image/compatibility.hpp"
 #include "inspect/inspector.hpp"
-#include "load/obstacles.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"

@@ -4,9 +4,9 @@
 #include <bit>
 #include <map>
 
-#include "ptxrt/inspect.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
+#include "ptxrt/toolchain/inspect.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 

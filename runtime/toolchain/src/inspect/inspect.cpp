@@ -1,18 +1,19 @@
 #include <algorithm>
 
-#include "access.hpp"
+#include "compile/load_options.hpp"
+#include "compile/register_cap.hpp"
 #include "compile/target.hpp"
+#include "image/compatibility.hpp"
+#include "image/image_state.hpp"
 #include "inspect/inspector.hpp"
-#include "load/image_state.hpp"
-#include "load/load_options.hpp"
-#include "load/obstacles.hpp"
-#include "load/register_cap.hpp"
+#include "support/access.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
 
 using detail::Access;
+using detail::add_figures;
 using detail::Examination;
 
 constexpr std::size_t warp_size = 32;
@@ -25,14 +26,6 @@ std::optional<Version> driver_needed(const Image& image) {
   return std::max(Version{toolkit->major, 0}, ptx::cuda_for_isa(first_isa.value_or(Version{})));
 }
 
-Inspection list(const Image& image, const std::vector<Signature>& kernels) {
-  Inspection inspection{.image = image, .driver_needed = driver_needed(image)};
-  inspection.kernels.reserve(kernels.size());
-  for (const auto& signature : kernels)
-    inspection.kernels.push_back({signature, {.name = signature.name}});
-  return inspection;
-}
-
 std::vector<std::size_t> block_sizes(const Signature& kernel) {
   if (const auto& block = kernel.required_block)
     return {std::size_t{(*block)[0]} * (*block)[1] * (*block)[2]};
@@ -42,24 +35,6 @@ std::vector<std::size_t> block_sizes(const Signature& kernel) {
   for (std::size_t size = warp_size; size < most; size += warp_size) sizes.push_back(size);
   sizes.push_back(most);
   return sizes;
-}
-
-void add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
-                 std::string from, std::size_t dynamic_shared_bytes) {
-  inspection.figures_from = std::move(from);
-  std::map<std::string_view, const KernelResources*> by_name;
-  for (const auto& resources : figures) by_name[resources.name] = &resources;
-  for (auto& kernel : inspection.kernels) {
-    const auto found = by_name.find(kernel.signature.name);
-    if (found == by_name.end()) continue;
-    kernel.resources = *found->second;
-    kernel.occupancy.clear();
-    for (const std::size_t size : block_sizes(kernel.signature)) {
-      auto at_size =
-          occupancy(kernel.resources, inspection.arch.value_or(Arch{}), size, dynamic_shared_bytes);
-      if (at_size) kernel.occupancy.push_back(std::move(*at_size));
-    }
-  }
 }
 
 void append(std::vector<Diagnostic>& to, const std::vector<Diagnostic>& more) {
@@ -91,7 +66,7 @@ std::optional<Diagnostic> objection_to(const InspectOptions& options,
                                        std::optional<Version> driver) {
   const Arch gpu = options.arch.value_or(options.jit.target.value_or(Arch{}));
   try {
-    detail::validate(options.jit, {.arch = gpu, .driver = driver.value_or(Version{99, 0})});
+    detail::validate(options.jit, {gpu, driver});
     return std::nullopt;
   } catch (const Error& error) {
     return Diagnostic{.message = error.summary()};
@@ -111,11 +86,37 @@ Inspection conclude(Examination examination) {
 
 }  // namespace
 
+Inspection detail::list_kernels(const Image& image, const std::vector<Signature>& kernels) {
+  Inspection inspection{.image = image, .driver_needed = driver_needed(image)};
+  inspection.kernels.reserve(kernels.size());
+  for (const auto& signature : kernels)
+    inspection.kernels.push_back({signature, {.name = signature.name}});
+  return inspection;
+}
+
+void detail::add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
+                         std::string from, std::size_t dynamic_shared_bytes) {
+  inspection.figures_from = std::move(from);
+  std::map<std::string_view, const KernelResources*> by_name;
+  for (const auto& resources : figures) by_name[resources.name] = &resources;
+  for (auto& kernel : inspection.kernels) {
+    const auto found = by_name.find(kernel.signature.name);
+    if (found == by_name.end()) continue;
+    kernel.resources = *found->second;
+    kernel.occupancy.clear();
+    for (const std::size_t size : block_sizes(kernel.signature)) {
+      auto at_size =
+          occupancy(kernel.resources, inspection.arch.value_or(Arch{}), size, dynamic_shared_bytes);
+      if (at_size) kernel.occupancy.push_back(std::move(*at_size));
+    }
+  }
+}
+
 Examination detail::examine(const Image& image, const InspectOptions& options,
                             std::optional<Version> driver) {
   require_loadable(image);
   validate(options.jit);
-  Examination examination{list(image, image.kernels())};
+  Examination examination{list_kernels(image, image.kernels())};
   Inspection& inspection = examination.inspection;
   inspection.arch = options.arch ? options.arch : image.target();
   if (image.kind() == ImageKind::fatbin && !inspection.arch)
@@ -179,20 +180,6 @@ Inspection inspect(const Image& image, const InspectOptions& options) {
 Inspection inspect(const Source& source, const CompileOptions& compile_options,
                    const InspectOptions& options) {
   return conclude(detail::examine(source, compile_options, options, std::nullopt));
-}
-
-Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes) {
-  const LoadReport& report = module.report();
-  Inspection inspection = list(module.image(), module.kernels());
-  inspection.arch = report.arch;
-  if (report.compilation) {
-    inspection.diagnostics = report.compilation->diagnostics;
-    inspection.headers = report.compilation->headers;
-  }
-  append(inspection.diagnostics, report.diagnostics);
-  add_figures(inspection, report.kernels, report.emulated ? "the emulator" : "the driver",
-              dynamic_shared_bytes);
-  return inspection;
 }
 
 }  // namespace ptxrt

@@ -1,11 +1,11 @@
-#include "ptxrt/occupancy.hpp"
+#include "ptxrt/toolchain/occupancy.hpp"
 
 #include <cuda_occupancy.h>
 
 #include <algorithm>
 #include <array>
 
-#include "ptxrt/function.hpp"
+#include "ptxrt/ceil_div.hpp"
 
 namespace ptxrt {
 namespace {

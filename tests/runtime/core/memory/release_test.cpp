@@ -96,7 +96,7 @@ class ReleasesOnGpu : public OnGpu {
   /// Calls the driver as a host program would, past the library.
   template <class Entry, class... Arguments>
   CUresult as_host(Entry driver::Table::*entry, Arguments... arguments) const {
-    const driver::Table& table = driver::installed();
+    const driver::Table& table = detail::installed_driver();
     CUcontext context = gpu().native();
     table.push_current(context);
     const CUresult result = (table.*entry)(arguments...);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ptxrt/compile.hpp"
+#include "ptxrt/toolchain/compile.hpp"
 
 namespace ptxrt {
 

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "ptxrt/cache.hpp"
-#include "ptxrt/device.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/image.hpp"
 
@@ -104,7 +103,6 @@ Compilation compile(const Source& source, const CompileOptions& options = {});
 
 /// The target that lets a source use all that the device has, such as sm_90a; or, for a GPU that is
 /// newer than NVRTC, the newest that NVRTC knows.
-Arch target_for(const Device& device);
 Arch target_for(Arch gpu);
 
 struct CompilerInfo {

@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ptxrt/link.hpp"
-#include "ptxrt/module.hpp"
-#include "ptxrt/occupancy.hpp"
+#include "ptxrt/toolchain/link.hpp"
+#include "ptxrt/toolchain/occupancy.hpp"
 
 namespace ptxrt {
 
@@ -43,9 +42,6 @@ Inspection inspect(const Image& image, const InspectOptions& options = {});
 /// Throws a CompileError if the source does not get as far as PTX.
 Inspection inspect(const Source& source, const CompileOptions& compile_options = {},
                    const InspectOptions& options = {});
-
-/// With the figures of a real load.
-Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes = 0);
 
 /// One self-contained page with the signatures, the occupancy curves and the annotated code.
 std::string to_html(const Inspection& inspection, const std::optional<Source>& source = {});

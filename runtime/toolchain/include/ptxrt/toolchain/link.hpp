@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "ptxrt/compile.hpp"
-#include "ptxrt/load.hpp"
+#include "ptxrt/toolchain/compile.hpp"
+#include "ptxrt/toolchain/load_options.hpp"
 
 namespace ptxrt {
 

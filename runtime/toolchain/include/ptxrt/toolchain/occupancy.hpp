@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ptxrt/compiler_log.hpp"
-#include "ptxrt/device.hpp"
+#include "ptxrt/device_limits.hpp"
 
 namespace ptxrt {
 

@@ -1,0 +1,21 @@
+#include "inspect/inspector.hpp"
+#include "ptxrt/inspect.hpp"
+
+namespace ptxrt {
+
+Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes) {
+  const LoadReport& report = module.report();
+  Inspection inspection = detail::list_kernels(module.image(), module.kernels());
+  inspection.arch = report.arch;
+  if (report.compilation) {
+    inspection.diagnostics = report.compilation->diagnostics;
+    inspection.headers = report.compilation->headers;
+  }
+  inspection.diagnostics.insert(inspection.diagnostics.end(), report.diagnostics.begin(),
+                                report.diagnostics.end());
+  detail::add_figures(inspection, report.kernels, report.emulated ? "the emulator" : "the driver",
+                      dynamic_shared_bytes);
+  return inspection;
+}
+
+}  // namespace ptxrt

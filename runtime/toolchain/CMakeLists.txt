@@ -1,0 +1,56 @@
+ptxrt_layer(toolchain USES base ptx support
+  SOURCES
+    cache/cache.cpp
+    cache/dependencies.cpp
+    cache/digest.cpp
+    cache/entry.cpp
+    cache/folder.cpp
+    cache/store.cpp
+    compile/load_options.cpp
+    compile/variant.cpp
+    image/compatibility.cpp
+    image/image.cpp
+  COLD_SOURCES
+    bind/header.cpp
+    bind/source_signatures.cpp
+    compile/compile.cpp
+    compile/compile_report.cpp
+    compile/headers.cpp
+    compile/include_lines.cpp
+    compile/includes.cpp
+    compile/line_ends.cpp
+    compile/link.cpp
+    compile/nvjitlink.cpp
+    compile/nvrtc.cpp
+    compile/parameter_types.cpp
+    compile/precompiled_headers.cpp
+    compile/ptxas.cpp
+    compile/register_cap.cpp
+    compile/target.cpp
+    compile/tool.cpp
+    compile/toolkit.cpp
+    inspect/check.cpp
+    inspect/html.cpp
+    inspect/inspect.cpp
+    inspect/occupancy.cpp)
+target_include_directories(ptxrt_toolchain_private SYSTEM INTERFACE
+  ${CMAKE_CURRENT_BINARY_DIR}/generated ${PTXRT_CUDA_HOME}/include ${PTXRT_XXHASH_INCLUDE})
+target_compile_definitions(ptxrt_toolchain_cold_objects PRIVATE
+  PTXRT_BUILT_WITH_TOOLKIT="${PTXRT_CUDA_HOME}")
+
+# The one header of ours that sources compiled at run time may include.
+set(record_writer ${CMAKE_CURRENT_SOURCE_DIR}/include/ptxrt/record_writer.hpp)
+file(READ ${record_writer} text)
+file(CONFIGURE OUTPUT generated/record_writer_text.hpp @ONLY
+  CONTENT "constexpr const char* record_writer_text = R\"text(@text@)text\";\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${record_writer})
+
+# The build tool links no layer above the toolchain, so kernels compile without waiting for those.
+ptxrt_program(ptxrt-embed embed/images.cpp embed/main.cpp embed/request.cpp)
+ptxrt_limit_optimisation(ptxrt-embed -O0)
+ptxrt_add_layers(ptxrt-embed support toolchain)
+target_include_directories(ptxrt-embed SYSTEM PRIVATE ${PTXRT_ZSTD_INCLUDE})
+target_link_libraries(ptxrt-embed PRIVATE
+  ptxrt_toolchain_public ptxrt::ptx ${PTXRT_ZSTD_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
+add_executable(ptxrt::embed ALIAS ptxrt-embed)
+set_target_properties(ptxrt-embed PROPERTIES EXPORT_NAME embed)
