@@ -60,6 +60,8 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/core/memory/buffer_test.cpp
   runtime/core/memory/release_test.cpp
   runtime/core/profile/profiler_test.cpp
+  runtime/driver/table_test.cpp
+  runtime/emulator/api_test.cpp
   runtime/emulator/execution_test.cpp
   runtime/emulator/fault_test.cpp
   runtime/emulator/instruction_test.cpp

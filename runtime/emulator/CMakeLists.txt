@@ -1,14 +1,20 @@
 ptxrt_layer(emulator USES base ptx support driver
   SOURCES
     address_translator.cpp
+    api/context.cpp
+    api/graphs.cpp
+    api/kernel_launch.cpp
+    api/memory.cpp
+    api/modules.cpp
+    api/streams.cpp
+    api/table.cpp
     async_copies.cpp
     block.cpp
     decoder.cpp
+    device_config.cpp
     global_memory.cpp
     grid.cpp
     linker.cpp
-    machine.cpp
-    memory_calls.cpp
     module.cpp
     path_scheduler.cpp
     race_check.cpp
@@ -16,13 +22,21 @@ ptxrt_layer(emulator USES base ptx support driver
     scopes.cpp
     shared_memory.cpp
     special_registers.cpp
-    stream_calls.cpp
     system_calls.cpp
-    table.cpp
     warp.cpp
     warp_calls.cpp)
 
-ptxrt_layer_unit(emulator instructions
+# A new file in src/instructions/ is compiled, and its opcodes are decoded, with no other edit.
+file(GLOB instructions RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/src CONFIGURE_DEPENDS
+  src/instructions/*.cpp)
+list(TRANSFORM instructions REPLACE "instructions/(.*)\\.cpp" "PTXRT_INSTRUCTION_FILE(\\1)"
+  OUTPUT_VARIABLE lines)
+list(JOIN lines "\n" lines)
+file(CONFIGURE OUTPUT generated/instruction_files.inc @ONLY
+  CONTENT "@lines@\n#undef PTXRT_INSTRUCTION_FILE\n")
+target_include_directories(ptxrt_emulator_private INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+ptxrt_layer_unit(emulator instructions ${instructions}
   arithmetic/approximate.cpp
   arithmetic/arithmetic.cpp
   arithmetic/bits.cpp
@@ -33,11 +47,4 @@ ptxrt_layer_unit(emulator instructions
   arithmetic/formats.cpp
   arithmetic/half.cpp
   arithmetic/integer.cpp
-  arithmetic/video.cpp
-  instructions/asynchronous.cpp
-  instructions/atomic.cpp
-  instructions/barrier.cpp
-  instructions/collective.cpp
-  instructions/control.cpp
-  instructions/memory.cpp
-  instructions/move.cpp)
+  arithmetic/video.cpp)

@@ -162,6 +162,10 @@ Context fake_gpu(const Card& card, Version driver) {
   table.module_function.function = fake_function;
   table.function_attribute.function = fake_function_attribute;
   table.set_function_attribute.function = fake_opt_in;
+  table.blocks_per_sm.function = [](int* count, auto...) {
+    *count = 1;
+    return CUDA_SUCCESS;
+  };
   table.encode_tensor_map.function = succeed;
   table.launch_with.function = fake_launch;
   table.launch.function = [](CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -14,6 +14,7 @@ namespace ptxrt::test {
 inline driver::Table& new_table() {
   static auto* const tables = new std::deque<driver::Table>;
   driver::Table& table = tables->emplace_back(emulator::table());
+  table.capabilities = {};
   table.function_attribute.function = [](int* value, CUfunction_attribute which,
                                          CUfunction function) {
     *value = 0;
@@ -32,7 +33,7 @@ void set_version(driver::Table& table) {
 }
 
 inline Device device_of(const driver::Table& table, Arch arch = 80) {
-  return detail::open_device(table, emulator::device_for(emulator::model_for({.arch = arch})));
+  return detail::open_device(table, emulator::device_for(emulator::configure({.arch = arch})));
 }
 
 /// The options of a call of cuModuleLoadDataEx, as a driver uses them.

@@ -16,7 +16,7 @@ struct KnownResult {
   int code;
   ErrorKind kind;
   std::string_view name;
-  std::string_view meaning;
+  const char* meaning;
 };
 
 // Our own table, because the stub library cannot even name its errors.
@@ -106,13 +106,16 @@ namespace driver {
 
 bool is_fault(CUresult result) { return kind_of(result) == ErrorKind::fault; }
 
+const char* meaning_of(CUresult result) {
+  const KnownResult* known = look_up(result);
+  return known != nullptr ? known->meaning : nullptr;
+}
+
 std::string describe(const Table& table, CUresult result) {
-  std::string_view meaning = "an unknown error";
-  const char* drivers_own = nullptr;
-  if (const KnownResult* known = look_up(result)) {
-    meaning = known->meaning;
-  } else if (table.get_error_string && table.get_error_string(result, &drivers_own) == 0) {
-    meaning = drivers_own;
+  const char* meaning = meaning_of(result);
+  if (meaning == nullptr &&
+      (!table.get_error_string || table.get_error_string(result, &meaning) != CUDA_SUCCESS)) {
+    meaning = "an unknown error";
   }
   return format("{} ({})", meaning, driver_error_name(result));
 }

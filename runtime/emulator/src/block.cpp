@@ -10,7 +10,7 @@ namespace ptxrt::emulator {
 using support::format;
 
 Block::Block(const Launch& launch) : launch_(launch), shared_(launch) {
-  if (launch.model.sanitize) races_.emplace(launch, shared_.size());
+  if (launch.device.sanitize) races_.emplace(launch, shared_.size());
   for (unsigned first = 0; first < launch.threads(); first += warp_size)
     warps_.emplace_back(launch, shared_, races_ ? &*races_ : nullptr, first);
 }
@@ -26,7 +26,7 @@ void Block::start(const Index3& index) {
 
 std::uint64_t Block::advance() {
   const std::uint64_t before = executed_;
-  const std::uint64_t budget = launch_.model.instruction_budget;
+  const std::uint64_t budget = launch_.device.instruction_budget;
   for_each_lane(live_, [&](unsigned number) {
     Warp& warp = warps_[number];
     if (!warp.can_run()) return;

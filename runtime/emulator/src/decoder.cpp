@@ -16,14 +16,18 @@ using ptx::Space;
 using support::format;
 using OperandKind = ptx::Operand::Kind;
 
+const Opcode* find_instruction(const ptx::Instruction& text) {
+  if (const Opcode* arithmetic = find_arithmetic(text)) return arithmetic;
+  const std::initializer_list<std::span<const Opcode>> families{
+#define PTXRT_INSTRUCTION_FILE(name) name##_opcodes(),
+#include "instruction_files.inc"
+  };
+  return find_opcode(text.opcode, families);
+}
+
 void decode_instruction(const ptx::Instruction& text, Scopes& scopes) {
   Decoder decoder(text, scopes);
-  const Opcode* opcode = find_arithmetic(text);
-  if (opcode == nullptr) {
-    opcode = find_opcode(
-        text.opcode, {move_opcodes(), memory_opcodes(), atomic_opcodes(), asynchronous_opcodes(),
-                      control_opcodes(), barrier_opcodes(), collective_opcodes()});
-  }
+  const Opcode* opcode = find_instruction(text);
   if (opcode == nullptr && !ptx::is_opcode(text.opcode)) {
     decoder.invalid(format("Not a name of any known instruction: '{}'", text.opcode));
   }

@@ -96,13 +96,9 @@ struct Opcode {
 const Opcode* find_opcode(std::string_view name,
                           std::initializer_list<std::span<const Opcode>> families);
 
-std::span<const Opcode> move_opcodes();
-std::span<const Opcode> memory_opcodes();
-std::span<const Opcode> atomic_opcodes();
-std::span<const Opcode> asynchronous_opcodes();
-std::span<const Opcode> control_opcodes();
-std::span<const Opcode> barrier_opcodes();
-std::span<const Opcode> collective_opcodes();
+// Each file instructions/NAME.cpp defines NAME_opcodes(). The build lists the files.
+#define PTXRT_INSTRUCTION_FILE(name) std::span<const Opcode> name##_opcodes();
+#include "instruction_files.inc"
 
 /// Emits Warp::gather(). The instruction that reads what was offered must be the very next.
 void emit_gather(Decoder& decoder, Slot value, Slot members);

@@ -46,9 +46,10 @@ GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes, bool tracked) {
 }
 
 /// A `base` of 0 stands for the host's own address.
-Address GlobalMemory::insert(std::size_t bytes, bool tracked, Address base) {
+Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address base) {
   if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  Allocation allocation = obtain(bytes, tracked);
+  Allocation allocation = obtain(bytes, tracks_writes_ && kind == AllocationKind::device);
+  allocation.kind = kind;
   if (base == 0) base = reinterpret_cast<Address>(allocation.segment.host);
   allocation.segment.base = base;
   allocations_.emplace(base, std::move(allocation));
@@ -73,24 +74,27 @@ Address GlobalMemory::free_constant_address(std::size_t bytes) const {
 }
 
 Address GlobalMemory::allocate(std::size_t bytes) {
-  return insert(bytes, tracks_writes_, next_global(bytes));
+  return insert(AllocationKind::device, bytes, next_global(bytes));
 }
 
 Address GlobalMemory::allocate_variable(ptx::Space space, std::size_t bytes) {
-  return insert(bytes, false,
+  return insert(AllocationKind::variable, bytes,
                 space == ptx::Space::constant ? free_constant_address(bytes) : next_global(bytes));
 }
 
-Address GlobalMemory::allocate_pinned(std::size_t bytes) { return insert(bytes, false, 0); }
-
-void GlobalMemory::free(Address base) {
-  if (try_free(base)) return;
-  throw Failure(CUDA_ERROR_INVALID_VALUE, format("{:#x} is not the start of an allocation", base));
+Address GlobalMemory::allocate_pinned(std::size_t bytes) {
+  return insert(AllocationKind::pinned, bytes, 0);
 }
 
-bool GlobalMemory::try_free(Address base) noexcept {
+void GlobalMemory::free(Address base, AllocationKind kind) {
+  if (try_free(base, kind)) return;
+  throw Failure(CUDA_ERROR_INVALID_VALUE,
+                format("{:#x} is not the start of an allocation that this call frees", base));
+}
+
+bool GlobalMemory::try_free(Address base, AllocationKind kind) noexcept {
   const auto found = allocations_.find(base);
-  if (found == allocations_.end()) return false;
+  if (found == allocations_.end() || found->second.kind != kind) return false;
   used_ -= found->second.segment.size;
   allocations_.erase(found);
   return true;

@@ -10,6 +10,9 @@
 
 namespace ptxrt::emulator {
 
+/// How an allocation was made, which decides the one call that may free it.
+enum class AllocationKind { device, pinned, variable };
+
 /// The device's global and constant memory, and the pinned host memory that it can reach. The host
 /// changes it only between launches; kernels may use its heap from any thread.
 class GlobalMemory {
@@ -27,8 +30,9 @@ class GlobalMemory {
   Address allocate_variable(ptx::Space space, std::size_t bytes);
   Address allocate_pinned(std::size_t bytes);
 
-  void free(Address base);
-  bool try_free(Address base) noexcept;
+  /// Unless `base` starts an allocation of this kind, free() throws and try_free() returns false.
+  void free(Address base, AllocationKind kind);
+  bool try_free(Address base, AllocationKind kind) noexcept;
 
   /// A kernel's malloc() and free(). The heap has a GPU's 8 MiB; beyond that, the address is 0.
   Address allocate_on_heap(std::size_t bytes);
@@ -42,13 +46,14 @@ class GlobalMemory {
   struct Allocation {
     Segment segment;
     std::unique_ptr<void, decltype(&std::free)> storage{nullptr, &std::free};
+    AllocationKind kind = AllocationKind::device;
   };
   using Allocations = std::map<Address, Allocation>;
 
   static Allocation obtain(std::size_t bytes, bool tracked);
   static Segment find_in(const Allocations& allocations, Address address, std::size_t bytes,
                          bool was_in_use);
-  Address insert(std::size_t bytes, bool tracked, Address base);
+  Address insert(AllocationKind kind, std::size_t bytes, Address base);
   Address next_global(std::size_t bytes);
   [[nodiscard]] Address free_constant_address(std::size_t bytes) const;
 

@@ -88,7 +88,7 @@ class Grid {
     if (std::exchange(has_helpers_, true)) return;
     const std::uint64_t left = blocks_ - std::min(next_.load(), blocks_);
     try {
-      while (helpers_.size() < std::min<std::uint64_t>(launch_.model.threads - 1, left))
+      while (helpers_.size() < std::min<std::uint64_t>(launch_.device.threads - 1, left))
         helpers_.emplace_back([this] { work(false); });
     } catch (const std::system_error&) {
       return;  // Fewer will do.

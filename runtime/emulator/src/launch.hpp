@@ -12,7 +12,7 @@ namespace ptxrt::emulator {
 using Index3 = std::array<unsigned, 3>;
 
 struct Launch {
-  const Model& model;
+  const DeviceConfig& device;
   const Kernel& kernel;
   GlobalMemory& memory;
   Index3 grid;

@@ -42,7 +42,8 @@ std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type) {
 }
 
 Variables::~Variables() {
-  for (const auto& [name, segment] : segments_) memory_.try_free(segment.base);
+  for (const auto& [name, segment] : segments_)
+    memory_.try_free(segment.base, AllocationKind::variable);
 }
 
 Segment Variables::add(const ptx::Variable& variable) {

@@ -18,7 +18,13 @@ using support::format;
 
 constexpr std::size_t max_parameter_bytes = 32764;
 
-ptx::Outline read_file(std::string_view text, const Model& model, bool linked) {
+/// A line of the JIT error log, in the format of ptxas. `line` is 0 where there is none.
+std::string log_line(std::size_t line, std::string_view problem) {
+  if (line == 0) return format("emulator error   : {}", problem);
+  return format("emulator {}, line {}; error   : {}", input_name, line, problem);
+}
+
+ptx::Outline read_file(std::string_view text, const DeviceConfig& device, bool linked) {
   if (identify(text) != ImageKind::ptx) {
     throw Failure(CUDA_ERROR_NO_BINARY_FOR_GPU,
                   "error   : the emulator runs PTX, and what this process has linked or assembled "
@@ -30,13 +36,15 @@ ptx::Outline read_file(std::string_view text, const Model& model, bool linked) {
     return linked || symbol.name.starts_with("cuda") || symbol.name.starts_with("__cuda");
   });
 
-  // The caller explains these from the same rules, so the log stays empty.
-  if (outline.version &&
-      outline.version->value > ptx::newest_isa(model.driver).value_or(Version{99})) {
-    throw Failure(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "");
-  }
-  if (!ptx::obstacles(outline, input_name, {model.arch, model.driver}).empty()) {
-    throw Failure(CUDA_ERROR_INVALID_PTX, "");
+  const auto errors = ptx::obstacles(outline, input_name, {device.arch, device.driver});
+  if (!errors.empty()) {
+    const bool too_new =
+        outline.version &&
+        outline.version->value > ptx::newest_isa(device.driver).value_or(Version{99});
+    throw Failure(too_new ? CUDA_ERROR_UNSUPPORTED_PTX_VERSION : CUDA_ERROR_INVALID_PTX,
+                  support::join(errors, "\n", [](const Diagnostic& error) {
+                    return log_line(error.line, error.message);
+                  }));
   }
   if (!outline.version || !outline.target) {
     throw InputError(input_name, 1, "the file needs a valid .version and .target");
@@ -71,12 +79,16 @@ std::set<std::size_t> with_callees(const Program& program, std::vector<std::size
 
 }  // namespace
 
-Module::Module(const Inputs& inputs, const Model& model, std::optional<unsigned> max_threads,
-               GlobalMemory& memory) try
+void Kernel::require_supported() const {
+  if (!refusal.empty()) throw Failure(CUDA_ERROR_NOT_SUPPORTED, refusal);
+}
+
+Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
+               std::optional<unsigned> max_threads, GlobalMemory& memory) try
     : variables_(memory), has_machine_code_(inputs.has_machine_code) {
   std::vector<ptx::Outline> outlines;
   for (const auto& [name, text] : inputs.files) {
-    const auto& sources = outlines.emplace_back(read_file(text, model, inputs.linked)).files;
+    const auto& sources = outlines.emplace_back(read_file(text, device, inputs.linked)).files;
     files_.push_back({std::string(name), {sources.begin(), sources.end()}});
   }
   Linker linker(outlines, program_, variables_);
@@ -92,18 +104,18 @@ Module::Module(const Inputs& inputs, const Model& model, std::optional<unsigned>
   for (std::size_t i = 0; i < definitions.size(); ++i) {
     if (definitions[i] == nullptr || !definitions[i]->is_kernel) continue;
     const ptx::Routine& text = *definitions[i];
-    Kernel& kernel = kernels_[std::string(text.name)] = make_kernel(i, text, model.limits);
+    Kernel& kernel = kernels_[std::string(text.name)] = make_kernel(i, text, device.limits);
     kernel.runs_in_lockstep = outlines[kernel.routine->file].target.value().value.number < 70;
+    kernel.required_block = text.required_block;
     // A directive in the file wins over the option.
-    std::size_t bound = max_threads.value_or(model.limits.threads_per_block);
+    std::size_t bound = max_threads.value_or(device.limits.threads_per_block);
     if (const auto& block = text.max_block ? text.max_block : text.required_block) {
       bound = std::size_t{(*block)[0]} * (*block)[1] * (*block)[2];
     }
-    kernel.max_threads = std::min(bound, model.limits.threads_per_block);
+    kernel.max_threads = std::min(bound, device.limits.threads_per_block);
   }
 } catch (const InputError& error) {
-  throw Failure(CUDA_ERROR_INVALID_PTX, format("emulator {}, line {}; error   : {}", input_name,
-                                               error.line(), error.problem()));
+  throw Failure(CUDA_ERROR_INVALID_PTX, log_line(error.line(), error.problem()));
 }
 
 Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
@@ -142,8 +154,7 @@ Kernel& Module::kernel(std::string_view symbol) {
   if (found == kernels_.end())
     throw Failure(CUDA_ERROR_NOT_SUPPORTED,
                   "the emulator cannot run a kernel that was linked from anything but PTX");
-  if (!found->second.refusal.empty())
-    throw Failure(CUDA_ERROR_NOT_SUPPORTED, found->second.refusal);
+  found->second.require_supported();
   return found->second;
 }
 

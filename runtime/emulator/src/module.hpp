@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 
@@ -19,17 +20,23 @@ struct Kernel {
   bool prints = false;
   bool runs_in_lockstep = false;  ///< Whether its target lets it count on that within a warp.
   std::size_t max_threads = 0;
+  std::optional<std::array<unsigned, 3>> required_block{};
   std::size_t dynamic_shared_limit = 0;
+  CUfunction handle = nullptr;
+
+  /// Throws CUDA_ERROR_NOT_SUPPORTED if the emulator cannot run the kernel.
+  void require_supported() const;
 };
 
 /// Loaded PTX: its variables in device memory, and its routines decoded.
 class Module {
  public:
   /// Throws a Failure whose message is the error log, as a driver would refuse the same PTX.
-  Module(const Inputs& inputs, const Model& model, std::optional<unsigned> max_threads,
-         GlobalMemory& memory);
+  Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
+         std::optional<unsigned> max_threads, GlobalMemory& memory);
 
   [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] auto& kernels() { return kernels_; }
 
   /// Throws a Failure if there is none, or if the emulator cannot run it.
   Kernel& kernel(std::string_view symbol);

@@ -17,7 +17,7 @@ SharedMemory::SharedMemory(const Launch& launch)
   std::size_t total = 0;
   for (const Segment& variable : variables_) total += align_up(variable.size, widest_access);
   bytes_.resize(total);
-  if (launch.model.sanitize) written_.resize(total);
+  if (launch.device.sanitize) written_.resize(total);
   for (std::size_t number = 0, offset = 0; number < variables_.size(); ++number) {
     Segment& variable = variables_[number];
     variable = {number * shared_stride, variable.size, bytes_.data() + offset,

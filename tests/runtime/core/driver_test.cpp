@@ -71,6 +71,8 @@ TEST(Driver, AFeatureThatItLacksIsRefusedByName) {
   driver::Table& table = new_table();
   table.begin_capture.function = nullptr;
   table.allocate_async.function = nullptr;
+  table.launch_with.function = nullptr;
+  table.encode_tensor_map.function = nullptr;
   const Context context(device_of(table, 90));
   const auto refusal = [](const auto& action) {
     const Error error = thrown_by(action);
@@ -164,7 +166,8 @@ TEST(Driver, OneForCuda12WithoutTheNewerEntriesStillWorks) {
   driver::Table& table = new_table();
   set_version<12000>(table);
   table.dump_logs.function = nullptr;
-  ASSERT_FALSE(table.function_parameter || table.module_functions);
+  table.function_parameter.function = nullptr;
+  table.module_functions.function = nullptr;
   const Context context(device_of(table));
   const Function kernel = context.load(kernel_image("k")).function("k");
   kernel.launch({}, 1, nullptr);
@@ -186,6 +189,7 @@ TEST(Driver, ASignatureThatCannotBeReadNeverBlocksTheLoad) {
   const Image image = Image::from_string(ptx_file(".entry k(.param .x32 n) { ret; }"));
   driver::Table& table = new_table();
   table.module_load.function = lenient_load;
+  table.function_parameter.function = nullptr;
   const Context context(device_of(table));
   const Module unchecked = context.load(image);
   EXPECT_THAT(testing::PrintToString(unchecked.report()), HasSubstr("unchecked"));

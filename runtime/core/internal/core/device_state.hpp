@@ -5,6 +5,7 @@
 
 #include "driver/table.hpp"
 #include "ptxrt/device.hpp"
+#include "support/access.hpp"
 #include "support/fork.hpp"
 
 namespace ptxrt::detail {
@@ -13,6 +14,7 @@ namespace ptxrt::detail {
 struct DeviceState {
   const driver::Table* driver = nullptr;
   CUdevice handle = 0;
+  int ordinal = -1;  ///< As in Device::ordinal().
   DeviceProperties properties;
 
   bool launches_cooperatively = false;
@@ -22,6 +24,10 @@ struct DeviceState {
   std::weak_ptr<ContextState> primary;
   std::map<CUcontext, std::weak_ptr<ContextState>> borrowed;
 };
+
+inline const driver::Capabilities& capabilities_of(const Device& device) {
+  return Access::state(device)->driver->capabilities;
+}
 
 /// The device `handle` of `table`, which must outlive every use. `emulated_driver` marks it as the
 /// emulator, and is the version that it stands for.

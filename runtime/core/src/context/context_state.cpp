@@ -80,7 +80,7 @@ void ContextState::fail(CUresult result, std::string_view action) const {
       support::format("{}{}\n  the context cannot be used again{}",
                       first ? "" : support::format("{} failed, because earlier ", action),
                       faults_.first().value(),
-                      properties().emulated ? "" : " until the process restarts"),
+                      capabilities().recovers_from_faults ? "" : " until the process restarts"),
       result);
 }
 

@@ -37,6 +37,7 @@ class ContextState {
   ~ContextState();
 
   [[nodiscard]] const driver::Table& driver() const { return driver_; }
+  [[nodiscard]] const driver::Capabilities& capabilities() const { return driver_.capabilities; }
   [[nodiscard]] CUcontext handle() const { return handle_; }
   [[nodiscard]] Device device() const { return Access::make<Device>(&device_); }
   [[nodiscard]] const DeviceProperties& properties() const { return device_.properties; }
@@ -61,8 +62,8 @@ class ContextState {
   /// Puts off a release that would wait for the whole context.
   template <class Release>
   void defer(const Release& release, Footprint footprint) const noexcept {
-    // The emulator has no queued work to wait for, and can then catch a use after the release.
-    if (properties().emulated) return release();
+    // With no queued work to wait for, releasing at once lets the driver catch a use after free.
+    if (!capabilities().runs_asynchronously) return release();
     try {
       if (deferred_.add(release, footprint)) flush_releases();
     } catch (const std::exception&) {

@@ -82,6 +82,7 @@ Device detail::open_device(const driver::Table& table, CUdevice handle,
     state.has_memory_pools =
         attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
     state.handle = handle;
+    if (!emulated_driver) state.ordinal = handle;
     state.driver = &table;
   }
   return Access::make<Device>(&state);
@@ -90,8 +91,8 @@ Device detail::open_device(const driver::Table& table, CUdevice handle,
 Device::Device(int ordinal) : Device(open_gpu(ordinal)) {}
 
 Device Device::emulator(const EmulatorOptions& options) {
-  const emulator::Model model = emulator::model_for(options);
-  return detail::open_device(emulator::table(), emulator::device_for(model), model.driver);
+  const emulator::DeviceConfig config = emulator::configure(options);
+  return detail::open_device(emulator::table(), emulator::device_for(config), config.driver);
 }
 
 Device Device::named(std::string_view name) {
@@ -131,11 +132,11 @@ std::vector<Device> Device::all() {
 
 const DeviceProperties& Device::properties() const { return state_->properties; }
 
-int Device::ordinal() const { return is_emulated() ? -1 : state_->handle; }
+int Device::ordinal() const { return state_->ordinal; }
 
 bool Device::has(Feature feature) const {
   const driver::Table& table = *state_->driver;
-  const int gpu = is_emulated() ? 0 : arch().number;
+  const int gpu = table.capabilities.has_full_isa ? arch().number : 0;
   switch (feature) {
     case Feature::tensor_cores:
       return gpu >= 80;

@@ -2,13 +2,15 @@
 
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
+#include "core/device_state.hpp"
 
 namespace ptxrt {
 namespace {
 
 Arch device_target(const CompilerInfo& compiler, const Device& device) {
-  return !device.is_emulated() ? detail::best_target(compiler, device.arch())
-                               : detail::nearest_target(compiler, device.arch());
+  return detail::capabilities_of(device).has_full_isa
+             ? detail::best_target(compiler, device.arch())
+             : detail::nearest_target(compiler, device.arch());
 }
 
 }  // namespace
@@ -16,7 +18,8 @@ Arch device_target(const CompilerInfo& compiler, const Device& device) {
 CompileOptions detail::suited_to(const Device& device, CompileOptions options) {
   const CompilerInfo& compiler = nvrtc_tool().info(or_default(options.cache));
   if (!options.arch) options.arch = device_target(compiler, device);
-  const bool machine_code = !device.is_emulated() && options.arch->cubin_runs_on(device.arch());
+  const bool machine_code =
+      capabilities_of(device).runs_machine_code && options.arch->cubin_runs_on(device.arch());
   options.output = machine_code ? ImageKind::cubin : ImageKind::ptx;
   return options;
 }

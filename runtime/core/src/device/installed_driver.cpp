@@ -47,7 +47,7 @@ void initialise_driver(const Table& table) {
 Version driver_version(const Table& table) {
   int number = 0;
   driver::call(table, table.get_version, &number);
-  return {number / 1000, number % 1000 / 10};
+  return driver::cuda_version(number);
 }
 
 const Table& installed_driver() {

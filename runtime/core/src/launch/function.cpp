@@ -120,7 +120,7 @@ detail::FunctionState::FunctionState(ContextState& owner, CUfunction function, S
       resources(std::move(logged)) {
   resources.name = signature.name;
   resources.shared_bytes = attribute(owner, function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-  if (owner.properties().emulated) return;
+  if (!owner.capabilities().runs_machine_code) return;
   resources.registers = attribute(owner, function, CU_FUNC_ATTRIBUTE_NUM_REGS);
   resources.stack_bytes = attribute(owner, function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   if (resources.stack_bytes == 0) resources.spill_bytes = resources.spill_load_bytes = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/device_state.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
 #include "ptxrt/error.hpp"
@@ -23,14 +24,17 @@ using support::format;
 /// Higher is better; nothing if the code cannot run there. PTX that is too new for the driver ranks
 /// low but is not ruled out, since a toolkit compiler may still take it. Only a cubin that is too
 /// new comes after it, so that its load can say why.
-std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code,
-                                                   const DeviceProperties& device, bool wants_jit) {
-  if (code.kind == ImageKind::cubin && !device.emulated && code.arch.cubin_runs_on(device.arch)) {
+std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code, const Device& gpu,
+                                                   bool wants_jit) {
+  const DeviceProperties& device = gpu.properties();
+  const driver::Capabilities& capabilities = detail::capabilities_of(gpu);
+  if (code.kind == ImageKind::cubin && capabilities.runs_machine_code &&
+      code.arch.cubin_runs_on(device.arch)) {
     return std::tuple(code.cuda_major <= device.driver.major ? 2 : -1, code.arch, Version{});
   }
   if (code.kind != ImageKind::ptx || !code.arch.ptx_runs_on(device.arch)) return std::nullopt;
-  // The emulator is likelier to have all that an older target uses.
-  const Arch preference = device.emulated ? Arch(-code.arch.number) : code.arch;
+  // A driver that lacks some instructions is likelier to have all that an older target uses.
+  const Arch preference = capabilities.has_full_isa ? code.arch : Arch(-code.arch.number);
   const bool driver_reads_it = code.isa <= ptx::newest_isa(device.driver).value_or(code.isa);
   const int readable = wants_jit ? 3 : 1;
   return std::tuple(driver_reads_it ? readable : 0, preference, code.isa);
@@ -38,9 +42,7 @@ std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code,
 
 std::size_t choose(std::span<const Bundle::Entry> candidates, std::string_view what,
                    const Device& device, bool wants_jit = false) {
-  const auto rank_here = [&](const Bundle::Entry& code) {
-    return rank(code, device.properties(), wants_jit);
-  };
+  const auto rank_here = [&](const Bundle::Entry& code) { return rank(code, device, wants_jit); };
   const auto best = std::ranges::max_element(candidates, {}, rank_here);
   if (best != candidates.end() && rank_here(*best)) return best - candidates.begin();
 
@@ -59,8 +61,9 @@ Image best_image(std::span<const Image> images, const Device& device) {
   std::vector<Bundle::Entry> candidates;
   std::vector<const Image*> sources;
   for (const Image& image : images) {
+    if (image.kind() == ImageKind::fatbin && !detail::capabilities_of(device).runs_machine_code)
+      continue;
     for (const auto& code : detail::code_in(image)) {
-      if (image.kind() == ImageKind::fatbin && device.is_emulated()) break;
       candidates.push_back({{},
                             code.kind,
                             code.arch,

@@ -29,7 +29,8 @@ cache::Key jit_key(const ContextState& context, const Image& image, const LoadOp
 JitResult cached_jit(const std::shared_ptr<ContextState>& context, const Image& image,
                      const LoadOptions& options, const Cache& cache) {
   const DeviceProperties& device = context->properties();
-  if (device.emulated || !needs_jit(image, device.arch)) return jit(context, image, options);
+  if (!context->capabilities().caches_jit || !needs_jit(image, device.arch))
+    return jit(context, image, options);
 
   JitResult result;
   const auto load = [&]() -> std::optional<cache::Entry> {

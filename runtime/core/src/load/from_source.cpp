@@ -54,8 +54,9 @@ Module Context::load(const Source& source, CompileOptions options, const LoadOpt
   for (auto& kernel : report.kernels) {
     if (const auto found = logged.find(kernel.name); found != logged.end()) kernel = *found->second;
   }
-  // Of machine code, the compiler's cache is the only one there is.
-  if (report.kind != ImageKind::ptx || report.emulated) report.cache = compilation.report.cache;
+  // Where the driver's cache plays no part, the report tells of the compiler's.
+  if (report.kind != ImageKind::ptx || !state_->capabilities().caches_jit)
+    report.cache = compilation.report.cache;
   report.compilation = std::move(compilation.report);
   report.wall_ms = stopwatch.elapsed_ms();
   return module;

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <random>
 
-#include "emulator/emulator.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
 #include "load/driver_options.hpp"
@@ -49,8 +48,8 @@ class OptionArrays {
 };
 
 /// The PTX that a cubin was made from, if this process made it.
-std::optional<emulator::Inputs> ptx_behind(const Image& image) {
-  emulator::Inputs inputs{.linked = true};
+std::optional<driver::PtxInputs> ptx_behind(const Image& image) {
+  driver::PtxInputs inputs{.linked = true};
   for (const Image& input : Access::state(image)->made_from) {
     if (input.kind() == ImageKind::ptx) inputs.files.push_back({input.name(), input.content()});
     inputs.has_machine_code = inputs.has_machine_code || input.kind() != ImageKind::ptx;
@@ -68,8 +67,8 @@ JitResult attempt(const std::shared_ptr<ContextState>& context, const Image& ima
   arrays.add(CU_JIT_LOG_VERBOSE, 1);
   arrays.add_log(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, result.info_log);
   arrays.add_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, result.error_log);
-  const auto inputs = context->properties().emulated ? ptx_behind(image) : std::nullopt;
-  if (inputs) arrays.add(emulator::jit_inputs, reinterpret_cast<std::uintptr_t>(&*inputs));
+  const auto inputs = context->capabilities().links_ptx ? ptx_behind(image) : std::nullopt;
+  if (inputs) arrays.add(driver::jit_ptx_inputs, reinterpret_cast<std::uintptr_t>(&*inputs));
   const std::size_t time = arrays.add(CU_JIT_WALL_TIME, 0);
 
   result.code = context->try_call(&Table::module_load, result.module->receive(), code,

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "compile/load_options.hpp"
 #include "compile/register_cap.hpp"
 #include "compile/tool.hpp"
@@ -34,12 +36,14 @@ LoadReport make_report(const Image& image, const DeviceProperties& device,
 
 /// Machine code runs on every driver of its toolkit's major version, where PTX does not. So if the
 /// driver's JIT is too old for an image, or missing, the toolkit may still make it loadable.
-std::optional<Compilation> assemble_instead(const Image& image, const DeviceProperties& device,
+std::optional<Compilation> assemble_instead(const Image& image, const detail::ContextState& context,
                                             const AssembleOptions& options, CUresult code,
                                             std::vector<Diagnostic>& diagnostics) {
+  const DeviceProperties& device = context.properties();
   const auto isa = image.isa_version();
   const bool too_new = code == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-  if (!isa || device.emulated || (!too_new && code != CUDA_ERROR_JIT_COMPILER_NOT_FOUND) ||
+  if (!isa || !context.capabilities().runs_machine_code ||
+      (!too_new && code != CUDA_ERROR_JIT_COMPILER_NOT_FOUND) ||
       ptx::cuda_for_isa(*isa).major > device.driver.major) {
     return std::nullopt;
   }
@@ -73,6 +77,10 @@ std::optional<Compilation> assemble_instead(const Image& image, const DeviceProp
   if (explained.empty() && !has_errors(report.diagnostics)) {
     summary += logged_details(context.driver(), code);
   }
+  // Where the log gives one of the same reasons, the explanation is kept, since it has the hint.
+  std::erase_if(report.diagnostics, [&](const Diagnostic& logged) {
+    return std::ranges::count(explained, logged.message, &Diagnostic::message) != 0;
+  });
   report.diagnostics.insert(report.diagnostics.begin(), explained.begin(), explained.end());
   detail::annotate(report.diagnostics, image);
   throw LoadError(std::move(summary), code, std::move(report));
@@ -89,7 +97,7 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
   const auto span = detail::profile_setup(*state_, "load " + image.name());
   detail::JitResult jit = detail::cached_jit(state_, image, options, cache());
   LoadReport report = make_report(image, device, jit);
-  if (auto assembled = assemble_instead(image, device, {device.arch, options, cache()}, jit.code,
+  if (auto assembled = assemble_instead(image, *state_, {device.arch, options, cache()}, jit.code,
                                         report.diagnostics)) {
     const auto reason = describe(state_->driver(), jit.code);
     jit = detail::jit(state_, assembled->image, {});

@@ -12,6 +12,9 @@ namespace ptxrt::driver {
 /// Whether the result means that a kernel failed, which spoils the context for good.
 bool is_fault(CUresult result);
 
+/// "an illegal memory access"; null for a result that ptxrt does not know.
+const char* meaning_of(CUresult result);
+
 /// "an illegal memory access (CUDA_ERROR_ILLEGAL_ADDRESS)".
 std::string describe(const Table& table, CUresult result);
 

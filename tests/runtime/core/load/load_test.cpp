@@ -95,6 +95,7 @@ TEST_P(Load, VersionTargetAndUndefinedSymbolsAreExplained) {
   };
   const auto too_new = failure(".version 9.9\n.target sm_70\n.address_size 64\n");
   EXPECT_EQ(too_new.code(), 222);
+  EXPECT_THAT(too_new.report().error_log, HasSubstr("9.9"));
   EXPECT_THAT(too_new.what(), HasSubstr("the file is PTX 9.9, but a driver for CUDA"));
   const std::string elsewhere = gpu().device().arch() == Arch(90) ? "sm_100" : "sm_90a";
   EXPECT_THAT(failure(".version 8.6\n.target " + elsewhere + "\n.address_size 64\n").what(),
@@ -130,6 +131,14 @@ TEST_P(Load, GlobalsAndConstantsAreViews) {
 }
 
 using LoadOnEmulator = OnEmulator;
+
+TEST_F(LoadOnEmulator, AReasonInTheLogIsGivenOnceAndWithItsHint) {
+  const auto error =
+      thrown_by<LoadError>([&] { return load_ptx(".extern .func g();\n.entry k() { call g; }"); });
+  EXPECT_THAT(error.report().error_log, HasSubstr("line 5; error   : 'g' is used but not defined"));
+  ASSERT_EQ(error.diagnostics().size(), 1);
+  EXPECT_THAT(error.diagnostics()[0].hint, HasSubstr("link the file"));
+}
 
 TEST_F(LoadOnEmulator, TheReportIsMarkedAndInventsNothing) {
   const LoadReport report = load_ptx(stores_seven).report();

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "api/api.hpp"
+#include "api/handles.hpp"
+#include "global_memory.hpp"
+#include "module.hpp"
+
+namespace ptxrt::emulator {
+
+struct Context;
+
+/// A launch, a copy or a memset that was captured.
+struct GraphNode {
+  std::function<void(Context&)> run;
+  bool is_kernel;
+};
+
+/// Nodes in the order of their capture, which is one of the orders that their dependencies allow.
+using Graph = std::vector<GraphNode>;
+
+/// An emulated device and its primary context. Work runs in the call that queues it, under the
+/// context's lock, which is one of the orders that streams allow.
+struct Context {
+  Context(const DeviceConfig& config, CUdevice number)
+      : device(config), ordinal(number), memory(config.sanitize) {}
+
+  const DeviceConfig device;
+  const CUdevice ordinal;
+  CUcontext handle = new_handle<CUcontext>();
+
+  support::Mutex mutex;
+  int references = 0;
+  std::optional<Failure> fault;  ///< Sticky, as on a GPU: it fails every later call.
+  GlobalMemory memory;
+  HandleTable<CUmodule, Module> modules{"module"};
+  HandleTable<CUfunction, Kernel*> functions{"function"};
+  HandleTable<CUgraph, Graph> graphs{"graph"};
+  HandleTable<CUgraphExec, Graph> executable_graphs{"executable graph"};
+};
+
+/// Calls that release something still work after a fault, so that the context can be used again.
+enum class AfterFault { fails, works };
+
+/// The calling thread's current context, locked for the length of one call.
+class LockedContext {
+ public:
+  /// Throws if no context is current, if it has been released, or if a kernel has faulted in it.
+  explicit LockedContext(AfterFault after_fault = AfterFault::fails);
+
+  Context& operator*() const { return context_; }
+  Context* operator->() const { return &context_; }
+
+ private:
+  Context& context_;
+  std::lock_guard<support::Mutex> lock_;
+};
+
+}  // namespace ptxrt::emulator

@@ -1,0 +1,64 @@
+// A handle is a serial number and never an address. So one that was destroyed, made up, or made for
+// another type of object is refused instead of followed.
+#pragma once
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <unordered_map>
+
+#include "failure.hpp"
+#include "support/fork.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::emulator {
+
+/// The next handle's value. Lower values are kept for CU_STREAM_LEGACY and its like.
+inline constinit std::atomic<std::uintptr_t> next_handle = 0x1000;
+
+template <class Handle>
+Handle new_handle() {
+  return std::bit_cast<Handle>(next_handle.fetch_add(1, std::memory_order_relaxed));
+}
+
+/// The live objects of one type. Any thread may use the table; an object never moves.
+template <class Handle, class Object>
+class HandleTable {
+ public:
+  /// `noun` names the objects in the error log.
+  explicit HandleTable(const char* noun) : noun_(noun) {}
+
+  template <class... Arguments>
+  Handle add(Arguments&&... arguments) {
+    const std::lock_guard lock(mutex_);
+    return objects_.try_emplace(new_handle<Handle>(), std::forward<Arguments>(arguments)...)
+        .first->first;
+  }
+
+  /// Throws CUDA_ERROR_INVALID_HANDLE unless the handle is live.
+  Object& at(Handle handle) {
+    const std::lock_guard lock(mutex_);
+    const auto found = objects_.find(handle);
+    if (found == objects_.end()) refuse(handle);
+    return found->second;
+  }
+
+  /// Throws as at() does.
+  void remove(Handle handle) {
+    const std::lock_guard lock(mutex_);
+    if (objects_.erase(handle) == 0) refuse(handle);
+  }
+
+ private:
+  [[noreturn]] void refuse(Handle handle) const {
+    throw Failure(CUDA_ERROR_INVALID_HANDLE,
+                  support::format("{:#x} is no {} of this context, or it has been destroyed",
+                                  std::bit_cast<std::uintptr_t>(handle), noun_));
+  }
+
+  const char* noun_;
+  support::Mutex mutex_;
+  std::unordered_map<Handle, Object> objects_;
+};
+
+}  // namespace ptxrt::emulator
