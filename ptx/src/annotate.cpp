@@ -6,7 +6,7 @@
 namespace ptxrt::ptx {
 namespace {
 
-constexpr std::size_t longest_excerpt = 200;
+constexpr std::size_t max_excerpt_bytes = 200;
 
 /// What `.loc FILE LINE COLUMN` says. Line 0 marks code that the compiler made up.
 std::optional<Origin> read_location(std::string_view arguments, const Outline& outline) {
@@ -39,7 +39,7 @@ void annotate(std::vector<Diagnostic>& diagnostics, const std::string& file, std
       location = rest;
     }
     for (; next != by_line.end() && next->first == number; ++next) {
-      next->second->excerpt = line.substr(0, longest_excerpt);
+      next->second->excerpt = line.substr(0, max_excerpt_bytes);
       next->second->origin = read_location(location, outline);
     }
   }

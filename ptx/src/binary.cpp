@@ -31,14 +31,14 @@ ImageKind identify(std::string_view bytes) {
 
 std::vector<FatbinEntry> read_fatbin(std::string_view bytes, const std::string& file) {
   // The file and each entry start with a header that gives its own size and its payload's.
-  constexpr std::size_t least_entry_header = 32;
+  constexpr std::size_t min_entry_header = 32;
   const ByteReader whole(bytes, file, "fatbin");
   const ByteReader payload = whole.part(whole.get<std::uint16_t>(6), whole.get<std::uint64_t>(8));
 
   std::vector<FatbinEntry> entries;
   for (std::size_t at = 0; at < payload.size();) {
     const ByteReader header = payload.part(at, payload.get<std::uint32_t>(at + 4));
-    if (header.size() < least_entry_header) whole.fail("an entry's header is too small");
+    if (header.size() < min_entry_header) whole.fail("an entry's header is too small");
     at += header.size();
     at += payload.part(at, header.get<std::uint64_t>(8)).size();
 

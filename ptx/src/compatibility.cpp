@@ -29,7 +29,7 @@ constexpr std::array<Release, 35> releases{{
     {{13, 1}, {9, 1}, 590}, {{13, 2}, {9, 2}, 595}, {{13, 3}, {9, 3}, 610},
 }};
 
-/// Past the table, PTX 9.x is taken to come with CUDA 13.x, as it has so far.
+/// For releases newer than the table, PTX 9.x is assumed to come with CUDA 13.x.
 constexpr int majors_apart = 4;
 
 struct Target {
@@ -61,13 +61,13 @@ std::optional<Diagnostic> isa_against_driver(const Directive<Version>& isa, Vers
 std::optional<Diagnostic> target_against_gpu(const Directive<Arch>& target, Arch gpu) {
   if (target.value.ptx_runs_on(gpu)) return std::nullopt;
   const Arch plain(target.value.number);
-  std::string reach = format("{} and later GPUs", to_string(plain));
-  if (target.value.scope == Arch::Scope::exact) reach = to_string(plain) + " alone";
-  if (target.value.scope == Arch::Scope::family) reach += " of the same family";
+  std::string gpus = format("{} and later GPUs", to_string(plain));
+  if (target.value.scope == Arch::Scope::exact) gpus = to_string(plain) + " alone";
+  if (target.value.scope == Arch::Scope::family) gpus += " of the same family";
   return Diagnostic{
       .line = target.line,
       .message = format("the file targets {}, which runs on {}, but the GPU is {}",
-                        to_string(target.value), reach, to_string(Arch(gpu.number))),
+                        to_string(target.value), gpus, to_string(Arch(gpu.number))),
       .hint = format("rebuild for {} or an older target without a suffix, or ship several targets",
                      to_string(Arch(gpu.number)))};
 }

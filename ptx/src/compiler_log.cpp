@@ -150,7 +150,8 @@ class LogReader {
     return true;
   }
 
-  /// ptxas's figures stand; the linker's repeat them, with shared memory that the system reserves.
+  /// Reads a "Used N registers" line. Only a kernel's first counts: that is ptxas's, and the
+  /// linker's repeat of it includes the shared memory that the system reserves.
   static void read_usage(std::string_view message, KernelResources& kernel) {
     if (kernel.registers) return;
     kernel.shared_bytes = 0;
@@ -183,8 +184,8 @@ class LogReader {
     return entry;
   }
 
-  /// An assembler repeats itself for each copy of an unrolled loop, on as many lines of PTX; the
-  /// front end's messages on different lines are different mistakes.
+  /// Adds a diagnostic, or counts it as a repeat. With `any_line`, equal messages on different
+  /// lines are repeats too, since ptxas gives one for each copy of an unrolled loop.
   void add(Diagnostic diagnostic, bool any_line = false) {
     const auto [known, is_new] = seen_.try_emplace(
         {diagnostic.severity, diagnostic.file, any_line ? 0 : diagnostic.line, diagnostic.message},
@@ -203,7 +204,7 @@ class LogReader {
   std::map<std::string_view, KernelResources> routines_;
   std::map<std::tuple<Severity, std::string, std::size_t, std::string>, std::size_t> seen_;
   KernelResources* kernel_ = nullptr;   ///< The kernel being compiled.
-  KernelResources* subject_ = nullptr;  ///< That, or a function that it calls.
+  KernelResources* subject_ = nullptr;  ///< The kernel or callee whose stack is reported next.
 };
 
 }  // namespace

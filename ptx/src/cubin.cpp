@@ -16,12 +16,13 @@ namespace {
 
 using support::format;
 
-/// Ends a file whose signatures, written as empty PTX kernels, start at the last "\0.version".
+/// The last line of a cubin that has signatures appended. They are written as empty PTX kernels,
+/// and start at the last "\0.version".
 constexpr std::string_view signatures_end = "// ptxrt signatures 1\n";
 constexpr std::string_view signatures_start{"\0.version", 9};
 
 constexpr unsigned kernel_flag = 0x10;  // in a symbol's st_other
-constexpr std::size_t longest_name = 1U << 16U;
+constexpr std::size_t max_name_bytes = 1U << 16U;
 
 enum Attribute : std::uint8_t {
   max_block = 0x05,
@@ -104,7 +105,7 @@ class CubinReader {
     }
     add_usage(resources);
     for (auto& [number, kernel] : resources) {
-      // Spills go to the stack, so with none there are none; more than that a cubin does not tell.
+      // Spills go to the stack, so no stack means no spills. A cubin says no more about them.
       if (kernel.stack_bytes == 0) kernel.spill_bytes = kernel.spill_load_bytes = 0;
       cubin.resources.push_back(std::move(kernel));
     }
@@ -120,7 +121,7 @@ class CubinReader {
   [[nodiscard]] std::string_view name(std::size_t table, std::size_t offset) const {
     if (table >= sections_.size()) file_.fail("its table of names is missing");
     const auto found = content(sections_[table]).c_string(offset);
-    if (found.size() > longest_name) file_.fail("a name is longer than 64 KiB");
+    if (found.size() > max_name_bytes) file_.fail("a name is longer than 64 KiB");
     return found;
   }
 
@@ -153,7 +154,8 @@ class CubinReader {
     return version;
   }
 
-  /// From sm_90 on, the section of a linked kernel starts with 1 KiB that the system keeps.
+  /// A kernel's static shared memory. From sm_90 on, a linked kernel's section also counts 1 KiB
+  /// that the system reserves.
   [[nodiscard]] std::size_t shared_bytes(const std::string& kernel) const {
     const Elf64_Shdr* section = find(".nv.shared." + kernel);
     if (section == nullptr) return 0;

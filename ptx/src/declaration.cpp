@@ -39,8 +39,8 @@ constexpr std::array<Type, 24> types{{
     {"surfref", opaque, 8},
 }};
 
-/// No array comes near this, and it keeps sizes from overflowing.
-constexpr std::size_t most_elements = std::size_t{1} << 48U;
+/// Far above any real array, and low enough that no size overflows.
+constexpr std::size_t max_elements = std::size_t{1} << 48U;
 
 /// Passes over the parentheses of `.attribute(.managed)` or `.attribute(.unified(1, 2))`.
 void skip_attribute(Lexer& lexer) {
@@ -48,7 +48,7 @@ void skip_attribute(Lexer& lexer) {
   while (lexer.peek().is(')')) lexer.next();
 }
 
-/// Reads everything before the name.
+/// Reads the state space, alignment and type, which come before a variable's name.
 bool parse_qualifiers(Lexer& lexer, Variable& variable) {
   std::size_t alignment = 0;
   while (lexer.peek().kind == TokenKind::dotted) {
@@ -60,7 +60,7 @@ bool parse_qualifiers(Lexer& lexer, Variable& variable) {
       if (!variable.pointer) variable.space = *space;
     } else if (text == ".align") {
       const auto bytes = lexer.accept_integer();
-      if (!bytes || *bytes > most_elements) return false;
+      if (!bytes || *bytes > max_elements) return false;
       if (!variable.pointer) alignment = *bytes;
     } else if (text == ".ptr") {
       variable.pointer = true;
@@ -80,7 +80,7 @@ bool parse_dimensions(Lexer& lexer, Variable& variable) {
   while (lexer.accept('[')) {
     const std::size_t extent = lexer.accept_integer().value_or(0);
     const std::size_t before = variable.elements.value_or(1);
-    if (!lexer.accept(']') || (extent != 0 && before > most_elements / extent)) return false;
+    if (!lexer.accept(']') || (extent != 0 && before > max_elements / extent)) return false;
     variable.elements = before * extent;
   }
   return true;

@@ -23,7 +23,7 @@ namespace ptxrt {
 namespace {
 
 /// The length that no single call of the demangler is expected to pass.
-constexpr std::size_t longest_attempt = 16 * max_demangled_bytes;
+constexpr std::size_t max_attempt_bytes = 16 * max_demangled_bytes;
 
 constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::string_view base_36_digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -91,7 +91,7 @@ std::string demangle(const std::string& symbol) {
   const std::vector<BackReference> references = back_references(symbol);
   std::span replaced(references);
   for (std::size_t length = symbol.size(); length <= max_demangled_bytes;) {
-    const auto doublings = static_cast<std::size_t>(std::bit_width(longest_attempt / length)) - 1;
+    const auto doublings = static_cast<std::size_t>(std::bit_width(max_attempt_bytes / length)) - 1;
     replaced = replaced.subspan(std::min(doublings, replaced.size()));
     auto text = library_demangle(with_stand_ins(symbol, replaced));
     if (!text) break;

@@ -109,7 +109,8 @@ class OutlineParser {
     }
   }
 
-  /// From an opening brace through its partner. Shows each token between, and returns their text.
+  /// Skips from an opening brace through the matching one. Calls `visit` for each token between
+  /// them, and returns their text.
   template <class Visit>
   std::string_view skip_braces(std::size_t line, std::string_view what, Visit visit) {
     const Token open = lexer_.next();
@@ -246,7 +247,8 @@ class OutlineParser {
   const std::string& file_;
   Outline outline_;
   std::unordered_set<std::string_view> defined_;
-  std::unordered_map<std::string_view, std::size_t> first_use_;  ///< Of prototypes; 0 if unused.
+  /// The line of each undefined name's first use; 0 if it is unused.
+  std::unordered_map<std::string_view, std::size_t> first_use_;
 };
 
 Parameter describe(const Variable& variable) {

@@ -32,7 +32,8 @@ class PointerTracker {
       if (!in_guard_ && count_ < words_.size()) words_.at(count_++) = token.text;
       in_guard_ = false;
     } else if (token.kind == TokenKind::dotted) {
-      if (token.text == ".loc") ignored_line_ = token.line;  // it has no semicolon
+      // .loc ends with its line, and has no semicolon.
+      if (token.text == ".loc") ignored_line_ = token.line;
       global_ = global_ || token.text == ".global";
     } else if (token.is('@') || token.is(':') || token.is(';')) {
       if (token.is(';')) finish_instruction();

@@ -55,7 +55,7 @@ std::string to_string(const Signature& signature) {
 }
 
 void apply_cxx_types(Signature& signature, std::string_view declaration) {
-  // The counts differ where a compiler dropped an empty struct or took one apart.
+  // The counts differ where a compiler dropped an empty struct parameter, or split a struct up.
   const auto types = parameter_types(declaration);
   if (types.size() != signature.parameters.size()) return;
   for (std::size_t i = 0; i < types.size(); ++i) apply_cxx_type(signature.parameters[i], types[i]);

@@ -19,8 +19,8 @@ std::string_view colour_of(Severity severity) {
   return severity == Severity::error ? "1;31" : "1;35";
 }
 
-/// Text from a file must not reach the terminal as control codes.
-std::string harmless(std::string_view text) {
+/// Replaces control characters, so that text from a file cannot send escape codes to a terminal.
+std::string printable(std::string_view text) {
   std::string shown(text);
   for (char& c : shown) {
     if (c == '\t') c = ' ';
@@ -30,7 +30,7 @@ std::string harmless(std::string_view text) {
 }
 
 std::string location(const Diagnostic& diagnostic) {
-  std::string where = harmless(diagnostic.file);
+  std::string where = printable(diagnostic.file);
   if (diagnostic.line != 0) where += format(":{}", diagnostic.line);
   if (diagnostic.column != 0) where += format(":{}", diagnostic.column);
   return where;
@@ -55,22 +55,22 @@ std::string to_string(const Diagnostic& diagnostic, bool colour) {
   std::string text;
   if (!diagnostic.file.empty()) text = paint(bold, location(diagnostic) + ":") + " ";
   text += paint(colour_of(diagnostic.severity), format("{}:", to_string(diagnostic.severity)));
-  text += " " + harmless(diagnostic.message);
+  text += " " + printable(diagnostic.message);
   if (diagnostic.count > 1) text += format(" ({} times)", diagnostic.count);
 
   if (!diagnostic.excerpt.empty()) {
-    text += format("\n{:>6} | {}", diagnostic.line, harmless(diagnostic.excerpt));
+    text += format("\n{:>6} | {}", diagnostic.line, printable(diagnostic.excerpt));
     if (diagnostic.column != 0 && diagnostic.column <= diagnostic.excerpt.size() + 1) {
       text +=
           format("\n{:>6} | {}{}", "", std::string(diagnostic.column - 1, ' '), paint(green, "^"));
     }
   }
   if (diagnostic.origin) {
-    text += format("\n  {} {}:{}", paint(cyan, "from:"), harmless(diagnostic.origin->file),
+    text += format("\n  {} {}:{}", paint(cyan, "from:"), printable(diagnostic.origin->file),
                    diagnostic.origin->line);
   }
   if (!diagnostic.hint.empty()) {
-    text += format("\n  {} {}", paint(cyan, "hint:"), harmless(diagnostic.hint));
+    text += format("\n  {} {}", paint(cyan, "hint:"), printable(diagnostic.hint));
   }
   return text;
 }

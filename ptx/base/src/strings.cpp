@@ -21,7 +21,7 @@ std::string from_utf16(std::string bytes) {
     throw Error(ErrorKind::unsupported, "this system's iconv lacks UTF-16: save the file as UTF-8");
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
 
-  std::string text(bytes.size() / 2 * 3, '\0');  // two bytes never become more than three
+  std::string text(bytes.size() / 2 * 3, '\0');  // Two bytes never become more than three.
   char* in = bytes.data();
   char* out = text.data();
   std::size_t in_left = bytes.size();

@@ -19,7 +19,7 @@ struct KnownResult {
   const char* meaning;
 };
 
-// Our own table, because the stub library cannot even name its errors.
+// ptxrt names the errors itself, because cuGetErrorName fails in the toolkit's stub library.
 constexpr auto known_results = std::to_array<KnownResult>({
     {1, ErrorKind::driver, "INVALID_VALUE", "an argument is out of range"},
     {2, ErrorKind::out_of_memory, "OUT_OF_MEMORY", "out of memory"},

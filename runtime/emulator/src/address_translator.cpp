@@ -23,16 +23,16 @@ Segment holding(const Segment& whole, Space space, Address address, std::size_t 
 }  // namespace
 
 void Stack::resize(std::size_t bytes, bool tracks_writes) {
-  if (bytes > most_bytes) {
+  if (bytes > max_bytes) {
     throw Failure(CUDA_ERROR_HARDWARE_STACK_ERROR,
-                  format("the thread's stack overflows its {} bytes", most_bytes));
+                  format("the thread's stack overflows its {} bytes", max_bytes));
   }
-  bytes_.resize(bytes, unwritten);
+  bytes_.resize(bytes, poison_byte);
   if (tracks_writes) written_.resize(bytes);
 }
 
-Reached Reach::locate(Space space, Use use, Address address, std::size_t bytes, unsigned lane,
-                      std::size_t alignment) {
+MemoryAccess AddressTranslator::translate(Space space, AccessKind kind, Address address,
+                                          std::size_t bytes, unsigned lane, std::size_t alignment) {
   if ((address & ((alignment != 0 ? alignment : bytes) - 1)) != 0) {
     throw Failure(CUDA_ERROR_MISALIGNED_ADDRESS,
                   format("an access to {} bytes at {:#x} is not aligned to its size",
@@ -49,7 +49,8 @@ Reached Reach::locate(Space space, Use use, Address address, std::size_t bytes, 
   if (space == Space::param && address < first_parameter / 2) space = Space::local;
 
   const bool read_only = space == Space::param || space == Space::constant;
-  if ((read_only && use != Use::read) || (space == Space::local && use == Use::update)) {
+  if ((read_only && kind != AccessKind::read) ||
+      (space == Space::local && kind == AccessKind::atomic)) {
     throw Failure(
         CUDA_ERROR_INVALID_ADDRESS_SPACE,
         format("{} {} memory", read_only ? "a write to" : "an atomic on", to_string(space)));
@@ -61,7 +62,8 @@ Reached Reach::locate(Space space, Use use, Address address, std::size_t bytes, 
   return {part, space, space == Space::local ? Segment{} : object};
 }
 
-Segment Reach::object_at(Space space, Address address, std::size_t bytes, unsigned lane) {
+Segment AddressTranslator::object_at(Space space, Address address, std::size_t bytes,
+                                     unsigned lane) {
   switch (space) {
     case Space::shared:
       return shared_.find(address, bytes);

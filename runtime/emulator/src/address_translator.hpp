@@ -4,12 +4,12 @@
 
 namespace ptxrt::emulator {
 
-/// A thread's local memory: the frames of the routines that it is in.
+/// A thread's local memory: the frames of its active calls.
 class Stack {
  public:
-  static constexpr std::size_t most_bytes = std::size_t{512} * 1024;
+  static constexpr std::size_t max_bytes = std::size_t{512} * 1024;
 
-  /// What it gains is unwritten. Throws a Failure beyond the limit.
+  /// New bytes are uninitialised. Throws a Failure beyond `max_bytes`.
   void resize(std::size_t bytes, bool tracks_writes);
 
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
@@ -22,26 +22,27 @@ class Stack {
   std::vector<std::uint8_t> written_;
 };
 
-enum class Use { read, write, update };
+enum class AccessKind { read, write, atomic };
 
-/// Some bytes of one space.
-struct Reached : Segment {
+/// The bytes that one access touches, and the state space that they are in.
+struct MemoryAccess : Segment {
   ptx::Space space = ptx::Space::generic;
 
-  /// All that they are part of, at addresses like the one that was given; nothing in local memory,
-  /// which differs from lane to lane.
+  /// The whole allocation or variable, at addresses of the kind that the instruction used, so that
+  /// other lanes can skip the translation. Empty for local memory, which differs from lane to lane.
   Segment object{};
 };
 
-/// All the memory that the lanes of a warp can reach.
-class Reach {
+/// Translates a warp's addresses, in any state space, to host memory. It owns the lanes' stacks.
+class AddressTranslator {
  public:
-  Reach(const Launch& launch, const SharedMemory& shared) : launch_(launch), shared_(shared) {}
+  AddressTranslator(const Launch& launch, const SharedMemory& shared)
+      : launch_(launch), shared_(shared) {}
 
-  /// What is behind an access, which must be aligned, in bounds, and allowed there.
-  /// The alignment is `bytes` unless one is given.
-  Reached locate(ptx::Space space, Use use, Address address, std::size_t bytes, unsigned lane,
-                 std::size_t alignment = 0);
+  /// Throws a Failure unless the access is aligned, in bounds, and allowed in its state space. The
+  /// alignment is `bytes` unless one is given.
+  MemoryAccess translate(ptx::Space space, AccessKind kind, Address address, std::size_t bytes,
+                         unsigned lane, std::size_t alignment = 0);
 
   Stack& stack(unsigned lane) { return stacks_.at(lane); }
   [[nodiscard]] const SharedMemory& shared() const { return shared_; }

@@ -1,5 +1,5 @@
-// What addresses mean. Every object has a range to itself with nothing near it, so that an access
-// which strays hits nothing.
+// The emulator's address map. Every object has unmapped addresses on both sides, so that an access
+// out of bounds faults.
 #pragma once
 
 #include <cstddef>
@@ -11,9 +11,9 @@ namespace ptxrt::emulator {
 
 using Address = std::uint64_t;
 
-// Generic addresses. They lie where Linux maps nothing, so that host code which dereferences a
-// device pointer crashes as it would with a GPU. A window is another space, seen from the generic
-// one; addresses within such a space have 32 bits.
+// Generic addresses lie where Linux maps nothing, so that host code which dereferences a device
+// pointer crashes as it would with a GPU. A window is the range of generic addresses that maps
+// another state space, whose own addresses have 32 bits.
 constexpr Address window_bytes = Address{1} << 32U;
 constexpr Address first_heap_address = 0x1000'0000'0000;
 constexpr Address routine_window = 0x1B00'0000'0000;
@@ -30,7 +30,8 @@ constexpr Address window_of(ptx::Space space) {
   return space == ptx::Space::param ? parameter_window : 0;
 }
 
-/// The space whose window a generic address is in; just before a window counts too.
+/// The state space whose window holds a generic address. An address just before a window counts as
+/// in it, so that the fault names the right space.
 constexpr ptx::Space space_of(Address address) {
   using enum ptx::Space;
   for (const ptx::Space space : {shared, local, param, constant}) {
@@ -39,12 +40,14 @@ constexpr ptx::Space space_of(Address address) {
   return global;
 }
 
-/// A kernel's parameters start here. Below, that space is local memory, where calls keep theirs.
+/// The .param address of a kernel's first parameter. Lower .param addresses are in local memory,
+/// where device functions keep their parameters.
 constexpr Address first_parameter = 0x4000'0000;
 
-// A shared address is a variable's number and an offset in it. Number 0 is nothing.
+// A shared address is a variable's number times this stride, plus an offset. No variable has number
+// 0.
 constexpr Address shared_stride = Address{1} << 18U;
-constexpr std::size_t reserved_shared = 1;  ///< What the system keeps, for cooperative groups.
+constexpr std::size_t reserved_shared = 1;  ///< The system's part, which cooperative groups use.
 constexpr std::size_t dynamic_shared = 2;
 constexpr std::size_t first_static_shared = 3;
 
@@ -59,14 +62,14 @@ struct Segment {
   Address base = 0;
   std::size_t size = 0;
   std::byte* host = nullptr;
-  std::uint8_t* written = nullptr;  ///< For the sanitizer, whether each byte has been; else null.
+  std::uint8_t* written = nullptr;  ///< A flag for each byte if the sanitizer tracks it; else null.
 
   [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
     return address - base < size && bytes <= size - (address - base);
   }
   [[nodiscard]] std::byte* at(Address address) const { return host + (address - base); }
 
-  /// `bytes` of it, which it must hold.
+  /// The sub-range of `bytes` at `address`, which the segment must hold.
   [[nodiscard]] Segment part(Address address, std::size_t bytes) const {
     return {address, bytes, at(address), written == nullptr ? nullptr : written + (address - base)};
   }

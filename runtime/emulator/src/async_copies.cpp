@@ -6,10 +6,10 @@
 
 namespace ptxrt::emulator {
 
-void AsyncCopies::start(Warp& warp, unsigned lane, const Reached& to, const Segment& from) {
-  // More than fill all of shared memory can only come from a loop that never waits.
-  constexpr std::size_t most_pending = 1U << 16U;
-  if (copies_.size() == most_pending) complete_all(warp, lane);
+void AsyncCopies::start(Warp& warp, unsigned lane, const MemoryAccess& to, const Segment& from) {
+  // This many copies overfill any shared memory, so only a loop that never waits gets here.
+  constexpr std::size_t max_pending = 1U << 16U;
+  if (copies_.size() == max_pending) complete_all(warp, lane);
   Copy& copy = copies_.emplace_back(Copy{to, {}, group_});
   std::copy_n(from.host, from.size, copy.bytes.begin());
   if (warp.races() == nullptr) return;
@@ -23,7 +23,7 @@ void AsyncCopies::complete_groups(Warp& warp, unsigned lane, std::uint64_t pendi
 
 void AsyncCopies::complete_before(Warp& warp, unsigned lane, std::uint64_t group) {
   const auto end = std::ranges::lower_bound(copies_, group, {}, &Copy::group);
-  warp.blame(lane);
+  warp.set_fault_lane(lane);
   for (const Copy& copy : std::span(copies_.begin(), end)) {
     if (warp.races() != nullptr) check_write(warp, lane, copy.to, false, copy.bytes.data());
     std::copy_n(copy.bytes.begin(), copy.to.size, copy.to.host);

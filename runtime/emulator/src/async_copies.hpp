@@ -7,15 +7,15 @@
 
 namespace ptxrt::emulator {
 
-/// A thread's cp.async copies. Each lands as late as PTX allows, so that a missing wait shows.
+/// A thread's cp.async copies. Each completes as late as PTX allows, so that a missing wait shows.
 class AsyncCopies {
  public:
-  /// Reads `from` now; the rest of `to` will get zeros.
-  void start(Warp& warp, unsigned lane, const Reached& to, const Segment& from);
+  /// Starts a copy. It reads `from` now, and zero-fills the rest of `to` when it completes.
+  void start(Warp& warp, unsigned lane, const MemoryAccess& to, const Segment& from);
 
   void end_group() { ++group_; }
 
-  /// Leaves the latest `pending` groups, and whatever is in none yet.
+  /// cp.async.wait_group: completes all committed groups but the latest `pending`.
   void complete_groups(Warp& warp, unsigned lane, std::uint64_t pending);
 
   void complete_all(Warp& warp, unsigned lane) {
@@ -24,7 +24,7 @@ class AsyncCopies {
 
  private:
   struct Copy {
-    Reached to;
+    MemoryAccess to;
     std::array<std::byte, 16> bytes;
     std::uint64_t group;
   };

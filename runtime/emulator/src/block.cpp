@@ -20,7 +20,7 @@ void Block::start(const Index3& index) {
   barriers_ = {};
   live_ = ~WarpMask{0} >> (32 - warps_.size());
   executed_ = 0;
-  if (races_) races_->forget();
+  if (races_) races_->synchronise_block();
   for (Warp& warp : warps_) warp.start(index);
 }
 
@@ -64,8 +64,8 @@ void Block::arrive(unsigned warp, const Arrival& arrival) {
   barrier.threads = arrival.threads;
   barrier.arrived |= 1U << warp;
   ++barrier.arrivals;
-  barrier.poll.ayes += arrival.poll.ayes;
-  barrier.poll.voters += arrival.poll.voters;
+  barrier.vote.true_count += arrival.vote.true_count;
+  barrier.vote.thread_count += arrival.vote.thread_count;
   if (races_) races_->arrive(warp, arrival.barrier);
   if (arrival.waits) {
     barrier.waiting |= 1U << warp;
@@ -75,7 +75,8 @@ void Block::arrive(unsigned warp, const Arrival& arrival) {
   open_if_complete(barrier);
 }
 
-/// Warps that have ended are not waited for, unless the barrier has a count of its own.
+/// Releases the waiting warps if all have arrived. Warps that have exited are not waited for,
+/// unless the barrier has an explicit thread count.
 void Block::open_if_complete(Barrier& barrier) {
   const bool complete = barrier.threads == 0 ? (live_ & ~barrier.arrived) == 0
                                              : barrier.arrivals * warp_size >= barrier.threads;
@@ -83,12 +84,12 @@ void Block::open_if_complete(Barrier& barrier) {
   if (races_)
     races_->open(static_cast<unsigned>(&barrier - barriers_.data()), barrier.waiting,
                  barrier.threads == 0);
-  for_each_lane(barrier.waiting, [&](unsigned warp) { warps_[warp].pass_barrier(barrier.poll); });
+  for_each_lane(barrier.waiting, [&](unsigned warp) { warps_[warp].pass_barrier(barrier.vote); });
   barrier = {};
 }
 
 void Block::fail_deadlock() const {
-  for_each_lane(live_, [&](unsigned warp) { warps_[warp].require_united(); });
+  for_each_lane(live_, [&](unsigned warp) { warps_[warp].require_converged(); });
   const Warp& first = warps_[first_lane(live_)];
   const unsigned own = first.arrival().value().barrier;
   for_each_lane(live_, [&](unsigned warp) {

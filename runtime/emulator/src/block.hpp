@@ -6,7 +6,7 @@
 
 namespace ptxrt::emulator {
 
-/// The warps, the barriers and the shared memory of one block, used again for one after another.
+/// The warps, barriers and shared memory of a block. One Block object runs many blocks in turn.
 class Block {
  public:
   explicit Block(const Launch& launch);
@@ -14,7 +14,8 @@ class Block {
   void start(const Index3& index);
   [[nodiscard]] bool finished() const { return live_ == 0; }
 
-  /// Gives each warp a turn, and returns how many instructions they ran. Throws if none can go on.
+  /// Gives each warp a time slice, and returns how many instructions they ran. Throws on a
+  /// deadlock.
   std::uint64_t advance();
 
  private:
@@ -25,8 +26,8 @@ class Block {
     WarpMask arrived = 0;
     WarpMask waiting = 0;
     unsigned arrivals = 0;  ///< A warp that does not wait may arrive again.
-    unsigned threads = 0;   ///< That it expects; 0 for all.
-    Poll poll{};
+    unsigned threads = 0;   ///< The thread count that it expects; 0 for the whole block.
+    BarrierVote vote{};
   };
 
   void arrive(unsigned warp, const Arrival& arrival);

@@ -43,14 +43,14 @@ void declare_parameters(const ptx::Routine& text, Scopes& scopes) {
   const auto declare = [&](const ptx::Variable& parameter) {
     if (text.is_kernel) return scopes.declare_kernel_parameter(parameter);
     scopes.declare(parameter);
-    const auto place = scopes.place_of(parameter.name);
-    if (!place) throw refuse();
-    return *place;
+    const auto location = scopes.location_of(parameter.name);
+    if (!location) throw refuse();
+    return *location;
   };
   if (!text.parameters_known) throw refuse();
-  Passing& passing = scopes.routine().passing;
-  std::ranges::transform(text.parameters, std::back_inserter(passing.arguments), declare);
-  std::ranges::transform(text.results, std::back_inserter(passing.results), declare);
+  CallingConvention& convention = scopes.routine().convention;
+  std::ranges::transform(text.parameters, std::back_inserter(convention.arguments), declare);
+  std::ranges::transform(text.results, std::back_inserter(convention.results), declare);
 }
 
 void decode_body(const ptx::Routine& text, Scopes& scopes) {
@@ -63,9 +63,9 @@ void decode_body(const ptx::Routine& text, Scopes& scopes) {
     } else if (const auto* label = std::get_if<ptx::Label>(&statement)) {
       scopes.declare_label(*label);
     } else if (const auto* location = std::get_if<ptx::Location>(&statement)) {
-      const Origin before = program.origins.back();
-      program.origins.push_back({program.code.size(), before.file, *location,
-                                 location->inlined ? before.outermost : *location});
+      const LineEntry before = program.line_table.back();
+      program.line_table.push_back({program.code.size(), before.file, *location,
+                                    location->inlined ? before.outermost : *location});
     } else {
       std::get<ptx::Brace>(statement) == ptx::Brace::open ? scopes.open() : scopes.close();
     }
@@ -88,7 +88,7 @@ void decode_routine(const ptx::Routine& text, Routine& routine, Program& program
                     const ptx::Outline& outline, Linker& linker) {
   routine.is_kernel = text.is_kernel;
   routine.entry = static_cast<std::uint32_t>(program.code.size());
-  program.origins.push_back({routine.entry, routine.file});
+  program.line_table.push_back({routine.entry, routine.file});
   Scopes scopes(program, routine, outline, linker);
   try {
     declare_parameters(text, scopes);
@@ -96,7 +96,7 @@ void decode_routine(const ptx::Routine& text, Routine& routine, Program& program
     decode_body(text, scopes);
     scopes.finish();
   } catch (const Unsupported& unsupported) {
-    routine.refusal = unsupported.what();
+    routine.unsupported_reason = unsupported.what();
   }
 }
 
@@ -112,7 +112,7 @@ const ptx::Operand& Decoder::operand(std::size_t index) const {
 
 void Decoder::require_operands(std::size_t count) const {
   if (count == operand_count()) return;
-  require_all_taken();  // a modifier that is not understood may bring operands of its own
+  require_all_taken();  // An unsupported modifier may explain the operand count.
   invalid(format("Arguments mismatch for instruction '{}'", text_.opcode));
 }
 
@@ -205,9 +205,9 @@ std::vector<ptx::Operand> Decoder::elements(const ptx::Operand& operand) {
 }
 
 /// A temporary that an extra instruction computes from another slot.
-Slot Decoder::derived(Slot from, std::uint64_t immediate, Action action) {
+Slot Decoder::derived(Slot from, std::uint64_t immediate, Handler handler) {
   const Slot slot = scopes_.temporary();
-  emit({.action = action, .slots = {slot, from}, .immediate = immediate});
+  emit({.handler = handler, .slots = {slot, from}, .immediate = immediate});
   return slot;
 }
 
@@ -244,7 +244,8 @@ Slot Decoder::destination(const ptx::Operand& operand) {
 }
 
 Slot Decoder::slot_of(const Symbol& found, const ptx::Operand& operand) const {
-  return static_cast<Slot>(found.place) + (found.width == 1 ? 0 : component(operand, found.width));
+  return static_cast<Slot>(found.position) +
+         (found.width == 1 ? 0 : component(operand, found.width));
 }
 
 AddressOperand Decoder::address(const ptx::Operand& operand, Space space) {

@@ -9,8 +9,8 @@
 
 namespace ptxrt::emulator {
 
-/// Appends a routine's code to the program, or sets its refusal. Throws an InputError for PTX that
-/// no assembler would take.
+/// Appends a routine's code to the program, or sets its `unsupported_reason`. Throws an InputError
+/// for PTX that no assembler would take.
 void decode_routine(const ptx::Routine& text, Routine& routine, Program& program,
                     const ptx::Outline& outline, Linker& linker);
 
@@ -21,8 +21,8 @@ struct AddressOperand {
   bool narrow;
 };
 
-/// One instruction as it is being decoded. Its family takes the modifiers that it understands; if
-/// any is left over, the kernel is refused, so nothing is ever ignored by accident.
+/// One instruction as it is being decoded. The opcode's decode function takes the modifiers that it
+/// understands. If any is left over the kernel is unsupported, so none is ever ignored by accident.
 class Decoder {
  public:
   Decoder(const ptx::Instruction& text, Scopes& scopes);
@@ -30,7 +30,7 @@ class Decoder {
   [[nodiscard]] std::string_view opcode() const { return text_.opcode; }
   [[nodiscard]] std::size_t operand_count() const { return text_.operands.size(); }
   [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
-  [[nodiscard]] Arch target() const { return scopes_.target(); }  ///< The file's.
+  [[nodiscard]] Arch target() const { return scopes_.target(); }  ///< The file's .target.
   [[nodiscard]] Scopes& scopes() const { return scopes_; }
 
   [[nodiscard]] bool has(std::string_view modifier) const;
@@ -55,19 +55,19 @@ class Decoder {
   Slot source(const ptx::Operand& operand, const ptx::Type& type);
   Slot destination(const ptx::Operand& operand);
 
-  /// What a name stands for, which must be something that the emulator has.
+  /// The symbol that an operand names. Throws Unsupported if the emulator cannot use it.
   Symbol symbol(const ptx::Operand& operand);
 
   /// The parts of a vector, in braces or in a register; any other operand alone.
   std::vector<ptx::Operand> elements(const ptx::Operand& operand);
 
-  /// 0 for .x, and so on up to `width`.
+  /// The index of an operand's component: 0 for .x, and so on. It must be less than `width`.
   [[nodiscard]] unsigned component(const ptx::Operand& operand, std::size_t width) const;
 
-  /// `space` is where the instruction looks; a variable's name is translated to suit it.
+  /// Decodes an address in `space`. A variable's name becomes its address in that space.
   AddressOperand address(const ptx::Operand& operand, ptx::Space space);
 
-  /// Adds an instruction under this one's guard.
+  /// Appends an instruction to the program, with the guard predicate of the one being decoded.
   void emit(Instruction instruction);
 
   void require_operands(std::size_t count) const;
@@ -78,7 +78,7 @@ class Decoder {
 
  private:
   [[nodiscard]] Slot slot_of(const Symbol& found, const ptx::Operand& operand) const;
-  Slot derived(Slot from, std::uint64_t immediate, Action action);
+  Slot derived(Slot from, std::uint64_t immediate, Handler handler);
 
   const ptx::Instruction& text_;
   Scopes& scopes_;
@@ -86,13 +86,13 @@ class Decoder {
   Slot guard_ = no_slot;
 };
 
-/// The instructions of one file under instructions/, by opcode.
+/// A row of an opcode table: an instruction's name, and the function that decodes it.
 struct Opcode {
   std::string_view name;
   void (*decode)(Decoder& decoder);
 };
 
-/// Null if none of the families has it.
+/// The first row with this name in the tables; null if there is none.
 const Opcode* find_opcode(std::string_view name,
                           std::initializer_list<std::span<const Opcode>> families);
 
@@ -100,7 +100,7 @@ const Opcode* find_opcode(std::string_view name,
 #define PTXRT_INSTRUCTION_FILE(name) std::span<const Opcode> name##_opcodes();
 #include "instruction_files.inc"
 
-/// Emits Warp::gather(). The instruction that reads what was offered must be the very next.
-void emit_gather(Decoder& decoder, Slot value, Slot members);
+/// Emits Warp::sync_lanes(). The instruction that reads the exchanged values must be the very next.
+void emit_warp_sync(Decoder& decoder, Slot value, Slot members);
 
 }  // namespace ptxrt::emulator

@@ -7,7 +7,7 @@
 
 namespace ptxrt::emulator {
 
-/// Leaves the table as a result code; the message goes to the log, as a driver's would.
+/// An error inside the emulator. The entry point returns its code, and logs its message.
 class Failure : public std::runtime_error {
  public:
   Failure(CUresult code, const std::string& message) : std::runtime_error(message), code_(code) {}

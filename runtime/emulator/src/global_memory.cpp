@@ -18,7 +18,7 @@ constexpr std::size_t block_alignment = 256;
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
 constexpr std::size_t heap_bytes = std::size_t{8} << 20U;
 
-/// The addresses that an allocation takes, with its gap.
+/// The address range that an allocation takes, including the unmapped gap after it.
 std::size_t spaced(std::size_t bytes) { return (bytes / gap_bytes + 2) * gap_bytes; }
 
 std::size_t heap_class(std::size_t bytes) {
@@ -45,7 +45,7 @@ GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes, bool tracked) {
   return allocation;
 }
 
-/// A `base` of 0 stands for the host's own address.
+/// Adds an allocation at `base`. With a `base` of 0, its device address is its host address.
 Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address base) {
   if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   Allocation allocation = obtain(bytes, tracks_writes_ && kind == AllocationKind::device);
@@ -61,7 +61,7 @@ Address GlobalMemory::next_global(std::size_t bytes) {
   return std::exchange(next_, next_ + spaced(std::min(bytes, capacity())));
 }
 
-/// That window is too small never to reuse an address.
+/// The first free range of the constant window, which is too small to avoid reusing addresses.
 Address GlobalMemory::free_constant_address(std::size_t bytes) const {
   Address base = constant_window + gap_bytes;
   for (auto next = allocations_.lower_bound(base);

@@ -19,14 +19,15 @@ class GlobalMemory {
  public:
   explicit GlobalMemory(bool tracks_writes) : tracks_writes_(tracks_writes) {}
 
-  /// As much as the host has.
+  /// The device's memory size, which is the host's.
   static std::size_t capacity();
   [[nodiscard]] std::size_t used() const { return used_; }
 
-  /// Addresses are never reused, so a use after free hits nothing.
+  /// Allocates device memory. Addresses are never reused, so a use after free faults.
   Address allocate(std::size_t bytes);
 
-  /// These are zeroed, and count as written. A pinned address is its host pointer.
+  /// Variables and pinned memory start zeroed, and count as initialised. A pinned allocation's
+  /// address is its host pointer.
   Address allocate_variable(ptx::Space space, std::size_t bytes);
   Address allocate_pinned(std::size_t bytes);
 
@@ -34,12 +35,14 @@ class GlobalMemory {
   void free(Address base, AllocationKind kind);
   bool try_free(Address base, AllocationKind kind) noexcept;
 
-  /// A kernel's malloc() and free(). The heap has a GPU's 8 MiB; beyond that, the address is 0.
+  /// Device-side malloc() and free(). The heap has a GPU's default 8 MiB, and gives 0 when it is
+  /// full.
   Address allocate_on_heap(std::size_t bytes);
   void free_on_heap(Address base);
   void empty_heap();
 
-  /// The allocation that holds the whole range. Otherwise throws a Failure that says what is near.
+  /// The allocation that holds the whole range. Otherwise throws a Failure that describes the
+  /// nearest.
   [[nodiscard]] Segment find(Address address, std::size_t bytes) const;
 
  private:
@@ -67,7 +70,8 @@ class GlobalMemory {
   Address next_on_heap_ = first_heap_address;
   std::size_t heap_used_ = 0;
 
-  /// Storage that was freed, by size. It is kept, since another thread may still have its address.
+  /// Freed heap storage, by size class. It is kept, since a racing thread may still have its
+  /// address.
   std::map<std::size_t, std::vector<Allocation>> spare_;
 };
 

@@ -1,4 +1,5 @@
-// Host threads take the blocks in order, so a block may wait for any before it.
+// Runs a grid on host threads. They take the blocks in order, so a block may wait for an earlier
+// one.
 #include <atomic>
 #include <cfenv>
 #include <exception>
@@ -16,7 +17,8 @@ namespace {
 
 using support::format;
 
-/// The host program may round otherwise, trap, or flush subnormals as -ffast-math has it do.
+/// Sets the default floating-point environment for a scope. The host program may use another
+/// rounding mode, trap, or flush subnormals as -ffast-math does.
 class DefaultArithmetic {
  public:
   DefaultArithmetic() {
@@ -43,18 +45,20 @@ class Grid {
 
   void run() {
     work(true);
-    helpers_.clear();
+    workers_.clear();
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
   static constexpr std::uint64_t none = ~std::uint64_t{0};
 
-  /// About as long as it takes to start a thread. Shorter launches stay on the caller's.
-  static constexpr std::uint64_t instructions_alone = 10'000;
+  /// A launch stays on the calling thread for this many instructions, which take about as long as
+  /// starting a thread.
+  static constexpr std::uint64_t serial_instructions = 10'000;
 
-  /// Earlier blocks get this long to fail too, so that the same fault is reported every time.
-  static constexpr std::uint64_t instructions_of_grace = 2'000'000;
+  /// After a fault, earlier blocks run this many more instructions. If one faults too it is the one
+  /// reported, so that every run reports the same fault.
+  static constexpr std::uint64_t grace_instructions = 2'000'000;
 
   void work(bool first_thread) {
     const DefaultArithmetic arithmetic;
@@ -68,8 +72,8 @@ class Grid {
           const std::uint64_t count = block.advance();
           executed += count;
           if (failed_ != none) grace += count;
-          if (failed_ < number || grace > instructions_of_grace) return;
-          if (first_thread && executed > instructions_alone) start_helpers();
+          if (failed_ < number || grace > grace_instructions) return;
+          if (first_thread && executed > serial_instructions) start_workers();
         }
         activity_.advance();
       }
@@ -84,14 +88,14 @@ class Grid {
     }
   }
 
-  void start_helpers() {
-    if (std::exchange(has_helpers_, true)) return;
+  void start_workers() {
+    if (std::exchange(has_workers_, true)) return;
     const std::uint64_t left = blocks_ - std::min(next_.load(), blocks_);
     try {
-      while (helpers_.size() < std::min<std::uint64_t>(launch_.device.threads - 1, left))
-        helpers_.emplace_back([this] { work(false); });
+      while (workers_.size() < std::min<std::uint64_t>(launch_.device.threads - 1, left))
+        workers_.emplace_back([this] { work(false); });
     } catch (const std::system_error&) {
-      return;  // Fewer will do.
+      return;  // The threads that did start will run the grid.
     }
   }
 
@@ -110,8 +114,8 @@ class Grid {
   std::atomic<std::uint64_t> failed_ = none;
   std::mutex mutex_;
   std::exception_ptr failure_;
-  bool has_helpers_ = false;
-  std::vector<std::jthread> helpers_;
+  bool has_workers_ = false;
+  std::vector<std::jthread> workers_;
 };
 
 }  // namespace

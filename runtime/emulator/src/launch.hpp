@@ -24,7 +24,7 @@ struct Launch {
   [[nodiscard]] unsigned threads() const { return block[0] * block[1] * block[2]; }
 };
 
-/// The place of a numbered thread in a block, or of a block in a grid.
+/// The threadIdx or blockIdx for a linear index within `extent`.
 inline Index3 index_in(const Index3& extent, std::uint64_t number) {
   return {static_cast<unsigned>(number % extent[0]),
           static_cast<unsigned>(number / extent[0] % extent[1]),

@@ -58,7 +58,7 @@ const Segment* Variables::find(std::string_view name) const {
 
 Linker::Linker(std::span<const ptx::Outline> files, Program& program, Variables& variables)
     : program_(program), variables_(variables), internal_(files.size()) {
-  std::vector<Placed> pending;
+  std::vector<Allocated> pending;
   // Weak definitions go last, and only where there is no other.
   for (const bool weak : {false, true}) {
     for (std::size_t file = 0; file < files.size(); ++file)
@@ -71,7 +71,7 @@ Linker::Linker(std::span<const ptx::Outline> files, Program& program, Variables&
 }
 
 void Linker::add_definitions(std::size_t file, const ptx::Outline& outline, bool weak,
-                             std::vector<Placed>& placed) {
+                             std::vector<Allocated>& allocated) {
   const auto is_due = [&](std::string_view name, Linkage linkage) {
     return (linkage == Linkage::weak) == weak &&
            (linkage == Linkage::internal || !exported_.contains(name));
@@ -84,8 +84,8 @@ void Linker::add_definitions(std::size_t file, const ptx::Outline& outline, bool
   for (const ptx::Variable& variable : outline.variables) {
     const bool elsewhere = variable.linkage == Linkage::external && variable.space != Space::shared;
     if (elsewhere || !is_due(variable.name, variable.linkage)) continue;
-    placed.push_back({file, &variable, place(variable)});
-    declare(file, variable.name, variable.linkage, placed.back().symbol);
+    allocated.push_back({file, &variable, allocate(variable)});
+    declare(file, variable.name, variable.linkage, allocated.back().symbol);
   }
 }
 
@@ -99,7 +99,7 @@ std::optional<Symbol> Linker::find(std::size_t file, std::string_view name) cons
 Symbol Linker::define(std::size_t file, const ptx::Variable& variable) {
   if (variable.linkage == Linkage::external && variable.space != Space::shared)
     return find(file, variable.name).value_or(Symbol{});
-  const Symbol symbol = place(variable);
+  const Symbol symbol = allocate(variable);
   return initialise(file, variable, symbol) ? symbol : Symbol{};
 }
 
@@ -112,10 +112,10 @@ void Linker::declare(std::size_t file, std::string_view name, Linkage linkage,
 Symbol Linker::add_routine(Routine routine, const ptx::Routine* definition) {
   program_.routines.push_back(std::move(routine));
   definitions_.push_back(definition);
-  return {.kind = Symbol::Kind::routine, .place = program_.routines.size() - 1};
+  return {.kind = Symbol::Kind::routine, .position = program_.routines.size() - 1};
 }
 
-/// Those that a file names, and no file defines.
+/// Defines the system calls, such as vprintf, that the file declares and no file defines.
 void Linker::add_system_calls(const ptx::Outline& outline) {
   for (const ptx::Routine& routine : outline.routines) {
     const SystemCall system = system_call(routine.name);
@@ -125,7 +125,7 @@ void Linker::add_system_calls(const ptx::Outline& outline) {
   }
 }
 
-Symbol Linker::place(const ptx::Variable& variable) {
+Symbol Linker::allocate(const ptx::Variable& variable) {
   const Space space = variable.space;
   if (variable.type.kind == ptx::Type::Kind::opaque) return {};
   if (space == Space::shared) {
@@ -142,7 +142,7 @@ Symbol Linker::place(const ptx::Variable& variable) {
   return {Symbol::Kind::variable, space, segment.base - window_of(space)};
 }
 
-/// False if a value is beyond the emulator.
+/// Writes a variable's initial values. Returns false if the emulator cannot evaluate one of them.
 bool Linker::initialise(std::size_t file, const ptx::Variable& variable,
                         const Symbol& symbol) const {
   const auto segment = segments_.find(generic_address(symbol));
@@ -157,7 +157,7 @@ bool Linker::initialise(std::size_t file, const ptx::Variable& variable,
     throw InputError(input_name, variable.line,
                      support::format("the initial values do not fit '{}'", variable.name));
   }
-  // Short inner rows would need the dimensions, which are not kept.
+  // Padding short inner rows would need the array's dimensions, which the parser does not keep.
   if (size > sizeof(std::uint64_t) || (nested && values.size() * size != variable.size()))
     return false;
   for (std::size_t i = 0; i < values.size(); ++i) {

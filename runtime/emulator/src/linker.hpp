@@ -1,4 +1,4 @@
-// What the names at the top level of a module's files stand for.
+// Resolves the module-scope names of a module's PTX files.
 #pragma once
 
 #include <map>
@@ -14,7 +14,8 @@ namespace ptxrt::emulator {
 /// What a driver's log calls the PTX that it was given.
 constexpr const char* input_name = "application ptx input";
 
-/// Valid PTX that the emulator cannot run. It refuses only the kernels that need it.
+/// Thrown for valid PTX that the emulator cannot run. Only the kernels that use that PTX are
+/// refused.
 class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -22,28 +23,28 @@ class Unsupported : public std::runtime_error {
 struct Symbol {
   enum class Kind {
     unusable,  ///< A texture, say, or something that is not in the PTX.
-    reg,       ///< `place` is its first slot.
-    in_frame,  ///< `place` is its offset in the routine's local memory.
-    variable,  ///< `place` is its address in its space.
-    routine,   ///< `place` is its number.
+    reg,       ///< `position` is its first slot.
+    in_frame,  ///< `position` is its offset in the routine's frame.
+    variable,  ///< `position` is its address in its state space.
+    routine,   ///< `position` is its index in Program::routines.
   };
 
   Kind kind = Kind::unusable;
   ptx::Space space = ptx::Space::generic;
-  std::uint64_t place = 0;
-  std::size_t size = 0;  ///< Of a register, or of one of a vector's.
+  std::uint64_t position = 0;
+  std::size_t size = 0;  ///< A register's size in bytes; for a vector, one element's.
   std::size_t width = 1;
 
-  /// Of a variable or a routine.
+  /// The address of a variable or a routine.
   [[nodiscard]] Address address() const {
-    return kind == Kind::routine ? routine_window + place * routine_stride : place;
+    return kind == Kind::routine ? routine_window + position * routine_stride : position;
   }
 };
 
 /// A literal's bits as a value of `type`.
 std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type);
 
-/// Device memory that lives as long as a module.
+/// A module's global and constant variables, which are freed with it.
 class Variables {
  public:
   explicit Variables(GlobalMemory& memory) : memory_(memory) {}
@@ -55,7 +56,7 @@ class Variables {
 
   Segment add(const ptx::Variable& variable);
 
-  /// Null if there is none.
+  /// The variable with this name; null if there is none.
   [[nodiscard]] const Segment* find(std::string_view name) const;
 
  private:
@@ -63,31 +64,30 @@ class Variables {
   std::multimap<std::string, Segment, std::less<>> segments_;
 };
 
-/// Numbers the routines, places and initialises the variables, and joins the files by their
-/// linkage.
+/// Numbers the routines, allocates and initialises the variables, and resolves names across files.
 class Linker {
  public:
   Linker(std::span<const ptx::Outline> files, Program& program, Variables& variables);
 
   [[nodiscard]] std::optional<Symbol> find(std::size_t file, std::string_view name) const;
 
-  /// Places a global, constant or shared variable that a routine declares.
+  /// Allocates a global, constant or shared variable that a routine declares.
   Symbol define(std::size_t file, const ptx::Variable& variable);
 
   /// The text of each routine of the program; null for those that the driver provides.
   [[nodiscard]] const std::vector<const ptx::Routine*>& definitions() const { return definitions_; }
 
  private:
-  /// A variable that has its place, but not yet its values.
-  struct Placed {
+  /// A variable that has been allocated, but not yet initialised.
+  struct Allocated {
     std::size_t file;
     const ptx::Variable* variable;
     Symbol symbol;
   };
 
   void add_definitions(std::size_t file, const ptx::Outline& outline, bool weak,
-                       std::vector<Placed>& placed);
-  Symbol place(const ptx::Variable& variable);
+                       std::vector<Allocated>& allocated);
+  Symbol allocate(const ptx::Variable& variable);
   Symbol add_routine(Routine routine, const ptx::Routine* definition);
   void add_system_calls(const ptx::Outline& outline);
   void declare(std::size_t file, std::string_view name, ptx::Linkage linkage, const Symbol& symbol);

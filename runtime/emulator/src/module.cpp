@@ -31,7 +31,7 @@ ptx::Outline read_file(std::string_view text, const DeviceConfig& device, bool l
                   "from PTX; not other machine code or fatbins");
   }
   ptx::Outline outline = ptx::parse_outline(text, input_name);
-  // The device runtime's functions refuse only the kernels that call them.
+  // A missing function of the device runtime fails only the kernels that call it, not the load.
   std::erase_if(outline.undefined, [linked](const ptx::UndefinedSymbol& symbol) {
     return linked || symbol.name.starts_with("cuda") || symbol.name.starts_with("__cuda");
   });
@@ -65,7 +65,7 @@ void require_within(const ptx::Routine& kernel, std::string_view what, std::size
                           kernel.name, what, used, most));
 }
 
-/// `from`, and all that those call by name.
+/// The routines in `from`, and all that they reach by direct calls.
 std::set<std::size_t> with_callees(const Program& program, std::vector<std::size_t> from) {
   std::set<std::size_t> reached;
   while (!from.empty()) {
@@ -80,7 +80,7 @@ std::set<std::size_t> with_callees(const Program& program, std::vector<std::size
 }  // namespace
 
 void Kernel::require_supported() const {
-  if (!refusal.empty()) throw Failure(CUDA_ERROR_NOT_SUPPORTED, refusal);
+  if (!unsupported_reason.empty()) throw Failure(CUDA_ERROR_NOT_SUPPORTED, unsupported_reason);
 }
 
 Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
@@ -97,8 +97,8 @@ Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
     Routine& routine = program_.routines[i];
     if (definitions[i] != nullptr)
       decode_routine(*definitions[i], routine, program_, outlines[routine.file], linker);
-    if (inputs.linked && !routine.refusal.empty())
-      routine.refusal += " in " + files_[routine.file].name;
+    if (inputs.linked && !routine.unsupported_reason.empty())
+      routine.unsupported_reason += " in " + files_[routine.file].name;
   }
 
   for (std::size_t i = 0; i < definitions.size(); ++i) {
@@ -107,7 +107,7 @@ Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
     Kernel& kernel = kernels_[std::string(text.name)] = make_kernel(i, text, device.limits);
     kernel.runs_in_lockstep = outlines[kernel.routine->file].target.value().value.number < 70;
     kernel.required_block = text.required_block;
-    // A directive in the file wins over the option.
+    // .maxntid or .reqntid overrides the JIT option max_threads_per_block.
     std::size_t bound = max_threads.value_or(device.limits.threads_per_block);
     if (const auto& block = text.max_block ? text.max_block : text.required_block) {
       bound = std::size_t{(*block)[0]} * (*block)[1] * (*block)[2];
@@ -121,11 +121,13 @@ Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
 Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
                            const DeviceLimits& limits) const {
   const auto& routines = program_.routines;
-  Kernel kernel{this, &routines[number], routines[number].refusal};
+  Kernel kernel{this, &routines[number], routines[number].unsupported_reason};
   std::vector<std::size_t> roots{number};
   for (const std::size_t callee : with_callees(program_, roots)) {
-    if (kernel.refusal.empty()) kernel.refusal = routines[callee].refusal;
-    // Through a pointer it may reach any function. One that the emulator cannot run fails the call.
+    if (kernel.unsupported_reason.empty())
+      kernel.unsupported_reason = routines[callee].unsupported_reason;
+    // An indirect call may reach any device function. An unsupported one faults only if it is
+    // called.
     if (!routines[callee].calls_indirectly || roots.size() > 1) continue;
     for (std::size_t other = 0; other < routines.size(); ++other) {
       if (!routines[other].is_kernel) roots.push_back(other);
@@ -143,7 +145,7 @@ Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
     require_within(text, "shared data", kernel.static_shared_bytes, limits.shared_bytes_per_block);
   }
   require_within(text, "parameter space", kernel.routine->parameter_bytes, max_parameter_bytes);
-  require_within(text, "local memory", kernel.routine->frame_bytes, Stack::most_bytes);
+  require_within(text, "local memory", kernel.routine->frame_bytes, Stack::max_bytes);
   kernel.dynamic_shared_limit = limits.shared_bytes_per_block - kernel.static_shared_bytes;
   return kernel;
 }
@@ -159,8 +161,8 @@ Kernel& Module::kernel(std::string_view symbol) {
 }
 
 std::string Module::describe(std::uint32_t instruction) const {
-  const Origin& origin = *std::prev(
-      std::ranges::upper_bound(program_.origins, instruction, {}, &Origin::first_instruction));
+  const LineEntry& origin = *std::prev(std::ranges::upper_bound(program_.line_table, instruction,
+                                                                {}, &LineEntry::first_instruction));
   const File& file = files_[origin.file];
   const auto source = [&](const ptx::Location& location) {
     const auto found = file.sources.find(location.file);

@@ -14,11 +14,12 @@ class Module;
 struct Kernel {
   const Module* module = nullptr;
   const Routine* routine = nullptr;
-  std::string refusal{};  ///< Why the emulator cannot run it or what it calls; empty if it can.
+  std::string
+      unsupported_reason{};  ///< Why the emulator cannot run it or what it calls; empty if it can.
   std::set<std::size_t> shared_variables{};
   std::size_t static_shared_bytes = 0;
   bool prints = false;
-  bool runs_in_lockstep = false;  ///< Whether its target lets it count on that within a warp.
+  bool runs_in_lockstep = false;  ///< True before sm_70, where code may rely on warp lockstep.
   std::size_t max_threads = 0;
   std::optional<std::array<unsigned, 3>> required_block{};
   std::size_t dynamic_shared_limit = 0;
@@ -31,17 +32,18 @@ struct Kernel {
 /// Loaded PTX: its variables in device memory, and its routines decoded.
 class Module {
  public:
-  /// Throws a Failure whose message is the error log, as a driver would refuse the same PTX.
+  /// Throws a Failure, whose message is the JIT error log, for PTX that a driver would refuse.
   Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
          std::optional<unsigned> max_threads, GlobalMemory& memory);
 
   [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] auto& kernels() { return kernels_; }
 
-  /// Throws a Failure if there is none, or if the emulator cannot run it.
+  /// The kernel with this symbol. Throws a Failure if there is none, or if the emulator cannot run
+  /// it.
   Kernel& kernel(std::string_view symbol);
 
-  /// Null if there is none.
+  /// The global or constant variable with this name; null if there is none.
   [[nodiscard]] const Segment* variable(std::string_view name) const {
     return variables_.find(name);
   }

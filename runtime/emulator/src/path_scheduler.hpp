@@ -6,44 +6,44 @@
 
 namespace ptxrt::emulator {
 
-/// Lanes of a warp that are at the same instruction and as deep in calls, and so run together.
-struct Path {
-  std::uint32_t next = 0;  ///< The instruction that it runs next.
+/// Lanes of a warp that have the same program counter and call depth, and so run together.
+struct WarpPath {
+  std::uint32_t pc = 0;  ///< The index of its next instruction.
   std::uint32_t depth = 0;
   LaneMask lanes = 0;
 
-  /// The lowest is furthest behind.
-  [[nodiscard]] std::uint64_t rank() const { return std::uint64_t{~depth} << 32U | next; }
+  /// Orders paths by progress: the deepest call comes first, and then the lowest program counter.
+  [[nodiscard]] std::uint64_t rank() const { return std::uint64_t{~depth} << 32U | pc; }
 };
 
-/// The paths that could run. The one that is furthest behind goes first, which is how paths that
-/// parted meet again. But lanes that spin must not keep out the one that they wait for, so those
-/// that have been kept waiting for long get a turn.
-class ReadyPaths {
+/// Schedules the runnable paths of a diverged warp. The path of lowest rank runs first, which makes
+/// diverged paths reconverge. But spinning lanes must not starve the lane that they wait for, so
+/// after a long wait the paths that have run are suspended until the others have had a time slice.
+class PathScheduler {
  public:
-  [[nodiscard]] bool empty() const { return paths_.empty() && resting_.empty(); }
+  [[nodiscard]] bool empty() const { return paths_.empty() && suspended_.empty(); }
 
-  void add(const Path& path);
-  Path take();
+  void add(const WarpPath& path);
+  WarpPath take();
 
-  /// The one that would be taken.
-  [[nodiscard]] const Path& first() const {
-    return paths_.empty() ? resting_.back() : paths_.back();
+  /// The path that take() would return.
+  [[nodiscard]] const WarpPath& first() const {
+    return paths_.empty() ? suspended_.back() : paths_.back();
   }
 
-  /// A running path must give way once its rank has reached this.
+  /// The running path must yield once its rank reaches this.
   [[nodiscard]] std::uint64_t limit() const {
     return paths_.empty() ? ~std::uint64_t{0} : paths_.back().rank();
   }
 
-  /// Between a warp's turns; `polled` says whether it may have been spinning.
-  void end_turn(bool polled);
+  /// Called between a warp's time slices. `polled` says whether the warp may have been spinning.
+  void end_slice(bool polled);
 
  private:
-  void wake();
+  void resume_all();
 
-  std::vector<Path> paths_;  ///< The furthest behind is last.
-  std::vector<Path> resting_;
+  std::vector<WarpPath> paths_;  ///< Sorted so that the lowest rank is last.
+  std::vector<WarpPath> suspended_;
   LaneMask ran_ = 0;
   unsigned waited_ = 0;
 };

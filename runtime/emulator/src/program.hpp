@@ -33,18 +33,18 @@ void for_each_lane(LaneMask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(first_lane(lanes));
 }
 
-/// One value of any type in each lane. Narrow integers are kept extended to 64 bits.
-using Row = std::array<std::uint64_t, warp_size>;
+/// A register: one value of any type for each lane. Narrow integers are kept extended to 64 bits.
+using RegisterRow = std::array<std::uint64_t, warp_size>;
 
 /// The lanes in which a predicate holds.
-inline LaneMask lanes_set(const Row& predicate) {
+inline LaneMask lanes_set(const RegisterRow& predicate) {
   LaneMask lanes = 0;
   for (unsigned lane = warp_size; lane-- > 0;)
     lanes = lanes << 1U | static_cast<LaneMask>(predicate[lane] & 1U);
   return lanes;
 }
 
-/// The number of a row within its routine. Registers, constants and special registers all have one,
+/// The index of a row in a routine's register file. Constants and special registers have rows too,
 /// so that an instruction reads every operand in the same way.
 using Slot = std::uint32_t;
 constexpr Slot no_slot = ~Slot{0};
@@ -53,15 +53,15 @@ class Warp;
 struct Instruction;
 
 /// Carries out an instruction for some lanes of a warp.
-using Action = void (*)(const Instruction& instruction, Warp& warp, LaneMask lanes);
+using Handler = void (*)(const Instruction& instruction, Warp& warp, LaneMask lanes);
 
 struct Instruction {
-  Action action = nullptr;
+  Handler handler = nullptr;
   Slot guard = no_slot;
   bool guard_negated = false;
   std::array<Slot, 6> slots{};
   std::uint64_t immediate = 0;  ///< An address's offset, a branch's target or a call's number.
-  std::uint32_t mode = 0;       ///< Whatever else the action needs to know.
+  std::uint32_t mode = 0;       ///< Flags or a sub-opcode, as the handler defines them.
   std::uint32_t line = 0;
 };
 
@@ -73,10 +73,10 @@ enum class Special {
   nctaid,
   laneid,
   warpid,
-  lane_mask,  ///< Its `part` has a bit each for lower lanes, its own and higher ones.
+  lane_mask,  ///< `part` has a bit each for lower lanes, this lane and higher lanes.
   dynamic_shared_bytes,
   shared_bytes,
-  frame,  ///< Not PTX's: where the routine's local memory starts.
+  frame,  ///< The frame pointer, which PTX has no name for.
 };
 
 struct SpecialSlot {
@@ -92,16 +92,16 @@ struct ConstantSlot {
 
 /// Where an argument or a result is: in a slot, or else at an offset in the routine's frame. For a
 /// kernel's parameters the offset is in their own space.
-struct Place {
+struct ValueLocation {
   Slot slot;
   std::size_t offset;
   std::size_t size;
 };
 
-/// What a call passes and gets, as the caller or as the callee has it.
-struct Passing {
-  std::vector<Place> arguments{};
-  std::vector<Place> results{};
+/// Where a call's arguments and results are, on the caller's side or on the callee's.
+struct CallingConvention {
+  std::vector<ValueLocation> arguments{};
+  std::vector<ValueLocation> results{};
 };
 
 /// A function that the driver provides, for one lane.
@@ -113,11 +113,11 @@ struct Routine {
   std::string name{};
   std::size_t file = 0;
   bool is_kernel = false;
-  std::string refusal{};  ///< Why the emulator cannot run it; empty if it can.
+  std::string unsupported_reason{};  ///< Why the emulator cannot run it; empty if it can.
   SystemCall system = nullptr;
 
   std::uint32_t entry = 0;
-  Passing passing{};
+  CallingConvention convention{};
   Slot slot_count = 0;
   std::vector<ConstantSlot> constants{};
   std::vector<SpecialSlot> specials{};
@@ -125,7 +125,7 @@ struct Routine {
   std::size_t frame_alignment = 16;
   std::size_t parameter_bytes = 0;
 
-  std::vector<std::size_t> callees{};  ///< Those that it names.
+  std::vector<std::size_t> callees{};  ///< The routines that it calls directly.
   bool calls_indirectly = false;
   std::set<std::size_t> shared_variables{};
 };
@@ -135,21 +135,21 @@ struct SharedVariable {
   std::size_t alignment = 1;
 };
 
-/// Where the instructions from one on came from.
-struct Origin {
+/// A row of the line table: the source position of the instructions from `first_instruction` on.
+struct LineEntry {
   std::size_t first_instruction = 0;
   std::size_t file = 0;
   ptx::Location innermost{};
-  ptx::Location outermost{};  ///< Before any inlining.
+  ptx::Location outermost{};  ///< The position of the outermost inlined call.
 };
 
 struct Program {
   std::vector<Instruction> code;
   std::vector<Routine> routines;
-  std::vector<Passing> calls;
-  std::vector<Origin> origins;
+  std::vector<CallingConvention> calls;
+  std::vector<LineEntry> line_table;
 
-  /// Numbered as addresses.hpp says.
+  /// Indexed by variable number. The first three are the special ones of addresses.hpp.
   std::vector<SharedVariable> shared_variables{{}, {1024, 16}, {}};
 };
 

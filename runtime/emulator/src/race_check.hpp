@@ -1,5 +1,5 @@
-// Finds two accesses to a byte of shared memory, one of them a write, that nothing orders. It goes
-// by what each thread knows to be past, so it finds a race whichever access happened to come first.
+// Finds races in shared memory: two accesses to a byte, one of them a write, with no happens-before
+// order between them. It uses vector clocks, so it finds a race whichever access ran first.
 #pragma once
 
 #include "address_translator.hpp"
@@ -14,63 +14,63 @@ class RaceCheck {
     unsigned thread = 0;
     std::uint32_t instruction = 0;
     bool writes = false;
-    bool strong = false;  ///< Atomic, volatile or with a scope. Two of those are meant to race.
+    bool strong = false;  ///< Atomic, volatile or scoped. Two strong accesses never race.
   };
 
   RaceCheck(const Launch& launch, std::size_t shared_bytes);
 
-  /// Notes an access, and throws a Failure if it races. A write that leaves a byte as another write
-  /// has left it does not; for that, `same` has a bit for each byte.
+  /// Records an access, and throws a Failure if it races. Two writes of the same value do not race:
+  /// `same` has a bit for each byte that this write leaves unchanged.
   void note(const Access& access, std::size_t offset, std::size_t bytes, unsigned same = 0);
 
-  /// Makes everything so far past for all.
-  void forget() { all_know_ = ++now_; }
+  /// Orders every access so far before all later ones, as __syncthreads() does.
+  void synchronise_block() { block_sync_time_ = ++now_; }
 
-  // The ways of ordering.
+  // Orders the accesses of some lanes of a warp, as __syncwarp() does.
   void synchronise_lanes(unsigned warp, LaneMask lanes);
-  void arrive(unsigned warp, unsigned barrier) { tell(warp, barriers_.at(barrier)); }
+  void arrive(unsigned warp, unsigned barrier) { release_into(warp, barriers_.at(barrier)); }
   void open(unsigned barrier, std::uint32_t waiting_warps, bool whole_block);
 
-  /// A fence or a release, and then a strong read. Which flag that reads is not followed, so such
-  /// code may hide a race but never shows a false one.
-  void publish(unsigned warp) { tell(warp, published_); }
-  void acquire(unsigned warp) { merge(warps_.at(warp), published_); }
+  /// A fence or a release, and the strong read that pairs with it. Which flag is read is not
+  /// tracked, so such code may hide a race but never shows a false one.
+  void release(unsigned warp) { release_into(warp, released_); }
+  void acquire(unsigned warp) { merge(warps_.at(warp), released_); }
 
  private:
   using Time = std::uint64_t;
 
-  /// For each warp, or each lane, the time up to which its accesses are past.
-  using Knowledge = std::array<Time, 32>;
+  /// For each warp, or each lane, the time up to which its accesses have happened before now.
+  using VectorClock = std::array<Time, 32>;
 
-  struct Stamp {
+  struct Epoch {
     Access access;
     Time time = 0;
   };
 
-  /// The latest, and one by a thread as far from it as can be.
-  using Stamps = std::array<Stamp, 2>;
+  /// The latest access, and an unordered one by a thread as far from that one's as possible.
+  using Epochs = std::array<Epoch, 2>;
 
-  struct History {
-    Stamp plain_write;
-    Stamps strong_writes;  ///< Since then. They do not order each other, so none replaces the rest.
-    Stamps reads;
+  struct ShadowCell {
+    Epoch plain_write;
+    Epochs strong_writes;  ///< Since `plain_write`. They are unordered, so two are kept.
+    Epochs reads;
   };
 
-  static void merge(Knowledge& into, const Knowledge& from);
-  void tell(unsigned warp, Knowledge& into);
-  [[nodiscard]] bool is_past(const Stamp& earlier, unsigned thread) const;
-  void require_ordered(const Stamp& earlier, const Access& access) const;
-  void require_ordered(const Stamps& earlier, const Access& access) const;
-  void remember(Stamps& stamps, const Stamp& stamp) const;
+  static void merge(VectorClock& into, const VectorClock& from);
+  void release_into(unsigned warp, VectorClock& into);
+  [[nodiscard]] bool happens_before(const Epoch& earlier, unsigned thread) const;
+  void require_ordered(const Epoch& earlier, const Access& access) const;
+  void require_ordered(const Epochs& earlier, const Access& access) const;
+  void remember(Epochs& epochs, const Epoch& epoch) const;
 
   const Launch& launch_;
-  std::vector<History> bytes_;
+  std::vector<ShadowCell> bytes_;
   Time now_ = 0;
-  Time all_know_ = 0;
-  std::array<Knowledge, 32> warps_{};
-  std::vector<Knowledge> threads_;
-  std::array<Knowledge, barrier_count> barriers_{};
-  Knowledge published_{};
+  Time block_sync_time_ = 0;
+  std::array<VectorClock, 32> warps_{};
+  std::vector<VectorClock> threads_;
+  std::array<VectorClock, barrier_count> barriers_{};
+  VectorClock released_{};
 };
 
 }  // namespace ptxrt::emulator

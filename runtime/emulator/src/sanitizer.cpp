@@ -9,7 +9,7 @@
 namespace ptxrt::emulator {
 namespace {
 
-void check_race(Warp& warp, unsigned lane, const Reached& memory, bool writes, bool strong,
+void check_race(Warp& warp, unsigned lane, const MemoryAccess& memory, bool writes, bool strong,
                 unsigned same) {
   if (memory.space != ptx::Space::shared) return;
   warp.races()->note(
@@ -17,14 +17,14 @@ void check_race(Warp& warp, unsigned lane, const Reached& memory, bool writes, b
       warp.memory().shared().offset_of(memory.host), memory.size, same);
 }
 
-/// Atomic, since other blocks may be writing beside it.
+/// Reads a byte's flag atomically, since other blocks may be writing it.
 bool is_written(std::uint8_t& flag) {
   return std::atomic_ref(flag).load(std::memory_order_relaxed) != 0;
 }
 
 }  // namespace
 
-void check_read(Warp& warp, unsigned lane, const Reached& memory, bool strong,
+void check_read(Warp& warp, unsigned lane, const MemoryAccess& memory, bool strong,
                 std::size_t element_bytes) {
   check_race(warp, lane, memory, false, strong, 0);
   if (strong) warp.races()->acquire(warp.number());
@@ -41,7 +41,7 @@ void check_read(Warp& warp, unsigned lane, const Reached& memory, bool strong,
   }
 }
 
-void check_write(Warp& warp, unsigned lane, const Reached& memory, bool strong,
+void check_write(Warp& warp, unsigned lane, const MemoryAccess& memory, bool strong,
                  const std::byte* values) {
   if (memory.written == nullptr) return;
   unsigned same = 0;

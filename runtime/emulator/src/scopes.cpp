@@ -13,7 +13,7 @@ namespace {
 /// Takes room for a variable at the end of `used`, and returns its offset.
 std::size_t append(std::size_t& used, const ptx::Variable& variable) {
   const std::size_t offset = align_up(used, variable.alignment);
-  // Saturates far above any limit, which refuses the kernel.
+  // The size saturates instead of overflowing, far above the limits that then refuse the kernel.
   used = std::min(offset + variable.size(), std::size_t{1} << 60U);
   return offset;
 }
@@ -38,11 +38,11 @@ void Scopes::declare(const ptx::Variable& variable) {
   scopes_[current_].declared[variable.name] = variable;
 }
 
-Place Scopes::declare_kernel_parameter(const ptx::Variable& parameter) {
+ValueLocation Scopes::declare_kernel_parameter(const ptx::Variable& parameter) {
   declare(parameter);
   const std::size_t offset = append(routine_.parameter_bytes, parameter);
   const bool opaque = parameter.type.kind == ptx::Type::Kind::opaque;
-  scopes_[current_].placed[parameter.name] =
+  scopes_[current_].allocated[parameter.name] =
       opaque ? Symbol{}
              : Symbol{Symbol::Kind::variable, ptx::Space::param, first_parameter + offset};
   return {no_slot, offset, parameter.size()};
@@ -79,22 +79,23 @@ std::pair<std::size_t, const ptx::Variable*> Scopes::look_up(std::string_view na
 
 std::optional<Symbol> Scopes::find(std::string_view name) {
   const auto [scope, variable] = look_up(name);
-  auto& placed = scopes_[scope].placed;
-  if (variable != nullptr && !placed.contains(name)) placed[name] = place(*variable);
-  const auto found = variable != nullptr ? placed[name] : linker_.find(routine_.file, name);
+  auto& allocated = scopes_[scope].allocated;
+  if (variable != nullptr && !allocated.contains(name)) allocated[name] = allocate(*variable);
+  const auto found = variable != nullptr ? allocated[name] : linker_.find(routine_.file, name);
   if (found && found->space == ptx::Space::shared)
-    routine_.shared_variables.insert(found->place / shared_stride);
+    routine_.shared_variables.insert(found->position / shared_stride);
   return found;
 }
 
-std::optional<Place> Scopes::place_of(std::string_view name) {
+std::optional<ValueLocation> Scopes::location_of(std::string_view name) {
   const Symbol found = find(name).value_or(Symbol{});
-  if (found.kind == Symbol::Kind::in_frame) return Place{no_slot, found.place, found.size};
+  if (found.kind == Symbol::Kind::in_frame)
+    return ValueLocation{no_slot, found.position, found.size};
   if (found.kind != Symbol::Kind::reg || found.width != 1) return std::nullopt;
-  return Place{static_cast<Slot>(found.place), 0, found.size};
+  return ValueLocation{static_cast<Slot>(found.position), 0, found.size};
 }
 
-Symbol Scopes::place(const ptx::Variable& variable) {
+Symbol Scopes::allocate(const ptx::Variable& variable) {
   using enum ptx::Space;
   if (variable.space == reg) {
     if (variable.type.size > sizeof(std::uint64_t) || variable.elements) return {};

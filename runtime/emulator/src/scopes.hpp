@@ -1,4 +1,4 @@
-// What names mean inside one routine.
+// Resolves names inside one routine.
 #pragma once
 
 #include <map>
@@ -23,7 +23,7 @@ class Scopes {
   void open();
   void close();
   void declare(const ptx::Variable& variable);
-  Place declare_kernel_parameter(const ptx::Variable& parameter);
+  ValueLocation declare_kernel_parameter(const ptx::Variable& parameter);
 
   /// Puts a label at the next instruction, or names a list of targets.
   void declare_label(const ptx::Label& label);
@@ -32,7 +32,7 @@ class Scopes {
   std::optional<Symbol> find(std::string_view name);
 
   /// Where a register or a variable of the frame is; nothing for any other name.
-  std::optional<Place> place_of(std::string_view name);
+  std::optional<ValueLocation> location_of(std::string_view name);
 
   Slot constant(std::uint64_t bits);
   Slot special(Special which, unsigned part);
@@ -51,7 +51,7 @@ class Scopes {
   struct Scope {
     std::size_t parent = 0;
     std::map<std::string_view, ptx::Variable> declared{};
-    std::map<std::string_view, Symbol> placed{};
+    std::map<std::string_view, Symbol> allocated{};
     std::map<std::string_view, std::size_t> labels{};
   };
   struct Reference {
@@ -61,7 +61,7 @@ class Scopes {
   };
 
   [[nodiscard]] std::pair<std::size_t, const ptx::Variable*> look_up(std::string_view name) const;
-  Symbol place(const ptx::Variable& variable);
+  Symbol allocate(const ptx::Variable& variable);
 
   Program& program_;
   Routine& routine_;

@@ -27,13 +27,14 @@ SharedMemory::SharedMemory(const Launch& launch)
 }
 
 void SharedMemory::clear() {
-  std::ranges::fill(bytes_, unwritten);
+  std::ranges::fill(bytes_, poison_byte);
   std::ranges::fill(written_, 0);
 }
 
 void SharedMemory::fail(Address address, std::size_t bytes) const {
   using support::format;
-  // The largest variable leaves a little of its stride, which is nearer to the next.
+  // An address in the last sixteenth of a stride is taken as a negative offset of the next
+  // variable.
   const std::size_t number = (address + shared_stride / 16) / shared_stride;
   std::string where = format("at {:#x} of shared memory, where there is no variable", address);
   if (number == dynamic_shared || (number < variables_.size() && variables_[number].size != 0)) {

@@ -4,8 +4,9 @@
 
 namespace ptxrt::emulator {
 
-/// Memory starts as this, so that a kernel which reads it too early gets NaN, not zero.
-constexpr std::byte unwritten{0xFF};
+/// Shared and local memory start as this byte, so that an uninitialised read gives NaN and not
+/// zero.
+constexpr std::byte poison_byte{0xFF};
 
 /// A block's shared variables, each with bounds of its own.
 class SharedMemory {
@@ -27,7 +28,7 @@ class SharedMemory {
     return variables_[number];
   }
 
-  /// Of all variables together.
+  /// The size of all variables together.
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   [[nodiscard]] std::size_t offset_of(const std::byte* host) const { return host - bytes_.data(); }
 

@@ -30,7 +30,8 @@ constexpr auto per_thread = std::to_array<SpecialRegister>({
     {"%total_smem_size", Special::shared_bytes},
 });
 
-/// Those of a device with one SM, in a launch that is not cooperative.
+/// Special registers that are constant on a device with one SM, in a launch that is not
+/// cooperative.
 constexpr auto fixed = std::to_array<std::pair<std::string_view, std::uint64_t>>({
     {"WARP_SZ", warp_size},
     {"%smid", 0},
@@ -40,12 +41,12 @@ constexpr auto fixed = std::to_array<std::pair<std::string_view, std::uint64_t>>
     {"%envreg2", 0},
 });
 
-/// By the starts of their names.
-constexpr auto lacking = std::to_array<std::string_view>({"%cluster", "%ncluster", "%gridid", "%pm",
-                                                          "%envreg", "%aggr_smem", "%reserved_smem",
-                                                          "%is_explicit", "%current_graph"});
+/// The prefixes of the special registers that the emulator does not support.
+constexpr auto unsupported_prefixes = std::to_array<std::string_view>(
+    {"%cluster", "%ncluster", "%gridid", "%pm", "%envreg", "%aggr_smem", "%reserved_smem",
+     "%is_explicit", "%current_graph"});
 
-/// A clock counts its warp's instructions. `mode` is by how many bits the value is shifted down.
+/// Reads %globaltimer, or %clock, which counts the warp's instructions. `mode` is a right shift.
 template <bool WallTime>
 void read_time(const Instruction& in, Warp& warp, LaneMask lanes) {
   const std::uint64_t now =
@@ -73,12 +74,13 @@ std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& opera
   const bool wall_time = name.starts_with("%globaltimer");
   if (wall_time || name.starts_with("%clock")) {
     const Slot slot = scopes.temporary();
-    decoder.emit({.action = wall_time ? read_time<true> : read_time<false>,
+    decoder.emit({.handler = wall_time ? read_time<true> : read_time<false>,
                   .slots = {slot},
                   .mode = name.ends_with("_hi") ? 32U : 0U});
     return slot;
   }
-  if (std::ranges::any_of(lacking, [&](std::string_view start) { return name.starts_with(start); }))
+  if (std::ranges::any_of(unsupported_prefixes,
+                          [&](std::string_view start) { return name.starts_with(start); }))
     decoder.unsupported(name);
   return std::nullopt;
 }

@@ -15,7 +15,7 @@ namespace {
 
 using CallArguments = std::array<std::uint64_t, 5>;
 
-/// What one lane sees at generic addresses.
+/// Reads memory at generic addresses, as one lane sees it.
 struct LaneView {
   Warp& warp;
   unsigned lane;
@@ -23,10 +23,11 @@ struct LaneView {
   template <class T>
   [[nodiscard]] T read(Address address) const {
     T value{};
-    std::memcpy(
-        &value,
-        warp.memory().locate(ptx::Space::generic, Use::read, address, sizeof value, lane).host,
-        sizeof value);
+    std::memcpy(&value,
+                warp.memory()
+                    .translate(ptx::Space::generic, AccessKind::read, address, sizeof value, lane)
+                    .host,
+                sizeof value);
     return value;
   }
 
@@ -73,7 +74,7 @@ class Printer {
     return view_.read<T>(next_ - sizeof(T));
   }
 
-  /// A width or a precision, within reason.
+  /// Reads a conversion's width or precision, clamped to 4096.
   int extent(std::string_view& pattern) {
     constexpr int most = 4096;
     if (support::consume(pattern, "*")) return std::clamp(argument<int>(), -most, most);

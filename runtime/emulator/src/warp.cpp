@@ -11,8 +11,8 @@ namespace {
 
 using support::format;
 
-constexpr std::uint64_t turn_instructions = 4096;
-constexpr unsigned turn_polls = 32;
+constexpr std::uint64_t slice_instructions = 4096;
+constexpr unsigned slice_polls = 32;
 
 }  // namespace
 
@@ -40,48 +40,48 @@ void Warp::start(const Index3& block) {
   enter(kernel, 0, live_);
 }
 
-void Warp::schedule(const Path& path) {
+void Warp::schedule(const WarpPath& path) {
   ready_.add(path);
   limit_ = ready_.limit();
 }
 
 std::uint64_t Warp::run(std::uint64_t most) {
-  turn_end_ = std::min(most, turn_instructions);
-  polls_left_ = turn_polls;
+  slice_end_ = std::min(most, slice_instructions);
+  polls_left_ = slice_polls;
   try {
-    while (turn_ < turn_end_ && !ready_.empty()) {
+    while (slice_used_ < slice_end_ && !ready_.empty()) {
       current_ = ready_.take();
       limit_ = ready_.limit();
       run_path();
       if (current_.lanes != 0) ready_.add(current_);
-      if (!gathering_.empty()) finish_gathers();
+      if (!syncing_.empty()) finish_syncs();
     }
   } catch (const Failure& failure) {
-    throw Failure(failure.code(), place(lane_, current_.next - 1, failure.what()));
+    throw Failure(failure.code(), describe_fault(fault_lane_, current_.pc - 1, failure.what()));
   }
-  ready_.end_turn(polls_left_ == 0);
-  clock_ += turn_;
-  return std::exchange(turn_, 0);
+  ready_.end_slice(polls_left_ == 0);
+  clock_ += slice_used_;
+  return std::exchange(slice_used_, 0);
 }
 
-/// Runs the current path until it ends, waits, or is no longer the furthest behind.
+/// Runs the current path until it exits, waits, uses up the time slice, or overtakes another path.
 void Warp::run_path() {
   const Instruction* code = launch_.program().code.data();
   rows_ = registers_[current_.depth].data();
   do {
-    const Instruction& instruction = code[current_.next++];
+    const Instruction& instruction = code[current_.pc++];
     LaneMask lanes = current_.lanes;
     if (instruction.guard != no_slot) {
       const LaneMask set = lanes_set(rows_[instruction.guard]);
       lanes &= instruction.guard_negated ? ~set : set;
     }
-    if (lanes != 0) instruction.action(instruction, *this, lanes);
-  } while (++turn_ < turn_end_ && current_.lanes != 0 && current_.rank() < limit_);
+    if (lanes != 0) instruction.handler(instruction, *this, lanes);
+  } while (++slice_used_ < slice_end_ && current_.lanes != 0 && current_.rank() < limit_);
 }
 
 void Warp::branch(LaneMask lanes, std::uint32_t target) {
   if (lanes == current_.lanes) {
-    current_.next = target;
+    current_.pc = target;
   } else {
     current_.lanes &= ~lanes;
     schedule({target, current_.depth, lanes});
@@ -96,56 +96,56 @@ void Warp::exit(LaneMask lanes) {
 
 void Warp::wait_at_barrier(LaneMask lanes, const Arrival& arrival) {
   current_.lanes &= ~lanes;
-  at_barrier_.push_back({{current_.next, current_.depth, lanes}, arrival});
+  at_barrier_.push_back({{current_.pc, current_.depth, lanes}, arrival});
 }
 
 std::optional<Arrival> Warp::arrival() const {
   if (at_barrier_.empty()) return std::nullopt;
   Arrival whole = at_barrier_.front().arrival;
-  whole.poll = {};
+  whole.vote = {};
   LaneMask there = 0;
   for (const auto& [path, arrival] : at_barrier_) {
     if (arrival.barrier != whole.barrier) return std::nullopt;
     there |= path.lanes;
     whole.waits = whole.waits || arrival.waits;
-    whole.poll.ayes += arrival.poll.ayes;
-    whole.poll.voters += arrival.poll.voters;
+    whole.vote.true_count += arrival.vote.true_count;
+    whole.vote.thread_count += arrival.vote.thread_count;
   }
   return there == live_ ? std::optional(whole) : std::nullopt;
 }
 
-void Warp::pass_barrier(const Poll& poll) {
-  poll_ = poll;
+void Warp::pass_barrier(const BarrierVote& vote) {
+  vote_ = vote;
   for (const Waiting& waiting : at_barrier_) ready_.add(waiting.path);
   at_barrier_.clear();
 }
 
-void Warp::gather(LaneMask lanes, const Row& values, const Row& members) {
+void Warp::sync_lanes(LaneMask lanes, const RegisterRow& values, const RegisterRow& members) {
   for_each_lane(lanes, [&](unsigned lane) {
-    offered_[lane] = values[lane];
-    finishers_[lane] = &launch_.program().code[current_.next];
+    exchanged_[lane] = values[lane];
+    collectives_[lane] = &launch_.program().code[current_.pc];
     members_[lane] = static_cast<LaneMask>(members[lane]);
     if (((members_[lane] >> lane) & 1U) != 0) return;
-    blame(lane);
+    set_fault_lane(lane);
     throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   format("the mask {:#x} leaves out the lane that uses it", members_[lane]));
   });
   current_.lanes &= ~lanes;
-  gathering_.push_back({current_.next, current_.depth, lanes});
+  syncing_.push_back({current_.pc, current_.depth, lanes});
 }
 
-/// The lanes whose members are all there, with the same mask and the same kind of instruction.
-LaneMask Warp::complete_gathers() const {
+/// The waiting lanes whose members have all arrived, with the same mask and the same collective.
+LaneMask Warp::complete_syncs() const {
   LaneMask waiting = 0;
-  for (const Path& path : gathering_) waiting |= path.lanes;
+  for (const WarpPath& path : syncing_) waiting |= path.lanes;
   LaneMask complete = 0;
   while (waiting != 0) {
     const unsigned lane = first_lane(waiting);
     LaneMask alike = 0;
     for_each_lane(waiting, [&](unsigned other) {
       if (members_[other] == members_[lane] &&
-          finishers_[other]->action == finishers_[lane]->action &&
-          finishers_[other]->mode == finishers_[lane]->mode)
+          collectives_[other]->handler == collectives_[lane]->handler &&
+          collectives_[other]->mode == collectives_[lane]->mode)
         alike |= 1U << other;
     });
     if ((members(lane) & ~alike) == 0) complete |= alike;
@@ -154,39 +154,41 @@ LaneMask Warp::complete_gathers() const {
   return complete;
 }
 
-void Warp::finish_gathers() {
-  gathered_ = complete_gathers();
-  for (Path& path : gathering_) {
-    const LaneMask lanes = path.lanes & gathered_;
+void Warp::finish_syncs() {
+  synced_ = complete_syncs();
+  for (WarpPath& path : syncing_) {
+    const LaneMask lanes = path.lanes & synced_;
     if (lanes == 0) continue;
-    current_ = {path.next + 1, path.depth, lanes};
+    current_ = {path.pc + 1, path.depth, lanes};
     rows_ = registers_[path.depth].data();
-    const Instruction& instruction = launch_.program().code[path.next];
-    instruction.action(instruction, *this, lanes);
+    const Instruction& instruction = launch_.program().code[path.pc];
+    instruction.handler(instruction, *this, lanes);
     ready_.add(current_);
     path.lanes &= ~lanes;
   }
-  std::erase_if(gathering_, [](const Path& path) { return path.lanes == 0; });
+  std::erase_if(syncing_, [](const WarpPath& path) { return path.lanes == 0; });
 }
 
-std::string Warp::place(unsigned lane, std::uint32_t instruction, const std::string& what) const {
+std::string Warp::describe_fault(unsigned lane, std::uint32_t instruction,
+                                 const std::string& what) const {
   const Module& module = *launch_.kernel.module;
   std::string text =
       format("thread {}, {}: {}", to_string(index_in(launch_.block, first_thread_ + lane)),
              module.describe(instruction), what);
-  constexpr std::size_t most_callers = 6;
+  constexpr std::size_t max_callers = 6;
   const auto& returns = returns_[lane];
-  for (std::size_t i = 0; i < std::min(returns.size(), most_callers); ++i)
-    text += "\ncalled from " + module.describe(returns[returns.size() - 1 - i].next - 1);
+  for (std::size_t i = 0; i < std::min(returns.size(), max_callers); ++i)
+    text += "\ncalled from " + module.describe(returns[returns.size() - 1 - i].pc - 1);
   return text;
 }
 
-void Warp::require_united() const {
-  const auto fail = [&](const Path& path, const std::string& reason) {
-    return Failure(CUDA_ERROR_LAUNCH_FAILED, place(first_lane(path.lanes), path.next - 1, reason));
+void Warp::require_converged() const {
+  const auto fail = [&](const WarpPath& path, const std::string& reason) {
+    return Failure(CUDA_ERROR_LAUNCH_FAILED,
+                   describe_fault(first_lane(path.lanes), path.pc - 1, reason));
   };
-  if (!gathering_.empty())
-    throw fail(gathering_.front(), "waits for lanes of its warp that will never arrive");
+  if (!syncing_.empty())
+    throw fail(syncing_.front(), "waits for lanes of its warp that will never arrive");
   const unsigned first = at_barrier_.front().arrival.barrier;
   for (const auto& [path, arrival] : at_barrier_) {
     if (arrival.barrier != first) throw fail(path, two_barriers(arrival.barrier, first));
@@ -194,13 +196,14 @@ void Warp::require_united() const {
 }
 
 void Warp::fail_waiting(const std::string& reason) const {
-  const Path& path = at_barrier_.front().path;
-  throw Failure(CUDA_ERROR_LAUNCH_FAILED, place(first_lane(path.lanes), path.next - 1, reason));
+  const WarpPath& path = at_barrier_.front().path;
+  throw Failure(CUDA_ERROR_LAUNCH_FAILED,
+                describe_fault(first_lane(path.lanes), path.pc - 1, reason));
 }
 
 void Warp::fail_running(const std::string& reason) const {
-  const Path& path = ready_.first();
-  throw Failure(CUDA_ERROR_LAUNCH_TIMEOUT, place(first_lane(path.lanes), path.next, reason));
+  const WarpPath& path = ready_.first();
+  throw Failure(CUDA_ERROR_LAUNCH_TIMEOUT, describe_fault(first_lane(path.lanes), path.pc, reason));
 }
 
 }  // namespace ptxrt::emulator

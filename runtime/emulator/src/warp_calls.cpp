@@ -9,7 +9,7 @@
 namespace ptxrt::emulator {
 namespace {
 
-constexpr std::size_t deepest_call = 1024;
+constexpr std::size_t max_call_depth = 1024;
 
 void pass_value(const Segment& from, const Segment& to) {
   std::copy_n(from.host, std::min(from.size, to.size), to.host);
@@ -55,7 +55,7 @@ std::uint64_t Warp::special(const SpecialSlot& wanted, std::uint32_t depth, unsi
 
 void Warp::enter(const Routine& routine, std::uint32_t depth, LaneMask lanes) {
   if (registers_.size() == depth) registers_.emplace_back();
-  std::vector<Row>& rows = registers_[depth];
+  std::vector<RegisterRow>& rows = registers_[depth];
   const bool is_new = rows.empty();
   if (rows.size() < routine.slot_count) rows.resize(routine.slot_count);
   if (depth != 0 || is_new) {
@@ -68,38 +68,39 @@ void Warp::enter(const Routine& routine, std::uint32_t depth, LaneMask lanes) {
   schedule({routine.entry, depth, lanes});
 }
 
-Segment Warp::bytes_of(const Place& place, std::uint32_t depth, unsigned lane) {
-  if (place.slot != no_slot)
+Segment Warp::bytes_of(const ValueLocation& location, std::uint32_t depth, unsigned lane) {
+  if (location.slot != no_slot)
     return {0, sizeof(std::uint64_t),
-            reinterpret_cast<std::byte*>(&registers_[depth][place.slot][lane])};
+            reinterpret_cast<std::byte*>(&registers_[depth][location.slot][lane])};
   const Segment stack = memory_.stack(lane).segment();
-  const Address address = frame(lane, depth) + place.offset;
-  if (place.size != 0 && !stack.holds(address, place.size))
+  const Address address = frame(lane, depth) + location.offset;
+  if (location.size != 0 && !stack.holds(address, location.size))
     throw Failure(CUDA_ERROR_HARDWARE_STACK_ERROR, "the stack was restored to below its frame");
-  return place.size == 0 ? Segment{} : stack.part(address, place.size);
+  return location.size == 0 ? Segment{} : stack.part(address, location.size);
 }
 
-void Warp::call(LaneMask lanes, const Routine& callee, const Passing& passing) {
-  blame(first_lane(lanes));
-  if (!callee.refusal.empty()) throw Failure(CUDA_ERROR_LAUNCH_FAILED, callee.refusal);
-  if (callee.system != nullptr) return call_system(lanes, callee, passing);
-  if (passing.arguments.size() != callee.passing.arguments.size()) {
+void Warp::call(LaneMask lanes, const Routine& callee, const CallingConvention& convention) {
+  set_fault_lane(first_lane(lanes));
+  if (!callee.unsupported_reason.empty())
+    throw Failure(CUDA_ERROR_LAUNCH_FAILED, callee.unsupported_reason);
+  if (callee.system != nullptr) return call_system(lanes, callee, convention);
+  if (convention.arguments.size() != callee.convention.arguments.size()) {
     throw Failure(
         CUDA_ERROR_LAUNCH_FAILED,
-        support::format("a call passes {} arguments, but {} takes {}", passing.arguments.size(),
-                        callee.name, callee.passing.arguments.size()));
+        support::format("a call passes {} arguments, but {} takes {}", convention.arguments.size(),
+                        callee.name, callee.convention.arguments.size()));
   }
   const std::uint32_t depth = current_.depth;
-  if (depth == deepest_call) {
-    throw Failure(
-        CUDA_ERROR_HARDWARE_STACK_ERROR,
-        support::format("calls nest deeper than {}; is this an endless recursion?", deepest_call));
+  if (depth == max_call_depth) {
+    throw Failure(CUDA_ERROR_HARDWARE_STACK_ERROR,
+                  support::format("calls nest deeper than {}; is this an endless recursion?",
+                                  max_call_depth));
   }
 
   for_each_lane(lanes, [&](unsigned lane) {
-    blame(lane);
+    set_fault_lane(lane);
     Stack& stack = memory_.stack(lane);
-    const Return back{&callee, &passing, current_.next,
+    const Return back{&callee, &convention, current_.pc,
                       align_up(stack.size(), callee.frame_alignment), stack.size()};
     stack.resize(back.frame + callee.frame_bytes, races_ != nullptr);
     returns_[lane].push_back(back);
@@ -107,9 +108,9 @@ void Warp::call(LaneMask lanes, const Routine& callee, const Passing& passing) {
   current_.lanes &= ~lanes;
   enter(callee, depth + 1, lanes);
   for_each_lane(lanes, [&](unsigned lane) {
-    for (std::size_t i = 0; i < passing.arguments.size(); ++i)
-      pass_value(bytes_of(passing.arguments[i], depth, lane),
-                 bytes_of(callee.passing.arguments[i], depth + 1, lane));
+    for (std::size_t i = 0; i < convention.arguments.size(); ++i)
+      pass_value(bytes_of(convention.arguments[i], depth, lane),
+                 bytes_of(callee.convention.arguments[i], depth + 1, lane));
   });
 }
 
@@ -118,30 +119,31 @@ void Warp::return_from_call(LaneMask lanes) {
   if (depth == 0) return exit(lanes);
   current_.lanes &= ~lanes;
   for_each_lane(lanes, [&](unsigned lane) {
-    blame(lane);
+    set_fault_lane(lane);
     const Return back = returns_[lane].back();
-    const auto& given = back.callee->passing.results;
-    const auto& wanted = back.passing->results;
+    const auto& given = back.callee->convention.results;
+    const auto& wanted = back.convention->results;
     for (std::size_t i = 0; i < std::min(given.size(), wanted.size()); ++i)
       pass_value(bytes_of(given[i], depth, lane), bytes_of(wanted[i], depth - 1, lane));
     returns_[lane].pop_back();
     memory_.stack(lane).resize(back.stack_before, races_ != nullptr);
-    schedule({back.next, depth - 1, 1U << lane});
+    schedule({back.pc, depth - 1, 1U << lane});
   });
 }
 
-void Warp::call_system(LaneMask lanes, const Routine& callee, const Passing& passing) {
+void Warp::call_system(LaneMask lanes, const Routine& callee, const CallingConvention& convention) {
   const auto segment_of = [](std::uint64_t& value) {
     return Segment{0, sizeof value, reinterpret_cast<std::byte*>(&value)};
   };
   for_each_lane(lanes, [&](unsigned lane) {
-    blame(lane);
+    set_fault_lane(lane);
     std::array<std::uint64_t, 5> arguments{};
-    for (std::size_t i = 0; i < std::min(arguments.size(), passing.arguments.size()); ++i)
-      pass_value(bytes_of(passing.arguments[i], current_.depth, lane), segment_of(arguments.at(i)));
+    for (std::size_t i = 0; i < std::min(arguments.size(), convention.arguments.size()); ++i)
+      pass_value(bytes_of(convention.arguments[i], current_.depth, lane),
+                 segment_of(arguments.at(i)));
     std::uint64_t result = callee.system(*this, lane, arguments);
-    if (!passing.results.empty())
-      pass_value(segment_of(result), bytes_of(passing.results[0], current_.depth, lane));
+    if (!convention.results.empty())
+      pass_value(segment_of(result), bytes_of(convention.results[0], current_.depth, lane));
   });
 }
 

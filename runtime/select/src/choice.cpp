@@ -1,4 +1,4 @@
-// Which member of a family answers a question, and why.
+// Chooses the variant that best answers a query, and says why.
 #include <algorithm>
 #include <cmath>
 
@@ -12,9 +12,9 @@ namespace {
 
 using support::format;
 
-// A choice is made while the caller waits, so it compiles only so many variants.
-constexpr std::size_t most_compared = 8;
-constexpr std::size_t most_failures = 16;
+// A choice is made while the caller waits, so these bound the number of variants that it compiles.
+constexpr std::size_t max_compared = 8;
+constexpr std::size_t max_failures = 16;
 
 /// "256" or "16 x 16".
 std::string without_ones(const Dim3& extent) {
@@ -29,11 +29,11 @@ struct Candidate {
 };
 
 /// How well a launch fills the device.
-struct Filling {
-  double share = 0;  ///< Of all its threads.
+struct Utilisation {
+  double share = 0;  ///< The share of the device's threads that have work.
   std::string limit{};
 
-  Filling(const LaunchConfig& config, KernelResources kernel, const Device& gpu) {
+  Utilisation(const LaunchConfig& config, KernelResources kernel, const Device& gpu) {
     const DeviceProperties& device = gpu.properties();
     const std::size_t threads = volume(config.block);
     const std::size_t per_sm = device.limits.threads_per_sm;
@@ -51,7 +51,8 @@ struct Filling {
                               : "warps";
   }
 
-  /// Small differences tell nothing, and then 256 threads are the usual best.
+  /// Lower is better. Shares are compared in steps of 1/32, and a tie goes to the block size
+  /// nearest to 256 threads, which is usually the fastest.
   [[nodiscard]] double rank(const Dim3& block) const {
     return -std::round(32 * share) +
            std::abs(std::log2(static_cast<double>(volume(block)) / 256)) / 16;
@@ -60,68 +61,68 @@ struct Filling {
 
 class Chooser {
  public:
-  Chooser(Members& members, const Question& question)
-      : members_(members), question_(question), device_(members.context().device()) {
-    for (std::size_t i = 0; i < members.size(); ++i) {
-      if (question.values != nullptr && !members.variant(i).includes(*question.values)) continue;
+  Chooser(VariantSet& variants, const Query& query)
+      : variants_(variants), query_(query), device_(variants.context().device()) {
+    for (std::size_t i = 0; i < variants.size(); ++i) {
+      if (query.values != nullptr && !variants.variant(i).includes(*query.values)) continue;
       attempt([&] {
-        if (has_wanted_block(i)) consider({i, members.shape(i, question.problem)});
+        if (has_wanted_block(i)) consider({i, variants.shape(i, query.problem)});
       });
     }
     std::ranges::stable_sort(candidates_, {}, &Candidate::rank);
   }
 
   Choice choose(const std::vector<TuningWinner>& winners) {
-    const bool narrowed = question_.block != nullptr || question_.values != nullptr;
+    const bool narrowed = query_.block != nullptr || query_.values != nullptr;
     if (narrowed && candidates_.size() == 1 && launchable(candidates_.front())) {
       return {candidates_.front().index, SelectedBy::request, "it was asked for"};
     }
     if (auto choice = by_tuning(winners)) return *choice;
     const auto start =
         winners.empty() ? "nothing was tuned on such a device" : "no tuned variant applies";
-    if (auto choice = members_.definition().cost ? by_cost() : by_occupancy()) {
+    if (auto choice = variants_.definition().cost ? by_cost() : by_occupancy()) {
       choice->reason = format("{}, and {}", start, choice->reason);
       return *choice;
     }
-    give_up();
+    throw_no_variant();
   }
 
  private:
-  /// Whether `action` worked. The first failure is kept.
+  /// Runs `action`, and returns false if it throws an error that rules out only one variant. The
+  /// first such error is kept, but one from compiling or loading replaces one from a launch check.
   bool attempt(const std::function<void()>& action) {
     try {
       action();
       return true;
     } catch (const Error& error) {
-      if (!is_variants_own(error)) throw;
+      if (!is_variant_specific(error)) throw;
       if (!first_failure_ || (first_is_launch_ && error.kind() != ErrorKind::launch)) {
         first_failure_ = std::current_exception();
         first_is_launch_ = error.kind() == ErrorKind::launch;
-        first_gist_ = gist_of(error);
+        first_headline_ = headline_of(error);
       }
       return false;
     }
   }
 
   [[nodiscard]] bool has_wanted_block(std::size_t index) const {
-    if (question_.block == nullptr) return true;
-    const Dim3 block =
-        members_.definition().shape(members_.variant(index), question_.problem).block;
-    return block == *question_.block || Dim3(volume(block)) == *question_.block;
+    if (query_.block == nullptr) return true;
+    const Dim3 block = variants_.definition().shape(variants_.variant(index), query_.problem).block;
+    return block == *query_.block || Dim3(volume(block)) == *query_.block;
   }
 
   void consider(Candidate candidate) {
-    const auto& cost = members_.definition().cost;
-    candidate.rank = cost ? cost(members_.variant(candidate.index), question_.problem)
-                          : Filling(candidate.config, {}, device_).rank(candidate.config.block);
+    const auto& cost = variants_.definition().cost;
+    candidate.rank = cost ? cost(variants_.variant(candidate.index), query_.problem)
+                          : Utilisation(candidate.config, {}, device_).rank(candidate.config.block);
     if (std::isfinite(candidate.rank)) candidates_.push_back(std::move(candidate));
   }
 
   std::optional<Function> launchable(const Candidate& candidate) {
     if (std::ranges::count(failed_, candidate.index) != 0) return std::nullopt;
     std::optional<Function> function;
-    const bool works = failed_.size() < most_failures && attempt([&] {
-                         function = members_.load(candidate.index).function;
+    const bool works = failed_.size() < max_failures && attempt([&] {
+                         function = variants_.load(candidate.index).function;
                          function->check(candidate.config);
                        });
     if (!works) failed_.push_back(candidate.index);
@@ -131,7 +132,7 @@ class Chooser {
   std::optional<Choice> by_tuning(const std::vector<TuningWinner>& winners) {
     for (const TuningWinner& winner : winners) {
       const auto found = std::ranges::find_if(candidates_, [&](const Candidate& candidate) {
-        return members_.variant(candidate.index) == winner.variant;
+        return variants_.variant(candidate.index) == winner.variant;
       });
       if (found == candidates_.end() || !launchable(*found)) continue;
       return Choice{found->index, SelectedBy::tuning,
@@ -151,22 +152,23 @@ class Chooser {
     return std::nullopt;
   }
 
-  /// A candidate's rank leaves out its registers, so it is the best that compiling can confirm.
+  /// A candidate's rank ignores its registers, so compiling can only make it worse. The search
+  /// therefore stops at the first candidate that cannot beat the best so far.
   std::optional<Choice> by_occupancy() {
     std::optional<Choice> best;
     double best_rank = INFINITY;
     std::size_t compared = 0;
     for (const Candidate& candidate : candidates_) {
-      if (best_rank <= candidate.rank || compared == most_compared) break;
+      if (best_rank <= candidate.rank || compared == max_compared) break;
       const auto function = launchable(candidate);
       if (!function) continue;
       ++compared;
-      const Filling filling(candidate.config, function->resources(), device_);
-      if (filling.rank(candidate.config.block) >= best_rank) continue;
-      best_rank = filling.rank(candidate.config.block);
+      const Utilisation utilisation(candidate.config, function->resources(), device_);
+      if (utilisation.rank(candidate.config.block) >= best_rank) continue;
+      best_rank = utilisation.rank(candidate.config.block);
       best = {candidate.index, SelectedBy::occupancy,
               format("it has the best occupancy: {:.0f}% of the device's threads, limited by {}",
-                     100 * filling.share, filling.limit)};
+                     100 * utilisation.share, utilisation.limit)};
     }
     return best;
   }
@@ -174,12 +176,11 @@ class Chooser {
   /// Each block, or each variant, that the device could launch.
   std::vector<std::string> alternatives() {
     std::vector<std::string> names;
-    for (std::size_t i = 0; i < members_.size(); ++i) {
+    for (std::size_t i = 0; i < variants_.size(); ++i) {
       if (std::ranges::count(failed_, i) != 0) continue;
       attempt([&] {
-        const Dim3 block = members_.shape(i, question_.problem).block;
-        auto name =
-            question_.block != nullptr ? without_ones(block) : to_string(members_.variant(i));
+        const Dim3 block = variants_.shape(i, query_.problem).block;
+        auto name = query_.block != nullptr ? without_ones(block) : to_string(variants_.variant(i));
         if (std::ranges::count(names, name) == 0 && names.size() < 64)
           names.push_back(std::move(name));
       });
@@ -187,19 +188,18 @@ class Chooser {
     return names;
   }
 
-  [[noreturn]] void give_up() {
-    const bool narrowed = question_.block != nullptr || question_.values != nullptr;
+  [[noreturn]] void throw_no_variant() {
+    const bool narrowed = query_.block != nullptr || query_.values != nullptr;
     if (first_failure_ && !(narrowed && first_is_launch_)) std::rethrow_exception(first_failure_);
-    const std::string& family = members_.definition().name;
+    const std::string& family = variants_.definition().name;
     if (!narrowed) {
       throw Error(ErrorKind::launch, format("{}: its cost rules out every variant for {}", family,
-                                            without_ones(question_.problem)));
+                                            without_ones(query_.problem)));
     }
-    const std::string wanted = question_.block != nullptr
-                                   ? "a block of " + without_ones(*question_.block)
-                                   : to_string(*question_.values);
+    const std::string wanted = query_.block != nullptr ? "a block of " + without_ones(*query_.block)
+                                                       : to_string(*query_.values);
     const std::string problem = first_failure_
-                                    ? format("cannot launch with {}\n  {}", wanted, first_gist_)
+                                    ? format("cannot launch with {}\n  {}", wanted, first_headline_)
                                     : "has no variant with " + wanted;
     const auto names = alternatives();
     throw NameError(format("{} {}\n  those that fit: {}", family, problem,
@@ -207,21 +207,21 @@ class Chooser {
                     names);
   }
 
-  Members& members_;
-  const Question& question_;
+  VariantSet& variants_;
+  const Query& query_;
   Device device_;
   std::vector<Candidate> candidates_;
   std::vector<std::size_t> failed_;
   std::exception_ptr first_failure_;
   bool first_is_launch_ = false;
-  std::string first_gist_;
+  std::string first_headline_;
 };
 
 }  // namespace
 
-Choice choose_member(Members& members, const Question& question,
-                     const std::vector<TuningWinner>& winners) {
-  return Chooser(members, question).choose(winners);
+Choice choose_variant(VariantSet& variants, const Query& query,
+                      const std::vector<TuningWinner>& winners) {
+  return Chooser(variants, query).choose(winners);
 }
 
 }  // namespace ptxrt::detail

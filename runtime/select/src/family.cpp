@@ -4,43 +4,42 @@
 namespace ptxrt {
 namespace detail {
 
-Selection FamilyState::answer(const Question& question) {
+Selection FamilyState::resolve(const Query& query) {
   const Variant no_values;
-  const Dim3& problem = question.problem;
-  const Dim3 block = question.block != nullptr ? *question.block : Dim3{};
-  const Sizes sizes{problem.x, problem.y, problem.z, question.block != nullptr ? 1 : 0,
+  const Dim3& problem = query.problem;
+  const Dim3 block = query.block != nullptr ? *query.block : Dim3{};
+  const Sizes sizes{problem.x, problem.y, problem.z, query.block != nullptr ? 1 : 0,
                     block.x,   block.y,   block.z};
-  const auto key =
-      std::tie(sizes, (question.values != nullptr ? *question.values : no_values).values());
+  const auto key = std::tie(sizes, (query.values != nullptr ? *query.values : no_values).values());
 
   std::shared_lock reading(mutex_);
-  if (const auto found = answers_.find(key); found != answers_.end()) return found->second;
+  if (const auto found = selections_.find(key); found != selections_.end()) return found->second;
   const std::size_t tunings = tunings_;
-  const std::string& name = members_.definition().name;
-  const auto winners = tuning_.nearest(name, members_.context().device(), problem,
-                                       members_.definition().tuning_reach);
+  const std::string& name = variants_.definition().name;
+  const auto winners = tuning_.nearest(name, variants_.context().device(), problem,
+                                       variants_.definition().tuning_reach);
   reading.unlock();
 
-  auto [index, how, reason] = choose_member(members_, question, winners);
+  auto [index, how, reason] = choose_variant(variants_, query, winners);
   if (support::logs_at(LogLevel::debug)) {
     support::log(LogLevel::debug, "{} for {}: {}: {}", name, to_string(problem),
-                 to_string(members_.variant(index)), reason);
+                 to_string(variants_.variant(index)), reason);
   }
   Selection selection = select(index, problem, how, std::move(reason));
 
-  constexpr std::size_t most_answers = 4096;
+  constexpr std::size_t max_selections = 4096;
   const std::lock_guard writing(mutex_);
-  if (answers_.size() == most_answers) answers_.clear();
-  if (tunings == tunings_) answers_.emplace(key, selection);
+  if (selections_.size() == max_selections) selections_.clear();
+  if (tunings == tunings_) selections_.emplace(key, selection);
   return selection;
 }
 
 Selection FamilyState::select(std::size_t index, const Dim3& problem, SelectedBy how,
                               std::string reason) {
-  LaunchConfig config = members_.shape(index, problem);
-  auto [module, function] = members_.load(index);
+  LaunchConfig config = variants_.shape(index, problem);
+  auto [module, function] = variants_.load(index);
   function.check(config);
-  return Selection({members_.variant(index), std::move(module), std::move(function),
+  return Selection({variants_.variant(index), std::move(module), std::move(function),
                     std::move(config), how, std::move(reason)});
 }
 
@@ -52,7 +51,7 @@ TuningResults FamilyState::tuning() const {
 void FamilyState::add(TuningWinner winner) {
   const std::lock_guard lock(mutex_);
   tuning_.add(std::move(winner));
-  answers_.clear();
+  selections_.clear();
   ++tunings_;
 }
 
@@ -70,19 +69,19 @@ KernelFamily::KernelFamily(const Context& context, FamilyDefinition definition,
 
 std::vector<Variant> KernelFamily::variants() const {
   std::vector<Variant> all;
-  for (std::size_t i = 0; i < state_->members().size(); ++i)
-    all.push_back(state_->members().variant(i));
+  for (std::size_t i = 0; i < state_->variants().size(); ++i)
+    all.push_back(state_->variants().variant(i));
   return all;
 }
 
-Selection KernelFamily::best(const Dim3& problem) const { return state_->answer({problem}); }
+Selection KernelFamily::best(const Dim3& problem) const { return state_->resolve({problem}); }
 
 Selection KernelFamily::with_block(const Dim3& block, const Dim3& problem) const {
-  return state_->answer({.problem = problem, .block = &block});
+  return state_->resolve({.problem = problem, .block = &block});
 }
 
 Selection KernelFamily::with(const Variant& values, const Dim3& problem) const {
-  return state_->answer({.problem = problem, .values = &values});
+  return state_->resolve({.problem = problem, .values = &values});
 }
 
 TuningResults KernelFamily::tuning() const { return state_->tuning(); }

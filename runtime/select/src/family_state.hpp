@@ -5,8 +5,9 @@
 
 namespace ptxrt::detail {
 
-/// What a caller asks of a family.
-struct Question {
+/// What a caller asks of a family: a problem size, and perhaps a block or parameter values to
+/// match.
+struct Query {
   const Dim3& problem;
   const Dim3* block = nullptr;
   const Variant* values = nullptr;
@@ -15,14 +16,14 @@ struct Question {
 class FamilyState {
  public:
   FamilyState(const Context& context, FamilyDefinition definition, TuningResults results)
-      : members_(context, std::move(definition)), tuning_(std::move(results)) {}
+      : variants_(context, std::move(definition)), tuning_(std::move(results)) {}
 
-  [[nodiscard]] Members& members() { return members_; }
+  [[nodiscard]] VariantSet& variants() { return variants_; }
 
-  /// Remembers its answers.
-  Selection answer(const Question& question);
+  /// The best variant for a query. Results are cached until the next tuning.
+  Selection resolve(const Query& query);
 
-  /// One member, loaded and checked for its launch; or throws.
+  /// Loads one variant and checks its launch configuration. Throws if either fails.
   Selection select(std::size_t index, const Dim3& problem, SelectedBy how, std::string reason);
 
   [[nodiscard]] TuningResults tuning() const;
@@ -31,11 +32,11 @@ class FamilyState {
  private:
   using Sizes = std::array<std::int64_t, 7>;
 
-  Members members_;
+  VariantSet variants_;
   mutable support::SharedMutex mutex_;
   TuningResults tuning_;
   std::size_t tunings_ = 0;
-  std::map<std::tuple<Sizes, Variant::Values>, Selection, std::less<>> answers_;
+  std::map<std::tuple<Sizes, Variant::Values>, Selection, std::less<>> selections_;
 };
 
 struct Choice {
@@ -44,8 +45,8 @@ struct Choice {
   std::string reason;
 };
 
-/// `winners` are those that apply, best first. Throws if no member can answer the question.
-Choice choose_member(Members& members, const Question& question,
-                     const std::vector<TuningWinner>& winners);
+/// `winners` are the tuning results that apply, best first. Throws if no variant fits the query.
+Choice choose_variant(VariantSet& variants, const Query& query,
+                      const std::vector<TuningWinner>& winners);
 
 }  // namespace ptxrt::detail

@@ -18,7 +18,8 @@ T element_at(Bytes bytes, std::size_t index) {
   return value;
 }
 
-/// Of up to some thousands of finite elements. Unlike a mean, a few huge ones do not move it.
+/// The median magnitude of a sample of the finite elements. Unlike a mean, a few huge ones do not
+/// move it.
 template <class T>
 double median_magnitude(Bytes bytes) {
   const std::size_t count = bytes.size() / sizeof(T);
@@ -54,7 +55,7 @@ std::string compare_as(Bytes actual, Bytes expected, double tolerance) {
 OutputCheck::OutputCheck(const Context& context, TunedBuffer buffer, std::string name, bool zeroed)
     : buffer_(std::move(buffer)), name_(std::move(name)), zeroed_(zeroed) {
   context.require_owns(buffer_.memory_, name_);
-  if (knows_result() && buffer_.expected_->size() != buffer_.memory_.size()) {
+  if (has_expected() && buffer_.expected_->size() != buffer_.memory_.size()) {
     throw Error(ErrorKind::usage,
                 support::format("{} has {} elements, but {} are expected of it", name_,
                                 buffer_.memory_.size() / buffer_.element_bytes_,
@@ -68,8 +69,8 @@ void OutputCheck::prepare() const { zeroed_ ? buffer_.memory_.fill({}) : restore
 
 void OutputCheck::restore() const { buffer_.memory_.copy_from(original_); }
 
-void OutputCheck::learn() {
-  if (!knows_result()) buffer_.expected_ = buffer_.memory_.download();
+void OutputCheck::adopt_as_expected() {
+  if (!has_expected()) buffer_.expected_ = buffer_.memory_.download();
 }
 
 std::string OutputCheck::first_difference(std::optional<double> tolerance) const {

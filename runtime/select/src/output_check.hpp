@@ -5,20 +5,22 @@
 
 namespace ptxrt::detail {
 
-/// One buffer during tuning: what it held, and what it should come to hold.
+/// One buffer during tuning: its original content, and the content that a correct variant leaves.
 class OutputCheck {
  public:
-  /// `name` is for messages; a buffer that is `zeroed` starts each run so.
+  /// `name` is for messages. With `zeroed`, each run starts from zeros instead of the original
+  /// content.
   OutputCheck(const Context& context, TunedBuffer buffer, std::string name, bool zeroed);
 
-  /// Each queues a copy or a fill on the default stream.
+  /// prepare() sets the buffer up for a run, and restore() puts its original content back. Both
+  /// queue their work on the default stream.
   void prepare() const;
   void restore() const;
 
-  [[nodiscard]] bool knows_result() const { return buffer_.expected_.has_value(); }
+  [[nodiscard]] bool has_expected() const { return buffer_.expected_.has_value(); }
 
-  /// Takes the present content as the right one, unless that is known.
-  void learn();
+  /// Takes the buffer's present content as the expected one, unless one is set already.
+  void adopt_as_expected();
 
   /// The first element that is off, and by how much; empty if none is.
   [[nodiscard]] std::string first_difference(std::optional<double> tolerance) const;

@@ -21,8 +21,8 @@ class Tuner {
   Tuner(detail::FamilyState& family, const Dim3& problem, const Run& run,
         const TuneOptions& options)
       : family_(family),
-        members_(family.members()),
-        context_(members_.context()),
+        variants_(family.variants()),
+        context_(variants_.context()),
         problem_(problem),
         run_(run),
         options_(options) {
@@ -48,12 +48,12 @@ class Tuner {
                                   ? options_.threads
                                   : std::max(1U, std::thread::hardware_concurrency());
     for (std::size_t done = 0; done < order.size(); ++done) {
-      Trial& trial = report_.trials.emplace_back(Trial{members_.variant(order[done])});
+      Trial& trial = report_.trials.emplace_back(Trial{variants_.variant(order[done])});
       if (out_of_time() && std::isfinite(best_ms_)) continue;
       if (done % batch == 0)
         load_together(std::span(order).subspan(done, std::min(batch, order.size() - done)));
-      examine(order[done], trial);
-      if (done == 0 && options_.reference && !knows_results()) {
+      run_trial(order[done], trial);
+      if (done == 0 && options_.reference && !all_have_expected()) {
         throw Error(ErrorKind::usage, "the reference does not run: " + to_string(trial));
       }
       if (options_.progress) options_.progress(trial, done + 1, order.size());
@@ -72,22 +72,22 @@ class Tuner {
     return clock_.elapsed_ms() > 1000 * options_.budget_seconds;
   }
 
-  [[nodiscard]] bool knows_results() const {
-    return std::ranges::all_of(checks_, &detail::OutputCheck::knows_result);
+  [[nodiscard]] bool all_have_expected() const {
+    return std::ranges::all_of(checks_, &detail::OutputCheck::has_expected);
   }
 
-  /// The reference first. A large family is shuffled, so that a short budget still samples all of
-  /// it.
+  /// The reference variant comes first. A large family is shuffled, so that a short budget still
+  /// samples all of it.
   [[nodiscard]] std::vector<std::size_t> order_of_trials() const {
-    std::vector<std::size_t> order(members_.size());
+    std::vector<std::size_t> order(variants_.size());
     std::iota(order.begin(), order.end(), 0);
     const auto reference = std::ranges::find_if(order, [this](std::size_t index) {
-      return members_.variant(index).includes(options_.reference.value_or(Variant{}));
+      return variants_.variant(index).includes(options_.reference.value_or(Variant{}));
     });
     if (reference == order.end()) {
       throw Error(ErrorKind::usage,
                   support::format("the reference '{}' is no variant of {}",
-                                  to_string(*options_.reference), members_.definition().name));
+                                  to_string(*options_.reference), variants_.definition().name));
     }
     std::rotate(order.begin(), reference, reference + 1);
     constexpr std::size_t in_order = 8;
@@ -99,15 +99,15 @@ class Tuner {
   void load_together(std::span<const std::size_t> batch) {
     std::vector<std::future<void>> loads;
     for (const std::size_t index : batch) {
-      // What goes wrong here goes wrong again in the trial, which reports it.
+      // An error here is dropped: the variant's trial meets it again, and reports it.
       loads.push_back(std::async(std::launch::async,
                                  [this, index] { family_.select(index, problem_, {}, {}); }));
     }
   }
 
-  void examine(std::size_t index, Trial& trial) {
+  void run_trial(std::size_t index, Trial& trial) {
     try {
-      const auto& cost = members_.definition().cost;
+      const auto& cost = variants_.definition().cost;
       if (cost && !std::isfinite(cost(trial.variant, problem_))) {
         throw Error(ErrorKind::launch, "its cost rules it out for this problem");
       }
@@ -125,10 +125,10 @@ class Tuner {
       }
       // A wrong argument is the caller's mistake, whichever variant meets it.
       const bool wrong_call = dynamic_cast<const ArgumentError*>(&error) != nullptr;
-      if (!detail::is_variants_own(error) || wrong_call) throw;
+      if (!detail::is_variant_specific(error) || wrong_call) throw;
       const bool built = error.kind() != ErrorKind::compile && error.kind() != ErrorKind::load;
       trial.status = built ? TrialStatus::cannot_launch : TrialStatus::does_not_compile;
-      trial.reason = detail::gist_of(error);
+      trial.reason = detail::headline_of(error);
     }
   }
 
@@ -139,11 +139,11 @@ class Tuner {
 
   std::string verify(const Variant& variant) {
     for (const auto& check : checks_) {
-      auto difference = check.knows_result() ? check.first_difference(options_.tolerance) : "";
+      auto difference = check.has_expected() ? check.first_difference(options_.tolerance) : "";
       if (!difference.empty()) return difference;
     }
-    if (!knows_results()) report_.reference = variant;
-    for (auto& check : checks_) check.learn();
+    if (!all_have_expected()) report_.reference = variant;
+    for (auto& check : checks_) check.adopt_as_expected();
     return {};
   }
 
@@ -167,8 +167,12 @@ class Tuner {
     if (trials.front().status != TrialStatus::measured) return;
 
     const Device device = context_.device();
-    report_.winner = {members_.definition().name, device.name(), device.arch(),
-                      device.is_emulated(),       problem_,      trials.front().variant,
+    report_.winner = {variants_.definition().name,
+                      device.name(),
+                      device.arch(),
+                      device.is_emulated(),
+                      problem_,
+                      trials.front().variant,
                       trials.front().ms};
     family_.add(*report_.winner);
     const auto count = [&](TrialStatus status) {
@@ -186,7 +190,7 @@ class Tuner {
   }
 
   detail::FamilyState& family_;
-  detail::Members& members_;
+  detail::VariantSet& variants_;
   const Context& context_;
   const Dim3& problem_;
   const Run& run_;
@@ -207,7 +211,7 @@ TuneReport KernelFamily::tune(const Dim3& problem, const Run& run,
     tuner.restore();
     return report;
   } catch (...) {
-    if (!state_->members().context().fault()) tuner.restore();
+    if (!state_->variants().context().fault()) tuner.restore();
     throw;
   }
 }

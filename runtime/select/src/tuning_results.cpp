@@ -18,7 +18,7 @@ constexpr std::string_view format_name = "ptxrt tuning";
 constexpr int format_version = 1;
 constexpr std::size_t max_file_bytes = std::size_t{64} << 20U;
 
-/// Reads one winner, naming it in each complaint.
+/// Reads one winner, and gives its number in each error.
 class WinnerReader {
  public:
   WinnerReader(const Json& json, const std::string& file, std::size_t number)
@@ -102,7 +102,7 @@ Json parse_json(std::string_view text, const std::string& name) {
   }
 }
 
-/// By what factor each size differs.
+/// The factor by which two problems differ, in each of their three sizes.
 std::array<double, 3> factors(const Dim3& a, const Dim3& b) {
   const auto apart = [](std::int64_t x, std::int64_t y) {
     return std::max(1.0, static_cast<double>(std::max(x, y))) /
@@ -160,7 +160,8 @@ std::string TuningResults::to_json() const {
     try {
       return "\n    " + json.dump();
     } catch (const Json::type_error&) {
-      // With the bytes replaced, the saved winner would never match its family again.
+      // Replacing the bytes would be no better: the saved winner would never match its family
+      // again.
       throw Error(
           ErrorKind::usage,
           support::format("tuning results cannot hold '{}' with '{}': the text is not UTF-8",

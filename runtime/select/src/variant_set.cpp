@@ -12,7 +12,7 @@ namespace {
 
 using support::format;
 
-constexpr std::size_t most_combinations = 1'000'000;
+constexpr std::size_t max_combinations = 1'000'000;
 constexpr std::string_view name_characters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
@@ -69,7 +69,7 @@ std::vector<Variant> built_in_variants(const FamilyDefinition& definition) {
 
 }  // namespace
 
-Members::Members(Context context, FamilyDefinition definition)
+VariantSet::VariantSet(Context context, FamilyDefinition definition)
     : context_(std::move(context)), definition_(std::move(definition)) {
   if (definition_.kernel.empty())
     throw Error(ErrorKind::usage, "a kernel family needs the kernel's name");
@@ -77,46 +77,47 @@ Members::Members(Context context, FamilyDefinition definition)
   if (!definition_.shape)
     refuse_definition(definition_, "the family has no rule for its launch shape");
   validate_parameters(definition_);
-  list_members();
+  enumerate();
   if (definition_.constraint) {
-    std::erase_if(members_, [this](const Member& m) { return !definition_.constraint(m.variant); });
+    std::erase_if(variants_, [this](const Entry& m) { return !definition_.constraint(m.variant); });
   }
-  if (members_.empty()) refuse_definition(definition_, "no variant meets the family's constraints");
+  if (variants_.empty())
+    refuse_definition(definition_, "no variant meets the family's constraints");
   if (std::holds_alternative<Source>(definition_.code)) {
-    for (std::size_t i = 0; i < members_.size(); ++i) members_[i].code = i;
+    for (std::size_t i = 0; i < variants_.size(); ++i) variants_[i].code = i;
   }
 }
 
-void Members::list_members() {
+void VariantSet::enumerate() {
   for (auto& variant : built_in_variants(definition_))
-    members_.push_back({std::move(variant), members_.size()});
+    variants_.push_back({std::move(variant), variants_.size()});
   for (const auto& [name, values] : definition_.parameters) {
-    if (members_.size() * values.size() > most_combinations) {
+    if (variants_.size() * values.size() > max_combinations) {
       refuse_definition(definition_,
-                        format("the parameters have more than {} combinations", most_combinations));
+                        format("the parameters have more than {} combinations", max_combinations));
     }
-    for (const Member& member : std::exchange(members_, {})) {
+    for (const Entry& entry : std::exchange(variants_, {})) {
       std::set<std::string> seen;
       for (const Setting& value : values) {
         const bool contradicts =
-            member.variant.values().contains(name) && member.variant.text(name) != value.text;
+            entry.variant.values().contains(name) && entry.variant.text(name) != value.text;
         if (contradicts || !seen.insert(value.text).second) continue;
-        members_.emplace_back(member).variant.set(name, value);
+        variants_.emplace_back(entry).variant.set(name, value);
       }
     }
   }
 }
 
-LaunchConfig Members::shape(std::size_t index, const Dim3& problem) const {
+LaunchConfig VariantSet::shape(std::size_t index, const Dim3& problem) const {
   LaunchConfig config = definition_.shape(variant(index), problem);
   check_against_device(config, context_.device(), definition_.name);
   return config;
 }
 
-LoadedMember Members::load(std::size_t index) {
-  const Member& member = members_[index];
-  const LoadOptions jit = definition_.jit ? definition_.jit(member.variant) : LoadOptions{};
-  const auto is_it = [&](const Load& load) { return load.code == member.code && load.jit == jit; };
+LoadedVariant VariantSet::load(std::size_t index) {
+  const Entry& entry = variants_[index];
+  const LoadOptions jit = definition_.jit ? definition_.jit(entry.variant) : LoadOptions{};
+  const auto is_it = [&](const Load& load) { return load.code == entry.code && load.jit == jit; };
 
   const support::ForkGuard loading;  // Other threads wait on the future.
   std::unique_lock lock(mutex_);
@@ -127,49 +128,49 @@ LoadedMember Members::load(std::size_t index) {
           ? found->module
           : loads_
                 .emplace_back(
-                    Load{member.code, jit,
+                    Load{entry.code, jit,
                          std::async(std::launch::deferred,
-                                    [this, &member, jit] { return load_anew(member, jit); })})
+                                    [this, &entry, jit] { return load_uncached(entry, jit); })})
                 .module;
   lock.unlock();
   try {
     const Module& module = future.get();
-    return {module, module.function(name_for(definition_.kernel, member.variant).text)};
+    return {module, module.function(name_for(definition_.kernel, entry.variant).text)};
   } catch (const Error& error) {
-    // Such a cause, as a want of memory, may have gone by the next time.
+    // An error such as running out of memory may not recur, so the failed load is not cached.
     lock.lock();
-    if (!is_variants_own(error)) std::erase_if(loads_, is_it);
+    if (!is_variant_specific(error)) std::erase_if(loads_, is_it);
     throw;
   }
 }
 
-Module Members::load_anew(const Member& member, const LoadOptions& jit) const {
+Module VariantSet::load_uncached(const Entry& entry, const LoadOptions& jit) const {
   const auto& code = definition_.code;
   if (const auto* image = std::get_if<Image>(&code)) return context_.load(*image, jit);
   if (const auto* list = std::get_if<std::vector<PrebuiltVariant>>(&code)) {
-    return context_.load((*list)[member.code].image, jit);
+    return context_.load((*list)[entry.code].image, jit);
   }
   if (const auto* bundle = std::get_if<Bundle>(&code)) {
-    const std::string_view variant = bundle->variants()[member.code];
+    const std::string_view variant = bundle->variants()[entry.code];
     return context_.load(bundle->select(context_.device(), variant, jit), jit);
   }
 
   CompileOptions options = definition_.compile;
-  const KernelName kernel = name_for(definition_.kernel, member.variant);
+  const KernelName kernel = name_for(definition_.kernel, entry.variant);
   if (support::contains(kernel.text, "<")) options.names.push_back(kernel.text);
-  for (const auto& [name, value] : member.variant.values()) {
+  for (const auto& [name, value] : entry.variant.values()) {
     if (!kernel.template_arguments.contains(name)) options.defines[name] = value;
   }
   return context_.load(std::get<Source>(code), options, jit);
 }
 
-bool is_variants_own(const Error& error) {
+bool is_variant_specific(const Error& error) {
   constexpr std::array kinds{ErrorKind::compile, ErrorKind::load, ErrorKind::launch,
                              ErrorKind::unsupported};
   return std::ranges::count(kinds, error.kind()) != 0;
 }
 
-std::string gist_of(const Error& error) {
+std::string headline_of(const Error& error) {
   const auto& diagnostics = error.diagnostics();
   const auto first = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
   const std::string text = first != diagnostics.end() ? to_string(*first) : error.summary();

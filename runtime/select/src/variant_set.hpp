@@ -8,31 +8,31 @@
 
 namespace ptxrt::detail {
 
-struct LoadedMember {
+struct LoadedVariant {
   Module module;
   Function function;
 };
 
-class Members {
+class VariantSet {
  public:
-  /// Throws if the definition makes no sense.
-  Members(Context context, FamilyDefinition definition);
+  /// Throws if the definition is not valid.
+  VariantSet(Context context, FamilyDefinition definition);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const FamilyDefinition& definition() const { return definition_; }
-  [[nodiscard]] std::size_t size() const { return members_.size(); }
-  [[nodiscard]] const Variant& variant(std::size_t index) const { return members_[index].variant; }
+  [[nodiscard]] std::size_t size() const { return variants_.size(); }
+  [[nodiscard]] const Variant& variant(std::size_t index) const { return variants_[index].variant; }
 
-  /// By the family's rule. Throws a LaunchError if no kernel could launch so on this device.
+  /// A variant's launch configuration. Throws a LaunchError if it exceeds the device's limits.
   [[nodiscard]] LaunchConfig shape(std::size_t index, const Dim3& problem) const;
 
-  /// Compiles and loads on first use, once; different members do so in parallel.
-  LoadedMember load(std::size_t index);
+  /// Compiles and loads a variant on first use. Different variants can load in parallel.
+  LoadedVariant load(std::size_t index);
 
  private:
-  struct Member {
+  struct Entry {
     Variant variant;
-    std::size_t code;  ///< Members with the same number have the same image.
+    std::size_t code;  ///< Variants with the same number have the same image.
   };
 
   struct Load {
@@ -41,21 +41,21 @@ class Members {
     std::shared_future<Module> module;
   };
 
-  void list_members();
-  [[nodiscard]] Module load_anew(const Member& member, const LoadOptions& jit) const;
+  void enumerate();
+  [[nodiscard]] Module load_uncached(const Entry& entry, const LoadOptions& jit) const;
 
   Context context_;
   FamilyDefinition definition_;
-  std::vector<Member> members_;
+  std::vector<Entry> variants_;
 
   support::Mutex mutex_;
   std::vector<Load> loads_;
 };
 
 /// Whether the error rules out one variant, and says nothing of the others.
-bool is_variants_own(const Error& error);
+bool is_variant_specific(const Error& error);
 
-/// The line of an error that tells the most.
-std::string gist_of(const Error& error);
+/// The most informative line of an error: its first error diagnostic, or else its summary.
+std::string headline_of(const Error& error);
 
 }  // namespace ptxrt::detail

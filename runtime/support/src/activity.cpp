@@ -58,7 +58,7 @@ class StatusLine {
             ? ""
             : format("{}%, ", std::min<std::uint64_t>(100 * activity.done / activity.total, 100));
     const std::string state = format(": {}{:.0f} s", share, activity.stopwatch.elapsed_ms() / 1000);
-    // A line that wraps could not be erased.
+    // The line is cut to the terminal's width, since one that wraps could not be erased.
     winsize window{};
     const bool known =
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > state.size();
@@ -76,7 +76,7 @@ class StatusLine {
   const Activity::State* shown_ = nullptr;
 };
 
-/// Null until it is asked for. Never freed, since its thread outlives main().
+/// Null until show_activities() is called. Never freed, since its thread outlives main().
 std::atomic<StatusLine*>& status_line() {
   static std::atomic<StatusLine*> line = nullptr;
   return line;

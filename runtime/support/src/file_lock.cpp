@@ -21,17 +21,17 @@ bool is_still_named(const Descriptor& file, const std::filesystem::path& path) {
 
 }  // namespace
 
-FileLock::FileLock(std::filesystem::path path, std::chrono::milliseconds patience)
+FileLock::FileLock(std::filesystem::path path, std::chrono::milliseconds timeout)
     : path_(std::move(path)) {
   using namespace std::chrono;
-  const auto deadline = steady_clock::now() + patience;
+  const auto deadline = steady_clock::now() + timeout;
   for (auto pause = 200us; steady_clock::now() < deadline; pause = std::min(2 * pause, 10'000us)) {
     Descriptor file(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (file.get() < 0) return;
     if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK) return;
       std::this_thread::sleep_for(pause);
-    } else if (is_still_named(file, path_)) {  // Else the last holder removed it meanwhile.
+    } else if (is_still_named(file, path_)) {  // The last holder may have removed it.
       held_ = std::move(file);
       return;
     }

@@ -38,7 +38,8 @@ std::optional<int> descriptor_named(std::string_view path) {
   return std::nullopt;
 }
 
-/// Shares the descriptor's position. Opening its name would empty a file that it is redirected to.
+/// Opens a duplicate of a descriptor. Opening it by name would truncate a file that it is
+/// redirected to.
 File open_copy_of(int descriptor) {
   const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) return nullptr;
@@ -58,7 +59,7 @@ Temporaries& temporaries() {
 }
 
 void remove_temporary(const fs::path& path) {
-  if (forked_unsafely()) return;  // The parent will.
+  if (forked_unsafely()) return;  // The parent process removes it.
   const std::lock_guard lock(temporaries().mutex);
   std::error_code ignored;
   fs::remove_all(path, ignored);

@@ -45,7 +45,8 @@ struct ChildSetup {
   _exit(127);
 }
 
-/// Not posix_spawn(), which cannot have the child killed when its parent dies.
+/// Starts the child with vfork(). posix_spawn() could not have the child killed when its parent
+/// dies.
 [[gnu::noinline]] pid_t start_child(ChildSetup& setup) {
   sigset_t all;
   sigset_t before;

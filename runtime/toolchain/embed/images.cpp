@@ -21,7 +21,7 @@ bool has_ptxas() {
   }
 }
 
-/// Assembling is skipped only where this toolkit cannot judge the file.
+/// Throws unless PTX assembles. If this toolkit is too old to tell, it only warns.
 void require_assembles(const Image& image) {
   if (image.kind() != ImageKind::ptx) return;
   try {
@@ -112,7 +112,8 @@ Images compile_all(const Request& request) {
     for (Image& image : images) result.images.push_back({variant, std::move(image)});
   }
 
-  // Variants may differ in their C++ types, so the source is asked only where there is one.
+  // Variants may differ in their C++ types, so the source's types are used only with a single
+  // variant.
   result.kernels = request.variants.size() == 1 ? source_signatures(last.value(), source, options)
                                                 : last.value().kernels();
   std::erase_if(result.kernels, [&](const Signature& kernel) {

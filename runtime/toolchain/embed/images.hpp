@@ -14,7 +14,7 @@ struct VariantImage {
 
 struct Images {
   std::vector<VariantImage> images{};
-  std::vector<Signature> kernels{};  ///< Those that get a typed launcher.
+  std::vector<Signature> kernels{};  ///< The kernels that get a typed launcher.
   std::set<std::filesystem::path> headers{};
 };
 

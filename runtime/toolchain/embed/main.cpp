@@ -16,7 +16,7 @@ namespace {
 
 using support::format;
 
-/// A path as a makefile has it.
+/// A path, escaped for a makefile.
 std::string for_make(const std::filesystem::path& path) {
   using support::replaced;
   return replaced(replaced(replaced(path, " ", "\\ "), "#", "\\#"), "$", "$$");

@@ -18,7 +18,7 @@ struct Output {
 /// What ptxrt_add_kernels() asks for one source file.
 struct Request {
   std::filesystem::path source{};
-  std::filesystem::path header{};  ///< To write; the .cpp file goes beside it.
+  std::filesystem::path header{};  ///< The output header. The .cpp file goes beside it.
   std::string name_space{};
   std::vector<Output> outputs{};
   std::vector<Arch> assemble_for{};  ///< GPUs that also get a cubin, made from the PTX.

@@ -1,4 +1,4 @@
-// Small steps for reading text by hand.
+// Small helpers for parsing text.
 #pragma once
 
 #include <charconv>
@@ -13,7 +13,7 @@ std::string_view trim(std::string_view text);
 
 std::string lower_case(std::string_view text);
 
-/// Whether it could be a name in C.
+/// Whether `text` is a C identifier.
 bool is_identifier(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) {

@@ -10,7 +10,7 @@
 
 namespace ptxrt::detail {
 
-/// There is one for each device, and it lasts as long as the process.
+/// A device's driver, properties and contexts. It lasts as long as the process.
 struct DeviceState {
   const driver::Table* driver = nullptr;
   CUdevice handle = 0;

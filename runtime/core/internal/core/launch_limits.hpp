@@ -7,7 +7,7 @@
 namespace ptxrt::detail {
 
 inline bool within(const Dim3& extent, const std::array<std::size_t, 3>& limit) {
-  // Zero and negative extents wrap round to huge ones.
+  // Whether `value` is 1 to `most`. Zero and negative values wrap round to huge ones.
   const auto fits = [](std::int64_t value, std::size_t most) {
     return static_cast<std::size_t>(value) - 1 < most;
   };
@@ -18,7 +18,7 @@ inline std::size_t volume(const Dim3& block) {
   return static_cast<std::size_t>(block.x * block.y * block.z);
 }
 
-/// Throws a LaunchError if no kernel at all could be launched so.
+/// Throws a LaunchError if the grid, the block or the shared memory exceeds the device's limits.
 void check_against_device(const LaunchConfig& config, const Device& device,
                           const std::string& kernel);
 

@@ -27,7 +27,7 @@ class AddressMap {
 
   mutable support::Mutex mutex_;
   std::map<std::uint64_t, Allocation> by_address_;
-  std::size_t prune_at_ = 0;  ///< The size at which to drop the allocations that have been freed.
+  std::size_t prune_at_ = 0;  ///< The map's size at which freed allocations are next dropped.
 };
 
 }  // namespace ptxrt::detail

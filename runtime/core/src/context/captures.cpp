@@ -4,42 +4,43 @@
 
 namespace ptxrt::detail {
 
-void Captures::begin(Recording& recording, const std::function<void()>& start) {
-  const std::lock_guard gate(gate_);
+void CaptureRegistry::begin(GraphCapture& capture, const std::function<void()>& start) {
+  const std::lock_guard transition(transition_mutex_);
   const std::lock_guard lock(mutex_);
-  recordings_.reserve(recordings_.size() + 1);
+  captures_.reserve(captures_.size() + 1);
   start();
-  recordings_.push_back(&recording);
+  captures_.push_back(&capture);
   any_ = true;
 }
 
-void Captures::end(const Recording& recording) {
+void CaptureRegistry::end(const GraphCapture& capture) {
   {
-    const std::lock_guard gate(gate_);
+    const std::lock_guard transition(transition_mutex_);
     const std::lock_guard lock(mutex_);
-    std::erase(recordings_, &recording);
-    any_ = !recordings_.empty();
+    std::erase(captures_, &capture);
+    any_ = !captures_.empty();
   }
   ended_.notify_all();
 }
 
-CUstream Captures::of_this_thread() const {
+CUstream CaptureRegistry::of_this_thread() const {
   if (!any()) return nullptr;
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(recordings_, std::this_thread::get_id(), &Recording::thread);
-  return found != recordings_.end() ? (*found)->stream : nullptr;
+  const auto found =
+      std::ranges::find(captures_, std::this_thread::get_id(), &GraphCapture::thread);
+  return found != captures_.end() ? (*found)->stream : nullptr;
 }
 
-void Captures::update(cuuint64_t id, const std::function<void(Recording&)>& change) {
+void CaptureRegistry::update(cuuint64_t id, const std::function<void(GraphCapture&)>& change) {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(recordings_, id, &Recording::id);
-  if (found != recordings_.end()) change(**found);
+  const auto found = std::ranges::find(captures_, id, &GraphCapture::id);
+  if (found != captures_.end()) change(**found);
 }
 
-void Captures::run_when_none(const std::function<void()>& action) {
+void CaptureRegistry::run_when_none(const std::function<void()>& action) {
   const support::ForkGuard waiting;
-  std::shared_lock gate(gate_);
-  ended_.wait(gate, [this] { return !any(); });
+  std::shared_lock transition(transition_mutex_);
+  ended_.wait(transition, [this] { return !any(); });
   action();
 }
 

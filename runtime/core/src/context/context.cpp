@@ -51,14 +51,14 @@ Stream Context::create_stream(const StreamOptions& options) const {
                -options.priority);
   int granted = 0;
   if (options.priority != 0) state_->call(&Table::stream_priority, stream->get(), &granted);
-  return Access::make<Stream>(detail::through(stream), stream->get(), -granted);
+  return Access::make<Stream>(detail::context_holding(stream), stream->get(), -granted);
 }
 
 Event Context::create_event(const EventOptions& options) const {
   const auto event = detail::make_owned(state_, &Table::event_destroy, Release::at_once);
   state_->call(&Table::event_create, event->receive(),
                options.timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
-  return Access::make<Event>(detail::through(event), event->get());
+  return Access::make<Event>(detail::context_holding(event), event->get());
 }
 
 Stream Context::borrow_stream(CUstream_st* native) const {

@@ -22,7 +22,8 @@ std::shared_ptr<ContextState> ContextState::borrow(const driver::Table& table, C
   if (asked != CUDA_SUCCESS) driver::throw_result(table, asked, "borrowing a context");
   DeviceState& device = *Access::state(open_device(table, ordinal));
 
-  // Retaining is the only way to learn the primary context's handle, but would also create it.
+  // Retaining is the only way to learn the primary context's handle, but it would also create an
+  // inactive context.
   unsigned flags = 0;
   int active = 0;
   driver::call(table, table.primary_state, ordinal, &flags, &active);
@@ -52,7 +53,8 @@ ContextState::ContextState(DeviceState& device, CUcontext borrowed)
 
 ContextState::~ContextState() { close(); }
 
-/// The default stream and the context cannot be Owned, since what is Owned holds its context.
+/// Releases the default stream and the primary context. They cannot be Owned objects, since an
+/// Owned holds a reference to its context.
 void ContextState::close() noexcept {
   flush_releases();
   if (default_stream_ != nullptr) release(&driver::Table::stream_destroy, default_stream_);
@@ -110,7 +112,7 @@ void ContextState::set_recorder(const std::shared_ptr<Recorder>& recorder) {
 }
 
 void ContextState::note_release(CUresult result, const char* symbol) const noexcept {
-  // After a fault, a fork or its shutdown, the driver has already given everything up.
+  // After a fault, a fork or a shutdown, the driver has already released everything.
   if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED || driver_.forked) return;
   try {
     if (driver::is_fault(result)) {

@@ -22,13 +22,13 @@ class Recorder;
 /// A retained or borrowed context, through which every driver call on it goes.
 class ContextState {
  public:
-  /// The one state of the device's primary context, made if nothing holds it now.
+  /// The shared state of the device's primary context, which is created if nothing holds it now.
   static std::shared_ptr<ContextState> primary(DeviceState& device);
 
-  /// The one state of a context that someone else made; primary() if it is that.
+  /// The shared state of a context that the host made. For the primary context, that is primary().
   static std::shared_ptr<ContextState> borrow(const driver::Table& table, CUcontext handle);
 
-  /// Retains the primary context, unless it is given another.
+  /// Retains the device's primary context, unless `borrowed` names another context.
   explicit ContextState(DeviceState& device, CUcontext borrowed = nullptr);
   ContextState(const ContextState&) = delete;
   ContextState(ContextState&&) = delete;
@@ -42,8 +42,9 @@ class ContextState {
   [[nodiscard]] Device device() const { return Access::make<Device>(&device_); }
   [[nodiscard]] const DeviceProperties& properties() const { return device_.properties; }
 
-  /// Calls an entry with this context current, then restores the caller's. The entry must exist.
-  /// If the driver runs out of memory, it is given the deferred releases and asked again.
+  /// Calls an entry point with this context current, then restores the caller's context. The entry
+  /// point must exist. On CUDA_ERROR_OUT_OF_MEMORY, it flushes the deferred releases and tries
+  /// again.
   template <class Entry, class... Arguments>
   CUresult try_call(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
     const CUresult result = call_bound(entry, arguments...);
@@ -52,14 +53,15 @@ class ContextState {
     return call_bound(entry, arguments...);
   }
 
-  /// Calls an entry that gives a driver object back. It spoils no capture, and a failure is logged.
+  /// Calls an entry point that destroys a driver object, without invalidating any stream capture. A
+  /// failure is logged.
   template <class Entry, class... Arguments>
   void release(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
     const driver::RelaxedCapture relaxed(driver_);
     note_release(call_bound(entry, arguments...), (driver_.*entry).symbol);
   }
 
-  /// Puts off a release that would wait for the whole context.
+  /// Defers a release whose driver call would wait for the whole context.
   template <class Release>
   void defer(const Release& release, Footprint footprint) const noexcept {
     // With no queued work to wait for, releasing at once lets the driver catch a use after free.
@@ -76,12 +78,13 @@ class ContextState {
 
   [[nodiscard]] std::size_t deferred_device_bytes() const { return deferred_.device_bytes(); }
 
-  /// Waits for the work on all streams. Unlike cuCtxSynchronize, it spoils no capture.
+  /// Waits for the work on all streams. Unlike cuCtxSynchronize, it invalidates no stream capture.
   void wait_for_idle() const noexcept;
 
-  /// As try_call(), for a launch on one of our streams. Such a stream tells the driver its context,
-  /// so a thread that has none is spared the binding, which would be half of our cost. CUDA does
-  /// not promise that, so a driver that objects gets the context bound from then on.
+  /// As try_call(), for a launch on `stream`. An explicit stream tells the driver its context, so a
+  /// thread with no current context skips the push and pop, which would be half of ptxrt's launch
+  /// overhead. CUDA does not promise that this works, so after one refusal the context is always
+  /// pushed.
   template <class Entry, class... Arguments>
   CUresult try_launch(CUstream stream, Entry driver::Table::*entry,
                       Arguments... arguments) const noexcept {
@@ -113,7 +116,8 @@ class ContextState {
   }
   [[noreturn]] void fail(CUresult result, std::string_view action) const;
 
-  /// Throws unless `other` is this context or null. `what` names the thing that belongs to it.
+  /// Throws unless `other` is this context or null. `what` names the object that belongs to
+  /// `other`.
   void require_own(const ContextState* other, std::string_view what) const {
     if (other != this && other != nullptr) refuse_foreign(*other, what);
   }
@@ -134,12 +138,12 @@ class ContextState {
   /// Throws if this thread is capturing a graph, during which it cannot wait for the device.
   void require_no_capture() const;
 
-  [[nodiscard]] Captures& captures() { return captures_; }
+  [[nodiscard]] CaptureRegistry& captures() { return captures_; }
   [[nodiscard]] AddressMap& allocations() { return allocations_; }
   [[nodiscard]] FaultLog& faults() const { return faults_; }
 
   /// Whether a capture or a profiler needs to see the work that is queued.
-  [[nodiscard]] bool is_watched() const {
+  [[nodiscard]] bool is_captured_or_profiled() const {
     return captures_.any() || profiled_.load(std::memory_order_relaxed);
   }
 
@@ -163,7 +167,7 @@ class ContextState {
     return result;
   }
 
-  /// Notes a failure to release something, which destructors cannot throw.
+  /// Logs a failed release, since a destructor cannot throw.
   void note_release(CUresult result, const char* symbol) const noexcept;
 
   void close() noexcept;
@@ -177,7 +181,7 @@ class ContextState {
   CUstream default_stream_ = nullptr;
   mutable std::atomic<bool> launches_unbound_ = true;
   std::atomic<bool> profiled_ = false;
-  Captures captures_;
+  CaptureRegistry captures_;
   mutable FaultLog faults_;
   mutable DeferredReleases deferred_{properties().memory_bytes / 16};
   AddressMap allocations_;

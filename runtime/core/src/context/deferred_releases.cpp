@@ -6,12 +6,13 @@
 namespace ptxrt::detail {
 
 bool DeferredReleases::add(std::function<void()> release, Footprint footprint) {
-  // A least charge bounds the number of small buffers, and of modules, whose size is not known.
-  constexpr std::size_t least_charge = std::size_t{1} << 20U;
+  // Every release counts as at least this much. That bounds the number of small buffers, and of
+  // modules, whose size is not known.
+  constexpr std::size_t min_charge = std::size_t{1} << 20U;
   const std::lock_guard lock(mutex_);
   pending_.releases.push_back(std::move(release));
   pending_.device_bytes += footprint.device_bytes;
-  pending_.charged_bytes += std::max(footprint.device_bytes + footprint.host_bytes, least_charge);
+  pending_.charged_bytes += std::max(footprint.device_bytes + footprint.host_bytes, min_charge);
   return pending_.charged_bytes > limit_bytes_;
 }
 

@@ -23,7 +23,7 @@ class DeferredReleases {
   /// Past `limit_bytes`, giving memory back to the host program matters more than not waiting.
   explicit DeferredReleases(std::size_t limit_bytes) : limit_bytes_(limit_bytes) {}
 
-  /// Keeps `release`, which must not throw. Returns whether the limit is now exceeded.
+  /// Queues `release`, which must not throw. Returns whether the limit is now exceeded.
   bool add(std::function<void()> release, Footprint footprint);
 
   /// Carries out all releases, and waits for those that another thread is carrying out.
@@ -36,7 +36,7 @@ class DeferredReleases {
   struct Batch {
     std::vector<std::function<void()>> releases{};
     std::size_t device_bytes = 0;
-    std::size_t charged_bytes = 0;  ///< What counts towards the limit.
+    std::size_t charged_bytes = 0;  ///< The bytes that count towards the limit.
   };
 
   const std::size_t limit_bytes_;

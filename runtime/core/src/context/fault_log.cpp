@@ -6,7 +6,7 @@
 
 namespace ptxrt::detail {
 
-const std::string* FaultLog::keep(std::string name) {
+const std::string* FaultLog::intern(std::string name) {
   const std::lock_guard lock(mutex_);
   return &*names_.insert(std::move(name)).first;
 }

@@ -11,21 +11,22 @@
 namespace ptxrt::detail {
 
 /// A context's latest launches, and its first fault. The driver reports a fault at some later call,
-/// and does not say whose it is.
+/// and does not say which kernel caused it.
 class FaultLog {
  public:
-  /// A copy of `name` that lasts as long as this, and so beyond its module.
-  const std::string* keep(std::string name);
+  /// A copy of a kernel's name that lasts as long as the log, and so outlives the kernel's module.
+  const std::string* intern(std::string name);
 
-  /// Threads that race here may lose an entry, which is better than making every launch wait.
+  /// Records a launch without a lock. Threads that race here may lose an entry, which is better
+  /// than making every launch wait.
   void note_launch(const std::string* name) noexcept {
     const std::size_t count = count_.load(std::memory_order_relaxed);
     latest_[count % latest_.size()].store(name, std::memory_order_relaxed);
     count_.store(count + 1, std::memory_order_relaxed);
   }
 
-  /// Remembers `fault` with the latest launches, unless there was an earlier one. Returns whether
-  /// this is the first.
+  /// Records `fault` with the latest launches, unless a fault is recorded already. Returns whether
+  /// `fault` is the first.
   bool note_fault(const std::string& fault);
 
   [[nodiscard]] std::optional<std::string> first() const;

@@ -59,9 +59,10 @@ auto make_owned(std::shared_ptr<ContextState> context,
   return std::make_shared<Owned<Handle>>(std::move(context), releaser, when, footprint);
 }
 
-/// A pointer to the owner's context that keeps the owner alive: all that a public handle needs.
+/// A pointer to `owner`'s context that keeps `owner` alive, which is all that a public handle
+/// holds.
 template <class Owner>
-std::shared_ptr<ContextState> through(const std::shared_ptr<Owner>& owner) {
+std::shared_ptr<ContextState> context_holding(const std::shared_ptr<Owner>& owner) {
   return {owner, &owner->context()};
 }
 

@@ -49,7 +49,8 @@ int gpu_count() {
   return count;
 }
 
-/// Without any GPU, device 0 is missing; any other number is wrong wherever it is past the end.
+/// Throws for an ordinal that is out of range: an Error of kind no_device for 0, which means that
+/// there is no GPU, and of kind usage for any other.
 Device open_gpu(int ordinal) {
   const int count = ordinal == 0 ? gpu_count() : static_cast<int>(Device::all().size());
   if (ordinal < 0 || ordinal >= count) {

@@ -21,7 +21,7 @@ constexpr std::uint8_t bit(Kind kind) {
   return static_cast<std::uint8_t>(1U << static_cast<unsigned>(kind));
 }
 
-/// What "float const*" points to.
+/// The element type of a C++ pointer type such as "float const*".
 Element pointee(std::string_view cxx_type) {
   std::string_view name = cxx_type.substr(0, cxx_type.size() - 1);
   name = name.substr(0, std::min(name.find(" const"), name.find(" volatile")));
@@ -34,7 +34,7 @@ Element pointee(std::string_view cxx_type) {
   return name == "long" || name == "long long" ? Element::int64 : Element::any;
 }
 
-Rule digest(const Parameter& parameter) {
+Rule rule_for(const Parameter& parameter) {
   Rule rule{.size = parameter.size, .kinds = bit(Kind::bytes)};
   switch (parameter.kind) {
     case ParameterKind::unknown:
@@ -50,7 +50,7 @@ Rule digest(const Parameter& parameter) {
     case ParameterKind::integer:
     case ParameterKind::signed_integer:
     case ParameterKind::unsigned_integer: {
-      // Only a C++ type rules out that 64 bits are meant as an address.
+      // A 64-bit integer may be an address, unless its C++ type says otherwise.
       if (parameter.cxx_type.empty() || parameter.kind == ParameterKind::integer) {
         rule.kinds |= bit(Kind::pointer);
       }
@@ -65,7 +65,7 @@ Rule digest(const Parameter& parameter) {
   return rule;
 }
 
-/// "Buffer<float>", from what mention() gave.
+/// The argument's C++ type, such as "Buffer<float>", cut from the text that mention() gave.
 std::string type_name(const Argument& argument) {
   std::string_view text = argument.type;
   text.remove_prefix(text.find("T = ") + 4);
@@ -110,12 +110,12 @@ std::string describe_taken(const Parameter& parameter) {
   return sized(parameter.size, parameter.type.ends_with(']') ? "struct" : "value");
 }
 
-struct Complaint {
+struct Mismatch {
   std::string problem;
   std::string_view advice{};
 };
 
-Complaint explain(const Argument& argument, const Parameter& parameter, const Rule& rule) {
+Mismatch explain(const Argument& argument, const Parameter& parameter, const Rule& rule) {
   const bool integer = argument.kind <= Kind::unsigned_integer;
   if (integer && rule.converts) {
     const auto value = argument.kind == Kind::signed_integer
@@ -124,37 +124,36 @@ Complaint explain(const Argument& argument, const Parameter& parameter, const Ru
     return {format("is {}, but the kernel takes {}, which holds {} to {}", value,
                    describe_taken(parameter), rule.least, rule.most)};
   }
-  Complaint complaint{format("is {}, but the kernel takes {}", describe_given(argument),
-                             describe_taken(parameter))};
+  Mismatch mismatch{format("is {}, but the kernel takes {}", describe_given(argument),
+                           describe_taken(parameter))};
   if (integer && parameter.kind == ParameterKind::pointer) {
-    complaint.advice =
-        "pass nullptr for no buffer, and an address as ptxrt::DevicePointer{address}";
+    mismatch.advice = "pass nullptr for no buffer, and an address as ptxrt::DevicePointer{address}";
   } else if (integer && parameter.kind == ParameterKind::unknown) {
-    complaint.advice = "the image tells only this parameter's size, so no integer is converted";
+    mismatch.advice = "the image tells only this parameter's size, so no integer is converted";
   } else if (argument.kind == Kind::pointer && parameter.kind == ParameterKind::pointer) {
-    complaint.advice = "to reinterpret a buffer's elements, pass buffer.as<T>()";
+    mismatch.advice = "to reinterpret a buffer's elements, pass buffer.as<T>()";
   } else if (argument.size == parameter.size) {
-    complaint.advice = "to pass its bits as they are, write ptxrt::as_bytes(value)";
+    mismatch.advice = "to pass its bits as they are, write ptxrt::as_bytes(value)";
   }
-  return complaint;
+  return mismatch;
 }
 
 }  // namespace
 
 ArgumentCheck::ArgumentCheck(const Signature& signature) : known_(signature.known) {
   rules_.reserve(signature.parameters.size());
-  for (const auto& parameter : signature.parameters) rules_.push_back(digest(parameter));
+  for (const auto& parameter : signature.parameters) rules_.push_back(rule_for(parameter));
 }
 
 void ArgumentCheck::refuse(std::span<const Argument> arguments, const ContextState& context,
                            const Signature& signature) const {
   const std::string name(qualified_name(signature.demangled));
-  const auto error = [&](const Complaint& complaint, std::optional<std::size_t> number) {
+  const auto error = [&](const Mismatch& mismatch, std::optional<std::size_t> number) {
     const auto subject = number ? format("argument {} ", *number) : "";
     std::string message =
-        format("{}: {}{}\n  kernel: {}\n  passed: ({})", name, subject, complaint.problem,
+        format("{}: {}{}\n  kernel: {}\n  passed: ({})", name, subject, mismatch.problem,
                to_string(signature), support::join(arguments, ", ", type_name));
-    if (!complaint.advice.empty()) message.append("\n  ").append(complaint.advice);
+    if (!mismatch.advice.empty()) message.append("\n  ").append(mismatch.advice);
     return ArgumentError(message, name, number);
   };
 

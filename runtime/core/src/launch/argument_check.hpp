@@ -9,7 +9,7 @@
 
 namespace ptxrt::detail {
 
-/// A signature, digested into what each launch compares its arguments with.
+/// A kernel's signature as one rule for each parameter, which every launch checks its arguments by.
 class ArgumentCheck {
  public:
   explicit ArgumentCheck(const Signature& signature);
@@ -31,10 +31,10 @@ class ArgumentCheck {
 
   struct Rule {
     std::size_t size = 0;
-    bool converts = false;  ///< Whether it takes an integer of any width whose value is in range.
+    bool converts = false;  ///< Whether an integer of any width is accepted if it is in range.
     std::int64_t least = 0;
     std::uint64_t most = 0;
-    std::uint8_t kinds = 0;  ///< A bit for each Argument::Kind that it takes at the same size.
+    std::uint8_t kinds = 0;  ///< A bit for each Argument::Kind that is accepted at `size`.
     Element element = Element::any;
 
     [[nodiscard]] bool accepts(const Argument& argument) const {

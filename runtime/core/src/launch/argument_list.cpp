@@ -15,7 +15,7 @@ void ArgumentList::append(detail::Argument argument) {
   argument.data = stored->bytes.data();
   argument.memory = stored->memory;
 
-  // All three grow, or none does.
+  // Reserving first means that an exception leaves the three vectors the same length.
   if (arguments_.size() == arguments_.capacity() || slots_.size() == slots_.capacity()) {
     arguments_.reserve(2 * arguments_.size() + 4);
     slots_.reserve(arguments_.capacity());

@@ -65,9 +65,9 @@ class NativeConfig {
   std::array<CUlaunchAttribute, 3> attributes_{};
 };
 
-[[gnu::always_inline]] inline CUresult launch_plainly(const detail::FunctionState& kernel,
-                                                      const LaunchConfig& config, CUstream stream,
-                                                      void* const* slots) {
+[[gnu::always_inline]] inline CUresult launch_kernel(const detail::FunctionState& kernel,
+                                                     const LaunchConfig& config, CUstream stream,
+                                                     void* const* slots) {
   return kernel.context.try_launch(
       stream, &Table::launch, kernel.handle, narrow(config.grid.x), narrow(config.grid.y),
       narrow(config.grid.z), narrow(config.block.x), narrow(config.block.y), narrow(config.block.z),
@@ -78,16 +78,17 @@ class NativeConfig {
   kernel.context.fail(result, "launching " + to_string(kernel.signature));
 }
 
-/// Any launch at all: one that is refused, opts into something, has attributes or is watched.
-[[gnu::noinline]] void launch_in_full(const Function& function, const LaunchConfig& config,
-                                      std::span<const detail::Argument> arguments,
-                                      void* const* slots) {
+/// Handles every launch that the fast path does not: one that is invalid, needs more shared memory
+/// opted into, has launch attributes, or is being captured or profiled.
+[[gnu::noinline]] void launch_slow_path(const Function& function, const LaunchConfig& config,
+                                        std::span<const detail::Argument> arguments,
+                                        void* const* slots) {
   detail::FunctionState& kernel = *detail::Access::state(function);
   detail::ContextState& context = kernel.context;
   if (!kernel.arguments.accepts(arguments, context)) {
     kernel.arguments.refuse(arguments, context, kernel.signature);
   }
-  kernel.admit(config);
+  kernel.prepare_launch(config);
 
   const detail::Submission work(context, config.stream,
                                 {detail::Work::launch, *kernel.name, 0, &config});
@@ -95,10 +96,10 @@ class NativeConfig {
       has_attributes(config)
           ? context.try_call(&Table::launch_with, NativeConfig(config, work.stream()).get(),
                              kernel.handle, const_cast<void**>(slots), nullptr)
-          : launch_plainly(kernel, config, work.stream(), slots);
+          : launch_kernel(kernel, config, work.stream(), slots);
   if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) function.check(config);
   if (result != CUDA_SUCCESS) fail_launch(kernel, result);
-  if (work.is_captured()) return work.keep(function, config, arguments);
+  if (work.is_captured()) return work.retain(function, config, arguments);
   context.faults().note_launch(kernel.name);
 }
 
@@ -108,7 +109,7 @@ detail::FunctionState::FunctionState(ContextState& owner, CUfunction function, S
                                      KernelResources logged)
     : context(owner),
       handle(function),
-      name(owner.faults().keep(std::string(qualified_name(declared.demangled)))),
+      name(owner.faults().intern(std::string(qualified_name(declared.demangled)))),
       arguments(declared),
       max_threads(attribute(owner, function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)),
       dynamic_shared_limit(
@@ -126,7 +127,7 @@ detail::FunctionState::FunctionState(ContextState& owner, CUfunction function, S
   if (resources.stack_bytes == 0) resources.spill_bytes = resources.spill_load_bytes = 0;
 }
 
-void detail::FunctionState::admit(const LaunchConfig& config) {
+void detail::FunctionState::prepare_launch(const LaunchConfig& config) {
   if (!shape_fits(config, *this)) refuse_shape(config, *this);
   if (config.shared_bytes > dynamic_shared_limit.load(std::memory_order_acquire)) {
     reserve_shared(config.shared_bytes);
@@ -154,20 +155,20 @@ void Function::launch_described(const LaunchConfig& config,
                                 void* const* slots) const {
   const detail::FunctionState& kernel = *state_;
   detail::ContextState& context = kernel.context;
-  const bool is_plain =
+  const bool is_fast_path =
       kernel.arguments.accepts(arguments, context) && detail::shape_fits(config, kernel) &&
       config.shared_bytes <= kernel.dynamic_shared_limit.load(std::memory_order_acquire) &&
-      !has_attributes(config) && !context.is_watched();
-  if (!is_plain) [[unlikely]] {
-    return launch_in_full(*this, config, arguments, slots);
+      !has_attributes(config) && !context.is_captured_or_profiled();
+  if (!is_fast_path) [[unlikely]] {
+    return launch_slow_path(*this, config, arguments, slots);
   }
-  const CUresult result = launch_plainly(kernel, config, context.resolve(config.stream), slots);
+  const CUresult result = launch_kernel(kernel, config, context.resolve(config.stream), slots);
   if (result != CUDA_SUCCESS) fail_launch(kernel, result);
   context.faults().note_launch(kernel.name);
 }
 
 void Function::check(const LaunchConfig& config) const {
-  state_->admit(config);
+  state_->prepare_launch(config);
   if (config.cooperative) detail::check_resident(config, max_resident_blocks(config), *state_);
 }
 
@@ -176,7 +177,7 @@ std::size_t Function::max_resident_blocks(const LaunchConfig& config) const {
                          .block = config.block,
                          .shared_bytes = config.shared_bytes,
                          .cluster = config.cluster};
-  state_->admit(one);
+  state_->prepare_launch(one);
   const detail::ContextState& context = state_->context;
   int count = 0;
   if (one.cluster != Dim3{}) {

@@ -9,21 +9,22 @@
 
 namespace ptxrt::detail {
 
-/// A kernel with all that a launch checks, gathered once. Its module owns it.
+/// A kernel's handle and everything that a launch checks, gathered once. The module owns it.
 struct FunctionState {
-  /// `logged` is what the compiler's log says of the kernel; the driver's own figures go over it.
+  /// `logged` is the resource usage from the compiler's log. The driver's own figures replace it.
   FunctionState(ContextState& owner, CUfunction function, Signature declared,
                 KernelResources logged);
 
-  /// Throws a LaunchError unless the launch suits the kernel, and opts into what it needs.
-  void admit(const LaunchConfig& config);
+  /// Throws a LaunchError unless `config` suits the kernel. Opts into the dynamic shared memory and
+  /// the cluster size that it needs.
+  void prepare_launch(const LaunchConfig& config);
   void reserve_shared(std::size_t bytes);
 
-  // A plain launch reads only these, which lie together: the driver leaves little else in the
-  // cache.
+  // The fast path of a launch reads only the members from `context` to `has_required_block`. They
+  // are adjacent, because the driver's launch evicts most else from the CPU's cache.
   ContextState& context;
   CUfunction handle;
-  const std::string* name;  ///< Without its parameters; the context's fault log keeps it.
+  const std::string* name;  ///< The qualified name, interned in the context's FaultLog.
   ArgumentCheck arguments;
   std::size_t max_threads;
   std::atomic<std::size_t> dynamic_shared_limit;

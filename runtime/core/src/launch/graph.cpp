@@ -18,28 +18,29 @@ struct detail::GraphState {
   [[nodiscard]] ContextState& context() const { return graph.context(); }
 
   CapturedKernel& kernel(std::size_t number) {
-    if (number < recording.kernels.size()) return recording.kernels[number];
+    if (number < capture.kernels.size()) return capture.kernels[number];
     throw Error(ErrorKind::usage,
                 support::format("there is no kernel {} in a graph of {}, numbered from 0", number,
-                                support::count_of(recording.kernels.size(), "kernel")));
+                                support::count_of(capture.kernels.size(), "kernel")));
   }
 
-  /// The driver's answer to the end of the capture, which happens whatever `enqueue` throws.
+  /// Captures what `enqueue` queues, and returns the result of cuStreamEndCapture. The capture ends
+  /// even if `enqueue` throws.
   CUresult record(const Stream& stream, const std::function<void(const Stream&)>& enqueue) {
     const support::ForkGuard capturing;  // Context::synchronize() waits for the capture's end.
-    recording.stream = stream.native();
-    context().captures().begin(recording, [this] {
+    capture.stream = stream.native();
+    context().captures().begin(capture, [this] {
       // Relaxed, so that this thread and others may go on allocating and loading.
-      context().call(&Table::begin_capture, recording.stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+      context().call(&Table::begin_capture, capture.stream, CU_STREAM_CAPTURE_MODE_RELAXED);
       CUstreamCaptureStatus status{};
-      context().call(&Table::capture_info, recording.stream, &status, &recording.id, nullptr,
-                     nullptr, nullptr);
+      context().call(&Table::capture_info, capture.stream, &status, &capture.id, nullptr, nullptr,
+                     nullptr);
     });
     const auto end = [this] {
       const CUresult result =
-          context().try_call(&Table::end_capture, recording.stream, graph.receive());
+          context().try_call(&Table::end_capture, capture.stream, graph.receive());
       if (result != CUDA_SUCCESS) *graph.receive() = nullptr;
-      context().captures().end(recording);
+      context().captures().end(capture);
       return result;
     };
     try {
@@ -51,11 +52,11 @@ struct detail::GraphState {
     return end();
   }
 
-  Recording recording;
+  GraphCapture capture;
   Owned<CUgraph> graph;
   Owned<CUgraphExec> instance;
   const std::string* name = nullptr;
-  support::Mutex mutex;  ///< The driver does not guard a graph.
+  support::Mutex mutex;  ///< The driver's graph objects are not thread-safe.
 };
 
 Graph::Graph(const Context& context, const std::function<void(const Stream&)>& enqueue)
@@ -68,14 +69,14 @@ Graph::Graph(const Context& context, const std::function<void(const Stream&)>& e
   owner.check(state_->record(context.create_stream({.non_blocking = true}), enqueue),
               "capturing a graph");
 
-  const auto& kernels = state_->recording.kernels;
+  const auto& kernels = state_->capture.kernels;
   const unsigned long long flags =
-      state_->recording.has_priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
+      state_->capture.has_priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
   owner.call(&Table::instantiate, state_->instance.receive(), state_->graph.get(), flags);
 
   std::set<std::string> names;
   for (const auto& kernel : kernels) names.insert(*detail::Access::state(kernel.function)->name);
-  state_->name = owner.faults().keep(support::format("graph [{}]", support::join(names, ", ")));
+  state_->name = owner.faults().intern(support::format("graph [{}]", support::join(names, ", ")));
 }
 
 void Graph::launch(const Stream& stream) const {
@@ -90,7 +91,7 @@ void Graph::launch(const Stream& stream) const {
   context.faults().note_launch(state_->name);
 }
 
-std::size_t Graph::kernel_count() const { return state_->recording.kernels.size(); }
+std::size_t Graph::kernel_count() const { return state_->capture.kernels.size(); }
 
 Function Graph::kernel(std::size_t number) const { return state_->kernel(number).function; }
 

@@ -7,7 +7,8 @@ namespace {
 
 using support::format;
 
-/// An SM hands out registers to whole warps, in units of eight per thread, from four equal files.
+/// The registers that a block takes. An SM gives them to whole warps, in units of eight per thread,
+/// from four equal register files.
 std::size_t registers_needed(std::size_t threads, std::size_t per_thread) {
   return ceil_div(threads, 128) * 128 * ceil_div(per_thread, 8) * 8;
 }

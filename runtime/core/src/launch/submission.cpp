@@ -16,7 +16,8 @@ void Submission::begin(const Work& work) {
     capture_ = id;
     return;
   }
-  // Giving a new buffer its values is no part of the graph, and no mistake.
+  // An upload or a fill on the legacy stream initialises a new buffer. It is allowed during a
+  // capture, and is no part of the graph.
   const bool prepares =
       stream_ == nullptr && (work.kind == Work::upload || work.kind == Work::fill);
   if (context_.captures().of_this_thread() != nullptr && !prepares) {
@@ -29,19 +30,20 @@ void Submission::begin(const Work& work) {
   if (auto recorder = context_.recorder()) span_.emplace(std::move(recorder), work, stream_);
 }
 
-void Submission::keep(const Region& memory) const {
+void Submission::retain(const Region& memory) const {
   if (!capture_) return;
-  context_.captures().update(*capture_, [&](Recording& graph) { graph.memory.push_back(memory); });
+  context_.captures().update(*capture_,
+                             [&](GraphCapture& graph) { graph.memory.push_back(memory); });
 }
 
-void Submission::keep_if_pinned(const void* host) const {
+void Submission::retain_if_pinned(const void* host) const {
   if (!capture_) return;
   const auto pinned = context_.allocations().find(reinterpret_cast<std::uintptr_t>(host));
-  if (pinned) keep(*pinned);
+  if (pinned) retain(*pinned);
 }
 
-void Submission::keep(const Function& function, const LaunchConfig& config,
-                      std::span<const Argument> arguments) const {
+void Submission::retain(const Function& function, const LaunchConfig& config,
+                        std::span<const Argument> arguments) const {
   CUstreamCaptureStatus status{};
   const CUgraphNode* latest = nullptr;
   std::size_t count = 0;
@@ -49,7 +51,7 @@ void Submission::keep(const Function& function, const LaunchConfig& config,
   CapturedKernel kernel{function, config, count == 1 ? *latest : nullptr,
                         memory_of(arguments, context_)};
   kernel.config.stream = {};
-  context_.captures().update(capture_.value(), [&](Recording& graph) {
+  context_.captures().update(capture_.value(), [&](GraphCapture& graph) {
     graph.kernels.push_back(std::move(kernel));
     graph.has_priorities = graph.has_priorities || config.stream.priority() != 0;
   });

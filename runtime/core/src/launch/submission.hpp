@@ -1,5 +1,5 @@
-// Work on its way to a stream, as a capture and the profiler need to see it. Where there is
-// neither, this costs two loads.
+// Queues work on a stream, and tells a graph capture or the profiler about it. With neither active,
+// that costs two loads.
 #pragma once
 
 #include "context/context_state.hpp"
@@ -12,21 +12,21 @@ class Submission {
   /// Lives for as long as the work is being queued.
   Submission(ContextState& context, const Stream& stream, const Work& work)
       : context_(context), stream_(context.resolve(stream)) {
-    if (context.is_watched()) begin(work);
+    if (context.is_captured_or_profiled()) begin(work);
   }
 
   [[nodiscard]] CUstream stream() const { return stream_; }
   [[nodiscard]] bool is_captured() const { return capture_.has_value(); }
 
-  /// Makes the graph, if there is one, keep this memory alive.
-  void keep(const Region& memory) const;
+  /// If the work is being captured, makes the graph keep `memory` alive.
+  void retain(const Region& memory) const;
 
-  /// The same for host memory, if it is a PinnedBuffer's.
-  void keep_if_pinned(const void* host) const;
+  /// As retain(), for host memory that is part of a PinnedBuffer. Other host memory is ignored.
+  void retain_if_pinned(const void* host) const;
 
-  /// Notes the launch that has just been captured.
-  void keep(const Function& function, const LaunchConfig& config,
-            std::span<const Argument> arguments) const;
+  /// Adds the launch that has just been captured to the graph's list of kernels.
+  void retain(const Function& function, const LaunchConfig& config,
+              std::span<const Argument> arguments) const;
 
  private:
   void begin(const Work& work);
@@ -41,8 +41,8 @@ class Submission {
 [[nodiscard]] std::optional<Recorder::Span> profile_setup(ContextState& context,
                                                           std::string_view what);
 
-/// The memory that these arguments are said to hold, and the context's allocations whose addresses
-/// stand in their bytes.
+/// The buffers that the arguments name, plus the context's allocations whose addresses appear in
+/// the arguments' bytes.
 std::vector<Region> memory_of(std::span<const Argument> arguments, ContextState& context);
 
 }  // namespace ptxrt::detail

@@ -12,7 +12,7 @@
 #include "support/access.hpp"
 #include "support/format.hpp"
 
-// The build copies this function into the library; see ptxrt_absorb().
+// The build copies ZSTD_decompress into the library under this name; see ptxrt_absorb().
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("hidden")]] decltype(ZSTD_decompress) ptxrt_ZSTD_decompress;
 
@@ -21,9 +21,9 @@ namespace {
 
 using support::format;
 
-/// Higher is better; nothing if the code cannot run there. PTX that is too new for the driver ranks
-/// low but is not ruled out, since a toolkit compiler may still take it. Only a cubin that is too
-/// new comes after it, so that its load can say why.
+/// How well an image suits the device: higher is better, and nothing if it cannot run there. PTX
+/// that is too new for the driver ranks low but is not ruled out, since the toolkit may still
+/// assemble it. A cubin from too new a toolkit ranks lowest, so that its load can say why it fails.
 std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code, const Device& gpu,
                                                    bool wants_jit) {
   const DeviceProperties& device = gpu.properties();

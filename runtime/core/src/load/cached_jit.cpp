@@ -1,4 +1,5 @@
-// The driver caches the machine code that it compiles, but not what it said. This keeps that.
+// The driver caches the machine code that it compiles, but not the log or the compile time. ptxrt's
+// cache keeps those.
 #include "cache/store.hpp"
 #include "image/compatibility.hpp"
 #include "load/driver_options.hpp"
@@ -13,7 +14,7 @@ cache::Key jit_key(const ContextState& context, const Image& image, const LoadOp
     const std::string library = driver::library_of(context.driver());
     if (!library.empty()) build = cache::Digest::of_build(library);
   } catch (const InputError&) {
-    // An upgrade has removed the running driver's file; its version has to do.
+    // An upgrade has removed the running driver's file, so only its version identifies it.
   }
   std::vector<unsigned> settings;
   for (const auto& [key, value] : driver_options(options)) {
@@ -43,7 +44,7 @@ JitResult cached_jit(const std::shared_ptr<ContextState>& context, const Image& 
                         .compile_ms = result.jit_ms,
                         .payload = cache::to_bytes(result.info_log, result.error_log)};
   };
-  // Others wait during the first load, and then find its result in the driver's cache.
+  // Other threads and processes wait during the first load, and then hit the driver's cache.
   const auto first = cache::store_of(cache).find_or_make(jit_key(*context, image, options), load,
                                                          options.force_compile);
   if (first) load();

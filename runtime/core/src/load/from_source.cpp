@@ -48,7 +48,7 @@ Module Context::load(const Source& source, CompileOptions options, const LoadOpt
   Module module = load(compilation.image, jit);
 
   LoadReport& report = detail::Access::state(module)->report();
-  // The driver tells no spills, but the compiler did.
+  // The driver does not report spills, so the compiler's figures are used.
   std::map<std::string_view, const KernelResources*> logged;
   for (const auto& kernel : compilation.report.kernels) logged.emplace(kernel.name, &kernel);
   for (auto& kernel : report.kernels) {

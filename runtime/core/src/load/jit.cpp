@@ -15,8 +15,8 @@ namespace {
 
 using driver::Table;
 
-/// The two arrays that the driver takes. A number goes into its pointer's place, and the driver
-/// writes its answers over the same places.
+/// The key and value arrays of cuModuleLoadDataEx. A number travels in the place of a pointer, and
+/// the driver writes its results over the same places.
 class OptionArrays {
  public:
   std::size_t add(int key, std::uintptr_t value) {
@@ -39,7 +39,7 @@ class OptionArrays {
   [[nodiscard]] unsigned size() const { return static_cast<unsigned>(keys_.size()); }
   void** values() { return values_.data(); }
 
-  /// Kept as integers, since an older cuda.h's enum cannot hold the newer keys.
+  /// The keys are stored as integers, since an older cuda.h's enum cannot hold the newer ones.
   CUjit_option* keys() { return reinterpret_cast<CUjit_option*>(keys_.data()); }
 
  private:
@@ -48,7 +48,7 @@ class OptionArrays {
 };
 
 /// The PTX that a cubin was made from, if this process made it.
-std::optional<driver::PtxInputs> ptx_behind(const Image& image) {
+std::optional<driver::PtxInputs> ptx_inputs_of(const Image& image) {
   driver::PtxInputs inputs{.linked = true};
   for (const Image& input : Access::state(image)->made_from) {
     if (input.kind() == ImageKind::ptx) inputs.files.push_back({input.name(), input.content()});
@@ -67,7 +67,7 @@ JitResult attempt(const std::shared_ptr<ContextState>& context, const Image& ima
   arrays.add(CU_JIT_LOG_VERBOSE, 1);
   arrays.add_log(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, result.info_log);
   arrays.add_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, result.error_log);
-  const auto inputs = context->capabilities().links_ptx ? ptx_behind(image) : std::nullopt;
+  const auto inputs = context->capabilities().links_ptx ? ptx_inputs_of(image) : std::nullopt;
   if (inputs) arrays.add(driver::jit_ptx_inputs, reinterpret_cast<std::uintptr_t>(&*inputs));
   const std::size_t time = arrays.add(CU_JIT_WALL_TIME, 0);
 
@@ -81,7 +81,7 @@ JitResult attempt(const std::shared_ptr<ContextState>& context, const Image& ima
   return result;
 }
 
-/// The driver's cache is keyed by the text, so a comment that it has never seen makes it compile.
+/// Appends a random comment. The driver's cache is keyed by the text, so that forces a compile.
 std::string made_unique(std::string_view ptx) {
   std::random_device random;
   return support::format("{}\n// {:08x}{:08x}\n", ptx, random(), random());
@@ -93,18 +93,19 @@ JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
               const LoadOptions& options) {
   const support::Activity activity("loading", image.name());
   const bool is_ptx = image.kind() == ImageKind::ptx;
-  // A fatbin cannot be compiled a second time once it is cached, so it starts with ample room.
+  // A fatbin cannot be compiled again for a longer log once it is cached, so its log buffers start
+  // large.
   std::size_t log_bytes = std::size_t{32} * 1024 + 1024 * image.kernels().size();
   if (image.kind() == ImageKind::fatbin && needs_jit(image, context->properties().arch))
     log_bytes += 4 * image.content().size();
-  constexpr std::size_t most_log_bytes = std::size_t{1} << 31U;
+  constexpr std::size_t max_log_bytes = std::size_t{1} << 31U;
 
   for (bool force = options.force_compile;; force = true) {
     const std::string unique = force && is_ptx ? made_unique(image.content()) : "";
     // An image's content is a std::string, and so has the NUL that PTX needs.
     JitResult result =
         attempt(context, image, unique.empty() ? image.content().data() : unique.c_str(), options,
-                std::min(log_bytes, most_log_bytes));
+                std::min(log_bytes, max_log_bytes));
     const bool cut = std::max(result.info_log.size(), result.error_log.size()) + 1 >= log_bytes;
     if (!cut || (!is_ptx && result.code == CUDA_SUCCESS)) return result;
     log_bytes *= 8;

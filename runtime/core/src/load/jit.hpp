@@ -1,4 +1,4 @@
-// One load by the driver, with its time and its complete logs.
+// One call of cuModuleLoadDataEx, with its time and its complete logs.
 #pragma once
 
 #include "context/owned.hpp"
@@ -12,13 +12,14 @@ struct JitResult {
   double jit_ms = 0;
   std::string info_log{};
   std::string error_log{};
-  bool from_cache = false;  ///< The driver's; only cached_jit() tells.
+  bool from_cache = false;  ///< A hit in the driver's cache. Only cached_jit() sets it.
 };
 
 JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
               const LoadOptions& options);
 
-/// The same; where the driver's cache answers, with the time and the logs of the first compile.
+/// As jit(). After a hit in the driver's cache, the time and the logs are those of the first
+/// compile, if `cache` has them.
 JitResult cached_jit(const std::shared_ptr<ContextState>& context, const Image& image,
                      const LoadOptions& options, const Cache& cache);
 

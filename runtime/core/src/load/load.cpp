@@ -36,9 +36,10 @@ LoadReport make_report(const Image& image, const DeviceProperties& device,
 
 /// Machine code runs on every driver of its toolkit's major version, where PTX does not. So if the
 /// driver's JIT is too old for an image, or missing, the toolkit may still make it loadable.
-std::optional<Compilation> assemble_instead(const Image& image, const detail::ContextState& context,
-                                            const AssembleOptions& options, CUresult code,
-                                            std::vector<Diagnostic>& diagnostics) {
+std::optional<Compilation> assemble_fallback(const Image& image,
+                                             const detail::ContextState& context,
+                                             const AssembleOptions& options, CUresult code,
+                                             std::vector<Diagnostic>& diagnostics) {
   const DeviceProperties& device = context.properties();
   const auto isa = image.isa_version();
   const bool too_new = code == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
@@ -71,13 +72,13 @@ std::optional<Compilation> assemble_instead(const Image& image, const detail::Co
     context.fail(code, "loading " + image.name());
   }
   const DeviceProperties& device = context.properties();
-  auto explained = detail::obstacles(image, {device.arch, device.driver});
+  auto explained = detail::load_errors(image, {device.arch, device.driver});
   std::string summary = format("{} does not load on {}: {}", image.name(),
                                to_string(context.device()), describe(context.driver(), code));
   if (explained.empty() && !has_errors(report.diagnostics)) {
     summary += logged_details(context.driver(), code);
   }
-  // Where the log gives one of the same reasons, the explanation is kept, since it has the hint.
+  // Where the log repeats one of those reasons, only the copy that has a hint is kept.
   std::erase_if(report.diagnostics, [&](const Diagnostic& logged) {
     return std::ranges::count(explained, logged.message, &Diagnostic::message) != 0;
   });
@@ -97,14 +98,15 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
   const auto span = detail::profile_setup(*state_, "load " + image.name());
   detail::JitResult jit = detail::cached_jit(state_, image, options, cache());
   LoadReport report = make_report(image, device, jit);
-  if (auto assembled = assemble_instead(image, *state_, {device.arch, options, cache()}, jit.code,
-                                        report.diagnostics)) {
+  if (auto assembled = assemble_fallback(image, *state_, {device.arch, options, cache()}, jit.code,
+                                         report.diagnostics)) {
     const auto reason = describe(state_->driver(), jit.code);
     jit = detail::jit(state_, assembled->image, {});
     report = make_report(image, device, jit);
     report.fallback = true;
     report.kernels = assembled->report.kernels;
-    for (auto& kernel : report.kernels) kernel.estimate = false;  // This is the code that runs.
+    // Relocatable or not, this code runs.
+    for (auto& kernel : report.kernels) kernel.estimate = false;
     report.diagnostics.push_back({.severity = Severity::note,
                                   .file = image.name(),
                                   .message = format("assembled by {} instead of the driver: {}",
@@ -127,7 +129,8 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
   }
 
   auto module = std::make_shared<detail::ModuleState>(jit.module, image, std::move(report));
-  // The figures are complete only now. After a fallback, the assembler's report has the warnings.
+  // The register counts are known only now. After a fallback, the assembler's report has these
+  // warnings.
   if (LoadReport& loaded = module->report();
       !loaded.fallback && options != LoadOptions{} && detail::needs_jit(image, device.arch)) {
     for (auto& warning :

@@ -38,7 +38,7 @@ ModuleState::ModuleState(std::shared_ptr<Owned<CUmodule>> module, Image image, L
   std::map<std::string, KernelResources> logged;
   for (auto& kernel : std::exchange(report_.kernels, {})) logged.emplace(kernel.name, kernel);
   for (auto& signature : kernels_) {
-    // A kernel that the driver will not give is reported when it is asked for.
+    // If the driver refuses a kernel, Module::function() reports that when the kernel is asked for.
     CUresult result = CUDA_SUCCESS;
     if (const FunctionState* kernel = open(signature, logged[signature.name], result)) {
       signature = kernel->signature;
@@ -99,7 +99,7 @@ FunctionState* ModuleState::open(const Signature& declared, const KernelResource
 
 FunctionState& ModuleState::function(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = asked_for_.find(name); found != asked_for_.end()) return *found->second;
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
 
   const std::string wanted(Access::state(image_)->lowered(name));
   std::vector<std::string> symbols;
@@ -124,7 +124,7 @@ FunctionState& ModuleState::function(std::string_view name) {
       context().fail(result, format("getting {} from {}", demangle(symbol), image_.name()));
     }
   }
-  asked_for_.emplace(name, kernel);
+  by_name_.emplace(name, kernel);
   return *kernel;
 }
 
@@ -160,7 +160,7 @@ detail::Region Module::global_region(std::string_view name, std::size_t element_
         format("the variable {} has {} bytes, which is not a whole number of {}-byte elements",
                name, bytes, element_bytes));
   }
-  return context.allocations().add(detail::through(state_), address, bytes);
+  return context.allocations().add(detail::context_holding(state_), address, bytes);
 }
 
 const std::vector<Signature>& Module::kernels() const { return state_->kernels(); }

@@ -26,7 +26,7 @@ class ModuleState {
   [[nodiscard]] std::vector<std::string> enumerate_kernels() const;
   [[nodiscard]] Signature complete(Signature signature, CUfunction function) const;
 
-  /// Null, with the driver's answer in `result`, if it will not give the kernel.
+  /// Gets a kernel from the driver. Returns null, with the driver's error in `result`, on failure.
   FunctionState* open(const Signature& declared, const KernelResources& logged, CUresult& result);
 
   std::shared_ptr<Owned<CUmodule>> module_;
@@ -35,8 +35,8 @@ class ModuleState {
   std::vector<Signature> kernels_;
 
   support::Mutex mutex_;
-  std::map<std::string, FunctionState, std::less<>> functions_;   ///< By symbol.
-  std::map<std::string, FunctionState*, std::less<>> asked_for_;  ///< By any name that was used.
+  std::map<std::string, FunctionState, std::less<>> functions_;  ///< By symbol.
+  std::map<std::string, FunctionState*, std::less<>> by_name_;   ///< By any name that was used.
 };
 
 }  // namespace ptxrt::detail

@@ -1,4 +1,4 @@
-// Where a context's memory comes from.
+// Allocating device and pinned memory, and borrowing the host program's.
 #include <algorithm>
 #include <limits>
 
@@ -41,7 +41,8 @@ class PoolMemory {
       owner_->release(&Table::free_async, address_, stream_);
       return;
     }
-    // A capturing stream refuses the free, and cuMemFree does not wait for the users of a pool.
+    // A capturing stream refuses cuMemFreeAsync, and cuMemFree does not wait for work that uses
+    // pool memory.
     const auto release = [&context = *owner_, address = address_] {
       context.wait_for_idle();
       context.release(&Table::free, address);
@@ -54,7 +55,8 @@ class PoolMemory {
   [[nodiscard]] detail::ContextState& context() const { return *owner_; }
 
  private:
-  /// For the legacy stream, the driver answers with an error if a blocking stream is capturing.
+  /// Whether the stream is being captured. For the legacy stream, the driver answers with an error
+  /// if a blocking stream is being captured.
   [[nodiscard]] bool is_capturing() const {
     if (!owner_->driver().capture_info) return false;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -69,7 +71,7 @@ class PoolMemory {
   CUdeviceptr address_ = 0;
 };
 
-/// Fills `block` by a table entry that takes its address, a size and perhaps a stream.
+/// Allocates `block` by an entry point that takes an address to set, a size and perhaps a stream.
 template <class Block, class Entry, class... Queue>
 detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context& context,
                              Entry Table::*entry, std::size_t bytes, Queue... queue) {
@@ -88,7 +90,7 @@ detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context&
                       result);
   }
   state.check(result, "allocating device memory");
-  return state.allocations().add(detail::through(block), block->get(), bytes);
+  return state.allocations().add(detail::context_holding(block), block->get(), bytes);
 }
 
 bool is_reachable(detail::ContextState& state, CUdeviceptr byte) {
@@ -135,14 +137,14 @@ detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t el
   state_->check(
       state_->try_call(&Table::allocate_pinned, block->receive(), bytes, for_every_device),
       format("allocating {} of pinned memory", human_bytes(bytes)));
-  return state_->allocations().add(detail::through(block),
+  return state_->allocations().add(detail::context_holding(block),
                                    reinterpret_cast<std::uintptr_t>(block->get()), bytes);
 }
 
 detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,
                                       std::size_t element_bytes) const {
   const std::size_t bytes = total_bytes(count, element_bytes);
-  // Only the ends, since a range may be mapped piece by piece.
+  // Only the first and the last byte are checked, since a range may be mapped piece by piece.
   if (bytes != 0 && !is_reachable(*state_, address)) {
     throw Error(ErrorKind::usage,
                 format("{:#x} is not memory that {} can reach: is it a host pointer?", address,
@@ -159,7 +161,7 @@ bool Context::is_pinned(std::span<const std::byte> host) const {
   const auto address = reinterpret_cast<std::uintptr_t>(host.data());
   const auto is_pinned_byte = [&](CUdeviceptr byte) {
     if (!is_reachable(*state_, byte)) return false;
-    // Kernels reach device memory too. A driver that cannot tell the two apart is believed.
+    // Device memory is reachable too. If the driver cannot tell the memory type, host is assumed.
     unsigned type = CU_MEMORYTYPE_HOST;
     const CUresult result =
         state_->try_call(&Table::pointer_attribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, byte);

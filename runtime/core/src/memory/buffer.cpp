@@ -46,8 +46,8 @@ void Region::upload(const void* host, std::size_t count, std::size_t element_byt
   if (bytes_ == 0) return;
   const Submission work(*owner_, stream, {Work::upload, "upload", bytes_});
   owner_->call(&Table::upload, address_, host, bytes_, work.stream());
-  work.keep(*this);
-  work.keep_if_pinned(host);
+  work.retain(*this);
+  work.retain_if_pinned(host);
 }
 
 void Region::download(void* host, std::size_t count, std::size_t element_bytes,
@@ -56,8 +56,8 @@ void Region::download(void* host, std::size_t count, std::size_t element_bytes,
   if (bytes_ == 0) return;
   const Submission work(*owner_, stream, {Work::download, "download", bytes_});
   owner_->call(&Table::download, host, address_, bytes_, work.stream());
-  work.keep(*this);
-  work.keep_if_pinned(host);
+  work.retain(*this);
+  work.retain_if_pinned(host);
 }
 
 void Region::copy_from(const Region& source, std::size_t element_bytes,
@@ -70,14 +70,14 @@ void Region::copy_from(const Region& source, std::size_t element_bytes,
   }
   const Submission work(*owner_, stream, {Work::copy, "copy", bytes_});
   owner_->call(&Table::copy, address_, source.address_, bytes_, work.stream());
-  work.keep(*this);
-  work.keep(source);
+  work.retain(*this);
+  work.retain(source);
 }
 
 void Region::fill(const void* element, std::size_t element_bytes, const Stream& stream) const {
   if (bytes_ == 0) return;
   const Submission work(*owner_, stream, {Work::fill, "fill", bytes_});
-  work.keep(*this);
+  work.retain(*this);
   CUstream queue = work.stream();
   const std::span pattern(static_cast<const unsigned char*>(element), element_bytes);
   if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {

@@ -39,7 +39,7 @@ Side on_device(const Region& region, std::size_t element_bytes) {
   return {CU_MEMORYTYPE_DEVICE, region.address(), region.bytes() / element_bytes};
 }
 
-/// Nothing if there is nothing to copy.
+/// The driver's description of a copy; nothing if the copy is empty.
 std::optional<CUDA_MEMCPY2D> plan_copy(const Side& from, const Side& to, const Copy2d& shape,
                                        std::size_t element_bytes) {
   if (shape.rows == 0 || shape.columns == 0) return std::nullopt;
@@ -61,14 +61,14 @@ void queue_copy(const Region& region, CUDA_MEMCPY2D copy, Work work, const Strea
   ContextState& context = *region.context();
   work.bytes = copy.WidthInBytes * copy.Height;
   const Submission submission(context, stream, work);
-  submission.keep(region);
-  submission.keep(also_used);
+  submission.retain(region);
+  submission.retain(also_used);
   if (copy.srcMemoryType == CU_MEMORYTYPE_HOST)
-    submission.keep_if_pinned(std::bit_cast<const void*>(copy.srcDevice));
+    submission.retain_if_pinned(std::bit_cast<const void*>(copy.srcDevice));
   if (copy.dstMemoryType == CU_MEMORYTYPE_HOST)
-    submission.keep_if_pinned(std::bit_cast<const void*>(copy.dstDevice));
+    submission.retain_if_pinned(std::bit_cast<const void*>(copy.dstDevice));
 
-  // The driver takes no pitch beyond 31 bits; such rows go one by one.
+  // The driver takes no pitch beyond 31 bits, so such rows are copied one by one.
   const auto source_pitch = copy.srcPitch;
   const auto destination_pitch = copy.dstPitch;
   std::size_t calls = 1;
@@ -77,7 +77,7 @@ void queue_copy(const Region& region, CUDA_MEMCPY2D copy, Work work, const Strea
     copy.srcPitch = copy.dstPitch = 0;
   }
   for (; calls != 0; --calls, copy.srcDevice += source_pitch, copy.dstDevice += destination_pitch) {
-    // Whichever of the two addresses the memory type calls for is read.
+    // Both kinds of address are set, and the driver reads the one that the memory type calls for.
     copy.srcHost = std::bit_cast<const void*>(copy.srcDevice);
     copy.dstHost = std::bit_cast<void*>(copy.dstDevice);
     context.call(&driver::Table::copy_2d, &copy, submission.stream());

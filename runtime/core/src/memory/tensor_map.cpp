@@ -40,7 +40,7 @@ TensorMap make_tensor_map(const Region& memory, const TensorLayout& layout, Elem
   std::array<cuuint64_t, 5> step_bytes{};
   std::array<unsigned, 5> box{};
   std::size_t step = 1;
-  std::size_t reach = 1;
+  std::size_t spanned = 1;
   for (unsigned i = 0; i < rank; ++i) {
     if (i != 0 && layout.pitches.at(i - 1) != 0) step = layout.pitches.at(i - 1);
     extents.at(i) = layout.extents.at(i);
@@ -51,9 +51,9 @@ TensorMap make_tensor_map(const Region& memory, const TensorLayout& layout, Elem
     require_layout(i == 0 || step_bytes.at(i) % 16 == 0,
                    "dimension {} steps by {} bytes, which must be a multiple of 16", i,
                    step_bytes.at(i));
-    require_layout(extents.at(i) - 1 <= (count - reach) / step,
+    require_layout(extents.at(i) - 1 <= (count - spanned) / step,
                    "the tensor reaches beyond the view's {} elements", count);
-    reach += (extents.at(i) - 1) * step;
+    spanned += (extents.at(i) - 1) * step;
     step *= extents.at(i);
   }
   const std::size_t row_bytes = box[0] * element_bytes;

@@ -14,7 +14,8 @@
 namespace ptxrt::detail {
 
 Recorder::Recorder(const Context& context) : context_(context), origin_(context.create_event()) {
-  // On an idle stream of its own, so that both clocks start together.
+  // The origin is recorded on an idle stream, so that the host's and the device's clocks start
+  // together.
   origin_.record(context.create_stream({.non_blocking = true}));
   origin_.synchronize();
   clock_ = {};
@@ -52,14 +53,14 @@ Recorder::Span::~Span() {
   if (record_.kind == Work::phase) {
     recorder_->open_phases_[record_.thread] = record_.phases;
   } else if (std::uncaught_exceptions() > exceptions_) {
-    return;  // The work was refused.
+    return;  // The work threw instead of being queued.
   }
   recorder_->recorded_.push_back(std::move(record_));
   if (events_.empty()) return;
   recorder_->pending_.push_back({recorder_->recorded_.size() - 1, std::move(events_)});
 }
 
-/// A failure here is the work's to report.
+/// Ignores a failure, since the work that is being timed will meet it too and report it.
 void Recorder::record(const Event& event, CUstream stream) const {
   Access::state(context_)->try_call(&driver::Table::event_record, event.native(), stream);
 }
@@ -67,7 +68,7 @@ void Recorder::record(const Event& event, CUstream stream) const {
 Event Recorder::spare_event() {
   const std::lock_guard lock(mutex_);
   if (spare_.empty() && !pending_.empty() && pending_.front().events.back().is_done()) {
-    settle_oldest();
+    resolve_oldest();
   }
   if (spare_.empty()) return context_.create_event();
   Event event = std::move(spare_.back());
@@ -75,7 +76,7 @@ Event Recorder::spare_event() {
   return event;
 }
 
-void Recorder::settle_oldest() {
+void Recorder::resolve_oldest() {
   const auto& [index, events] = pending_.front();
   recorded_[index].device = {events.front().elapsed_ms_since(origin_),
                              events.back().elapsed_ms_since(events.front())};
@@ -85,7 +86,7 @@ void Recorder::settle_oldest() {
 
 std::vector<RecordedWork> Recorder::recorded() {
   const std::lock_guard lock(mutex_);
-  while (!pending_.empty()) settle_oldest();
+  while (!pending_.empty()) resolve_oldest();
   return recorded_;
 }
 

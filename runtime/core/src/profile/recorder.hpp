@@ -31,7 +31,7 @@ struct Interval {
 struct RecordedWork {
   Work::Kind kind;
   std::string name;
-  std::vector<std::string> phases;  ///< Those around it, outermost first.
+  std::vector<std::string> phases;  ///< The enclosing phases, outermost first.
   std::thread::id thread;
   std::size_t bytes = 0;
   std::size_t blocks = 0;
@@ -65,7 +65,7 @@ class Recorder {
 
   explicit Recorder(const Context& context);
 
-  /// In the order in which they ended. Waits for their work.
+  /// All recorded work, in the order in which its spans ended. Waits for the device to finish it.
   std::vector<RecordedWork> recorded();
   void clear();
 
@@ -77,7 +77,7 @@ class Recorder {
 
   Event spare_event();
   void record(const Event& event, CUstream stream) const;
-  void settle_oldest();
+  void resolve_oldest();
 
   Context context_;
   Event origin_;

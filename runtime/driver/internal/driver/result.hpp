@@ -9,7 +9,8 @@
 
 namespace ptxrt::driver {
 
-/// Whether the result means that a kernel failed, which spoils the context for good.
+/// Whether the result means that a kernel faulted. Such an error is sticky: it fails every later
+/// call.
 bool is_fault(CUresult result);
 
 /// "an illegal memory access"; null for a result that ptxrt does not know.
@@ -21,7 +22,7 @@ std::string describe(const Table& table, CUresult result);
 /// What the driver logged about its latest failure with this result, each line after "\n  ".
 std::string logged_details(const Table& table, CUresult result);
 
-/// `action` completes "... failed", as a call's name does.
+/// Throws a DriverError that reads "`action` failed: ...".
 [[noreturn]] void throw_result(const Table& table, CUresult result, std::string_view action);
 
 /// Calls an entry that needs no context, and throws unless it succeeds.

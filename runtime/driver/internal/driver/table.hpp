@@ -19,8 +19,8 @@ constexpr Version oldest_supported{12, 0};
 /// 12.4 from 12040, which is how CUDA_VERSION and cuDriverGetVersion write it.
 constexpr Version cuda_version(int number) { return {number / 1000, number % 1000 / 10}; }
 
-/// Entry points are looked up by their exported names. A name with its _v2 never changes its
-/// signature, whichever toolkit's cuda.h this is built with.
+/// One entry point, looked up by its exported symbol. Unlike a name in cuda.h, a symbol such as
+/// cuMemAlloc_v2 has the same signature in every release.
 template <class... Arguments>
 struct Entry {
   using Function = CUresult(Arguments...);
@@ -39,7 +39,7 @@ struct Entry {
 };
 
 struct Table {
-  /// Where the entries come from; without a library they start as null.
+  /// The library that the entry points are looked up in. Without one they start as null.
   const support::SharedLibrary* from = nullptr;
 
   /// Set in a process that was forked after the driver had started. Nothing may be called there.
@@ -82,7 +82,7 @@ class RelaxedCapture {
 /// The legacy and the per-thread stream, which belong to whichever context is current.
 inline bool is_implicit(CUstream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 2; }
 
-// Options that cuda.h names only from CUDA 12.3 and 12.4.
+// CUjit_option values that cuda.h names only from CUDA 12.3 and 12.4.
 constexpr int jit_min_blocks_per_sm = 31;
 constexpr int jit_max_threads_per_block = 32;
 

@@ -56,7 +56,7 @@ KernelLaunch::KernelLaunch(Context& context, CUfunction function, const Index3& 
     throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator takes no arguments in `extra`");
   }
   parameters_.resize(kernel.routine->parameter_bytes);
-  for (const Place& parameter : kernel.routine->passing.arguments) {
+  for (const ValueLocation& parameter : kernel.routine->convention.arguments) {
     require_valid(arguments != nullptr && *arguments != nullptr, "an argument is missing");
     std::copy_n(static_cast<const std::byte*>(*arguments++), parameter.size,
                 parameters_.data() + parameter.offset);

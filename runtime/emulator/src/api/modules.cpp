@@ -144,7 +144,7 @@ void api::function_name(const char** name, CUfunction function) {
 void api::function_parameter(CUfunction function, std::size_t index, std::size_t* offset,
                              std::size_t* bytes) {
   const LockedContext context;
-  const auto& parameters = context->functions.at(function)->routine->passing.arguments;
+  const auto& parameters = context->functions.at(function)->routine->convention.arguments;
   require_valid(index < parameters.size(), "the kernel has no such parameter");
   deref(offset) = parameters[index].offset;
   if (bytes != nullptr) *bytes = parameters[index].size;

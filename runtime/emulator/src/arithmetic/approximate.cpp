@@ -17,7 +17,7 @@ double hyperbolic_tangent(double a) { return std::tanh(a); }
 double power_of_two(double a) { return std::exp2(a); }
 double logarithm(double a) { return std::log2(a); }
 
-/// Before PTX 1.4, it went without saying.
+/// Takes .approx, which only PTX for sm_1x may leave out.
 void take_approx(Decoder& d) {
   if (!d.take(".approx") && !is_legacy(d)) d.unsupported();
 }
@@ -27,7 +27,7 @@ void of_float(Decoder& d) {
   take_approx(d);
   if (!d.take(".f32")) d.unsupported();
   const auto operation = [](Mode mode, float a) {
-    return finished(mode, static_cast<float>(Compute(flushed(mode, a))));
+    return stored_result(mode, static_cast<float>(Compute(flushed(mode, a))));
   };
   compute(d, operation, take_flush(d));
 }
@@ -36,7 +36,7 @@ void of_float(Decoder& d) {
 template <Function Compute>
 void of_upper_word(Decoder& d) {
   compute(d, [](double a) {
-    constexpr RealFormat upper{11, 20};
+    constexpr FloatFormat upper{11, 20};
     const auto operand = from_bits<double>(upper.flushed(to_bits(a) >> 32U) << 32U);
     return upper.flushed(upper.rounded(Compute(operand))) << 32U;
   });
@@ -58,9 +58,9 @@ void decode_rcp(Decoder& d) {
   of_upper_word<reciprocal>(d);
 }
 
-/// .approx multiplies by the reciprocal, which is lost where it would be subnormal.
+/// div.approx multiplies by the reciprocal, which becomes zero where it would be subnormal.
 void decode_div(Decoder& d) {
-  constexpr std::uint32_t full_range = 1U << real_mode_bits;
+  constexpr std::uint32_t full_range = 1U << float_mode_bits;
   const auto kind = d.take_one_of({".approx", ".full"});
   if (!kind || !d.take(".f32")) d.unsupported();
   const auto divide = [](Mode mode, float a, float b) {
@@ -68,7 +68,7 @@ void decode_div(Decoder& d) {
     const float divisor = lost ? std::copysign(HUGE_VALF, b) : flushed(mode, b);
     const double quotient = double{flushed(mode, a)} / divisor;
     const bool vanishes = mode.has(flush_to_zero) && f32_format.underflows(quotient);
-    return finished(mode, static_cast<float>(vanishes ? quotient * 0 : quotient));
+    return stored_result(mode, static_cast<float>(vanishes ? quotient * 0 : quotient));
   };
   compute(d, divide, take_flush(d) | *kind * full_range);
 }

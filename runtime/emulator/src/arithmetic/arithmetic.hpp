@@ -5,7 +5,7 @@
 
 namespace ptxrt::emulator {
 
-/// Null unless the instruction is one of them.
+/// Null unless the instruction is in one of the arithmetic families.
 const Opcode* find_arithmetic(const ptx::Instruction& text);
 
 std::span<const Opcode> integer_opcodes();

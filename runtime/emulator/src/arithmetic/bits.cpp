@@ -17,7 +17,7 @@ using SignedOrNot = TypeList<std::uint32_t, std::uint64_t, std::int32_t, std::in
 
 constexpr std::uint32_t clamp = 1;
 
-/// .wrap or .clamp, which say what becomes of a count of bits above 31.
+/// Takes .wrap or .clamp, which say how a bit count above 31 is treated.
 std::uint32_t take_limit(Decoder& d) {
   const auto limit = d.take_one_of({".wrap", ".clamp"});
   if (!limit) d.unsupported();
@@ -44,7 +44,7 @@ void decode_cnot(Decoder& d) {
   with_type(Unsigned{}, d, [&]<class T>(T) { compute(d, [](T a) { return a == 0; }); });
 }
 
-/// Bit 4a + 2b + c of the table is the result for those three bits.
+/// lop3: bit 4a + 2b + c of the look-up table is the result for the input bits a, b and c.
 void decode_lop3(Decoder& d) {
   if (!d.take(".b32")) d.unsupported();
   compute(d, [](std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint8_t table) {
@@ -65,7 +65,7 @@ void decode_shl(Decoder& d) {
   });
 }
 
-/// A shift by the width or more leaves only the sign.
+/// A right shift. A shift by the type's width or more leaves only the sign.
 template <class T>
 T shifted_right(T a, unsigned by) {
   if (by < width<T>) return static_cast<T>(a >> by);
@@ -159,7 +159,7 @@ void decode_bfind(Decoder& d) {
 void decode_fns(Decoder& d) {
   if (!d.take(".b32")) d.unsupported();
   compute(d, [](std::uint32_t mask, std::uint32_t base, std::int32_t nth) {
-    if (nth == std::numeric_limits<std::int32_t>::min()) return 0U;  // as the GPU has it
+    if (nth == std::numeric_limits<std::int32_t>::min()) return 0U;  // As measured on a GPU.
     const int step = nth < 0 ? -1 : 1;
     for (std::uint32_t bit = base; bit < 32; bit += step) {
       if (((mask >> bit) & 1U) != 0) {

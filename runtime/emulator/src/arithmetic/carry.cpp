@@ -38,7 +38,7 @@ void emit_addition(Decoder& d, const ptx::Type& type, Slot a, Slot b) {
   const Slot written = d.take(".cc") ? scopes.carry() : scopes.temporary();
   const Slot read = d.opcode().ends_with('c') ? scopes.carry() : scopes.constant(subtracts ? 1 : 0);
   d.emit(with_settings(
-      {.action = add_with_carry, .slots = {d.destination(d.operand(0)), written, a, b, read}},
+      {.handler = add_with_carry, .slots = {d.destination(d.operand(0)), written, a, b, read}},
       Addition{integer_format(type), subtracts}));
 }
 

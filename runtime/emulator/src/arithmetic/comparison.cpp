@@ -30,12 +30,13 @@ constexpr auto comparisons = std::to_array<std::pair<std::string_view, Relations
 struct Comparison {
   Mode mode;
   Relations accepted;
-  RealFormat format{};  ///< For halves.
+  FloatFormat format{};  ///< Only for f16 and bf16.
 };
 
-/// A bit for each half. For a single value, the upper one means nothing.
+/// Compares both halves, and returns a bit for each. For a type that is not packed, bit 1 is
+/// meaningless.
 unsigned compare_halves(Comparison comparison, std::uint32_t a, std::uint32_t b) {
-  const RealFormat format = comparison.format;
+  const FloatFormat format = comparison.format;
   const auto read = [&](std::uint32_t bits) {
     return format.value_of(comparison.mode.has(flush_to_zero) ? format.flushed(bits) : bits);
   };
@@ -46,7 +47,7 @@ unsigned compare_halves(Comparison comparison, std::uint32_t a, std::uint32_t b)
 
 /// Emits outcome = a CMP b: one bit, or two for a packed type.
 void emit_comparison(Decoder& d, const ptx::Type& type, Slot outcome, std::size_t operands) {
-  const Comparison comparison{{take_flush(d)}, take_comparison(d), real_format(type)};
+  const Comparison comparison{{take_flush(d)}, take_comparison(d), float_format(type)};
   d.require_operands(operands);
   const Slots slots{outcome, d.source(d.operand(1), type), d.source(d.operand(2), type)};
   if (is_packed(type)) {
@@ -93,7 +94,7 @@ Slot emit_outcomes(Decoder& d, const ptx::Type& type, Combination combination) {
   return outcomes;
 }
 
-/// One instruction writes both, since the guard may be one of them.
+/// Writes setp's p and q in one instruction, since either may also be the guard predicate.
 void write_predicates(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const std::uint64_t outcomes = warp[in.slots[2]][lane];
@@ -112,13 +113,13 @@ void decode_setp(Decoder& d) {
     return emit_comparison(d, type, d.destination(target), 3);
   }
   const Slot outcomes = emit_outcomes(d, type, combination);
-  d.emit({.action = write_predicates,
+  d.emit({.handler = write_predicates,
           .slots = {d.destination(pair ? target.parts[0] : target),
                     pair ? d.destination(target.parts[1]) : outcomes, outcomes}});
 }
 
 /// What set writes for each of its two outcomes.
-struct Truths {
+struct TrueValues {
   std::uint32_t first;
   std::uint32_t second;
 };
@@ -130,12 +131,12 @@ void decode_set(Decoder& d) {
   const ptx::Type from = d.take_type();
   if (to.size != 2 && to.size != 4) d.unsupported();
   const auto truth = static_cast<std::uint32_t>(is_integer(to) ? ones(integer_format(to).bits)
-                                                               : real_format(to).one());
-  const auto write = [](Truths truths, unsigned outcomes) {
-    return ((outcomes & 1U) != 0 ? truths.first : 0) | ((outcomes & 2U) != 0 ? truths.second : 0);
+                                                               : float_format(to).one());
+  const auto write = [](TrueValues values, unsigned outcomes) {
+    return ((outcomes & 1U) != 0 ? values.first : 0) | ((outcomes & 2U) != 0 ? values.second : 0);
   };
   compute_on(d, {d.destination(d.operand(0)), emit_outcomes(d, from, combination)}, write,
-             is_packed(from) ? Truths{truth & 0xFFFFU, truth << 16U} : Truths{truth, 0});
+             is_packed(from) ? TrueValues{truth & 0xFFFFU, truth << 16U} : TrueValues{truth, 0});
 }
 
 void emit_selection(Decoder& d, const ptx::Type& type, Slot condition) {
@@ -165,12 +166,12 @@ void decode_slct(Decoder& d) {
   emit_selection(d, type, condition);
 }
 
-/// To PTX, zero is normal.
+/// testp counts zero as normal.
 void decode_testp(Decoder& d) {
   const auto property =
       d.take_one_of({".finite", ".infinite", ".number", ".notanumber", ".normal", ".subnormal"});
   if (!property) d.unsupported();
-  with_type(Reals{}, d, [&]<class T>(T) {
+  with_type(Floats{}, d, [&]<class T>(T) {
     const auto test = [](Mode which, T a) {
       const bool subnormal = std::fpclassify(a) == FP_SUBNORMAL;
       const bool finite = std::isfinite(a);

@@ -16,29 +16,29 @@ struct Conversion {
 };
 
 using BetweenIntegers = Conversion<IntegerFormat, IntegerFormat>;
-using FromInteger = Conversion<RealFormat, IntegerFormat>;
-using ToInteger = Conversion<IntegerFormat, RealFormat>;
-using BetweenReals = Conversion<RealFormat, RealFormat>;
+using FromInteger = Conversion<FloatFormat, IntegerFormat>;
+using ToInteger = Conversion<IntegerFormat, FloatFormat>;
+using BetweenFloats = Conversion<FloatFormat, FloatFormat>;
 
-constexpr std::uint32_t to_whole = 1U << real_mode_bits;
-constexpr std::uint32_t stay_finite = to_whole << 1U;
+constexpr std::uint32_t to_integral = 1U << float_mode_bits;
+constexpr std::uint32_t satfinite = to_integral << 1U;
 
-double whole(double value, Rounding rounding) {
+double round_to_integral(double value, Rounding rounding) {
   if (rounding == Rounding::toward_zero) return std::trunc(value);
   if (rounding == Rounding::down) return std::floor(value);
   return rounding == Rounding::up ? std::ceil(value) : std::nearbyint(value);
 }
 
 /// .ftz applies to f32 alone.
-std::uint64_t flushed(Mode mode, RealFormat format, std::uint64_t bits) {
+std::uint64_t flushed(Mode mode, FloatFormat format, std::uint64_t bits) {
   return mode.has(flush_to_zero) && format == f32_format ? format.flushed(bits) : bits;
 }
 
 template <class To>
-double source_value(Conversion<To, RealFormat> how, std::uint64_t bits) {
+double source_value(Conversion<To, FloatFormat> how, std::uint64_t bits) {
   const double value =
       how.from.value_of(flushed(how.mode(), how.from, bits & ones(how.from.bits())));
-  return how.mode().has(to_whole) ? whole(value, how.rounding) : value;
+  return how.mode().has(to_integral) ? round_to_integral(value, how.rounding) : value;
 }
 
 std::uint64_t converted(BetweenIntegers how, std::uint64_t bits) {
@@ -53,7 +53,8 @@ std::uint64_t converted(FromInteger how, std::uint64_t bits) {
                         how.rounding);
 }
 
-/// Out of range saturates. NaN gives 0, but only the top bit from an f64 or to 64 bits.
+/// A value out of range saturates. NaN gives 0, except from an f64 or to 64 bits, where it gives a
+/// result with only the top bit set.
 std::uint64_t converted(ToInteger how, std::uint64_t bits) {
   const double value = source_value(how, bits);
   if (std::isnan(value)) {
@@ -64,14 +65,14 @@ std::uint64_t converted(ToInteger how, std::uint64_t bits) {
   return how.to.clamped(static_cast<Int128>(std::clamp(value, -0x1p64, 0x1p64)));
 }
 
-/// Where the GPU only moves bits, a NaN is not noticed. To or from an f64, it keeps its sign and as
-/// much of its payload as fits.
-std::uint64_t converted_nan(BetweenReals how, std::uint64_t bits) {
+/// Converts a NaN as the GPU does. Conversions that only move bits pass it through. To or from an
+/// f64, it keeps its sign and as much of its payload as fits.
+std::uint64_t converted_nan(BetweenFloats how, std::uint64_t bits) {
   bits &= ones(how.from.bits());
   if (how.flags == 0 && how.to == how.from && how.to.bits() >= 32) return bits;
   if (how.flags == 0 && how.to == f32_format && how.from == bf16_format) return bits << 16U;
   if (how.rounding == Rounding::nearest_away) {
-    return (bits >> (how.from.bits() - how.to.bits())) - (how.mode().has(stay_finite) ? 1 : 0);
+    return (bits >> (how.from.bits() - how.to.bits())) - (how.mode().has(satfinite) ? 1 : 0);
   }
   if (how.mode().has(flush_to_zero) && how.from == f32_format) bits = f32_format.nan();
   if (how.to != f64_format && how.from != f64_format) return how.to.nan();
@@ -80,12 +81,12 @@ std::uint64_t converted_nan(BetweenReals how, std::uint64_t bits) {
   return sign | how.to.infinity() | payload >> (64U - how.to.fraction_bits);
 }
 
-std::uint64_t converted(BetweenReals how, std::uint64_t bits) {
+std::uint64_t converted(BetweenFloats how, std::uint64_t bits) {
   const double value = limited(how.mode(), source_value(how, bits));
   if (std::isnan(value)) return converted_nan(how, bits);
   const std::uint64_t result = how.to.rounded(value, how.rounding);
   const bool infinite = (result & ~how.to.sign()) == how.to.infinity();
-  if (infinite && how.mode().has(stay_finite)) return result - 1;
+  if (infinite && how.mode().has(satfinite)) return result - 1;
   const bool flushes = how.mode().has(flush_to_zero) && how.to == f32_format;
   return flushes && how.to.underflows(value, how.rounding) ? result & how.to.sign() : result;
 }
@@ -97,7 +98,8 @@ void emit_conversion(Decoder& d, const ptx::Type& from, Conversion<To, From> how
   compute_on(d, {d.destination(d.operand(0)), d.source(d.operand(1), from)}, convert, how);
 }
 
-/// The GPU never flushes on the way to an f16, nor for sm_1x's sake to or from 64 bits.
+/// Takes .ftz and .sat. The GPU never flushes when converting to f16, and sm_1x's implicit flush
+/// does not apply to 64-bit types.
 std::uint8_t take_flags(Decoder& d, const ptx::Type& to, const ptx::Type& from,
                         std::uint32_t others = 0) {
   const bool flushes = d.take(".ftz") || (is_legacy(d) && to.size < 8 && from.size < 8);
@@ -105,7 +107,7 @@ std::uint8_t take_flags(Decoder& d, const ptx::Type& to, const ptx::Type& from,
   return static_cast<std::uint8_t>(others | take_flag(d, ".sat", saturate));
 }
 
-std::optional<Rounding> take_whole_rounding(Decoder& d) {
+std::optional<Rounding> take_integral_rounding(Decoder& d) {
   const auto choice = d.take_one_of({".rni", ".rzi", ".rmi", ".rpi"});
   return choice ? std::optional(static_cast<Rounding>(*choice)) : std::nullopt;
 }
@@ -115,23 +117,24 @@ Rounding required(const Decoder& d, std::optional<Rounding> rounding) {
   return *rounding;
 }
 
-void decode_between_reals(Decoder& d, const ptx::Type& to, const ptx::Type& from) {
-  auto rounding = take_whole_rounding(d);
+void decode_between_floats(Decoder& d, const ptx::Type& to, const ptx::Type& from) {
+  auto rounding = take_integral_rounding(d);
   const std::uint8_t flags = take_flags(d, to, from,
-                                        (rounding ? to_whole : 0) | take_flag(d, ".relu", rectify) |
-                                            take_flag(d, ".satfinite", stay_finite));
+                                        (rounding ? to_integral : 0) | take_flag(d, ".relu", relu) |
+                                            take_flag(d, ".satfinite", satfinite));
   if (!rounding)
     rounding = to.name == "tf32" && d.take(".rna") ? Rounding::nearest_away : take_rounding(d);
-  const BetweenReals how{real_format(to), real_format(from), flags, rounding.value_or(Rounding{})};
+  const BetweenFloats how{float_format(to), float_format(from), flags,
+                          rounding.value_or(Rounding{})};
 
   if (is_packed(to)) {
-    const auto both = [](BetweenReals c, float upper, float lower) {
+    const auto both = [](BetweenFloats c, float upper, float lower) {
       return converted(c, to_bits(upper)) << 16U | converted(c, to_bits(lower));
     };
     return compute(d, both, how);
   }
   if (how.to == tf32_format) {
-    const auto in_upper_bits = [](BetweenReals c, float a) {
+    const auto in_upper_bits = [](BetweenFloats c, float a) {
       return converted(c, to_bits(a)) << (32 - tf32_format.bits());
     };
     return compute(d, in_upper_bits, how);
@@ -162,7 +165,7 @@ void decode_pack(Decoder& d) {
              pack, format);
 }
 
-bool is_single_real(const ptx::Type& type) {
+bool is_scalar_float(const ptx::Type& type) {
   return type.kind == ptx::Type::Kind::floating && !is_packed(type) && type.name != "tf32";
 }
 
@@ -174,18 +177,18 @@ void decode_cvt(Decoder& d) {
     emit_conversion(
         d, from,
         BetweenIntegers{integer_format(to), integer_format(from), take_flags(d, to, from)});
-  } else if (is_single_real(to) && is_integer(from)) {
+  } else if (is_scalar_float(to) && is_integer(from)) {
     emit_conversion(d, from,
-                    FromInteger{real_format(to), integer_format(from), take_flags(d, to, from),
+                    FromInteger{float_format(to), integer_format(from), take_flags(d, to, from),
                                 required(d, take_rounding(d))});
-  } else if (is_integer(to) && is_single_real(from)) {
+  } else if (is_integer(to) && is_scalar_float(from)) {
     emit_conversion(
         d, from,
-        ToInteger{integer_format(to), real_format(from), take_flags(d, to, from, to_whole),
-                  required(d, take_whole_rounding(d))});
-  } else if (is_single_real(from) &&
-             (is_single_real(to) || (from.name == "f32" && to.kind == from.kind))) {
-    decode_between_reals(d, to, from);
+        ToInteger{integer_format(to), float_format(from), take_flags(d, to, from, to_integral),
+                  required(d, take_integral_rounding(d))});
+  } else if (is_scalar_float(from) &&
+             (is_scalar_float(to) || (from.name == "f32" && to.kind == from.kind))) {
+    decode_between_floats(d, to, from);
   } else {
     d.unsupported();
   }

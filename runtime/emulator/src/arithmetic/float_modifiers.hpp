@@ -9,13 +9,13 @@
 
 namespace ptxrt::emulator {
 
-// Bits of Instruction::mode; a family may use those above.
+// Bits of Instruction::mode. A family may define more, from bit `float_mode_bits` up.
 constexpr std::uint32_t flush_to_zero = 1;
 constexpr std::uint32_t saturate = 2;
-constexpr std::uint32_t rectify = 4;
+constexpr std::uint32_t relu = 4;
 constexpr std::uint32_t keep_nan = 8;
 constexpr std::uint32_t xor_signs = 16;
-constexpr unsigned real_mode_bits = 5;
+constexpr unsigned float_mode_bits = 5;
 
 inline std::uint32_t take_flag(Decoder& decoder, std::string_view modifier, std::uint32_t flag) {
   return decoder.take(modifier) ? flag : 0;
@@ -40,7 +40,7 @@ inline std::optional<Rounding> take_rounding(Decoder& decoder) {
   return choice ? std::optional(static_cast<Rounding>(*choice)) : std::nullopt;
 }
 
-/// .ftz leaves doubles alone.
+/// Applies .ftz, which affects only floats.
 template <class T>
 T flushed(Mode mode, T value) {
   if constexpr (std::is_same_v<T, float>) {
@@ -49,16 +49,16 @@ T flushed(Mode mode, T value) {
   return value;
 }
 
-/// .sat and .relu
+/// Applies .sat and .relu.
 template <class T>
 T limited(Mode mode, T value) {
   if (mode.has(saturate)) return value > 0 ? std::min(value, T{1}) : T{0};
-  return mode.has(rectify) && value <= 0 ? T{0} : value;
+  return mode.has(relu) && value <= 0 ? T{0} : value;
 }
 
 /// A result as the GPU stores it: saturated, flushed, and with one bit pattern for a float's NaN.
 template <class T>
-T finished(Mode mode, T value) {
+T stored_result(Mode mode, T value) {
   value = flushed(mode, limited(mode, value));
   return std::is_same_v<T, float> && std::isnan(value) ? from_bits<T>(f32_format.nan()) : value;
 }

@@ -18,7 +18,7 @@ constexpr auto root = [](auto a) { return std::sqrt(a); };
 constexpr auto negate = [](auto a) { return -a; };
 constexpr auto magnitude = [](auto a) { return std::abs(a); };
 
-Rounding rounding_in(Mode mode) { return static_cast<Rounding>(mode.value >> real_mode_bits); }
+Rounding rounding_in(Mode mode) { return static_cast<Rounding>(mode.value >> float_mode_bits); }
 
 /// Sets how this thread rounds, until the end of the scope.
 class HostRounding {
@@ -37,30 +37,31 @@ class HostRounding {
   int before_ = std::fegetround();
 };
 
-/// The operands are loaded and the results stored between the two changes of direction, so no
-/// compiler can move the arithmetic out.
-template <Action Compute>
+/// Runs `Compute` in the instruction's rounding mode. It loads its operands and stores its results
+/// between the two mode changes, so no compiler can move the arithmetic outside them.
+template <Handler Compute>
 void with_directed_rounding(const Instruction& instruction, Warp& warp, LaneMask lanes) {
   const HostRounding rounding(rounding_in({instruction.mode}));
   Compute(instruction, warp, lanes);
 }
 
 #if defined(__x86_64__)
-template <Action Compute>
+template <Handler Compute>
 [[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const Instruction& instruction, Warp& warp,
                                                          LaneMask lanes) {
   Compute(instruction, warp, lanes);
 }
 
-/// Plain x86-64 has no fused multiply-add, and would call the C library for each lane.
-template <Action Compute>
-Action fastest() {
+/// The AVX2 build of `Compute` if the CPU can run it. Baseline x86-64 has no fused multiply-add,
+/// and would call the C library for each lane.
+template <Handler Compute>
+Handler fastest() {
   const bool can = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   return can ? with_avx2<Compute> : Compute;
 }
 #else
-template <Action Compute>
-Action fastest() {
+template <Handler Compute>
+Handler fastest() {
   return Compute;
 }
 #endif
@@ -74,19 +75,20 @@ struct Modified {
       if (!std::isnan(result)) return result;
       constexpr bool divides = std::is_same_v<const decltype(Operation), decltype(divide)>;
       if constexpr (divides) return nan_from({first, others...});
-      return nan_from({others..., first});  // the order in which an H100 looks
+      return nan_from({others..., first});  // The order in which an H100 picks a NaN.
     } else {
       if (mode.has(flush_to_zero) && std::abs(result) == std::numeric_limits<float>::min()) {
         const double precise =
             Operation(double{flushed(mode, first)}, double{flushed(mode, others)}...);
-        if (f32_format.underflows(precise, rounding_in(mode))) return finished(mode, result * 0);
+        if (f32_format.underflows(precise, rounding_in(mode)))
+          return stored_result(mode, result * 0);
       }
-      return finished(mode, result);
+      return stored_result(mode, result);
     }
   }
 };
 
-/// The same with no modifiers, which the compiler can then leave out.
+/// Modified<> for an instruction with no modifiers, whose tests the compiler can then remove.
 template <auto Operation, class... Types>
 struct Plain {
   auto operator()(Types... operands) const {
@@ -97,21 +99,22 @@ struct Plain {
 template <auto Operation, bool Common, class... Types>
 void emit_rounded(Decoder& d, Mode mode) {
   using General = LanewiseOf<Modified<Operation, Types...>>;
-  Action action = General::run;
-  if (rounding_in(mode) != Rounding::nearest_even) action = with_directed_rounding<General::run>;
+  Handler handler = General::run;
+  if (rounding_in(mode) != Rounding::nearest_even) handler = with_directed_rounding<General::run>;
   if constexpr (Common) {
-    if (mode.value == 0) action = fastest<LanewiseOf<Plain<Operation, Types...>>::run>();
+    if (mode.value == 0) handler = fastest<LanewiseOf<Plain<Operation, Types...>>::run>();
   }
-  d.emit({.action = action, .slots = General::slots(d), .mode = mode.value});
+  d.emit({.handler = handler, .slots = General::slots(d), .mode = mode.value});
 }
 
-/// Only additions and multiplications saturate, and only they are common enough for a fast path.
+/// Decodes an instruction that takes a rounding mode. `Common` marks add, sub, mul and fma: only
+/// they take .sat, may omit the rounding, and have a fast path.
 template <std::size_t Sources, auto Operation, bool Common>
 void rounded(Decoder& d) {
   const auto rounding = take_rounding(d);
   if (!rounding && !Common && !is_legacy(d)) d.unsupported();
-  with_type(Reals{}, d, [&]<class T>(T) {
-    Mode mode{static_cast<std::uint32_t>(rounding.value_or(Rounding{})) << real_mode_bits};
+  with_type(Floats{}, d, [&]<class T>(T) {
+    Mode mode{static_cast<std::uint32_t>(rounding.value_or(Rounding{})) << float_mode_bits};
     if (std::is_same_v<T, float>) mode.value |= take_flush(d);
     if (std::is_same_v<T, float> && Common) mode.value |= take_flag(d, ".sat", saturate);
     if constexpr (Sources == 1) emit_rounded<Operation, Common, T>(d, mode);
@@ -122,7 +125,7 @@ void rounded(Decoder& d) {
 
 template <auto Operation>
 void change_sign(Decoder& d) {
-  with_type(Reals{}, d, [&]<class T>(T) { compute(d, Modified<Operation, T>{}, take_flush(d)); });
+  with_type(Floats{}, d, [&]<class T>(T) { compute(d, Modified<Operation, T>{}, take_flush(d)); });
 }
 
 template <bool Larger>
@@ -134,13 +137,13 @@ void choose(Decoder& d) {
   }
   if (!d.take(".f32") || d.operand_count() > 3) d.unsupported();  // sm_100 takes three sources
   const auto operation = [](Mode mode, float a, float b) {
-    return finished(mode, extremum<Larger>(mode, flushed(mode, a), flushed(mode, b)));
+    return stored_result(mode, extremum<Larger>(mode, flushed(mode, a), flushed(mode, b)));
   };
   compute(d, operation, take_flush(d) | take_extremum_mode(d));
 }
 
 void decode_copysign(Decoder& d) {
-  with_type(Reals{}, d, [&]<class T>(T) {
+  with_type(Floats{}, d, [&]<class T>(T) {
     compute(d, [](T sign, T value) { return std::copysign(value, sign); });
   });
 }

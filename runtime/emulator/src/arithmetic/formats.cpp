@@ -13,17 +13,17 @@ struct Scaled {
   int exponent;
 };
 
-/// Of the last bit of a subnormal.
-int lowest_exponent(RealFormat format) { return 1 - format.bias() - format.fraction_bits; }
+/// The exponent of the last bit of a subnormal.
+int lowest_exponent(FloatFormat format) { return 1 - format.bias() - format.fraction_bits; }
 
-Scaled scaled(RealFormat format, std::uint64_t value) {
+Scaled scaled(FloatFormat format, std::uint64_t value) {
   const std::uint64_t fraction = value & ones(format.fraction_bits);
   const auto biased = static_cast<int>((value & format.infinity()) >> format.fraction_bits);
   if (biased == 0) return {fraction, lowest_exponent(format)};
   return {fraction + ones(format.fraction_bits) + 1, lowest_exponent(format) + biased - 1};
 }
 
-/// Whether an inexact magnitude is always cut.
+/// Whether this rounding always reduces the magnitude of an inexact value of this sign.
 bool truncates(Rounding rounding, bool negative) {
   return rounding == Rounding::toward_zero ||
          rounding == (negative ? Rounding::up : Rounding::down);
@@ -32,7 +32,7 @@ bool truncates(Rounding rounding, bool negative) {
 std::uint64_t without_low_bits(std::uint64_t magnitude, int count, Rounding rounding,
                                bool negative) {
   if (count <= 0) return magnitude << -count;
-  count = std::min(count, 65);  // any more are below a half just the same
+  count = std::min(count, 65);  // Dropping more bits rounds the same way.
   const Uint128 unit = Uint128{1} << count;
   Uint128 push = truncates(rounding, negative) ? 0 : unit - 1;
   if (rounding == Rounding::nearest_away) push = unit / 2;
@@ -42,7 +42,7 @@ std::uint64_t without_low_bits(std::uint64_t magnitude, int count, Rounding roun
 
 }  // namespace
 
-double RealFormat::value_of(std::uint64_t value) const {
+double FloatFormat::value_of(std::uint64_t value) const {
   if (*this == f64_format) return std::bit_cast<double>(value);
   if (exponent_bits == f32_format.exponent_bits) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(value << (32 - bits())));
@@ -54,20 +54,20 @@ double RealFormat::value_of(std::uint64_t value) const {
   return (value & sign()) != 0 ? -size : size;
 }
 
-std::uint64_t RealFormat::rounded(double value, Rounding rounding) const {
+std::uint64_t FloatFormat::rounded(double value, Rounding rounding) const {
   if (std::isnan(value)) return nan();
   if (std::isinf(value)) return value < 0 ? sign() | infinity() : infinity();
   const auto [magnitude, exponent] = scaled(f64_format, std::bit_cast<std::uint64_t>(value));
   return rounded(std::signbit(value), magnitude, exponent, rounding);
 }
 
-bool RealFormat::underflows(double value, Rounding rounding) const {
+bool FloatFormat::underflows(double value, Rounding rounding) const {
   const std::uint64_t twice_smallest_normal = std::uint64_t{2} << fraction_bits;
   return (rounded(2 * value, rounding) & ~sign()) < twice_smallest_normal;
 }
 
-std::uint64_t RealFormat::rounded(bool negative, std::uint64_t magnitude, int exponent,
-                                  Rounding rounding) const {
+std::uint64_t FloatFormat::rounded(bool negative, std::uint64_t magnitude, int exponent,
+                                   Rounding rounding) const {
   const std::uint64_t sign_bit = negative ? sign() : 0;
   if (magnitude == 0) return sign_bit;
   const int first_bit = exponent + 63 - std::countl_zero(magnitude);

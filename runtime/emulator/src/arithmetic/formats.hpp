@@ -1,4 +1,4 @@
-// Number formats as values. One routine then serves every type, and every pair of types.
+// Number formats as run-time values, so that one routine serves every type and every pair of types.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ constexpr std::uint64_t ones(unsigned count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
 
-/// Of 1 to 64 bits.
+/// An integer type of 1 to 64 bits.
 struct IntegerFormat {
   std::uint8_t bits;
   bool is_signed;
@@ -33,7 +33,7 @@ struct IntegerFormat {
     return is_signed ? Int128{static_cast<std::int64_t>(wrapped(value))} : Int128{wrapped(value)};
   }
 
-  /// One of several that are packed in `values`, counted from the lowest. For at most 32 bits.
+  /// Element `index` of those packed in `values`, counted from the low bits. For at most 32 bits.
   [[nodiscard]] std::int64_t element(std::uint64_t values, unsigned index) const {
     return static_cast<std::int64_t>(wrapped(values >> (index * bits)));
   }
@@ -58,7 +58,7 @@ enum class Rounding : std::uint8_t { nearest_even, toward_zero, down, up, neares
 
 /// A binary format in the manner of IEEE 754, no wider than a double. Its values are passed as
 /// their bits, with zeros above.
-struct RealFormat {
+struct FloatFormat {
   std::uint8_t exponent_bits;
   std::uint8_t fraction_bits;
 
@@ -72,7 +72,7 @@ struct RealFormat {
     return ones(exponent_bits) << fraction_bits;
   }
 
-  /// The NaN that a GPU makes, in all but f64.
+  /// The canonical NaN, which a GPU produces in every format but f64.
   [[nodiscard]] constexpr std::uint64_t nan() const { return sign() - 1; }
 
   [[nodiscard]] bool is_nan(std::uint64_t value) const { return (value & ~sign()) > infinity(); }
@@ -82,13 +82,13 @@ struct RealFormat {
     return (value & infinity()) == 0 ? value & sign() : value;
   }
 
-  /// Exact, but for a NaN's payload.
+  /// The value as a double, which is exact except for a NaN's payload.
   [[nodiscard]] double value_of(std::uint64_t value) const;
 
-  /// Any NaN becomes nan().
+  /// Rounds a double to this format. Any NaN becomes nan().
   [[nodiscard]] std::uint64_t rounded(double value, Rounding rounding = {}) const;
 
-  /// Of `magnitude` times two to the `exponent`.
+  /// Rounds `magnitude` times two to the `exponent` to this format.
   [[nodiscard]] std::uint64_t rounded(bool negative, std::uint64_t magnitude, int exponent,
                                       Rounding rounding) const;
 
@@ -96,17 +96,17 @@ struct RealFormat {
   /// flushes some that would have rounded up to the smallest normal.
   [[nodiscard]] bool underflows(double value, Rounding rounding = {}) const;
 
-  bool operator==(const RealFormat&) const = default;
+  bool operator==(const FloatFormat&) const = default;
 };
 
-constexpr RealFormat f16_format{5, 10};
-constexpr RealFormat bf16_format{8, 7};
-constexpr RealFormat tf32_format{8, 10};
-constexpr RealFormat f32_format{8, 23};
-constexpr RealFormat f64_format{11, 52};
+constexpr FloatFormat f16_format{5, 10};
+constexpr FloatFormat bf16_format{8, 7};
+constexpr FloatFormat tf32_format{8, 10};
+constexpr FloatFormat f32_format{8, 23};
+constexpr FloatFormat f64_format{11, 52};
 
-/// Of each half, for a packed type.
-inline RealFormat real_format(const ptx::Type& type) {
+/// The format of a floating-point type; for a packed type, that of each half.
+inline FloatFormat float_format(const ptx::Type& type) {
   if (type.name.starts_with("bf16")) return bf16_format;
   if (type.name.starts_with("f16")) return f16_format;
   if (type.name == "tf32") return tf32_format;

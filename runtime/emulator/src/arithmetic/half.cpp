@@ -10,7 +10,7 @@ namespace {
 
 struct Halves {
   Mode mode;
-  RealFormat format;
+  FloatFormat format;
   bool packed;
 };
 
@@ -18,7 +18,7 @@ using Operands = std::array<double, 3>;
 using Operation = double (*)(Mode mode, const Operands& x);
 
 std::uint64_t on_one_half(Halves halves, Operation operation, std::array<std::uint32_t, 3> bits) {
-  const RealFormat format = halves.format;
+  const FloatFormat format = halves.format;
   const auto flush = [&](std::uint64_t value) {
     return halves.mode.has(flush_to_zero) ? format.flushed(value) : value;
   };
@@ -39,7 +39,7 @@ std::uint64_t on_halves(Halves halves, Operation operation, std::uint32_t a, std
 template <Operation Compute>
 void emit_halves(Decoder& d, std::size_t sources, std::uint32_t mode) {
   const ptx::Type type = d.take_type();
-  const Halves halves{{mode | take_flush(d)}, real_format(type), is_packed(type)};
+  const Halves halves{{mode | take_flush(d)}, float_format(type), is_packed(type)};
   d.require_operands(1 + sources);
   const auto source = [&](std::size_t i) {
     return i <= sources ? d.source(d.operand(i), type) : d.scopes().constant(0);
@@ -69,7 +69,7 @@ double smaller(Mode mode, const Operands& x) { return extremum<false>(mode, x[0]
 double larger(Mode mode, const Operands& x) { return extremum<true>(mode, x[0], x[1]); }
 double hyperbolic_tangent(Mode /*mode*/, const Operands& x) { return std::tanh(x[0]); }
 
-/// A bf16 is always flushed. A subnormal f16 is cut rather than rounded, as the GPU does it.
+/// ex2. A bf16 result is always flushed. A subnormal f16 result is truncated, as on the GPU.
 double power_of_two(Mode mode, const Operands& x) {
   const double power = std::exp2(x[0]);
   if (mode.has(flush_to_zero) || power >= 0x1p-14) return power;
@@ -84,7 +84,7 @@ void binary(Decoder& d) {
 
 void decode_fma(Decoder& d) {
   if (!d.take(".rn")) d.unsupported();
-  emit_halves<fused>(d, 3, d.take(".sat") ? saturate : take_flag(d, ".relu", rectify));
+  emit_halves<fused>(d, 3, d.take(".sat") ? saturate : take_flag(d, ".relu", relu));
 }
 
 template <Operation Compute>

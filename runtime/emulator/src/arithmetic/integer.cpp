@@ -96,7 +96,7 @@ void decode_multiply(Decoder& d) {
   multiply<WholeProduct>(d, TypeList<std::uint16_t, std::uint32_t, std::int16_t, std::int32_t>{});
 }
 
-/// PTX leaves division by zero to the machine; this gives all ones, and never traps.
+/// PTX leaves division by zero unspecified. The emulator gives all ones, and never traps.
 template <class T>
 T quotient(T a, T b) {
   if (b == 0) return static_cast<T>(-1);

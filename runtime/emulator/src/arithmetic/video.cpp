@@ -19,7 +19,7 @@ struct Operation {
   bool saturates = false;
   bool accumulates = false;
   IntegerFormat result{};
-  std::uint8_t index = 0;  ///< Of the element that a merge replaces.
+  std::uint8_t index = 0;  ///< The element of the result that a merge replaces.
 };
 
 Int128 primary_result(const Operation& operation, std::int64_t a, std::int64_t b) {
@@ -46,7 +46,7 @@ Int128 primary_result(const Operation& operation, std::int64_t a, std::int64_t b
   }
 }
 
-/// `c` with the result for one element worked into it.
+/// `c`, with the result for one element merged into it or, for .add, added to it.
 std::uint32_t with_element(const Operation& operation, std::int64_t a, std::int64_t b,
                            std::uint32_t c) {
   const IntegerFormat format = operation.result;
@@ -81,13 +81,14 @@ Operation take_operation(Decoder& d, Primary primary) {
   return operation;
 }
 
-/// What follows a register: ".b2" is one byte and ".h10" two halves, the highest first.
+/// A register's byte or half selector: ".b2" is one byte, and ".h10" two halves, the highest first.
 struct Selector {
   std::uint8_t bits;
   std::vector<std::uint8_t> elements;  ///< The lowest first.
 };
 
-/// `words` is how many registers the elements are counted across.
+/// An operand's selector, or `usual` if it has none. Its elements are numbered across `words`
+/// registers.
 Selector selector_of(const Decoder& d, std::size_t operand, unsigned words, Selector usual) {
   const std::string_view text = d.operand(operand).component;
   if (text.empty()) return usual;
@@ -128,7 +129,7 @@ Slot emit_element(Decoder& d, Slot low, Slot high, Element element) {
   return value;
 }
 
-/// Slots: the result, the two elements, and the word that they are worked into.
+/// Emits with_element(). The slots are the result, the two elements, and the word `c`.
 void emit_step(Decoder& d, const Slots& slots, Operation operation, std::uint8_t index) {
   operation.index = index;
   const auto step = [](Operation o, std::int64_t a, std::int64_t b, std::uint32_t c) {

@@ -10,9 +10,9 @@
 
 namespace ptxrt::emulator {
 
-/// Instruction::mode of an access.
+/// The layout of Instruction::mode for a memory access.
 struct AccessMode {
-  std::uint8_t detail = 0;  ///< The instruction's own.
+  std::uint8_t detail = 0;  ///< Each opcode gives this its own meaning.
   std::uint8_t space = 0;
   std::uint8_t element_bytes = 0;
   bool narrow : 1 = false;  ///< The address has 32 bits.
@@ -23,7 +23,8 @@ struct AccessMode {
 
 inline AccessMode mode_of(const Instruction& in) { return std::bit_cast<AccessMode>(in.mode); }
 
-/// Takes the space and the ordering. Every access here is as ordered as any can ask for.
+/// Takes the state space and the memory order. Scopes and cache hints are ignored: the emulator
+/// orders every access as strongly as PTX can ask for.
 inline AccessMode take_access_mode(Decoder& d) {
   AccessMode mode{.space = static_cast<std::uint8_t>(d.take_space())};
   const auto ordering =
@@ -49,18 +50,19 @@ inline Address address_mask(AccessMode mode) {
   return mode.narrow ? window_bytes - 1 : ~Address{0};
 }
 
-/// The memory behind one lane's access.
-inline Reached reach(const Instruction& in, Warp& warp, unsigned lane, Use use, std::size_t bytes) {
+/// Translates the address of one lane's access.
+inline MemoryAccess translate_lane(const Instruction& in, Warp& warp, unsigned lane,
+                                   AccessKind kind, std::size_t bytes) {
   const AccessMode mode = mode_of(in);
-  warp.blame(lane);
-  return warp.memory().locate(static_cast<ptx::Space>(mode.space), use,
-                              (warp[in.slots[0]][lane] + in.immediate) & address_mask(mode), bytes,
-                              lane);
+  warp.set_fault_lane(lane);
+  return warp.memory().translate(static_cast<ptx::Space>(mode.space), kind,
+                                 (warp[in.slots[0]][lane] + in.immediate) & address_mask(mode),
+                                 bytes, lane);
 }
 
-/// Blocks on other host threads may use the same bytes.
+/// Global memory is accessed atomically, since blocks on other host threads may use the same bytes.
 template <class T>
-std::atomic_ref<T> shared_with_others(std::byte* memory) {
+std::atomic_ref<T> as_atomic(std::byte* memory) {
   return std::atomic_ref(*reinterpret_cast<T*>(memory));
 }
 

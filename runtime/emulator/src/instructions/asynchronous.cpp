@@ -1,4 +1,4 @@
-// cp.async, and the barriers in shared memory that go with it.
+// cp.async and mbarrier.
 #include "failure.hpp"
 #include "instructions/access.hpp"
 
@@ -9,13 +9,13 @@ namespace {
 using ptx::Space;
 
 /// The 64 bits of an mbarrier, and of the state that an arrival returns.
-struct MemoryBarrier {
+struct Mbarrier {
   std::uint64_t expected : 20;
   std::uint64_t pending : 21;
   std::uint64_t phase : 23;
 };
 
-enum class BarrierStep : std::uint8_t {
+enum class MbarrierOp : std::uint8_t {
   init,
   invalidate,
   arrive,
@@ -26,7 +26,7 @@ enum class BarrierStep : std::uint8_t {
   arrive_after_copies
 };
 
-void arrive(MemoryBarrier& barrier, std::uint64_t count) {
+void arrive(Mbarrier& barrier, std::uint64_t count) {
   if (count > barrier.pending)
     throw Failure(CUDA_ERROR_LAUNCH_FAILED, "more arrivals than the mbarrier expects");
   barrier.pending = (barrier.pending - count) & 0x1FFFFFU;
@@ -35,65 +35,67 @@ void arrive(MemoryBarrier& barrier, std::uint64_t count) {
   ++barrier.phase;
 }
 
-/// Returns the instruction's result.
-std::uint64_t step_barrier(MemoryBarrier& barrier, BarrierStep step, std::uint64_t operand) {
+/// Applies an operation to an mbarrier, and returns the instruction's result.
+std::uint64_t apply_mbarrier_op(Mbarrier& barrier, MbarrierOp op, std::uint64_t operand) {
   const auto before = std::bit_cast<std::uint64_t>(barrier);
   const auto count = from_bits<std::uint32_t>(operand);
-  switch (step) {
-    case BarrierStep::init:
+  switch (op) {
+    case MbarrierOp::init:
       if (count == 0 || count > 0xFFFFFU)
         throw Failure(CUDA_ERROR_LAUNCH_FAILED, "an mbarrier must expect 1 to 1048575 arrivals");
       barrier = {count & 0xFFFFFU, count & 0xFFFFFU, 0};
       break;
-    case BarrierStep::invalidate:
+    case MbarrierOp::invalidate:
       barrier = {};
       break;
-    case BarrierStep::test_state:
-      return to_bits(std::bit_cast<MemoryBarrier>(operand).phase != barrier.phase);
-    case BarrierStep::test_parity:
+    case MbarrierOp::test_state:
+      return to_bits(std::bit_cast<Mbarrier>(operand).phase != barrier.phase);
+    case MbarrierOp::test_parity:
       return (barrier.phase ^ operand) & 1U;
-    case BarrierStep::arrive_and_drop:
+    case MbarrierOp::arrive_and_drop:
       barrier.expected = (barrier.expected - count) & 0xFFFFFU;
       [[fallthrough]];
-    case BarrierStep::arrive:
-    case BarrierStep::arrive_after_copies:
+    case MbarrierOp::arrive:
+    case MbarrierOp::arrive_after_copies:
       arrive(barrier, count);
       break;
-    case BarrierStep::await_copies:
+    case MbarrierOp::await_copies:
       break;
   }
   return before;
 }
 
-/// After the address come the slots of the result and the operand.
-void use_barrier(const Instruction& in, Warp& warp, LaneMask lanes) {
-  const auto step = static_cast<BarrierStep>(mode_of(in).detail);
-  const bool tests = step == BarrierStep::test_state || step == BarrierStep::test_parity;
+/// Runs an mbarrier instruction. Its slots are the address, the result and the operand.
+void run_mbarrier_op(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto op = static_cast<MbarrierOp>(mode_of(in).detail);
+  const bool tests = op == MbarrierOp::test_state || op == MbarrierOp::test_parity;
   if (tests) warp.poll_memory();
   for_each_lane(lanes, [&](unsigned lane) {
-    if (step >= BarrierStep::await_copies) warp.copies(lane).complete_all(warp, lane);
-    const Reached memory = reach(in, warp, lane, Use::update, sizeof(MemoryBarrier));
+    if (op >= MbarrierOp::await_copies) warp.copies(lane).complete_all(warp, lane);
+    const MemoryAccess memory =
+        translate_lane(in, warp, lane, AccessKind::atomic, sizeof(Mbarrier));
     if (memory.space != Space::shared)
       throw Failure(CUDA_ERROR_INVALID_ADDRESS_SPACE, "an mbarrier must be in shared memory");
     if (warp.races() != nullptr) {
-      step == BarrierStep::init ? check_write(warp, lane, memory, false, nullptr)
-                                : check_read(warp, lane, memory, true, memory.size);
-      if (step != BarrierStep::init && !tests) warp.races()->publish(warp.number());
+      op == MbarrierOp::init ? check_write(warp, lane, memory, false, nullptr)
+                             : check_read(warp, lane, memory, true, memory.size);
+      if (op != MbarrierOp::init && !tests) warp.races()->release(warp.number());
     }
-    MemoryBarrier barrier{};
+    Mbarrier barrier{};
     std::memcpy(&barrier, memory.host, sizeof barrier);
-    warp[in.slots[1]][lane] = step_barrier(barrier, step, warp[in.slots[2]][lane]);
+    warp[in.slots[1]][lane] = apply_mbarrier_op(barrier, op, warp[in.slots[2]][lane]);
     std::memcpy(memory.host, &barrier, sizeof barrier);
   });
 }
 
-/// The address is operand number `at`; a result comes before it, and a value may follow.
-void emit_barrier_step(Decoder& d, BarrierStep step, std::size_t at) {
+/// Emits an mbarrier instruction whose address is operand `at`. A result may precede the address,
+/// and a value may follow it.
+void emit_mbarrier_op(Decoder& d, MbarrierOp op, std::size_t at) {
   AccessMode mode = take_access_mode(d);
-  mode.detail = static_cast<std::uint8_t>(step);
+  mode.detail = static_cast<std::uint8_t>(op);
   const ptx::Type type = d.take_type();
   Instruction instruction = begin_access(d, d.operand(at), mode);
-  instruction.action = use_barrier;
+  instruction.handler = run_mbarrier_op;
   instruction.slots[1] = at == 1 ? d.destination(d.operand(0)) : d.scopes().temporary();
   instruction.slots[2] =
       d.operand_count() > at + 1 ? d.source(d.operand(at + 1), type) : d.scopes().constant(1);
@@ -102,31 +104,31 @@ void emit_barrier_step(Decoder& d, BarrierStep step, std::size_t at) {
 
 void decode_mbarrier(Decoder& d) {
   d.take(".noComplete");
-  if (d.take(".init")) return emit_barrier_step(d, BarrierStep::init, 0);
-  if (d.take(".inval")) return emit_barrier_step(d, BarrierStep::invalidate, 0);
-  if (d.take(".arrive")) return emit_barrier_step(d, BarrierStep::arrive, 1);
-  if (d.take(".arrive_drop")) return emit_barrier_step(d, BarrierStep::arrive_and_drop, 1);
+  if (d.take(".init")) return emit_mbarrier_op(d, MbarrierOp::init, 0);
+  if (d.take(".inval")) return emit_mbarrier_op(d, MbarrierOp::invalidate, 0);
+  if (d.take(".arrive")) return emit_mbarrier_op(d, MbarrierOp::arrive, 1);
+  if (d.take(".arrive_drop")) return emit_mbarrier_op(d, MbarrierOp::arrive_and_drop, 1);
   if (d.take_one_of({".test_wait", ".try_wait"}))
-    return emit_barrier_step(
-        d, d.take(".parity") ? BarrierStep::test_parity : BarrierStep::test_state, 1);
+    return emit_mbarrier_op(d, d.take(".parity") ? MbarrierOp::test_parity : MbarrierOp::test_state,
+                            1);
   if (!d.take(".pending_count") || !d.take(".b64")) d.unsupported();
   compute(d, [](std::uint64_t state) -> std::uint64_t {
-    return std::bit_cast<MemoryBarrier>(state).pending;
+    return std::bit_cast<Mbarrier>(state).pending;
   });
 }
 
-/// After the destination come the slots of the source's address and of how many bytes to take.
+/// Runs cp.async. Its slots are the destination, the source, and the number of bytes to read.
 void start_copy(const Instruction& in, Warp& warp, LaneMask lanes) {
   const std::size_t bytes = mode_of(in).element_bytes;
   for_each_lane(lanes, [&](unsigned lane) {
-    const Reached to = reach(in, warp, lane, Use::write, bytes);
+    const MemoryAccess to = translate_lane(in, warp, lane, AccessKind::write, bytes);
     const Address address = warp[in.slots[1]][lane];
     const std::size_t taken = from_bits<std::uint32_t>(warp[in.slots[2]][lane]);
     if (taken > bytes)
       throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION, "cp.async is to read more than it copies");
     if (taken == 0) return warp.copies(lane).start(warp, lane, to, {});
-    const Reached from =
-        warp.memory().locate(Space::global, Use::read, address, taken, lane, bytes);
+    const MemoryAccess from =
+        warp.memory().translate(Space::global, AccessKind::read, address, taken, lane, bytes);
     if (warp.races() != nullptr) check_read(warp, lane, from, false, taken);
     warp.copies(lane).start(warp, lane, to, from);
   });
@@ -142,7 +144,7 @@ void decode_copy(Decoder& d) {
     d.unsupported();
   mode.element_bytes = static_cast<std::uint8_t>(bytes);
   Instruction instruction = begin_access(d, d.operand(0), mode);
-  instruction.action = start_copy;
+  instruction.handler = start_copy;
 
   ptx::Operand from = d.operand(1);
   from.kind = ptx::Operand::Kind::name;
@@ -162,7 +164,7 @@ void decode_copy(Decoder& d) {
 
 template <auto Step>
 void emit_for_copies(Decoder& d, std::uint64_t immediate = 0) {
-  d.emit({.action =
+  d.emit({.handler =
               [](const Instruction& in, Warp& warp, LaneMask lanes) {
                 for_each_lane(lanes, [&](unsigned lane) {
                   Step(warp.copies(lane), warp, lane, in.immediate);
@@ -188,8 +190,8 @@ void decode_cp(Decoder& d) {
   }
   if (!d.take(".mbarrier")) return decode_copy(d);
   if (!d.take(".arrive")) d.unsupported();
-  emit_barrier_step(
-      d, d.take(".noinc") ? BarrierStep::arrive_after_copies : BarrierStep::await_copies, 0);
+  emit_mbarrier_op(d, d.take(".noinc") ? MbarrierOp::arrive_after_copies : MbarrierOp::await_copies,
+                   0);
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({{"cp", decode_cp}, {"mbarrier", decode_mbarrier}});

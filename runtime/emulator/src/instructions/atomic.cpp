@@ -1,4 +1,4 @@
-// atom, red and fences. After the address come the slots of the old value and the two operands.
+// atom, red and fences. An atomic's slots are the address, the old value and the two operands.
 #include "arithmetic/float_modifiers.hpp"
 #include "arithmetic/half.hpp"
 #include "instructions/access.hpp"
@@ -7,12 +7,12 @@ namespace ptxrt::emulator {
 namespace atomic_family {
 namespace {
 
-/// The new bits, from the old ones and two operands. `global` says where they are.
+/// An atomic's new value, from the old one and two operands. `global` is true in global memory.
 using Update = std::uint64_t (*)(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool global);
 
 template <class Word>
 std::uint64_t update_word(std::byte* memory, const auto& changed) {
-  const auto word = shared_with_others<Word>(memory);
+  const auto word = as_atomic<Word>(memory);
   Word old = word.load();
   while (!word.compare_exchange_weak(old, static_cast<Word>(changed(old)))) continue;
   return old;
@@ -22,11 +22,12 @@ template <Update Change>
 void atomic(const Instruction& in, Warp& warp, LaneMask lanes) {
   const AccessMode mode = mode_of(in);
   warp.poll_memory();
-  if (mode.releases && warp.races() != nullptr) warp.races()->publish(warp.number());
+  if (mode.releases && warp.races() != nullptr) warp.races()->release(warp.number());
   for_each_lane(lanes, [&](unsigned lane) {
-    const Reached memory = reach(in, warp, lane, Use::update, mode.element_bytes);
+    const MemoryAccess memory =
+        translate_lane(in, warp, lane, AccessKind::atomic, mode.element_bytes);
     if (warp.races() != nullptr) {
-      // An exchange whose result is dropped is a way to initialise.
+      // An exchange may initialise memory, so its read is not checked.
       if (mode.detail == 0) check_read(warp, lane, memory, true, memory.size);
       check_write(warp, lane, memory, true, nullptr);
       warp.races()->acquire(warp.number());
@@ -46,14 +47,15 @@ std::uint64_t on(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool /*glo
   return to_bits(Operation(from_bits<T>(old), from_bits<T>(b), from_bits<T>(c)));
 }
 
-/// In global memory a sum of floats flushes subnormals.
+/// atom.add for floats, which flushes subnormals in global memory.
 template <class T>
-std::uint64_t add_reals(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool global) {
+std::uint64_t add_floats(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool global) {
   const Mode mode{global ? flush_to_zero : 0};
-  return to_bits(finished(mode, flushed(mode, from_bits<T>(old)) + flushed(mode, from_bits<T>(b))));
+  return to_bits(
+      stored_result(mode, flushed(mode, from_bits<T>(old)) + flushed(mode, from_bits<T>(b))));
 }
 
-/// Two at once; a single one keeps only the lower.
+/// atom.add for f16x2. For a single f16, the caller keeps only the lower half.
 std::uint64_t add_halves(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool /*global*/) {
   const auto sum = [&](unsigned shift) -> std::uint64_t {
     return add_f16(from_bits<std::uint16_t>(old >> shift), from_bits<std::uint16_t>(b >> shift));
@@ -73,18 +75,18 @@ constexpr auto increment = [](auto old, auto b, auto) { return old >= b ? 0 : ol
 constexpr auto decrement = [](auto old, auto b, auto) { return old == 0 || old > b ? b : old - 1; };
 
 template <auto Operation, class... Types>
-Action typed(const Decoder& d, const ptx::Type& type) {
-  Action action = nullptr;
-  with_type(TypeList<Types...>{}, d, type, [&]<class T>(T) { action = atomic<on<T, Operation>>; });
-  return action;
+Handler typed(const Decoder& d, const ptx::Type& type) {
+  Handler handler = nullptr;
+  with_type(TypeList<Types...>{}, d, type, [&]<class T>(T) { handler = atomic<on<T, Operation>>; });
+  return handler;
 }
 
-Action take_operation(Decoder& d, const ptx::Type& type) {
+Handler take_operation(Decoder& d, const ptx::Type& type) {
   using std::int32_t, std::int64_t, std::uint16_t, std::uint32_t, std::uint64_t;
   if (type.kind == ptx::Type::Kind::floating) {
     if (!d.take(".add")) d.unsupported();
-    if (type.name == "f32") return atomic<add_reals<float>>;
-    if (type.name == "f64") return atomic<add_reals<double>>;
+    if (type.name == "f32") return atomic<add_floats<float>>;
+    if (type.name == "f64") return atomic<add_floats<double>>;
     if (type.name.starts_with("f16") && d.take(".noftz")) return atomic<add_halves>;
     d.unsupported();
   }
@@ -109,11 +111,11 @@ void decode_atomic(Decoder& d) {
   const bool swaps = d.has(".cas");
   mode.detail = d.has(".exch") ? 1 : 0;
   mode.element_bytes = static_cast<std::uint8_t>(type.size);
-  const Action action = take_operation(d, type);
+  const Handler handler = take_operation(d, type);
 
   const std::size_t at = d.opcode() == "atom" ? 1 : 0;
   Instruction instruction = begin_access(d, d.operand(at), mode);
-  instruction.action = action;
+  instruction.handler = handler;
   instruction.slots[1] = at == 1 ? d.destination(d.operand(0)) : d.scopes().temporary();
   instruction.slots[2] = d.source(d.operand(at + 1), type);
   instruction.slots[3] = swaps ? d.source(d.operand(at + 2), type) : instruction.slots[2];
@@ -122,12 +124,12 @@ void decode_atomic(Decoder& d) {
 
 void decode_fence(Decoder& d) {
   d.ignore({".sc", ".acq_rel", ".acquire", ".release", ".cta", ".gl", ".gpu", ".sys"});
-  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask) {
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask) {
     // A host fence, in the form that ThreadSanitizer understands.
     static std::atomic<unsigned> fences;
     ++fences;
     warp.poll_memory();
-    if (warp.races() != nullptr) warp.races()->publish(warp.number());
+    if (warp.races() != nullptr) warp.races()->release(warp.number());
   }});
 }
 

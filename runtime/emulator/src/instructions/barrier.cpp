@@ -1,4 +1,4 @@
-// The block's barriers, and the warp's.
+// bar and barrier: the block's named barriers, and bar.warp.sync.
 #include "failure.hpp"
 #include "instructions/lanewise.hpp"
 #include "support/format.hpp"
@@ -7,7 +7,8 @@ namespace ptxrt::emulator {
 namespace barrier_family {
 namespace {
 
-/// The slots are the barrier, its count of threads and the predicate. `mode` says whether to wait.
+/// Arrives at a barrier. The slots are its number, its thread count and the predicate of bar.red.
+/// `mode` is 0 for bar.arrive, which does not wait.
 void arrive(const Instruction& in, Warp& warp, LaneMask lanes) {
   const unsigned lane = first_lane(lanes);
   const Arrival arrival{from_bits<unsigned>(warp[in.slots[0]][lane]),
@@ -15,7 +16,7 @@ void arrive(const Instruction& in, Warp& warp, LaneMask lanes) {
                         in.mode != 0,
                         {static_cast<unsigned>(std::popcount(lanes_set(warp[in.slots[2]]) & lanes)),
                          static_cast<unsigned>(std::popcount(lanes))}};
-  warp.blame(lane);
+  warp.set_fault_lane(lane);
   if (arrival.barrier >= barrier_count)
     throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   support::format("there is no barrier {}", arrival.barrier));
@@ -27,17 +28,18 @@ void arrive(const Instruction& in, Warp& warp, LaneMask lanes) {
   warp.wait_at_barrier(lanes, arrival);
 }
 
-/// `mode` is 0 for the count, 1 for "all" and 2 for "any".
-void read_poll(const Instruction& in, Warp& warp, LaneMask lanes) {
-  const auto [ayes, voters] = warp.last_poll();
+/// Writes the result of bar.red. `mode` is 0 for .popc, 1 for .and and 2 for .or.
+void read_vote(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto [true_count, thread_count] = warp.last_vote();
   const std::uint64_t result =
-      std::array{to_bits(ayes), to_bits(ayes == voters), to_bits(ayes != 0)}.at(in.mode);
+      std::array{to_bits(true_count), to_bits(true_count == thread_count), to_bits(true_count != 0)}
+          .at(in.mode);
   for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = result; });
 }
 
 void order_lanes(const Instruction& /*in*/, Warp& warp, LaneMask /*lanes*/) {
   if (warp.races() == nullptr) return;
-  for_each_lane(warp.gathered_lanes(), [&](unsigned lane) {
+  for_each_lane(warp.synced_lanes(), [&](unsigned lane) {
     if (first_lane(warp.members(lane)) == lane)
       warp.races()->synchronise_lanes(warp.number(), warp.members(lane));
   });
@@ -51,8 +53,8 @@ void decode_barrier(Decoder& d) {
   const ptx::Type word = ptx_type<std::uint32_t>();
   if (d.take(".warp")) {
     const Slot members = d.source(d.operand(0), word);
-    emit_gather(d, members, members);
-    return d.emit({.action = order_lanes});
+    emit_warp_sync(d, members, members);
+    return d.emit({.handler = order_lanes});
   }
 
   const auto reduction = *kind == 2 ? d.take_one_of({".popc", ".and", ".or"}) : std::nullopt;
@@ -62,12 +64,12 @@ void decode_barrier(Decoder& d) {
   const bool counted = d.operand_count() > 2 * at + 1;
   const Slot zero = d.scopes().constant(0);
   d.emit(
-      {.action = arrive,
+      {.handler = arrive,
        .slots = {d.source(d.operand(at), word), counted ? d.source(d.operand(at + 1), word) : zero,
                  reduction ? d.source(d.operand(d.operand_count() - 1), ptx_type<bool>()) : zero},
        .mode = *kind});
   if (reduction)
-    d.emit({.action = read_poll, .slots = {d.destination(d.operand(0))}, .mode = *reduction});
+    d.emit({.handler = read_vote, .slots = {d.destination(d.operand(0))}, .mode = *reduction});
 }
 
 constexpr auto opcodes =

@@ -1,5 +1,5 @@
-// Instructions in which the lanes of a warp exchange values. Each becomes two: the lanes gather,
-// and then each computes its result from what the others offered.
+// Warp collectives: shfl, vote, match and redux. Each is decoded into two instructions. In the
+// first the lanes synchronise and exchange values, and in the second each lane computes its result.
 #include <algorithm>
 
 #include "instructions/lanewise.hpp"
@@ -12,12 +12,12 @@ void read_active_lanes(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = lanes; });
 }
 
-/// Operand number `at`; or without .sync, as before sm_70, whichever lanes are there.
+/// The slot of the member mask: operand `at`, or without .sync, as before sm_70, the active lanes.
 Slot members_of(Decoder& d, bool synchronises, std::size_t at) {
   d.require_operands(synchronises ? at + 1 : at);
   if (synchronises) return d.source(d.operand(at), ptx_type<LaneMask>());
   const Slot active = d.scopes().temporary();
-  d.emit({.action = read_active_lanes, .slots = {active}});
+  d.emit({.handler = read_active_lanes, .slots = {active}});
   return active;
 }
 
@@ -48,10 +48,10 @@ void shuffle(const Instruction& in, Warp& warp, LaneMask lanes) {
     const auto source = shuffle_source(static_cast<Shuffle>(in.mode), lane,
                                        from_bits<unsigned>(warp[in.slots[2]][lane]),
                                        from_bits<unsigned>(warp[in.slots[3]][lane]));
-    // What comes from a lane that takes no part is undefined; here it is NaN, or -1.
+    // A value from a lane that does not take part is undefined. The emulator gives NaN, or -1.
     const unsigned from = source.value_or(lane);
-    const bool takes_part = (warp.gathered_lanes() >> from & 1U) != 0;
-    warp[in.slots[0]][lane] = takes_part ? warp.offered(from) : ~0U;
+    const bool takes_part = (warp.synced_lanes() >> from & 1U) != 0;
+    warp[in.slots[0]][lane] = takes_part ? warp.exchanged(from) : ~0U;
     warp[in.slots[1]][lane] = to_bits(source.has_value());
   });
 }
@@ -64,20 +64,20 @@ void decode_shfl(Decoder& d) {
   const Slot members = members_of(d, d.take(".sync"), 4);
   const auto [value, in_range] = results_of(d);
   const Instruction finish{
-      .action = shuffle,
+      .handler = shuffle,
       .slots = {value, in_range, d.source(d.operand(2), type), d.source(d.operand(3), type)},
       .mode = *mode};
-  emit_gather(d, d.source(d.operand(1), type), members);
+  emit_warp_sync(d, d.source(d.operand(1), type), members);
   d.emit(finish);
 }
 
 void vote(const Instruction& in, Warp& warp, LaneMask lanes) {
-  LaneMask ayes = 0;
+  LaneMask true_lanes = 0;
   for_each_lane(all_lanes, [&](unsigned lane) {
-    if (from_bits<bool>(warp.offered(lane))) ayes |= 1U << lane;
+    if (from_bits<bool>(warp.exchanged(lane))) true_lanes |= 1U << lane;
   });
   for_each_lane(lanes, [&](unsigned lane) {
-    const LaneMask ballot = ayes & warp.members(lane);
+    const LaneMask ballot = true_lanes & warp.members(lane);
     const bool all = ballot == warp.members(lane);
     const std::array results{to_bits(all), to_bits(ballot != 0), to_bits(all || ballot == 0),
                              to_bits(ballot)};
@@ -91,16 +91,17 @@ void decode_vote(Decoder& d) {
   if (!mode) d.unsupported();
   d.take_type();
   const Slot members = members_of(d, d.take(".sync"), 2);
-  emit_gather(d, d.source(d.operand(1), ptx_type<bool>()), members);
-  d.emit({.action = vote, .slots = {d.destination(d.operand(0))}, .mode = *mode});
+  emit_warp_sync(d, d.source(d.operand(1), ptx_type<bool>()), members);
+  d.emit({.handler = vote, .slots = {d.destination(d.operand(0))}, .mode = *mode});
 }
 
-/// `immediate` masks the bits that count, and `mode` says whether all members must agree.
+/// Runs match.sync. `immediate` masks the bits that are compared, and `mode` is 1 for .all.
 void match(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     LaneMask alike = 0;
     for_each_lane(warp.members(lane), [&](unsigned other) {
-      if (((warp.offered(other) ^ warp.offered(lane)) & in.immediate) == 0) alike |= 1U << other;
+      if (((warp.exchanged(other) ^ warp.exchanged(lane)) & in.immediate) == 0)
+        alike |= 1U << other;
     });
     const bool all = alike == warp.members(lane);
     warp[in.slots[0]][lane] = all || in.mode == 0 ? alike : 0;
@@ -114,20 +115,21 @@ void decode_match(Decoder& d) {
   if (!mode || !d.take(".sync")) d.unsupported();
   const ptx::Type type = d.take_type();
   const auto [alike, all] = results_of(d);
-  emit_gather(d, d.source(d.operand(1), type), members_of(d, true, 2));
-  d.emit({.action = match,
+  emit_warp_sync(d, d.source(d.operand(1), type), members_of(d, true, 2));
+  d.emit({.handler = match,
           .slots = {alike, all},
           .immediate = type.size == 8 ? ~0ULL : ~0U,
           .mode = *mode});
 }
 
-/// `immediate` is the sign bit for signed values, which then order as unsigned ones do.
+/// Runs redux.sync. For signed values `immediate` is the sign bit, which is flipped to compare
+/// them.
 void reduce(const Instruction& in, Warp& warp, LaneMask lanes) {
   const auto order = [&](std::uint32_t value) { return value ^ in.immediate; };
   for_each_lane(lanes, [&](unsigned lane) {
-    auto a = from_bits<std::uint32_t>(warp.offered(lane));
+    auto a = from_bits<std::uint32_t>(warp.exchanged(lane));
     for_each_lane(warp.members(lane) & ~(1U << lane), [&](unsigned other) {
-      const auto b = from_bits<std::uint32_t>(warp.offered(other));
+      const auto b = from_bits<std::uint32_t>(warp.exchanged(other));
       a = std::array{a + b, order(a) < order(b) ? a : b, order(a) > order(b) ? a : b, a & b, a | b,
                      a ^ b}
               .at(in.mode);
@@ -141,8 +143,8 @@ void decode_redux(Decoder& d) {
   const auto mode = d.take_one_of({".add", ".min", ".max", ".and", ".or", ".xor"});
   const auto type = d.take_one_of({".s32", ".u32", ".b32"});
   if (!mode || !type || !d.take(".sync")) d.unsupported();
-  emit_gather(d, d.source(d.operand(1), ptx_type<std::uint32_t>()), members_of(d, true, 2));
-  d.emit({.action = reduce,
+  emit_warp_sync(d, d.source(d.operand(1), ptx_type<std::uint32_t>()), members_of(d, true, 2));
+  d.emit({.handler = reduce,
           .slots = {d.destination(d.operand(0))},
           .immediate = *type == 0 ? 1U << 31U : 0,
           .mode = *mode});
@@ -150,7 +152,7 @@ void decode_redux(Decoder& d) {
 
 void decode_activemask(Decoder& d) {
   d.take_type();
-  d.emit({.action = read_active_lanes, .slots = {d.destination(d.operand(0))}});
+  d.emit({.handler = read_active_lanes, .slots = {d.destination(d.operand(0))}});
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({
@@ -164,11 +166,12 @@ constexpr auto opcodes = std::to_array<Opcode>({
 }  // namespace
 }  // namespace collective_family
 
-void emit_gather(Decoder& decoder, Slot value, Slot members) {
-  decoder.emit(
-      {.action = [](const Instruction& in, Warp& warp,
-                    LaneMask lanes) { warp.gather(lanes, warp[in.slots[0]], warp[in.slots[1]]); },
-       .slots = {value, members}});
+void emit_warp_sync(Decoder& decoder, Slot value, Slot members) {
+  decoder.emit({.handler =
+                    [](const Instruction& in, Warp& warp, LaneMask lanes) {
+                      warp.sync_lanes(lanes, warp[in.slots[0]], warp[in.slots[1]]);
+                    },
+                .slots = {value, members}});
 }
 
 std::span<const Opcode> collective_opcodes() { return collective_family::opcodes; }

@@ -11,7 +11,7 @@ using OperandKind = ptx::Operand::Kind;
 
 /// Calls `visit(value, lanes)` for each value that some of the lanes have.
 template <class Visit>
-void for_each_value(const Row& values, LaneMask lanes, Visit visit) {
+void for_each_value(const RegisterRow& values, LaneMask lanes, Visit visit) {
   while (lanes != 0) {
     const std::uint64_t value = values[first_lane(lanes)];
     LaneMask alike = 0;
@@ -31,15 +31,15 @@ void decode_bra(Decoder& d) {
   d.require_operands(1);
   if (d.scopes().find(d.operand(0).name)) d.unsupported("a branch through a register");
   d.scopes().refer_to_label(d.operand(0).name);
-  d.emit({.action = branch});
+  d.emit({.handler = branch});
 }
 
-/// Goes to one of the `immediate` branches that follow.
+/// Runs brx.idx. Its jump table is the `immediate` branch instructions that follow it.
 void branch_by_index(const Instruction& in, Warp& warp, LaneMask lanes) {
   const std::uint32_t table = warp.next_instruction();
   for_each_value(warp[in.slots[0]], lanes, [&](std::uint64_t value, LaneMask alike) {
     const auto index = from_bits<std::uint32_t>(value);
-    warp.blame(first_lane(alike));
+    warp.set_fault_lane(first_lane(alike));
     if (index >= in.immediate)
       throw Failure(CUDA_ERROR_INVALID_PC,
                     support::format("a branch to target {} of {}", index, in.immediate));
@@ -53,21 +53,21 @@ void decode_brx(Decoder& d) {
   d.require_operands(2);
   const auto* targets = d.scopes().branch_targets(d.operand(1).name);
   if (targets == nullptr) d.invalid(support::format("Unknown symbol '{}'", d.operand(1).name));
-  d.emit({.action = branch_by_index,
+  d.emit({.handler = branch_by_index,
           .slots = {d.source(d.operand(0), ptx_type<std::uint32_t>())},
           .immediate = targets->size()});
   for (const ptx::Operand& target : *targets) {
     d.scopes().refer_to_label(target.name);
-    d.emit({.action = branch});
+    d.emit({.handler = branch});
   }
 }
 
-/// The callee's address is in the first slot.
+/// Runs a direct or an indirect call. The first slot holds the callee's address.
 void call(const Instruction& in, Warp& warp, LaneMask lanes) {
   const Program& program = warp.launch().program();
   for_each_value(warp[in.slots[0]], lanes, [&](Address address, LaneMask alike) {
     const std::size_t number = (address - routine_window) / routine_stride;
-    warp.blame(first_lane(alike));
+    warp.set_fault_lane(first_lane(alike));
     if (address % routine_stride != 0 || number >= program.routines.size() ||
         program.routines[number].is_kernel)
       throw Failure(CUDA_ERROR_INVALID_PC,
@@ -76,17 +76,18 @@ void call(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-std::vector<Place> places_of(Decoder& d, const ptx::Operand& list, bool written) {
-  std::vector<Place> places;
+std::vector<ValueLocation> locations_of(Decoder& d, const ptx::Operand& list, bool written) {
+  std::vector<ValueLocation> locations;
   for (const ptx::Operand& value : list.parts) {
     const auto named =
-        value.kind == OperandKind::name ? d.scopes().place_of(value.name) : std::nullopt;
+        value.kind == OperandKind::name ? d.scopes().location_of(value.name) : std::nullopt;
     const ptx::Type type{"", ptx::Type::Kind::bits, value.kind == OperandKind::f32 ? 4U : 8U};
-    places.push_back(
-        named ? *named
-              : Place{written ? d.destination(value) : d.source(value, type), 0, type.size});
+    locations.push_back(
+        named
+            ? *named
+            : ValueLocation{written ? d.destination(value) : d.source(value, type), 0, type.size});
   }
-  return places;
+  return locations;
 }
 
 /// call [(results),] callee[, (arguments)][, prototype]
@@ -95,44 +96,44 @@ void decode_call(Decoder& d) {
   const std::size_t at = d.operand(0).kind == OperandKind::list ? 1 : 0;
   const Symbol callee = d.symbol(d.operand(at));
   Routine& caller = d.scopes().routine();
-  if (callee.kind == Symbol::Kind::routine) caller.callees.push_back(callee.place);
+  if (callee.kind == Symbol::Kind::routine) caller.callees.push_back(callee.position);
   caller.calls_indirectly |= callee.kind != Symbol::Kind::routine;
 
-  Passing passing;
-  if (at == 1) passing.results = places_of(d, d.operand(0), true);
-  if (d.operand_count() > at + 1) passing.arguments = places_of(d, d.operand(at + 1), false);
+  CallingConvention convention;
+  if (at == 1) convention.results = locations_of(d, d.operand(0), true);
+  if (d.operand_count() > at + 1) convention.arguments = locations_of(d, d.operand(at + 1), false);
   auto& calls = d.scopes().program().calls;
-  calls.push_back(std::move(passing));
-  d.emit({.action = call,
+  calls.push_back(std::move(convention));
+  d.emit({.handler = call,
           .slots = {d.source(d.operand(at), ptx_type<Address>())},
           .immediate = calls.size() - 1});
 }
 
 void decode_ret(Decoder& d) {
   d.take(".uni");
-  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask lanes) {
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask lanes) {
     warp.return_from_call(lanes);
   }});
 }
 
 void decode_exit(Decoder& d) {
-  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask lanes) { warp.exit(lanes); }});
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask lanes) { warp.exit(lanes); }});
 }
 
 void decode_trap(Decoder& d) {
-  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask lanes) {
-    warp.blame(first_lane(lanes));
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask lanes) {
+    warp.set_fault_lane(first_lane(lanes));
     throw Failure(CUDA_ERROR_LAUNCH_FAILED, "the kernel trapped");
   }});
 }
 
-/// PTX allows a sleep of any length up to twice the wish, and this one is a turn at most.
+/// PTX allows a sleep from zero to twice the requested time. The emulator's only counts as polling.
 void decode_nanosleep(Decoder& d) {
   d.take(".u32");
-  d.emit({.action = [](const Instruction&, Warp& warp, LaneMask) { warp.poll_memory(); }});
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask) { warp.poll_memory(); }});
 }
 
-/// It only counts for a profiler.
+/// pmevent only triggers a profiler's counter, so it emits nothing.
 void decode_pmevent(Decoder& d) { d.take(".mask"); }
 
 constexpr auto opcodes = std::to_array<Opcode>({

@@ -18,7 +18,7 @@ struct TypeList {};
 using Unsigned = TypeList<std::uint16_t, std::uint32_t, std::uint64_t>;
 using Integers =
     TypeList<std::uint16_t, std::uint32_t, std::uint64_t, std::int16_t, std::int32_t, std::int64_t>;
-using Reals = TypeList<float, double>;
+using Floats = TypeList<float, double>;
 
 template <class T>
 constexpr unsigned width = 8 * sizeof(T);
@@ -70,7 +70,7 @@ void with_type(TypeList<Types...> /*allowed*/, const Decoder& decoder, ptx::Type
   if (!(attempt(Types{}) || ...)) decoder.unsupported();
 }
 
-/// The same, with the instruction's next type.
+/// As with_type(allowed, decoder, type, visit), for the instruction's next type modifier.
 template <class... Types, class Visit>
 void with_type(TypeList<Types...> allowed, Decoder& decoder, Visit visit) {
   with_type(allowed, decoder, decoder.take_type(), visit);
@@ -83,7 +83,8 @@ struct Mode {
   [[nodiscard]] bool has(std::uint32_t bits) const { return (value & bits) != 0; }
 };
 
-/// Any other small struct in that place travels in Instruction::immediate.
+/// A small struct other than Mode, as a lambda's first parameter, travels in
+/// Instruction::immediate.
 template <class Settings>
 concept InstructionSettings = std::is_class_v<Settings> && std::is_trivially_copyable_v<Settings> &&
                               sizeof(Settings) <= sizeof(Instruction::immediate);
@@ -111,14 +112,15 @@ Settings settings_of(const Instruction& instruction) {
 
 using Slots = decltype(Instruction::slots);
 
-/// `Settings` is void for an operation that takes none.
+/// The handler that applies `Operation` to each lane. `Settings` is void if the operation takes
+/// none.
 template <class Operation, class Settings, class... Sources>
 struct Lanewise {
   static void run(const Instruction& instruction, Warp& warp, LaneMask lanes) {
     run_on(instruction, warp, lanes, std::index_sequence_for<Sources...>{});
   }
 
-  /// Of the instruction's operands, in order.
+  /// The slots of the instruction's operands, in order.
   static Slots slots(Decoder& decoder) {
     decoder.require_operands(1 + sizeof...(Sources));
     std::size_t next = 0;
@@ -141,9 +143,9 @@ struct Lanewise {
   static void run_on(const Instruction& instruction, Warp& warp, LaneMask lanes,
                      std::index_sequence<I...> /*sources*/) {
     const auto operation = bound(instruction);
-    [[maybe_unused]] const std::array<const Row*, sizeof...(I)> rows{
+    [[maybe_unused]] const std::array<const RegisterRow*, sizeof...(I)> rows{
         &warp[instruction.slots[I + 1]]...};
-    Row& result = warp[instruction.slots[0]];
+    RegisterRow& result = warp[instruction.slots[0]];
     for_each_lane(lanes, [&](unsigned lane) {
       result[lane] = to_bits(operation(from_bits<Sources>((*rows[I])[lane])...));
     });
@@ -165,15 +167,15 @@ using LanewiseOf = decltype(lanewise_for(&Operation::operator()));
 template <class Operation>
 void compute_on(Decoder& decoder, const Slots& slots, Operation /*stateless*/,
                 std::uint32_t mode = 0) {
-  decoder.emit({.action = LanewiseOf<Operation>::run, .slots = slots, .mode = mode});
+  decoder.emit({.handler = LanewiseOf<Operation>::run, .slots = slots, .mode = mode});
 }
 
 template <class Operation, InstructionSettings Settings>
 void compute_on(Decoder& decoder, const Slots& slots, Operation /*stateless*/, Settings settings) {
-  decoder.emit(with_settings({.action = LanewiseOf<Operation>::run, .slots = slots}, settings));
+  decoder.emit(with_settings({.handler = LanewiseOf<Operation>::run, .slots = slots}, settings));
 }
 
-/// Emits the same on the instruction's own operands, with a mode or settings if it takes them.
+/// As compute_on(), with the slots of the instruction's own operands.
 template <class Operation, class... Settings>
 void compute(Decoder& decoder, Operation operation, Settings... settings) {
   compute_on(decoder, LanewiseOf<Operation>::slots(decoder), operation, settings...);

@@ -1,4 +1,5 @@
-// Loads and stores, whose values follow the address in the slots; and the stack.
+// Loads, stores, cache hints and the stack. A load's or store's slots are the address, then the
+// values.
 #include <algorithm>
 
 #include "instructions/access.hpp"
@@ -9,19 +10,19 @@ namespace {
 
 using ptx::Space;
 
-template <Use For>
+template <AccessKind Kind>
 void sanitize(const Instruction& in, Warp& warp, LaneMask lanes) {
   const AccessMode mode = mode_of(in);
   const std::size_t size = mode.element_bytes;
-  if (mode.releases) warp.races()->publish(warp.number());
+  if (mode.releases) warp.races()->release(warp.number());
   for_each_lane(lanes, [&](unsigned lane) {
-    const Reached memory = reach(in, warp, lane, For, mode.detail * size);
-    if constexpr (For == Use::write) {
+    const MemoryAccess memory = translate_lane(in, warp, lane, Kind, mode.detail * size);
+    if constexpr (Kind == AccessKind::write) {
       std::array<std::byte, 32> values{};
       for (unsigned i = 0; i < mode.detail; ++i)
         std::memcpy(&values.at(i * size), &warp[in.slots.at(i + 1)][lane], size);
       check_write(warp, lane, memory, mode.strong, values.data());
-      // The next lane's write is compared with this one.
+      // The store happens now, so that the next lane's write is compared with it.
       if (memory.space == Space::shared) std::copy_n(values.begin(), memory.size, memory.host);
     } else if (static_cast<Space>(mode.space) != Space::param) {
       check_read(warp, lane, memory, mode.strong, size);
@@ -29,58 +30,60 @@ void sanitize(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-template <class T, Space In, Use For>
+template <class T, Space In, AccessKind Kind>
 void transfer_one(std::byte* memory, std::uint64_t& value) {
-  if constexpr (In == Space::shared && For == Use::read) {
+  if constexpr (In == Space::shared && Kind == AccessKind::read) {
     T read{};
     std::memcpy(&read, memory, sizeof read);
     value = to_bits(read);
   } else if constexpr (In == Space::shared) {
     std::memcpy(memory, &value, sizeof(T));
-  } else if constexpr (For == Use::read) {
-    value = to_bits(shared_with_others<T>(memory).load(std::memory_order_acquire));
+  } else if constexpr (Kind == AccessKind::read) {
+    value = to_bits(as_atomic<T>(memory).load(std::memory_order_acquire));
   } else {
-    shared_with_others<T>(memory).store(from_bits<T>(value), std::memory_order_release);
+    as_atomic<T>(memory).store(from_bits<T>(value), std::memory_order_release);
   }
 }
 
-/// `In` is shared, or else generic for whatever the mode says. The mode's detail counts the values.
-template <class T, Space In, Use For>
+/// Runs a load or a store. `In` is shared, or generic for any other space, which the mode then
+/// gives. The mode's `detail` is the vector width.
+template <class T, Space In, AccessKind Kind>
 void transfer(const Instruction& in, Warp& warp, LaneMask lanes) {
   const AccessMode mode = mode_of(in);
-  if (warp.races() != nullptr) sanitize<For>(in, warp, lanes);
-  if (mode.strong && For == Use::read) warp.poll_memory();
-  const Row& base = warp[in.slots[0]];
+  if (warp.races() != nullptr) sanitize<Kind>(in, warp, lanes);
+  if (mode.strong && Kind == AccessKind::read) warp.poll_memory();
+  const RegisterRow& base = warp[in.slots[0]];
   const Address offset = in.immediate;
   const Address mask = address_mask(mode);
   const std::size_t bytes = mode.detail * sizeof(T);
 
-  // Lanes nearly always stay in the same object, so the full look-up is for those that leave it.
+  // Lanes nearly always access the same object, so only a lane that leaves it is translated in
+  // full.
   Segment object;
-  const auto locate = [&](unsigned lane) {
+  const auto host_address = [&](unsigned lane) {
     const Address address = (base[lane] + offset) & mask;
     if (object.holds(address, bytes) && (address & (bytes - 1)) == 0) [[likely]]
       return object.at(address);
-    const Reached found = reach(in, warp, lane, For, bytes);
+    const MemoryAccess found = translate_lane(in, warp, lane, Kind, bytes);
     object = found.object;
     return found.host;
   };
   if (mode.detail == 1) {
-    Row& values = warp[in.slots[1]];
+    RegisterRow& values = warp[in.slots[1]];
     return for_each_lane(
-        lanes, [&](unsigned lane) { transfer_one<T, In, For>(locate(lane), values[lane]); });
+        lanes, [&](unsigned lane) { transfer_one<T, In, Kind>(host_address(lane), values[lane]); });
   }
   for_each_lane(lanes, [&](unsigned lane) {
-    std::byte* const memory = locate(lane);
+    std::byte* const memory = host_address(lane);
     for (unsigned i = 0; i < mode.detail; ++i)
-      transfer_one<T, In, For>(memory + i * sizeof(T), warp[in.slots[i + 1]][lane]);
+      transfer_one<T, In, Kind>(memory + i * sizeof(T), warp[in.slots[i + 1]][lane]);
   });
 }
 
-template <class T, Use For>
-Action transfer_in(AccessMode mode) {
-  return static_cast<Space>(mode.space) == Space::shared ? transfer<T, Space::shared, For>
-                                                         : transfer<T, Space::generic, For>;
+template <class T, AccessKind Kind>
+Handler transfer_in(AccessMode mode) {
+  return static_cast<Space>(mode.space) == Space::shared ? transfer<T, Space::shared, Kind>
+                                                         : transfer<T, Space::generic, Kind>;
 }
 
 void decode_transfer(Decoder& d) {
@@ -101,18 +104,18 @@ void decode_transfer(Decoder& d) {
   // Only a signed load cares about more than the size.
   if (loads && type.kind == ptx::Type::Kind::signed_integer && type.size < 8) {
     with_type(TypeList<std::int8_t, std::int16_t, std::int32_t>{}, d, type,
-              [&]<class T>(T) { instruction.action = transfer_in<T, Use::read>(mode); });
+              [&]<class T>(T) { instruction.handler = transfer_in<T, AccessKind::read>(mode); });
   } else {
     with_type(TypeList<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>{}, d,
               {"", ptx::Type::Kind::bits, type.size}, [&]<class T>(T) {
-                instruction.action =
-                    loads ? transfer_in<T, Use::read>(mode) : transfer_in<T, Use::write>(mode);
+                instruction.handler = loads ? transfer_in<T, AccessKind::read>(mode)
+                                            : transfer_in<T, AccessKind::write>(mode);
               });
   }
   d.emit(instruction);
 }
 
-/// There is no cache to advise.
+/// Decodes a prefetch or another cache hint, which emits nothing.
 void decode_hint(Decoder& d) {
   d.take_space();
   d.ignore({".L1", ".L2", ".L1::", ".L2::"});
@@ -129,9 +132,9 @@ void decode_stack(Decoder& d) {
   const bool restores = d.opcode() == "stackrestore";
   const bool allocates = d.opcode() == "alloca";
   const std::uint64_t alignment = d.operand_count() == 3 ? d.operand(2).value : 0;
-  const Action resize = [](const Instruction& in, Warp& warp, LaneMask lanes) {
+  const Handler resize = [](const Instruction& in, Warp& warp, LaneMask lanes) {
     for_each_lane(lanes, [&](unsigned lane) {
-      warp.blame(lane);
+      warp.set_fault_lane(lane);
       Stack& stack = warp.memory().stack(lane);
       const std::size_t start = in.mode != 0 ? 0 : align_up(stack.size(), in.immediate);
       stack.resize(start + from_bits<std::uint32_t>(warp[in.slots[1]][lane]),
@@ -139,11 +142,11 @@ void decode_stack(Decoder& d) {
       warp[in.slots[0]][lane] = start;
     });
   };
-  d.emit({.action = resize,
+  d.emit({.handler = resize,
           .slots = {restores ? d.scopes().temporary() : d.destination(d.operand(0)),
                     restores || allocates ? d.source(d.operand(restores ? 0 : 1), type)
                                           : d.scopes().constant(0)},
-          .immediate = allocates ? std::clamp<std::uint64_t>(alignment, 8, Stack::most_bytes) : 1,
+          .immediate = allocates ? std::clamp<std::uint64_t>(alignment, 8, Stack::max_bytes) : 1,
           .mode = restores ? 1U : 0U});
 }
 

@@ -35,7 +35,7 @@ void decode_mov(Decoder& d) {
   if (to.size() == 1 && from.size() == 1)
     return emit_move(d, d.destination(to[0]), d.source(from[0], type));
   if (is_vector && to.size() == from.size()) {
-    // By way of temporaries, since the two sides may share registers.
+    // The move goes through temporaries, since its two sides may share registers.
     std::vector<Slot> values;
     for (const auto& value : from)
       emit_move(d, values.emplace_back(d.scopes().temporary()), d.source(value, type));
@@ -48,7 +48,7 @@ void decode_mov(Decoder& d) {
   if (is_vector || (parts.size() != 2 && parts.size() != 4) || (!packs && from.size() != 1))
     d.unsupported();
   const ptx::Type part_type{"", ptx::Type::Kind::bits, type.size / parts.size()};
-  Instruction instruction{.action = packs ? move_parts<true> : move_parts<false>,
+  Instruction instruction{.handler = packs ? move_parts<true> : move_parts<false>,
                           .slots = {packs ? d.destination(to[0]) : d.source(from[0], type)},
                           .immediate = 8 * part_type.size,
                           .mode = static_cast<std::uint32_t>(parts.size())};

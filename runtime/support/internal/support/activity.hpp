@@ -6,14 +6,15 @@
 
 namespace ptxrt::support {
 
-/// Work that may take long, for as long as this lives. It costs nothing and shows nothing until the
-/// program calls show_activities().
+/// Marks a scope as work that may take long, for the progress line. It costs nothing and shows
+/// nothing until the program calls show_activities().
 class Activity {
  public:
-  /// As in "reading" "a.csv". With a `total`, advance() counts towards it.
+  /// The label is `verb` and `subject`, as in "reading a.csv". With a `total`, a percentage is
+  /// shown.
   explicit Activity(std::string_view verb, std::string_view subject = {}, std::uint64_t total = 0);
 
-  /// From any thread.
+  /// Counts progress towards the total. Any thread may call it.
   void advance(std::uint64_t amount = 1) const;
 
   struct State;
@@ -22,11 +23,11 @@ class Activity {
   std::shared_ptr<State> state_;
 };
 
-/// If stderr is a terminal, keeps a line there on the newest activity that has lasted half a
-/// second.
+/// If stderr is a terminal, keeps a progress line there for the newest activity that has lasted
+/// half a second.
 void show_activities();
 
-/// Makes room for a message during an activity.
+/// Erases the progress line, to make room for a message.
 void clear_activity_line();
 
 }  // namespace ptxrt::support

@@ -7,12 +7,12 @@
 
 namespace ptxrt::support {
 
-/// Keeps other threads and processes waiting while it lives. The system lets go of it when its
-/// process dies, however that happens. It only saves work, so where it cannot be had, or a stopped
-/// process keeps it beyond `patience`, the caller goes ahead without.
+/// An advisory lock between threads and processes, which the system releases if its process dies.
+/// It only saves duplicate work. So if the lock cannot be made, or is not free within `timeout`,
+/// the caller goes ahead without it.
 class FileLock {
  public:
-  FileLock(std::filesystem::path path, std::chrono::milliseconds patience);
+  FileLock(std::filesystem::path path, std::chrono::milliseconds timeout);
   FileLock(const FileLock&) = delete;
   FileLock(FileLock&&) = delete;
   FileLock& operator=(const FileLock&) = delete;

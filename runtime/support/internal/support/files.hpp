@@ -23,10 +23,10 @@ class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
 
-  /// Fills as much of `buffer` as is left, and returns how much that was.
+  /// Fills `buffer`, unless the file ends first, and returns the number of bytes read.
   std::size_t read(std::span<char> buffer);
 
-  /// Nothing for a pipe.
+  /// The file's size in bytes; nothing for a pipe.
   [[nodiscard]] std::optional<std::size_t> size() const;
 
  private:
@@ -59,7 +59,8 @@ class OutputFile {
   void write(std::string_view bytes);
   void commit();
 
-  /// For other processes to write their parts to, before commit(). Empty for a device or a pipe.
+  /// The temporary file, which other processes may write parts of before commit(). Empty for a
+  /// device or a pipe.
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
 
  private:

@@ -9,16 +9,16 @@
 
 namespace ptxrt::support {
 
-/// Goes away with its last descriptor, however the process ends. Failures are Errors of kind
-/// no_compiler, since they say nothing about the code that is being compiled.
+/// An anonymous file, which goes away with its last descriptor however the process ends. Failures
+/// are Errors of kind no_compiler, since they say nothing about the code that is being compiled.
 class MemoryFile {
  public:
   explicit MemoryFile(std::string_view content = {});
 
-  /// Above those of the standard streams, and closed on exec.
+  /// The descriptor is above those of the standard streams, and is closed on exec.
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
 
-  /// Opens the file in this process, and in a child that has inherited the descriptor.
+  /// A path that opens the file in this process, and in a child that has inherited the descriptor.
   [[nodiscard]] std::string path() const;
 
   [[nodiscard]] std::string read() const;

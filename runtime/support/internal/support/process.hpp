@@ -1,4 +1,4 @@
-// Running one of the toolkit's programs.
+// Running a program, such as ptxas.
 #pragma once
 
 #include <filesystem>

@@ -18,7 +18,7 @@ class SharedLibrary {
   /// The loader's reason, if the library did not open.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
-  /// Null if the library lacks it.
+  /// The function with this symbol; null if the library lacks it.
   template <class Function>
   [[nodiscard]] Function* find(const char* symbol) const {
     return reinterpret_cast<Function*>(dlsym(handle_, symbol));

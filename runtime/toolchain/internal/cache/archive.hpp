@@ -1,5 +1,6 @@
-// Values as bytes, the same on every machine: a number is 8 bytes, least significant first, and
-// whatever has a length starts with it. The order of the fields below is the disk format.
+// Serialisation that is the same on every machine: a number is 8 little-endian bytes, and a string
+// or a container starts with its length. The order of the members in each fields() is the disk
+// format.
 #pragma once
 
 #include <bit>
@@ -35,7 +36,7 @@ auto fields(Is<CompileReport> auto& r) {
 }
 
 template <class T>
-concept Whole = std::integral<T> || std::is_enum_v<T>;
+concept IntegerLike = std::integral<T> || std::is_enum_v<T>;
 
 template <class T>
 concept Record = requires(T& value) { fields(value); };
@@ -51,7 +52,7 @@ class Writer {
   [[nodiscard]] std::string& bytes() { return bytes_; }
 
  private:
-  void put(Whole auto value) {
+  void put(IntegerLike auto value) {
     for (unsigned shift = 0; shift < 64; shift += 8) {
       bytes_ += static_cast<char>(static_cast<std::uint64_t>(value) >> shift);
     }
@@ -88,7 +89,7 @@ std::string to_bytes(const Values&... values) {
   return std::move(Writer()(values...).bytes());
 }
 
-/// Throws std::out_of_range where the bytes end too soon.
+/// Reads what a Writer wrote. Throws std::out_of_range if the bytes end too soon.
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
@@ -112,7 +113,7 @@ class Reader {
     return value;
   }
 
-  template <Whole T>
+  template <IntegerLike T>
   void get(T& value) {
     value = static_cast<T>(number());
   }

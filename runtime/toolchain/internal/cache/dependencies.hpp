@@ -7,41 +7,46 @@
 
 namespace ptxrt::cache {
 
-/// While this stays the same, so does a file's content or a folder's list of names.
-struct Stamp {
+/// A file's or a folder's identity and times. While it is unchanged, so is the content.
+struct FileStamp {
   std::uint64_t inode = 0;
   std::uint64_t bytes = 0;
   std::int64_t modified_ns = 0;
-  std::int64_t changed_ns = 0;  ///< Which no program can set back.
+  std::int64_t changed_ns = 0;  ///< The ctime, which no program can set back.
 
-  bool operator==(const Stamp&) const = default;
+  bool operator==(const FileStamp&) const = default;
 };
 
-struct KnownFile {
+struct FileDependency {
   std::string path;
-  Stamp stamp;
+  FileStamp stamp;
   Digest content;
 };
 
-/// Names that a folder must go on lacking. One that ends in a slash is a folder's.
-struct Gaps {
-  std::optional<Stamp> stamp;
+/// Names that must stay absent from a folder, or they would shadow a header that was read. A name
+/// that ends in a slash is a subfolder's.
+struct MissingPaths {
+  std::optional<FileStamp> stamp;
   std::vector<std::string> names;
 };
 
-/// Paths stay as the compiler saw them, so a relative one follows the working folder.
+/// The files that a compile read, and the paths that it searched in vain. Paths stay as the
+/// compiler saw them, so a relative one follows the working folder.
 struct Dependencies {
-  std::vector<KnownFile> files{};
-  std::map<std::string, Gaps> gaps{};
+  std::vector<FileDependency> files{};
+  std::map<std::string, MissingPaths> missing{};
 
-  /// Costs one stat() for each file and folder, and more only where a stamp differs.
-  [[nodiscard]] bool still_hold() const;
+  /// Whether nothing has changed. Costs one stat() for each file and folder, and more only where a
+  /// stamp differs.
+  [[nodiscard]] bool is_up_to_date() const;
 };
 
-auto fields(Is<Stamp> auto& s) { return std::tie(s.inode, s.bytes, s.modified_ns, s.changed_ns); }
-auto fields(Is<KnownFile> auto& file) { return std::tie(file.path, file.stamp, file.content); }
-auto fields(Is<Gaps> auto& gaps) { return std::tie(gaps.stamp, gaps.names); }
-auto fields(Is<Dependencies> auto& all) { return std::tie(all.files, all.gaps); }
+auto fields(Is<FileStamp> auto& s) {
+  return std::tie(s.inode, s.bytes, s.modified_ns, s.changed_ns);
+}
+auto fields(Is<FileDependency> auto& file) { return std::tie(file.path, file.stamp, file.content); }
+auto fields(Is<MissingPaths> auto& missing) { return std::tie(missing.stamp, missing.names); }
+auto fields(Is<Dependencies> auto& all) { return std::tie(all.files, all.missing); }
 
 /// A moment before a compiler starts. Whatever changes after it has a later stamp.
 class Checkpoint {
@@ -49,13 +54,13 @@ class Checkpoint {
   /// Waits for the clock that stamps files to tick, which takes a few milliseconds at most.
   Checkpoint();
 
-  /// What is at each of `paths` now: a file, or none. Nothing if one of the files may have changed
-  /// since the checkpoint, when there is no telling what the compiler saw.
+  /// Records the file, or its absence, at each of `paths`. Returns nothing if a file may have
+  /// changed since the checkpoint, because then there is no telling what the compiler read.
   [[nodiscard]] std::optional<Dependencies> record(
       const std::set<std::filesystem::path>& paths) const;
 
  private:
-  [[nodiscard]] bool is_after(const Stamp& stamp) const;
+  [[nodiscard]] bool is_after(const FileStamp& stamp) const;
 
   std::int64_t time_ns_;
 };

@@ -1,4 +1,4 @@
-// One result, and its form on disk.
+// A cache entry, and its format on disk.
 #pragma once
 
 #include "cache/dependencies.hpp"
@@ -10,18 +10,18 @@ struct Entry {
   Arch arch{};
   double compile_ms = 0;
   Dependencies dependencies{};
-  std::string payload{};  ///< The kind in its key tells what this holds.
+  std::string payload{};  ///< Its format depends on the kind in the entry's key.
 };
 
 auto fields(Is<Entry> auto& e) {
   return std::tie(e.name, e.arch, e.compile_ms, e.dependencies, e.payload);
 }
 
-/// The kind that describes a compiler, so that a hit need not open it. It is no result: it is
-/// neither listed nor counted.
+/// The kind of entry that holds a compiler's version and targets, so that a cache hit need not open
+/// the compiler. Such entries are neither listed nor counted.
 constexpr std::string_view compiler_kind = "compiler";
 
-/// Names an entry.
+/// An entry's key, which is also its file name: "<hash>.<kind>".
 struct Key {
   template <class... Values>
   explicit Key(std::string_view kind, const Values&... values)
@@ -32,7 +32,8 @@ struct Key {
 
 std::string encode(const std::string& file_name, const Entry& entry);
 
-/// Nothing unless the bytes are whole, and were written under this name.
+/// Returns nothing unless the checksum shows that the bytes are intact and were written as
+/// `file_name`.
 std::optional<Entry> decode(const std::string& file_name, std::string_view bytes);
 
 }  // namespace ptxrt::cache

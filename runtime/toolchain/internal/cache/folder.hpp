@@ -1,4 +1,5 @@
-// A cache's files, as bytes. They are all in one subfolder that is named after the format.
+// A cache's files on disk, as bytes. They are all in one subfolder, named after the format's
+// version.
 #pragma once
 
 #include <optional>
@@ -9,16 +10,16 @@ namespace ptxrt::cache {
 
 class Folder {
  public:
-  enum class Role { own, root };
+  enum class Role { writable, read_only };
 
   Folder(const std::filesystem::path& top, Role role);
 
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
 
-  /// Nothing if it is missing or someone else could have written it.
+  /// A file's content; nothing if it is missing, or if another user could have written it.
   [[nodiscard]] std::optional<std::string> peek(const std::string& name) const;
 
-  /// The same, and in the own folder it counts as a use.
+  /// As peek(). In a writable folder it also marks the file as used, which delays its eviction.
   [[nodiscard]] std::optional<std::string> read(const std::string& name) const;
 
   /// Makes the folder and keeps it private. Throws an InputError if that cannot be done.
@@ -27,7 +28,8 @@ class Folder {
   /// Publishes a file all at once, after making room within `max_bytes`. Throws an InputError.
   void write(const std::string& name, std::string_view bytes, std::size_t max_bytes) const;
 
-  /// With `file`, `bytes`, `last_used`, `read_only` and `kind` set; most recently used first.
+  /// The entries, most recently used first. Only `file`, `bytes`, `last_used`, `read_only` and
+  /// `kind` are set.
   [[nodiscard]] std::vector<CacheEntry> list() const;
 
   void clear() const;

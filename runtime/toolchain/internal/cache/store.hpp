@@ -1,4 +1,5 @@
-// What is behind a Cache: memory, the own folder and the roots, asked in that order.
+// The implementation of a Cache. It looks in memory, then in the writable folder, then in the
+// roots.
 #pragma once
 
 #include <atomic>
@@ -17,18 +18,19 @@ class Store {
  public:
   using Found = std::shared_ptr<const Entry>;
 
-  /// What to keep of some work; nothing if it must not be kept.
+  /// Does the work after a miss, and returns the entry to store, or nothing if it must not be
+  /// stored.
   using Make = std::function<std::optional<Entry>()>;
 
   explicit Store(CacheOptions options);
 
-  /// An entry whose dependencies still hold, or null.
+  /// The entry for `key` if its dependencies are up to date; otherwise null.
   Found find(const Key& key);
   void put(const Key& key, Entry entry);
 
-  /// The entry; or null, having called `make` while all others who want the same key wait.
-  /// `anew` calls it in any case.
-  Found find_or_make(const Key& key, const Make& make, bool anew = false);
+  /// Returns the entry on a hit. On a miss, or with `force`, calls `make` and returns null. Other
+  /// threads and processes that want the same key wait meanwhile.
+  Found find_or_make(const Key& key, const Make& make, bool force = false);
 
   /// Keeps a copy of a source for debuggers and returns its path, if there is a folder.
   std::optional<std::filesystem::path> save_source(const std::string& name, std::string_view text);
@@ -39,32 +41,33 @@ class Store {
   void clear();
 
  private:
-  class Turn;
+  class KeyLock;
 
-  struct Remembered {
+  struct MemoryEntry {
     std::string name;
     Found entry;
   };
 
-  Found recall(const std::string& name);
-  void remember(const std::string& name, Found entry);
-  void forget(const std::string& name);
+  Found find_in_memory(const std::string& name);
+  void add_to_memory(const std::string& name, Found entry);
+  void evict_from_memory(const std::string& name);
 
-  /// Whether `action` on the own folder worked. The first failure is logged.
+  /// Runs `action` on the writable folder, and returns whether it worked. The first failure is
+  /// logged.
   bool on_disk(const std::function<void(const Folder&)>& action);
 
   const CacheOptions options_;
-  std::vector<Folder> folders_;  ///< The own one first, if there is one.
+  std::vector<Folder> folders_;  ///< The writable folder, if any, and then the roots.
   std::atomic<std::size_t> hits_ = 0;
   std::atomic<std::size_t> misses_ = 0;
   std::atomic<bool> warned_ = false;
 
   support::Mutex mutex_;
-  std::list<Remembered> recent_;  ///< Most recently used first.
-  std::map<std::string, std::list<Remembered>::iterator> remembered_;
+  std::list<MemoryEntry> lru_;  ///< Most recently used first.
+  std::map<std::string, std::list<MemoryEntry>::iterator> in_memory_;
   std::size_t memory_bytes_ = 0;
-  std::set<std::string> being_made_;
-  std::condition_variable_any made_;
+  std::set<std::string> locked_keys_;
+  std::condition_variable_any key_unlocked_;
 };
 
 inline Store& store_of(const Cache& cache) { return *detail::Access::state(cache); }

@@ -8,7 +8,7 @@ namespace ptxrt::detail {
 /// Whether the compiler generates code for this architecture.
 bool supports(const CompilerInfo& compiler, Arch arch);
 
-/// Throws unless it does, naming the compiler's path and what it does support.
+/// Throws unless supports(compiler, arch), naming the compiler's path and the targets that it has.
 void require_support(const CompilerInfo& compiler, Arch arch);
 
 /// The target that lets a source use all that one GPU has: sm_90a for sm_90.

@@ -1,4 +1,4 @@
-// A compiler of the toolkit, and its way through the cache.
+// A compiler of the toolkit, and the caching of its results.
 #pragma once
 
 #include <functional>
@@ -14,47 +14,49 @@ inline Cache or_default(const std::optional<Cache>& chosen) {
   return chosen ? *chosen : default_cache();
 }
 
-/// What a compiler made, and the files that it depended on; none if it is not to be kept.
+/// A compiler's result and the files that it depended on. Without dependencies it is not cached.
 struct FreshCompilation {
   Compilation compilation;
   std::optional<cache::Dependencies> dependencies = cache::Dependencies{};
 };
 
-/// A compilation as bytes, and back as a hit of the cache.
+/// Serialises a compilation for the cache, and back. from_payload() marks the report as a cache
+/// hit.
 std::string to_payload(const Compilation& made);
 Compilation from_payload(std::string_view payload);
 
 class Tool {
  public:
-  /// `ask` opens or runs the file, which can take far longer than a whole hit in the cache. A new
-  /// `revision` sets aside the answers that caches have kept.
-  Tool(std::filesystem::path file, CompilerInfo (*ask)(), int revision = 0);
+  /// `query` gets the compiler's version and targets by opening or running `file`, which can take
+  /// far longer than a whole cache hit. A new `revision` invalidates the cached results of `query`.
+  Tool(std::filesystem::path file, CompilerInfo (*query)(), int revision = 0);
 
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] const cache::Digest& build() const { return build_; }
 
-  /// From the cache if it has met this build, and else by asking.
+  /// The compiler's version and targets, from the cache if it knows this build.
   const CompilerInfo& info(const Cache& cache);
 
-  /// The result under `key`, from the cache or else from `make`. `anew` skips the look-up.
-  Compilation through(const Cache& cache, const cache::Key& key,
-                      const std::function<FreshCompilation()>& make, bool anew = false);
+  /// The result for `key`, from the cache or else from `make`. `force` skips the look-up.
+  Compilation find_or_compile(const Cache& cache, const cache::Key& key,
+                              const std::function<FreshCompilation()>& make, bool force = false);
 
  private:
   std::filesystem::path file_;
   cache::Digest build_;
   cache::Key key_;
-  CompilerInfo (*ask_)();
+  CompilerInfo (*query_)();
   support::Mutex mutex_;
   std::optional<CompilerInfo> info_;
 };
 
-/// All that shapes a compile but for the headers' content. The compiler's place stands for the
-/// toolkit's include folders.
+/// The cache key of a compile: every input but the content of header files. The compiler's path
+/// stands for the toolkit's include folders.
 cache::Key compile_key(const Source& source, const CompileOptions& options,
                        const cache::Digest& build, const std::filesystem::path& compiler);
 
-/// Each throws an Error of kind no_compiler if its file is not found.
+/// The toolkit's compilers. Each function throws an Error of kind no_compiler if its file is
+/// missing.
 Tool& nvrtc_tool();
 Tool& nvjitlink_tool();
 Tool& ptxas_tool();

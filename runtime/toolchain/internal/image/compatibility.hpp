@@ -14,11 +14,11 @@ std::vector<FatbinEntry> code_in(const Image& image);
 /// Throws for kinds of image that must be linked first.
 void require_loadable(const Image& image);
 
-/// Whether loading it on `gpu` takes the JIT compiler, or its cache.
+/// Whether loading the image on `gpu` needs the JIT compiler or the driver's cache.
 bool needs_jit(const Image& image, Arch gpu);
 
-/// Each reason why the image will not load there, with what to do.
-std::vector<Diagnostic> obstacles(const Image& image, const ptx::Platform& platform);
+/// Each reason why the image will not load on `platform`, with what to do about it.
+std::vector<Diagnostic> load_errors(const Image& image, const ptx::Platform& platform);
 
 /// Throws an Error of kind unsupported: `what` needs a driver for CUDA `since` or later.
 [[noreturn]] void throw_driver_too_old(Version driver, std::string_view what, Version since);

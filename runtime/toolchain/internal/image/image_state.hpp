@@ -5,32 +5,32 @@
 
 namespace ptxrt::detail {
 
-/// Lives at one address, because the outline points into the content.
+/// What an Image holds. It must not move, because the outline points into the content.
 struct ImageState {
   ImageKind kind = ImageKind::ptx;
   std::string name;
   std::string content;
-  std::size_t code_bytes = 0;  ///< Without the signatures that may follow a cubin.
+  std::size_t code_bytes = 0;  ///< The size without signatures appended to a cubin.
   std::optional<Arch> target;
-  std::optional<Version> toolkit;  ///< That built a cubin.
+  std::optional<Version> toolkit;  ///< The CUDA version that built a cubin.
   std::optional<ptx::Outline> outline;
   std::vector<Signature> kernels;
-  std::vector<KernelResources> resources;  ///< What a cubin says of itself.
+  std::vector<KernelResources> resources;  ///< The resource usage that a cubin records.
   std::vector<GlobalVariable> variables;
   std::vector<std::string> undefined;
   std::vector<std::string> exported;  ///< The symbols that no other input of a link may define.
   std::map<std::string, std::string> lowered_names;
   bool relocatable = false;
-  std::vector<Image> made_from;  ///< The inputs of a link or an assembly, for the emulator.
+  std::vector<Image> made_from;  ///< The inputs that a cubin was linked or assembled from.
 
-  /// The symbol for a name that was given to the compiler; any other name as it is.
+  /// The symbol for one of CompileOptions::names. Any other name is returned as it is.
   [[nodiscard]] std::string_view lowered(std::string_view wanted) const;
 };
 
 Image make_image(std::string content, std::string name,
                  std::map<std::string, std::string> lowered_names = {});
 
-/// A copy of a cubin that knows its inputs.
+/// A copy of a cubin with `made_from` set.
 Image with_inputs(const Image& cubin, std::span<const Image> inputs);
 
 }  // namespace ptxrt::detail

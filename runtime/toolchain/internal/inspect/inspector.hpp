@@ -12,14 +12,13 @@ Inspection list_kernels(const Image& image, const std::vector<Signature>& kernel
 void add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
                  std::string from, std::size_t dynamic_shared_bytes);
 
-struct Examination {
+struct Analysis {
   Inspection inspection;
-  std::optional<Error> unjudged{};  ///< Why an image with no known fault was not assembled.
+  std::optional<Error> not_assembled{};  ///< Why an image with no known error was not assembled.
 };
 
-Examination examine(const Image& image, const InspectOptions& options,
-                    std::optional<Version> driver);
-Examination examine(const Source& source, CompileOptions compile_options, InspectOptions options,
-                    std::optional<Version> driver);
+Analysis analyse(const Image& image, const InspectOptions& options, std::optional<Version> driver);
+Analysis analyse(const Source& source, CompileOptions compile_options, InspectOptions options,
+                 std::optional<Version> driver);
 
 }  // namespace ptxrt::detail

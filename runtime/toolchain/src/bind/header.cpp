@@ -59,7 +59,7 @@ std::string unique(std::string name, std::set<std::string>& taken) {
   return name;
 }
 
-/// The element type that the host can name: a built-in one, or else void.
+/// The pointee type for a launcher's parameter: a built-in type, or void for any other.
 std::string element_type(std::string_view cxx_type) {
   if (!cxx_type.ends_with('*'))
     return cxx_type.ends_with("const&") || cxx_type.empty() ? "const void" : "void";

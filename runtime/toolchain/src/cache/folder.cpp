@@ -21,8 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono;
 
-/// An upper bound on the folder's size, which spares most writes a look at every file.
-constexpr const char* tally_name = "bytes";
+/// This file holds an upper bound on the folder's size, so that most writes need not list the
+/// folder.
+constexpr const char* size_file_name = "bytes";
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view action, int cause = errno) {
   throw InputError(
@@ -36,7 +37,7 @@ void make_private_folders(const fs::path& path) {
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) refuse(path, "make the folder");
 }
 
-/// The kind in a name that starts with a key, else empty.
+/// The kind in a file name that starts with a key; empty for any other name.
 std::string kind_in(const std::string& name) {
   constexpr std::size_t digits = 2 * sizeof(Digest);
   if (name.find_first_not_of("0123456789abcdef") != digits || name[digits] != '.') return {};
@@ -64,7 +65,7 @@ std::vector<CacheEntry> files_in(const fs::path& folder) {
   return files;
 }
 
-/// By the fine clock, so that uses in quick succession keep their order.
+/// Sets a file's time from the precise clock, so that uses in quick succession keep their order.
 void mark_as_used(const fs::path& file) {
   std::array<timespec, 2> times{};
   clock_gettime(CLOCK_REALTIME, times.data());
@@ -83,7 +84,7 @@ std::optional<std::string> Folder::peek(const std::string& name) const {
   const support::Descriptor file(open((path_ / name).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  const bool trusted = role_ == Role::root || status.st_uid == geteuid();
+  const bool trusted = role_ == Role::read_only || status.st_uid == geteuid();
   const auto size = static_cast<std::size_t>(status.st_size);
   if (!trusted || (status.st_mode & S_IWOTH) != 0 || size > 2 * Image::max_bytes) return {};
 
@@ -98,7 +99,7 @@ std::optional<std::string> Folder::peek(const std::string& name) const {
 
 std::optional<std::string> Folder::read(const std::string& name) const {
   auto bytes = peek(name);
-  if (bytes && role_ == Role::own) mark_as_used(path_ / name);
+  if (bytes && role_ == Role::writable) mark_as_used(path_ / name);
   return bytes;
 }
 
@@ -129,15 +130,16 @@ void Folder::write(const std::string& name, std::string_view bytes, std::size_t 
 }
 
 void Folder::make_room(std::size_t bytes, std::size_t max_bytes) const {
-  auto used = support::parse_number<std::size_t>(peek(tally_name).value_or(""));
+  auto used = support::parse_number<std::size_t>(peek(size_file_name).value_or(""));
   if (!used || *used > max_bytes - bytes) {
-    // With a tenth to spare, so that a full cache is not searched at every write.
+    // Eviction frees a tenth of the limit, so that a full cache is not listed at every write.
     const std::size_t spare = used ? max_bytes / 10 : 0;
     used = evict_down_to(max_bytes - std::max(bytes, spare));
   }
-  // Before the file, so that a process which dies in between leaves the tally too high.
-  support::write_file(path_ / tally_name, std::to_string(*used + bytes));
-  chmod((path_ / tally_name).c_str(), 0600);
+  // The size is written before the entry, so that a process which dies in between leaves it too
+  // high.
+  support::write_file(path_ / size_file_name, std::to_string(*used + bytes));
+  chmod((path_ / size_file_name).c_str(), 0600);
 }
 
 std::size_t Folder::evict_down_to(std::size_t bytes) const {
@@ -162,14 +164,14 @@ std::vector<CacheEntry> Folder::list() const {
   std::erase_if(files, [](const CacheEntry& file) {
     return file.kind.empty() || file.kind == compiler_kind || is_scratch(file);
   });
-  for (auto& file : files) file.read_only = role_ == Role::root;
+  for (auto& file : files) file.read_only = role_ == Role::read_only;
   return files;
 }
 
 void Folder::clear() const {
   const support::FileLock lock(path_ / "bytes.lock", seconds(10));
   for (const CacheEntry& file : files_in(path_)) {
-    if (file.kind.empty() && !is_scratch(file) && file.file.filename() != tally_name) continue;
+    if (file.kind.empty() && !is_scratch(file) && file.file.filename() != size_file_name) continue;
     std::error_code error;
     fs::remove_all(file.file, error);
     if (error) refuse(file.file, "remove", error.value());

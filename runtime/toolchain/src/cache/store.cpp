@@ -18,22 +18,22 @@ std::size_t size_in_memory(const Entry& entry) {
 
 }  // namespace
 
-/// The right to make one entry, among the threads of this process.
-class Store::Turn {
+/// Locks one key among the threads of this process, while its entry is being made.
+class Store::KeyLock {
  public:
-  Turn(Store& store, const std::string& name) : store_(store), name_(name) {
+  KeyLock(Store& store, const std::string& name) : store_(store), name_(name) {
     std::unique_lock lock(store_.mutex_);
-    store_.made_.wait(lock, [this] { return store_.being_made_.insert(name_).second; });
+    store_.key_unlocked_.wait(lock, [this] { return store_.locked_keys_.insert(name_).second; });
   }
-  Turn(const Turn&) = delete;
-  Turn(Turn&&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  Turn& operator=(Turn&&) = delete;
+  KeyLock(const KeyLock&) = delete;
+  KeyLock(KeyLock&&) = delete;
+  KeyLock& operator=(const KeyLock&) = delete;
+  KeyLock& operator=(KeyLock&&) = delete;
 
-  ~Turn() {
+  ~KeyLock() {
     const std::lock_guard lock(store_.mutex_);
-    store_.being_made_.erase(name_);
-    store_.made_.notify_all();
+    store_.locked_keys_.erase(name_);
+    store_.key_unlocked_.notify_all();
   }
 
  private:
@@ -43,9 +43,9 @@ class Store::Turn {
 };
 
 Store::Store(CacheOptions options) : options_(std::move(options)) {
-  if (!options_.folder.empty()) folders_.emplace_back(options_.folder, Folder::Role::own);
+  if (!options_.folder.empty()) folders_.emplace_back(options_.folder, Folder::Role::writable);
   for (const auto& root : options_.roots) {
-    const Folder& folder = folders_.emplace_back(root, Folder::Role::root);
+    const Folder& folder = folders_.emplace_back(root, Folder::Role::read_only);
     if (access((folder / ".").c_str(), X_OK) != 0 && errno == EACCES)
       support::log(LogLevel::warning, "the cache root {} is not readable by this user",
                    root.string());
@@ -54,15 +54,16 @@ Store::Store(CacheOptions options) : options_(std::move(options)) {
 
 Store::Found Store::find(const Key& key) {
   const std::string& name = key.file_name;
-  if (Found entry = recall(name); entry && entry->dependencies.still_hold()) return entry;
+  if (Found entry = find_in_memory(name); entry && entry->dependencies.is_up_to_date())
+    return entry;
   for (const Folder& folder : folders_) {
     const auto bytes = folder.read(name);
     if (!bytes) continue;
     auto decoded = decode(name, *bytes);
     if (!decoded) support::log(LogLevel::info, "{} is damaged", (folder / name).string());
-    if (!decoded || !decoded->dependencies.still_hold()) continue;
+    if (!decoded || !decoded->dependencies.is_up_to_date()) continue;
     auto entry = std::make_shared<const Entry>(std::move(*decoded));
-    remember(name, entry);
+    add_to_memory(name, entry);
     return entry;
   }
   return nullptr;
@@ -72,19 +73,19 @@ void Store::put(const Key& key, Entry entry) {
   on_disk([&](const Folder& folder) {
     folder.write(key.file_name, encode(key.file_name, entry), options_.max_bytes);
   });
-  remember(key.file_name, std::make_shared<const Entry>(std::move(entry)));
+  add_to_memory(key.file_name, std::make_shared<const Entry>(std::move(entry)));
 }
 
-Store::Found Store::find_or_make(const Key& key, const Make& make, bool anew) {
-  Found found = anew ? nullptr : find(key);
+Store::Found Store::find_or_make(const Key& key, const Make& make, bool force) {
+  Found found = force ? nullptr : find(key);
   if (!found) {
-    const Turn turn(*this, key.file_name);
+    const KeyLock key_lock(*this, key.file_name);
     std::optional<support::FileLock> lock;
     on_disk([&](const Folder& folder) {
       folder.prepare();
       lock.emplace(folder / (key.file_name + ".lock"), std::chrono::minutes(2));
     });
-    found = anew ? nullptr : find(key);
+    found = force ? nullptr : find(key);
     if (!found) {
       ++misses_;
       if (auto entry = make()) put(key, std::move(*entry));
@@ -139,30 +140,30 @@ std::vector<CacheEntry> Store::list() const {
 void Store::clear() {
   if (!options_.folder.empty()) folders_.front().clear();
   const std::lock_guard lock(mutex_);
-  while (!recent_.empty()) forget(recent_.back().name);
+  while (!lru_.empty()) evict_from_memory(lru_.back().name);
 }
 
-Store::Found Store::recall(const std::string& name) {
+Store::Found Store::find_in_memory(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  const auto found = remembered_.find(name);
-  if (found == remembered_.end()) return nullptr;
-  recent_.splice(recent_.begin(), recent_, found->second);
+  const auto found = in_memory_.find(name);
+  if (found == in_memory_.end()) return nullptr;
+  lru_.splice(lru_.begin(), lru_, found->second);
   return found->second->entry;
 }
 
-void Store::remember(const std::string& name, Found entry) {
+void Store::add_to_memory(const std::string& name, Found entry) {
   const std::lock_guard lock(mutex_);
-  forget(name);
+  evict_from_memory(name);
   memory_bytes_ += size_in_memory(*entry);
-  remembered_[name] = recent_.insert(recent_.begin(), {name, std::move(entry)});
-  while (memory_bytes_ > options_.max_memory_bytes) forget(recent_.back().name);
+  in_memory_[name] = lru_.insert(lru_.begin(), {name, std::move(entry)});
+  while (memory_bytes_ > options_.max_memory_bytes) evict_from_memory(lru_.back().name);
 }
 
-void Store::forget(const std::string& name) {
-  const auto node = remembered_.extract(name);
+void Store::evict_from_memory(const std::string& name) {
+  const auto node = in_memory_.extract(name);
   if (!node) return;
   memory_bytes_ -= size_in_memory(*node.mapped()->entry);
-  recent_.erase(node.mapped());
+  lru_.erase(node.mapped());
 }
 
 bool Store::on_disk(const std::function<void(const Folder&)>& action) {

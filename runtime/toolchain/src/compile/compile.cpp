@@ -76,7 +76,8 @@ detail::NvrtcJob job_for(const Source& source, const CompileOptions& options,
   return job;
 }
 
-/// Where NVRTC writes its time trace. It crashes if that fails, so the name leads to memory.
+/// The file for NVRTC's time trace. NVRTC crashes if writing it fails, so it is a link to a
+/// MemoryFile.
 class TraceFile {
  public:
   TraceFile() {
@@ -116,11 +117,11 @@ std::pair<detail::NvrtcResult, detail::HeadersRead> run_and_trace(detail::NvrtcJ
           whole ? detail::traced_headers(trace, job) : detail::scanned_headers(job)};
 }
 
-/// The same, with precompiled headers only where they cannot be stale.
+/// As run_and_trace(), but drops the precompiled-header flags unless the headers cannot be stale.
 std::pair<detail::NvrtcResult, detail::HeadersRead> run_with_safe_flags(
     detail::NvrtcJob job, const Source& source, Version version, std::vector<Diagnostic>& notes) {
   if (!detail::asks_for_pch(job.flags)) return run_and_trace(std::move(job), version);
-  // These stand in for a trace, which would not show the headers in a precompiled one.
+  // The scanned headers replace a trace, which would not list those inside a precompiled header.
   auto headers = detail::headers_safe_to_precompile(job, source);
   if (headers) {
     // A failure may be for want of room for the precompiled header, so it is tried again without.
@@ -133,19 +134,19 @@ std::pair<detail::NvrtcResult, detail::HeadersRead> run_with_safe_flags(
 }
 
 /// A copy of the source if it has lines that end in CR alone, with LF there instead.
-std::optional<Source> with_mended_line_ends(const Source& source) {
+std::optional<Source> with_lf_line_ends(const Source& source) {
   const auto has_cr = [](const auto& header) { return support::contains(header.second, "\r"); };
   if (!support::contains(source.text, "\r") && std::ranges::none_of(source.headers, has_cr))
     return std::nullopt;
-  Source mended = source;
-  mended.text = detail::with_cr_as_line_end(std::move(mended.text));
-  for (auto& [name, text] : mended.headers) text = detail::with_cr_as_line_end(std::move(text));
-  if (mended.text == source.text && mended.headers == source.headers) return std::nullopt;
-  return mended;
+  Source normalised = source;
+  normalised.text = detail::with_cr_as_line_end(std::move(normalised.text));
+  for (auto& [name, text] : normalised.headers) text = detail::with_cr_as_line_end(std::move(text));
+  if (normalised.text == source.text && normalised.headers == source.headers) return std::nullopt;
+  return normalised;
 }
 
-detail::FreshCompilation compile_anew(const Source& source, const CompileOptions& options,
-                                      const CompilerInfo& compiler) {
+detail::FreshCompilation compile_uncached(const Source& source, const CompileOptions& options,
+                                          const CompilerInfo& compiler) {
   const cache::Checkpoint checkpoint;
   const support::Stopwatch stopwatch;
   const detail::NvrtcJob job = job_for(source, options, compiler);
@@ -171,10 +172,10 @@ detail::FreshCompilation compile_anew(const Source& source, const CompileOptions
 
   if (!result.ptx.empty()) {
     if (!result.failure.empty() && !options.line_info && !options.debug_info) {
-      // Only the assembler objects. Line information will show which CUDA line it means.
+      // Only the assembler failed. Compiling with line information maps its errors to CUDA lines.
       CompileOptions located = options;
       located.line_info = true;
-      return {compile_anew(source, located, compiler).compilation, std::nullopt};
+      return {compile_uncached(source, located, compiler).compilation, std::nullopt};
     }
     const Image ptx = Image::from_string(std::move(result.ptx), ptx_name);
     detail::annotate(report.diagnostics, ptx);
@@ -188,7 +189,7 @@ detail::FreshCompilation compile_anew(const Source& source, const CompileOptions
 
   // Line numbers in later messages count lines of PTX, so the name must not be the source's.
   const auto name = format("{}.{}", source.name, to_string(options.output));
-  const auto paths = detail::paths_that_matter(job, read);
+  const auto paths = detail::dependency_paths(job, read);
   Image image = detail::make_image(std::move(result.code), name, std::move(result.lowered_names));
   if (image.kernels().empty() && !report.relocatable &&
       support::contains(source.text, "__global__")) {
@@ -234,7 +235,7 @@ void CompileOptions::define(std::string_view assignment) {
 }
 
 Compilation compile(const Source& source, const CompileOptions& options) {
-  if (const auto mended = with_mended_line_ends(source)) return compile(*mended, options);
+  if (const auto normalised = with_lf_line_ends(source)) return compile(*normalised, options);
   validate(source, options);
   const Cache cache = detail::or_default(options.cache);
   detail::Tool& tool = detail::nvrtc_tool();
@@ -245,8 +246,8 @@ Compilation compile(const Source& source, const CompileOptions& options) {
   detail::require_support(compiler, *settled.arch);
 
   Compilation compiled =
-      tool.through(cache, detail::compile_key(source, settled, tool.build(), tool.file()),
-                   [&] { return compile_anew(source, settled, compiler); });
+      tool.find_or_compile(cache, detail::compile_key(source, settled, tool.build(), tool.file()),
+                           [&] { return compile_uncached(source, settled, compiler); });
   for (auto& header : compiled.report.headers) {
     if (header.is_relative()) header = std::filesystem::absolute(header);
   }

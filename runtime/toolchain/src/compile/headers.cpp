@@ -18,7 +18,7 @@ constexpr auto cxx_headers = std::to_array<std::string_view>(
     {"array", "bit", "cassert", "cfloat", "climits", "cmath", "complex", "concepts", "cstddef",
      "cstdint", "functional", "initializer_list", "limits", "tuple", "type_traits", "utility"});
 
-/// NVRTC itself declares printf, memcpy, malloc and the maths functions.
+/// Stand-ins for C headers. NVRTC itself declares printf, memcpy, malloc and the maths functions.
 constexpr auto c_headers = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"assert.h", "#include <cuda/std/cassert>"},
     {"float.h", "#include <cuda/std/cfloat>"},

@@ -51,7 +51,7 @@ bool ends_in_directive_mark(std::string_view before) {
          before == "\xEF\xBB\xBF";
 }
 
-Mention mention_at(std::string_view text) {
+IncludeDirective directive_at(std::string_view text) {
   text = without_leading_comments(text);
   if (!text.starts_with('"') && !text.starts_with('<')) return {};
   return {std::string(text.substr(1, text.find_first_of("\">\n", 1) - 1)), text.starts_with('"')};
@@ -83,34 +83,34 @@ void add_file_names(std::string_view text, std::vector<std::string>& names) {
 
 }  // namespace
 
-std::vector<Mention> mentions_in(std::string_view text) {
+std::vector<IncludeDirective> include_directives(std::string_view text) {
   const std::string joined = spliced(text);
   text = joined;
-  std::vector<Mention> mentions;
+  std::vector<IncludeDirective> directives;
   // Libraries wrap __has_include in macros such as LIB_HAS_INCLUDE.
   for (const std::string_view word : {"has_include", "HAS_INCLUDE"}) {
     for (auto at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
       std::string_view after = text.substr(at + word.size());
       consume(after, "_next");
       after = without_leading_comments(after);
-      if (consume(after, "(")) mentions.emplace_back(mention_at(after)).only_asked_for = true;
+      if (consume(after, "(")) directives.emplace_back(directive_at(after)).is_has_include = true;
     }
   }
   constexpr std::string_view word = "include";
   for (auto at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
     if (!ends_in_directive_mark(text.substr(0, at))) continue;
     std::string_view after = text.substr(at + word.size());
-    const bool next = consume(after, "_next");
-    mentions.emplace_back(mention_at(after)).next = next;
+    const bool is_include_next = consume(after, "_next");
+    directives.emplace_back(directive_at(after)).is_include_next = is_include_next;
   }
-  return mentions;
+  return directives;
 }
 
-std::vector<Mention> pre_includes(const std::vector<std::string>& flags) {
-  std::vector<Mention> mentions;
+std::vector<IncludeDirective> pre_includes(const std::vector<std::string>& flags) {
+  std::vector<IncludeDirective> directives;
   for (const auto name : option_values(flags, "-include", "--pre-include"))
-    mentions.push_back({.name = std::string(name), .quoted = true});
-  return mentions;
+    directives.push_back({.name = std::string(name), .quoted = true});
+  return directives;
 }
 
 std::vector<std::filesystem::path> search_path(const std::vector<std::string>& flags) {

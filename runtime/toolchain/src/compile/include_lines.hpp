@@ -9,18 +9,19 @@
 namespace ptxrt::detail {
 
 /// A header's name in `#include`, `#include_next`, `__has_include` or `--pre-include`.
-struct Mention {
-  std::string name{};  ///< Empty if a macro gives it.
+struct IncludeDirective {
+  std::string name{};  ///< Empty if a macro gives the name.
   bool quoted = false;
-  bool only_asked_for = false;  ///< By `__has_include`.
-  bool next = false;            ///< By `#include_next`.
+  bool is_has_include = false;   ///< True for `__has_include`, which reads nothing.
+  bool is_include_next = false;  ///< True for `#include_next`.
 };
 
-/// Includes those in lines that the preprocessor skips.
-std::vector<Mention> mentions_in(std::string_view text);
+/// Every header name in `text`, even in lines that the preprocessor would skip.
+std::vector<IncludeDirective> include_directives(std::string_view text);
 
-/// Of the --pre-include options. They are looked for as quoted names are, from the working folder.
-std::vector<Mention> pre_includes(const std::vector<std::string>& flags);
+/// The headers of the --pre-include options. They are searched for as quoted names are, starting
+/// from the working folder.
+std::vector<IncludeDirective> pre_includes(const std::vector<std::string>& flags);
 
 /// The folders of the -I options.
 std::vector<std::filesystem::path> search_path(const std::vector<std::string>& flags);

@@ -8,7 +8,7 @@
 
 namespace ptxrt::detail {
 
-/// Paths are as the compiler spelt them.
+/// The headers that a compile read, with paths as the compiler spelt them.
 struct HeadersRead {
   std::set<std::filesystem::path> files{};
   std::set<std::string> in_memory{};
@@ -18,9 +18,9 @@ struct HeadersRead {
 /// Whether the job has an #include that is not answered from memory.
 bool may_read_files(const NvrtcJob& job);
 
-/// From the output of NVRTC's --fdevice-time-trace. That leaves out a header which took no
-/// measurable time, such as an empty one, so the user's #include lines count as well; and the list
-/// is incomplete if the trace has no header for each one that is named by a macro.
+/// The headers in the output of NVRTC's --fdevice-time-trace. The trace omits a header that took no
+/// measurable time, so the user's #include lines are scanned too. The list is incomplete unless the
+/// trace has an extra header for each #include that is named by a macro.
 HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job);
 
 /// Without a trace: every header that an #include line or a --pre-include option names, whether or
@@ -31,9 +31,9 @@ HeadersRead scanned_headers(const NvrtcJob& job);
 bool is_in_toolkit(const std::filesystem::path& file, const NvrtcJob& job);
 
 /// Every path at which a change could change the result: the files that were read, and each other
-/// place where one of their names is looked for. Nothing if no such list can vouch for the result,
-/// as when the source tells the time.
-std::optional<std::set<std::filesystem::path>> paths_that_matter(const NvrtcJob& job,
-                                                                 const HeadersRead& read);
+/// place where one of their names is searched for. Nothing if the result cannot be cached, as when
+/// the source uses __TIME__.
+std::optional<std::set<std::filesystem::path>> dependency_paths(const NvrtcJob& job,
+                                                                const HeadersRead& read);
 
 }  // namespace ptxrt::detail

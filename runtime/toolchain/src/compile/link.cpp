@@ -21,7 +21,7 @@ namespace {
 
 using support::format;
 
-/// The ptxas options that do what the driver does with these.
+/// The ptxas options that are equivalent to the driver's JIT options.
 std::vector<std::string> assembler_flags(const LoadOptions& jit) {
   std::vector<std::string> flags{"-v"};
   std::optional<std::size_t> registers = jit.max_registers;
@@ -98,7 +98,8 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
   return {std::move(image), std::move(report)};
 }
 
-/// As lines of a log. nvJitLink prints these on stderr, and then reports success.
+/// Error lines for symbols that two inputs define. nvJitLink only prints those on stderr, and then
+/// reports success.
 std::string multiple_definitions(std::span<const Image> inputs) {
   std::string log;
   std::map<std::string, const Image*> homes;
@@ -113,7 +114,8 @@ std::string multiple_definitions(std::span<const Image> inputs) {
   return log;
 }
 
-/// Likewise; older versions fail for these, but leave them out of the log.
+/// Error lines for symbols that no input defines. Older versions of nvJitLink fail for those, but
+/// leave them out of the log.
 std::string undefined_references(std::span<const Image> inputs) {
   std::set<std::string> defined;
   for (const Image& input : inputs) {
@@ -139,7 +141,7 @@ Compilation completed(Compilation made, std::span<const Image> inputs, const Loa
   return made;
 }
 
-/// All of the inputs that shows in a result.
+/// A digest of each input, for the cache key: its name, its lowered names and its content.
 std::vector<cache::Digest> digests_of(std::span<const Image> inputs) {
   std::vector<cache::Digest> digests;
   for (const Image& input : inputs) {
@@ -183,7 +185,8 @@ Compilation assemble(const Image& ptx, const AssembleOptions& options) {
                    ptx.name() + ".cubin", "assemble")};
   };
   const cache::Key key("assemble", tool.build(), digests_of(inputs), flags);
-  return completed(tool.through(cache, key, make, options.jit.force_compile), inputs, options.jit);
+  return completed(tool.find_or_compile(cache, key, make, options.jit.force_compile), inputs,
+                   options.jit);
 }
 
 Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted) {
@@ -227,7 +230,8 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
                    options.name, "link")};
   };
   const cache::Key key("link", tool.build(), digests_of(inputs), flags, options.name);
-  return completed(tool.through(cache, key, make, options.jit.force_compile), inputs, options.jit);
+  return completed(tool.find_or_compile(cache, key, make, options.jit.force_compile), inputs,
+                   options.jit);
 }
 
 }  // namespace ptxrt

@@ -21,7 +21,7 @@ class NvJitLink {
   std::filesystem::path path_ = detail::nvjitlink_tool().file();
   support::SharedLibrary library_ = detail::open_toolkit_library(path_);
 
-  /// Early versions of 12 export only names with a version in them.
+  /// Looks up an entry point. Early CUDA 12 releases export only names with a version in them.
   template <class Function>
   Function* require(const char* name) const {
     for (const auto& symbol : {format("nvJitLink{}", name), format("__nvJitLink{}_12_0", name)}) {
@@ -104,7 +104,8 @@ class LogTail {
 }  // namespace
 
 detail::Tool& detail::nvjitlink_tool() {
-  // A cache may hold a description of revision 0, which took 12.1 and 12.2 for 12.0.
+  // The revision is 1, since a cache may hold an entry of revision 0, which took 12.1 and 12.2 for
+  // 12.0.
   return support::singleton([] {
     return Tool(
         find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 1);
@@ -116,13 +117,13 @@ const CompilerInfo& nvjitlink_info() { return detail::nvjitlink_tool().info(defa
 detail::ToolRun detail::run_nvjitlink(std::span<const Image> inputs,
                                       std::vector<std::string> flags) {
   const NvJitLink& api = nvjitlink();
-  // Its own cache would start the driver, and a hit in it has no log.
+  // nvJitLink's own cache would start the driver, and a hit in it has no log.
   if (api.info.version >= Version{12, 9}) flags.emplace_back("-no-cache");
   std::vector<const char*> options;
   options.reserve(flags.size());
   for (const auto& flag : flags) options.push_back(flag.c_str());
 
-  [[maybe_unused]] const ForeignLeaks its_own{};
+  [[maybe_unused]] const IgnoreLeaks ignore_leaks{};
   void* handle = nullptr;
   int status = api.create(&handle, static_cast<unsigned>(options.size()), options.data());
   const std::unique_ptr<void, LinkerDestroyer> linker(handle);

@@ -59,7 +59,7 @@ class Nvrtc {
     std::ranges::sort(numbers);
     info.architectures.assign(numbers.begin(), numbers.end());
 
-    // NVRTC opens this by its bare name, which finds it only if it is loaded already.
+    // NVRTC opens its builtins library by bare name, which works only if it is loaded already.
     const support::SharedLibrary builtins(path_.parent_path() /
                                           ("libnvrtc-builtins.so." + to_string(info.version)));
     support::log(LogLevel::debug, "opened NVRTC {} at {}{}", to_string(info.version),
@@ -121,20 +121,20 @@ detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
   for (const auto& flag : job.flags) flags.push_back(flag.c_str());
   // NVRTC's own cache would start the driver, and a hit in it has no log.
   if (api.info.version >= Version{12, 9}) flags.push_back("-no-cache");
-  [[maybe_unused]] const ForeignLeaks its_own{};
+  [[maybe_unused]] const IgnoreLeaks ignore_leaks{};
   const nvrtcResult status =
       api.compile(program.get(), static_cast<int>(flags.size()), flags.data());
 
   NvrtcResult result{.log = api.fetch(program.get(), api.log_size, api.log)};
   result.log.resize(std::min(result.log.size(), result.log.find('\0')));
-  // These two say nothing about the source.
+  // Running out of memory and a broken installation are not errors in the source.
   if (status == NVRTC_ERROR_OUT_OF_MEMORY)
     throw Error(ErrorKind::out_of_memory, "NVRTC ran out of host memory compiling " + job.name);
   if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
     throw Error(ErrorKind::no_compiler, "NVRTC is not installed whole: " + result.log);
   if (status != NVRTC_SUCCESS) {
     result.failure = api.error_name(status);
-    // If only the assembler failed, its messages are about this.
+    // If only the assembler failed there is PTX, which its messages refer to.
     std::size_t size = 0;
     if (api.ptx_size(program.get(), &size) == NVRTC_SUCCESS && size > 1) {
       result.ptx = api.fetch(program.get(), api.ptx_size, api.ptx);

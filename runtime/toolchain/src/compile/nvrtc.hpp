@@ -16,14 +16,14 @@ struct NvrtcJob {
   std::vector<std::string> flags;
   std::vector<std::string> names;
   ImageKind output;
-  std::vector<std::filesystem::path> toolkit_dirs{};  ///< Searched last; they are among the flags.
+  std::vector<std::filesystem::path> toolkit_dirs{};  ///< Searched last. Also in `flags`.
 };
 
 struct NvrtcResult {
   std::string failure{};  ///< NVRTC's name for what went wrong; empty if nothing did.
   std::string log{};
-  std::string code{};  ///< In the form that was asked for.
-  std::string ptx{};   ///< What a cubin was assembled from.
+  std::string code{};  ///< The PTX, cubin or LTO-IR that the job asked for.
+  std::string ptx{};   ///< For a cubin, the PTX that it was assembled from.
   std::map<std::string, std::string> lowered_names{};
 };
 

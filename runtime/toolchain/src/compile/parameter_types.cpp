@@ -41,8 +41,8 @@ std::string using_directives(std::string_view text) {
 /// Has the compiler mangle the types of kernels whose own names are not mangled, by instantiating a
 /// template with them. Returns "(int, float*)" for each, or "" where that would be too long. Throws
 /// a CompileError if one of the names is not visible at the end of the source.
-std::vector<std::string> ask_for_types(const std::vector<Signature*>& kernels, Source source,
-                                       CompileOptions options) {
+std::vector<std::string> probe_types(const std::vector<Signature*>& kernels, Source source,
+                                     CompileOptions options) {
   source.text += "\ntemplate <class> __global__ void ptxrt_probe() {}\n";
   options.output = ImageKind::ptx;
   options.extern_c_types = false;
@@ -73,12 +73,13 @@ void apply_types(Signature& kernel, std::string_view list) {
   }
 }
 
-/// A kernel that the compiler cannot be asked about keeps the types that its PTX tells.
+/// Adds the C++ types of `kernels`. A kernel that the probe cannot name keeps the types from its
+/// PTX.
 void add_types(std::vector<Signature*> kernels, const Source& source,
                const CompileOptions& options) {
   while (!kernels.empty()) {
     try {
-      const auto lists = ask_for_types(kernels, source, options);
+      const auto lists = probe_types(kernels, source, options);
       for (std::size_t i = 0; i < kernels.size(); ++i) apply_types(*kernels[i], lists[i]);
       return;
     } catch (const CompileError& error) {

@@ -33,7 +33,7 @@ bool asks_for_pch(const std::vector<std::string>& flags) {
 
 std::optional<HeadersRead> headers_safe_to_precompile(const NvrtcJob& job, const Source& source) {
   const auto& first_use = support::singleton([] { return cache::Checkpoint(); });
-  // A named file may hold anything, and the answer of __has_include would be kept too.
+  // A named PCH file may hold anything, and a precompiled header would also freeze __has_include.
   if (std::ranges::any_of(job.flags, names_pch_file) ||
       support::contains(job.text, "__has_include")) {
     return std::nullopt;

@@ -14,7 +14,7 @@ bool asks_for_pch(const std::vector<std::string>& flags);
 /// changed since this process first used the option. Nothing for any other job.
 std::optional<HeadersRead> headers_safe_to_precompile(const NvrtcJob& job, const Source& source);
 
-/// Removes those options from the job, and returns a note that says so.
+/// Removes the precompiled-header flags from the job, and returns a note that says so.
 Diagnostic remove_pch_flags(NvrtcJob& job);
 
 }  // namespace ptxrt::detail

@@ -42,7 +42,7 @@ detail::ToolRun detail::run_ptxas(const Image& ptx, std::vector<std::string> fla
 
   ToolRun run{.log = with_input_renamed(log, input.path(), ptx.name()), .cubin = output.read()};
   run.succeeded = !run.cubin.empty();
-  // Only a complaint about the PTX is a verdict on it.
+  // Only an error message about the PTX means that the PTX is at fault.
   if (!run.succeeded && support::contains(log, "Memory allocation failure"))
     throw Error(ErrorKind::out_of_memory, "ptxas ran out of host memory assembling " + ptx.name());
   if (!run.succeeded && !has_errors(parse_compiler_log(run.log, ptx.name()).diagnostics)) {

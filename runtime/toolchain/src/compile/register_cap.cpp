@@ -13,7 +13,7 @@ namespace {
 
 struct RegisterCap {
   std::size_t registers;
-  std::string option;  ///< As it is given to LoadOptions::set().
+  std::string option;  ///< The option that sets the cap, as text for LoadOptions::set().
 };
 
 std::optional<RegisterCap> lowest_cap(const LoadOptions& options) {

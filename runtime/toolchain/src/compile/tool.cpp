@@ -33,24 +33,24 @@ Compilation from_payload(std::string_view payload) {
           std::move(report)};
 }
 
-Tool::Tool(std::filesystem::path file, CompilerInfo (*ask)(), int revision)
+Tool::Tool(std::filesystem::path file, CompilerInfo (*query)(), int revision)
     : file_(std::move(file)),
       build_(build_of(file_)),
       key_(revision == 0 ? cache::Key(cache::compiler_kind, build_)
                          : cache::Key(cache::compiler_kind, build_, revision)),
-      ask_(ask) {}
+      query_(query) {}
 
 const CompilerInfo& Tool::info(const Cache& cache) {
   const std::lock_guard lock(mutex_);
   if (info_) return *info_;
   const auto entry = cache::store_of(cache).find(key_);
-  CompilerInfo found = entry ? CompilerInfo{.name = entry->name, .path = file_} : ask_();
+  CompilerInfo found = entry ? CompilerInfo{.name = entry->name, .path = file_} : query_();
   if (entry) cache::Reader{entry->payload}(found.version, found.architectures);
   return info_.emplace(std::move(found));
 }
 
-Compilation Tool::through(const Cache& cache, const cache::Key& key,
-                          const std::function<FreshCompilation()>& make, bool anew) {
+Compilation Tool::find_or_compile(const Cache& cache, const cache::Key& key,
+                                  const std::function<FreshCompilation()>& make, bool force) {
   cache::Store& store = cache::store_of(cache);
   std::optional<Compilation> result;
   const auto entry_for_new_work = [&]() -> std::optional<cache::Entry> {
@@ -61,7 +61,7 @@ Compilation Tool::through(const Cache& cache, const cache::Key& key,
     return cache::Entry{report.name, report.arch, report.compile_ms, std::move(*dependencies),
                         to_payload(*result)};
   };
-  if (const auto entry = store.find_or_make(key, entry_for_new_work, anew)) {
+  if (const auto entry = store.find_or_make(key, entry_for_new_work, force)) {
     result = from_payload(entry->payload);
   }
   if (!store.find(key_)) {

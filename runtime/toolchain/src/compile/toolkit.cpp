@@ -43,7 +43,7 @@ std::optional<fs::path> find_under(const fs::path& root, std::string_view name) 
   return std::nullopt;
 }
 
-std::optional<fs::path> ask_loader(std::string_view name) {
+std::optional<fs::path> find_on_loader_path(std::string_view name) {
   for (const int major : majors) {
     void* handle = dlopen(format("lib{}.so.{}", name, major).c_str(), RTLD_LAZY);
     const link_map* entry = nullptr;
@@ -67,7 +67,7 @@ fs::path find_toolkit_library(std::string_view name) {
   for (const auto& root : roots) {
     if (auto file = find_under(root, name)) return *file;
   }
-  if (auto file = ask_loader(name)) return *file;
+  if (auto file = find_on_loader_path(name)) return *file;
   throw Error(
       ErrorKind::no_compiler,
       format("lib{}.so (CUDA 12 or 13) is not under {} or on the loader's path\n  install "

@@ -17,16 +17,16 @@ namespace ptxrt::detail {
 
 /// NVRTC and nvJitLink lose some memory as they work. LeakSanitizer overlooks it while this lives.
 #ifdef __SANITIZE_ADDRESS__
-using ForeignLeaks = __lsan::ScopedDisabler;
+using IgnoreLeaks = __lsan::ScopedDisabler;
 #else
-struct ForeignLeaks {};
+struct IgnoreLeaks {};
 #endif
 
 /// The file of a toolkit library such as "nvrtc", found without opening it where that is possible.
 /// Throws an Error of kind no_compiler that says where it looked.
 std::filesystem::path find_toolkit_library(std::string_view name);
 
-/// The same for a program such as "ptxas".
+/// As find_toolkit_library(), for a program such as "ptxas".
 std::filesystem::path find_toolkit_program(std::string_view name);
 
 /// What a toolkit generates code for, oldest first, for tools that cannot be asked.

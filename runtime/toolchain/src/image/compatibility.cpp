@@ -36,7 +36,7 @@ bool needs_jit(const Image& image, Arch gpu) {
   return std::ranges::none_of(code_in(image), [&](auto code) { return runs_as_it_is(code, gpu); });
 }
 
-std::vector<Diagnostic> obstacles(const Image& image, const ptx::Platform& platform) {
+std::vector<Diagnostic> load_errors(const Image& image, const ptx::Platform& platform) {
   if (const ptx::Outline* outline = image.outline()) {
     return ptx::obstacles(*outline, image.name(), platform);
   }

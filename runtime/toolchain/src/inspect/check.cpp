@@ -39,27 +39,28 @@ void apply_budget(const KernelInspection& kernel, const CheckOptions& options,
   }
 }
 
-CheckResult judge(detail::Examination examination, const CheckOptions& options) {
-  Inspection& inspection = examination.inspection;
+CheckResult verdict_of(detail::Analysis analysis, const CheckOptions& options) {
+  Inspection& inspection = analysis.inspection;
   const bool assembled = !inspection.figures_from.empty();
   if (assembled) {
     for (const auto& kernel : inspection.kernels) apply_budget(kernel, options, inspection);
   }
   const bool ok = !has_errors(inspection.diagnostics);
 
-  // A fatbin with machine code for the GPU needs no assembling, but tells no figures either.
+  // A fatbin with machine code for the GPU needs no assembling, but has no figures to hold to a
+  // budget.
   const bool runs_as_it_is = inspection.arch &&
                              !detail::needs_jit(inspection.image, *inspection.arch) &&
                              !options.max_registers && !options.no_spills;
-  if (ok && examination.unjudged && !runs_as_it_is) {
-    throw Error(examination.unjudged->kind(),
+  if (ok && analysis.not_assembled && !runs_as_it_is) {
+    throw Error(analysis.not_assembled->kind(),
                 format("cannot tell whether {} will load: {}", inspection.image.name(),
-                       examination.unjudged->summary()));
+                       analysis.not_assembled->summary()));
   }
   return {ok, std::move(inspection)};
 }
 
-/// A yes for a file that was emptied by mistake would pass for a yes for its kernels.
+/// Throws for a source with no code, so that a file which was emptied by mistake does not pass.
 void require_code(const Source& source) {
   const std::string text = detail::with_cr_as_line_end(source.text);
   for (std::string_view rest = support::trim(text); !rest.empty(); rest = support::trim(rest)) {
@@ -78,12 +79,13 @@ void require_code(const Source& source) {
 CheckResult check(const Image& image, const CheckOptions& options) {
   InspectOptions wanted{.arch = options.arch, .jit = options.jit, .cache = options.cache};
   try {
-    return judge(detail::examine(image, wanted, options.driver), options);
+    return verdict_of(detail::analyse(image, wanted, options.driver), options);
   } catch (const Error& error) {
-    // Without any assembler, the rules alone may still say no.
+    // Without an assembler, the compatibility rules alone may still show that the image cannot
+    // load.
     if (error.kind() != ErrorKind::no_compiler) throw;
     wanted.signatures_only = true;
-    Inspection inspection = detail::examine(image, wanted, options.driver).inspection;
+    Inspection inspection = detail::analyse(image, wanted, options.driver).inspection;
     if (!has_errors(inspection.diagnostics)) throw;
     return {false, std::move(inspection)};
   }
@@ -92,15 +94,15 @@ CheckResult check(const Image& image, const CheckOptions& options) {
 CheckResult check(const Source& source, const CompileOptions& compile_options,
                   const CheckOptions& options) {
   require_code(source);
-  detail::Examination examination = detail::examine(
+  detail::Analysis analysis = detail::analyse(
       source, compile_options, {.arch = options.arch, .jit = options.jit, .cache = options.cache},
       options.driver);
   // With __global__ in the text, compile() has given this warning.
-  if (examination.inspection.kernels.empty() && !support::contains(source.text, "__global__")) {
-    examination.inspection.diagnostics.push_back(
+  if (analysis.inspection.kernels.empty() && !support::contains(source.text, "__global__")) {
+    analysis.inspection.diagnostics.push_back(
         {.severity = Severity::warning, .file = source.name, .message = "no kernel was compiled"});
   }
-  return judge(std::move(examination), options);
+  return verdict_of(std::move(analysis), options);
 }
 
 }  // namespace ptxrt

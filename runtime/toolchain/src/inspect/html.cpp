@@ -15,7 +15,7 @@ namespace {
 
 using support::format;
 
-constexpr std::size_t most_lines = 50000;
+constexpr std::size_t max_lines = 50000;
 
 constexpr std::string_view style = R"(
 :root { color-scheme: light dark; --line: #8884; --dim: #777; --error: #d33; --warning: #b70; --note: #38c; }
@@ -165,7 +165,7 @@ std::string listing(const std::string& file, std::string_view text,
   for (; !text.empty(); ++number) {
     const auto line = support::take_until(text, '\n');
     const auto [first, last] = by_line.equal_range(number);
-    if (number > most_lines && first == last) continue;
+    if (number > max_lines && first == last) continue;
     html += format("<div{}><i>{}</i>{}</div>\n", first == last ? "" : " class=\"marked\"", number,
                    escaped(line));
     for (auto entry = first; entry != last; ++entry) {
@@ -176,8 +176,8 @@ std::string listing(const std::string& file, std::string_view text,
     }
   }
   html += "</div>\n";
-  if (number - 1 > most_lines)
-    html += format("<p>Past line {}, only lines with a diagnostic are shown.\n", most_lines);
+  if (number - 1 > max_lines)
+    html += format("<p>Past line {}, only lines with a diagnostic are shown.\n", max_lines);
   return html;
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 using detail::Access;
 using detail::add_figures;
-using detail::Examination;
+using detail::Analysis;
 
 constexpr std::size_t warp_size = 32;
 
@@ -41,9 +41,9 @@ void append(std::vector<Diagnostic>& to, const std::vector<Diagnostic>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-void assemble_into(Examination& examination, const InspectOptions& options) {
-  Inspection& inspection = examination.inspection;
-  assembler_info();  // Having none at all is not a fact about the image.
+void assemble_into(Analysis& analysis, const InspectOptions& options) {
+  Inspection& inspection = analysis.inspection;
+  assembler_info();  // Throws if the toolkit has no assembler at all.
   try {
     const CompileReport report =
         assemble(inspection.image, {options.arch, options.jit, options.cache}).report;
@@ -57,12 +57,12 @@ void assemble_into(Examination& examination, const InspectOptions& options) {
       inspection.diagnostics.push_back({.message = error.summary()});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::no_compiler) throw;
-    examination.unjudged = error;
+    analysis.not_assembled = error;
   }
 }
 
-/// Why that GPU or that driver would refuse the JIT options, if it would.
-std::optional<Diagnostic> objection_to(const InspectOptions& options,
+/// Why the GPU or the driver would refuse the JIT options; nothing if both accept them.
+std::optional<Diagnostic> option_error(const InspectOptions& options,
                                        std::optional<Version> driver) {
   const Arch gpu = options.arch.value_or(options.jit.target.value_or(Arch{}));
   try {
@@ -73,15 +73,15 @@ std::optional<Diagnostic> objection_to(const InspectOptions& options,
   }
 }
 
-/// Says in the diagnostics what kept the image from being assembled.
-Inspection conclude(Examination examination) {
-  if (const auto& reason = examination.unjudged) {
-    examination.inspection.diagnostics.push_back(
+/// The inspection, with a warning if the image could not be assembled.
+Inspection conclude(Analysis analysis) {
+  if (const auto& reason = analysis.not_assembled) {
+    analysis.inspection.diagnostics.push_back(
         {.severity = Severity::warning,
-         .file = examination.inspection.image.name(),
+         .file = analysis.inspection.image.name(),
          .message = "there are no figures: " + support::replaced(reason->summary(), "\n  ", "; ")});
   }
-  return std::move(examination.inspection);
+  return std::move(analysis.inspection);
 }
 
 }  // namespace
@@ -112,20 +112,20 @@ void detail::add_figures(Inspection& inspection, const std::vector<KernelResourc
   }
 }
 
-Examination detail::examine(const Image& image, const InspectOptions& options,
-                            std::optional<Version> driver) {
+Analysis detail::analyse(const Image& image, const InspectOptions& options,
+                         std::optional<Version> driver) {
   require_loadable(image);
   validate(options.jit);
-  Examination examination{list_kernels(image, image.kernels())};
-  Inspection& inspection = examination.inspection;
+  Analysis analysis{list_kernels(image, image.kernels())};
+  Inspection& inspection = analysis.inspection;
   inspection.arch = options.arch ? options.arch : image.target();
   if (image.kind() == ImageKind::fatbin && !inspection.arch)
     inspection.arch = code_in(image).front().arch;
-  if (inspection.arch) inspection.diagnostics = obstacles(image, {*inspection.arch, driver});
+  if (inspection.arch) inspection.diagnostics = load_errors(image, {*inspection.arch, driver});
   annotate(inspection.diagnostics, image);
-  if (auto objection = objection_to(options, driver)) {
-    inspection.diagnostics.push_back(std::move(*objection));
-    return examination;
+  if (auto error = option_error(options, driver)) {
+    inspection.diagnostics.push_back(std::move(*error));
+    return analysis;
   }
 
   if (image.kind() == ImageKind::cubin) {
@@ -135,19 +135,19 @@ Examination detail::examine(const Image& image, const InspectOptions& options,
            register_cap_warnings(options.jit, Access::state(image)->resources, {&image, 1},
                                  image.name()));
   } else if (image.kind() == ImageKind::fatbin) {
-    examination.unjudged.emplace(ErrorKind::unsupported,
-                                 "a fatbin's kernels show only in a real load");
+    analysis.not_assembled.emplace(ErrorKind::unsupported,
+                                   "a fatbin's kernels show only in a real load");
   } else if (!options.signatures_only) {
-    // A driver that is too old does not stop the toolkit; what else is in the way would only be
-    // said twice.
-    if (!inspection.arch || obstacles(image, {*inspection.arch}).empty())
-      assemble_into(examination, options);
+    // A driver that is too old does not stop the toolkit. Any other load error would stop it, and
+    // would then be reported twice.
+    if (!inspection.arch || load_errors(image, {*inspection.arch}).empty())
+      assemble_into(analysis, options);
   }
-  return examination;
+  return analysis;
 }
 
-Examination detail::examine(const Source& source, CompileOptions compile_options,
-                            InspectOptions options, std::optional<Version> driver) {
+Analysis detail::analyse(const Source& source, CompileOptions compile_options,
+                         InspectOptions options, std::optional<Version> driver) {
   options.arch = options.arch.value_or(compile_options.arch.value_or(80));
   if (!compile_options.arch) compile_options.arch = specific_target(nvrtc_info(), *options.arch);
   if (!options.cache) options.cache = compile_options.cache;
@@ -155,8 +155,8 @@ Examination detail::examine(const Source& source, CompileOptions compile_options
   compile_options.output = ImageKind::ptx;
   compile_options.line_info = !compile_options.debug_info;
   const Compilation ptx = compile(source, compile_options);
-  Examination examination = examine(ptx.image, options, driver);
-  Inspection& inspection = examination.inspection;
+  Analysis analysis = analyse(ptx.image, options, driver);
+  Inspection& inspection = analysis.inspection;
   inspection.headers = ptx.report.headers;
   inspection.diagnostics.insert(inspection.diagnostics.begin(), ptx.report.diagnostics.begin(),
                                 ptx.report.diagnostics.end());
@@ -166,20 +166,20 @@ Examination detail::examine(const Source& source, CompileOptions compile_options
   if (options.jit == LoadOptions{} && std::ranges::any_of(inspection.kernels, estimated)) {
     compile_options.output = ImageKind::cubin;
     const CompileReport exact = compile(source, compile_options).report;
-    inspection.diagnostics = obstacles(ptx.image, {*options.arch, driver});
+    inspection.diagnostics = load_errors(ptx.image, {*options.arch, driver});
     append(inspection.diagnostics, exact.diagnostics);
     add_figures(inspection, exact.kernels, exact.compiler, options.dynamic_shared_bytes);
   }
-  return examination;
+  return analysis;
 }
 
 Inspection inspect(const Image& image, const InspectOptions& options) {
-  return conclude(detail::examine(image, options, std::nullopt));
+  return conclude(detail::analyse(image, options, std::nullopt));
 }
 
 Inspection inspect(const Source& source, const CompileOptions& compile_options,
                    const InspectOptions& options) {
-  return conclude(detail::examine(source, compile_options, options, std::nullopt));
+  return conclude(detail::analyse(source, compile_options, options, std::nullopt));
 }
 
 }  // namespace ptxrt

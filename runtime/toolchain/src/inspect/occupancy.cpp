@@ -58,7 +58,7 @@ std::optional<Occupancy> occupancy(const KernelResources& kernel, Arch arch,
   function.maxThreadsPerBlock = device.maxThreadsPerBlock;
   function.numRegs = static_cast<int>(*kernel.registers);
   function.sharedSizeBytes = fixed;
-  function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;  // as a launch does
+  function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;  // A launch opts in too.
   function.maxDynamicSharedSizeBytes = limits->shared_bytes_opt_in - fixed;
   function.numBlockBarriers =
       static_cast<int>(std::min<std::size_t>(kernel.barriers.value_or(1), 16));

@@ -192,8 +192,8 @@ TEST_F(CacheFiles, FormatOneIsPinnedByAGoldenFile) {
 
   const auto before = fs::current_path();
   fs::current_path(folder.write("golden.cuh", "x").parent_path());
-  const Compilation read = tool.through(Cache({.roots = {golden}}), key, make);
-  tool.through(Cache(own), key, make);
+  const Compilation read = tool.find_or_compile(Cache({.roots = {golden}}), key, make);
+  tool.find_or_compile(Cache(own), key, make);
   fs::current_path(before);
   EXPECT_EQ(read.report.cache, CacheUse::hit);
   EXPECT_EQ(read.image.content(), made.image.content());
