@@ -1,5 +1,5 @@
-// Machine code as data: cubins and fatbins. The driver takes them without a length, so these
-// readers also make sure that an image lies within its bytes.
+// Readers of cubins and fatbins. The driver takes an image without its length, so the readers also
+// check that the image's offsets and sizes stay inside its bytes.
 #pragma once
 
 #include <string>
@@ -13,55 +13,61 @@
 
 namespace ptxrt {
 
+/// The file format of device code.
 enum class ImageKind {
   ptx,
   cubin,
   fatbin,
-  lto_ir,   ///< For linking only.
+  lto_ir,   ///< Intermediate code for link-time optimisation; for linking only.
   object,   ///< A host object file with device code inside; for linking only.
-  library,  ///< An archive of those; for linking only.
+  library,  ///< A static library of host objects; for linking only.
 };
 
 /// The enumerator's name.
 std::string_view to_string(ImageKind kind);
 
-/// What the first bytes say. Anything that is not a known binary format counts as PTX.
+/// Detects an image's format from its magic number. Any unknown content counts as PTX.
 ImageKind identify(std::string_view bytes);
 
 /// A `__device__` or `__constant__` variable.
 struct GlobalVariable {
-  std::string name{};  ///< The symbol.
-  std::size_t size = 0;
-  bool constant = false;
+  std::string name{};     ///< The symbol, which may be mangled.
+  std::size_t size = 0;   ///< In bytes.
+  bool constant = false;  ///< True for `__constant__`, false for `__device__`.
 
   bool operator==(const GlobalVariable&) const = default;
 };
 
+/// What a cubin's ELF file declares.
 struct Cubin {
   Arch arch{};
-  std::optional<Version> toolkit{};  ///< The CUDA version that built it.
+  std::optional<Version> toolkit{};  ///< The CUDA version that built the cubin.
+
+  /// Whether the cubin is relocatable device code, which link() accepts.
   bool relocatable = false;
-  std::size_t size = 0;  ///< Of the cubin itself, without the signatures that may follow it.
+  std::size_t size = 0;  ///< The ELF file's bytes, without any appended signatures.
   std::vector<Signature> kernels{};
   std::vector<KernelResources> resources{};
   std::vector<GlobalVariable> variables{};
-  std::vector<std::string> undefined{};
-  std::vector<std::string> exported{};  ///< The symbols that no other input of a link may define.
+  std::vector<std::string> undefined{};  ///< The symbols that the cubin uses but does not define.
+  std::vector<std::string> exported{};   ///< The symbols that no other input of a link may define.
 };
 
-/// Throws an InputError that names `file` if the cubin is cut short or damaged.
+/// Parses a cubin. Throws an InputError that names `file` if the cubin is truncated or damaged.
 Cubin read_cubin(std::string_view bytes, const std::string& file);
 
-/// The cubin followed by its kernels' signatures, which machine code does not keep and read_cubin()
-/// finds again. The driver and NVIDIA's tools do not look past the cubin.
+/// Appends the kernels' signatures to a cubin, since machine code keeps only parameter sizes.
+/// read_cubin() reads the signatures back; the driver and NVIDIA's tools ignore them.
 std::string with_signatures(std::string cubin, const std::vector<Signature>& signatures);
 
+/// One image inside a fatbin.
 struct FatbinEntry {
   ImageKind kind = ImageKind::ptx;
   Arch arch{};
 };
 
-/// Throws as read_cubin() does.
+/// Lists a fatbin's images. Throws an InputError that names `file` if the fatbin is truncated or
+/// damaged.
 std::vector<FatbinEntry> read_fatbin(std::string_view bytes, const std::string& file);
 
 }  // namespace ptxrt

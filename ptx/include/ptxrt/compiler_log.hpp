@@ -10,25 +10,30 @@
 
 namespace ptxrt {
 
-/// What a kernel's machine code needs. A figure that nothing reported is absent, never zero.
+/// A kernel's resource usage, as `ptxas -v` prints it. A figure that no tool reported is nullopt,
+/// never zero.
 struct KernelResources {
-  std::string name{};                             ///< The symbol.
-  std::optional<std::size_t> registers{};         ///< Per thread.
-  std::optional<std::size_t> spill_bytes{};       ///< Stored to local memory for want of registers.
-  std::optional<std::size_t> spill_load_bytes{};  ///< Loaded back.
-  std::optional<std::size_t> stack_bytes{};       ///< Per thread.
-  std::optional<std::size_t> shared_bytes{};      ///< Static, per block.
+  std::string name{};                             ///< The kernel's symbol.
+  std::optional<std::size_t> registers{};         ///< Registers per thread.
+  std::optional<std::size_t> spill_bytes{};       ///< Bytes of spill stores to local memory.
+  std::optional<std::size_t> spill_load_bytes{};  ///< Bytes of spill loads.
+  std::optional<std::size_t> stack_bytes{};       ///< Stack frame per thread.
+  std::optional<std::size_t> shared_bytes{};      ///< Static shared memory per block.
   std::optional<std::size_t> constant_bytes{};
-  std::optional<std::size_t> barriers{};
-  bool estimate = false;  ///< From relocatable code, which can differ widely from a plain load's.
+  std::optional<std::size_t> barriers{};  ///< Named barriers per block.
+
+  /// True if the figures are those of relocatable code, and so may differ widely from those of the
+  /// driver's JIT.
+  bool estimate = false;
 
   bool operator==(const KernelResources&) const = default;
 };
 
-/// "10 registers, no spills, 1024 B shared"; empty if nothing is known.
+/// The usage as text, such as "10 registers, no spills, 1024 B shared"; empty if no figure is
+/// known.
 std::string describe_usage(const KernelResources& resources);
 
-/// The same after the kernel's name.
+/// The kernel's demangled name, followed by describe_usage().
 std::string to_string(const KernelResources& resources);
 
 struct CompilerLog {
@@ -36,8 +41,8 @@ struct CompilerLog {
   std::vector<KernelResources> kernels{};  ///< Sorted by name.
 };
 
-/// Reads a log from NVRTC, nvJitLink, ptxas or the driver. Repeats are folded, and lines that are
-/// not understood become notes. `ptx_file` is the name for what those call "application ptx input".
+/// Parses a log of NVRTC, nvJitLink, ptxas or the driver's JIT. Repeated messages are merged, and
+/// unrecognised lines become notes. `ptx_file` replaces the log's "application ptx input".
 CompilerLog parse_compiler_log(std::string_view log, const std::string& ptx_file);
 
 }  // namespace ptxrt

@@ -14,31 +14,31 @@ enum class Severity { note, warning, error };
 
 std::string_view to_string(Severity severity);
 
-/// A line of CUDA source that a line of PTX was compiled from.
+/// The line of CUDA source from which a line of PTX was compiled.
 struct Origin {
   std::string file{};
   std::size_t line = 0;
   bool operator==(const Origin&) const = default;
 };
 
-/// One thing that a compiler, the driver or ptxrt has to say about some code.
+/// An error, a warning or a note about device code, from a compiler, the driver or ptxrt.
 struct Diagnostic {
   Severity severity = Severity::error;
   std::string file{};
-  std::size_t line = 0;    ///< From 1; 0 where there is none.
-  std::size_t column = 0;  ///< Likewise.
+  std::size_t line = 0;    ///< Counted from 1; 0 if unknown.
+  std::size_t column = 0;  ///< Counted from 1; 0 if unknown.
   std::string message{};
-  std::string hint{};              ///< What to do about it; may be empty.
-  std::string excerpt{};           ///< The text of the line, where it is known.
-  std::optional<Origin> origin{};  ///< For PTX with line information.
-  std::size_t count = 1;           ///< How often it was said; `line` is that of the first time.
+  std::string hint{};              ///< How to fix the problem; may be empty.
+  std::string excerpt{};           ///< The text of the offending line, if known.
+  std::optional<Origin> origin{};  ///< The CUDA source line, if the PTX has line information.
+  std::size_t count = 1;  ///< How often the message occurred; `line` is its first occurrence.
 
   bool operator==(const Diagnostic&) const = default;
 };
 
 bool has_errors(std::span<const Diagnostic> diagnostics);
 
-/// The diagnostic as a compiler shows one, on one or more lines, without a final newline.
+/// Formats the diagnostic as a compiler would, without a final newline. `colour` adds ANSI escapes.
 std::string to_string(const Diagnostic& diagnostic, bool colour = false);
 
 std::ostream& operator<<(std::ostream& out, const Diagnostic& diagnostic);

@@ -11,24 +11,24 @@
 namespace ptxrt {
 
 enum class ErrorKind {
-  usage,          ///< An option or an argument that makes no sense.
+  usage,          ///< An invalid option or function argument.
   input,          ///< A file that cannot be read or written, or whose content is malformed.
-  not_found,      ///< No kernel or variable has that name, or several do.
-  launch,         ///< A launch that does not fit the kernel or the device.
+  not_found,      ///< A name that matches no kernel or variable, or several.
+  launch,         ///< A launch whose configuration or arguments the kernel or the device rejects.
   compile,        ///< Code that does not compile or link.
   load,           ///< Code that the device will not load.
-  fault,          ///< A kernel failed while it ran.
+  fault,          ///< A kernel failed while it ran, as by an illegal address.
   out_of_memory,  ///< Device or pinned memory ran out.
   no_device,      ///< No usable driver or GPU.
-  no_compiler,    ///< No compiler at hand can do this.
-  unsupported,    ///< The driver, the device or the emulator lacks something.
+  no_compiler,    ///< NVRTC, nvJitLink or ptxas is missing, too old, or could not finish.
+  unsupported,    ///< The driver, the device or the emulator lacks a feature.
   driver,         ///< Any other failure of a driver call.
 };
 
 /// The enumerator's name.
 std::string_view to_string(ErrorKind kind);
 
-/// The base of everything that ptxrt throws. what() is the summary and then the diagnostics.
+/// The base class of ptxrt's exceptions. what() is summary() followed by diagnostics().
 class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, std::string summary, std::vector<Diagnostic> diagnostics = {});
@@ -43,10 +43,10 @@ class Error : public std::runtime_error {
   std::vector<Diagnostic> diagnostics_;
 };
 
-/// A file that cannot be used. The message reads "file:line:column: problem".
+/// A file that cannot be read, written or parsed. The message reads "file:line:column: problem".
 class InputError : public Error {
  public:
-  /// `line` and `column` count from 1, and are 0 where there is none.
+  /// `line` and `column` count from 1; 0 means unknown.
   InputError(std::string file, std::size_t line, std::string_view problem, std::size_t column = 0);
 
   [[nodiscard]] const std::string& file() const noexcept { return file_; }
@@ -67,7 +67,7 @@ class NameError : public Error {
   NameError(std::string message, std::vector<std::string> candidates)
       : Error(ErrorKind::not_found, std::move(message)), candidates_(std::move(candidates)) {}
 
-  /// The nearest names, or those that all match; demangled.
+  /// The demangled names that all match or, if none does, the most similar ones.
   [[nodiscard]] const std::vector<std::string>& candidates() const noexcept { return candidates_; }
 
  private:

@@ -13,7 +13,7 @@ struct Version {
   int major = 0;
   int minor = 0;
 
-  /// Reads "12.4" or "12".
+  /// Parses "12.4" or "12"; returns nullopt for other text.
   static std::optional<Version> parse(std::string_view text);
 
   auto operator<=>(const Version&) const = default;

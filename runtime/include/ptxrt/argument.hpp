@@ -20,12 +20,13 @@ struct DevicePointer {
   std::uint64_t address = 0;
 };
 
-/// Bytes that are passed as they are; see as_bytes().
+/// A kernel argument that is checked by its size alone; see as_bytes().
 struct RawBytes {
   std::span<const std::byte> bytes;
 };
 
-/// Passes `value` for any parameter of its size, whatever the kind. It refers to `value`.
+/// Passes `value` for any kernel parameter of the same size, whatever the parameter's type. The
+/// result refers to `value`, and does not copy it.
 template <DeviceValue T>
 RawBytes as_bytes(const T& value) {
   return {std::as_bytes(std::span(&value, 1))};
@@ -40,7 +41,8 @@ struct Holding {
 
 namespace detail {
 
-/// A number's kind and size, as far as a pointer's elements are compared. Bytes match anything.
+/// The element type of a pointer argument, as the launch check compares it. Structs and one-byte
+/// types are `any`, which matches every pointer.
 enum class Element : std::uint8_t { any, int16, int32, int64, float32, float64 };
 
 template <class T>
@@ -56,23 +58,24 @@ constexpr Element element_of() {
   return Element::any;
 }
 
-/// Text with T's name in it. Unlike typeid, this works without RTTI.
+/// A string that contains T's name, for error messages. Unlike typeid, it needs no RTTI.
 template <class T>
 constexpr const char* mention() {
   return __PRETTY_FUNCTION__;
 }
 
-/// One argument, described for the check. It may refer to the value that it was made from.
+/// One kernel argument, as the launch check sees it. `data` and `memory` point into the caller's
+/// value.
 struct Argument {
   enum class Kind : std::uint8_t { signed_integer, unsigned_integer, floating, pointer, bytes };
 
   Kind kind;
   Element element;
-  std::size_t size;
-  std::uint64_t bits;  ///< A pointer; or an integer, extended, so that it serves any width.
-  const void* data;    ///< Where the value is, if not in `bits`.
-  std::span<const Region> memory;  ///< What a graph must keep alive for it.
-  const char* type;                ///< From mention().
+  std::size_t size;                ///< In bytes.
+  std::uint64_t bits;              ///< An address, or an integer extended to 64 bits.
+  const void* data;                ///< The value's bytes; null if the value is in `bits`.
+  std::span<const Region> memory;  ///< The buffers that a Graph must keep alive.
+  const char* type;                ///< The C++ type, from mention().
 };
 
 template <class T>
@@ -132,28 +135,29 @@ Argument describe(const Holding<T, Regions>& holder) {
   return argument;
 }
 
-/// Where the driver reads the argument. It only reads, whatever its signature says.
+/// The argument's entry in cuLaunchKernel's `kernelParams`. The driver never writes through it.
 inline void* slot_of(const Argument& argument) {
   return const_cast<void*>(argument.data != nullptr ? argument.data : &argument.bits);
 }
 
 }  // namespace detail
 
-/// Passes `value` as it is, and says that the kernel reaches `buffers` through it. The launch
-/// checks that they belong to the kernel's context, and a Graph or an ArgumentList keeps them
-/// alive. Allocates nothing.
+/// Passes `value` as a kernel argument, and declares that the kernel accesses `buffers` through it.
+/// The launch checks that the buffers belong to the kernel's context, and a Graph or an
+/// ArgumentList keeps them alive. Allocates nothing.
 template <DeviceValue T, detail::DeviceRange... Buffers>
 auto holding(const T& value, const Buffers&... buffers) {
   return Holding<T, std::array<detail::Region, sizeof...(Buffers)>>{value, {buffers.region()...}};
 }
 
-/// The same for a buffer whose elements point to other buffers.
+/// Passes `table`, a device array of pointers, and declares the `buffers` that it points to.
 template <detail::DeviceRange Table, detail::DeviceRange... Buffers>
 auto holding(const Table& table, const Buffers&... buffers) {
   return holding(table.data(), table, buffers...);
 }
 
-/// The same for a number of buffers that is known only at run time. This one allocates.
+/// Passes `value`, and declares a list of buffers whose length is known only at run time.
+/// Allocates.
 template <class T, detail::DeviceRange Range>
 auto holding(const T& value, const std::vector<Range>& buffers) {
   const auto alone = holding(value);
@@ -163,7 +167,8 @@ auto holding(const T& value, const std::vector<Range>& buffers) {
                                                                      std::move(memory)};
 }
 
-/// Arguments put together at run time. It copies values, and keeps buffers alive.
+/// Kernel arguments whose number and types are known only at run time. The list copies values, and
+/// keeps buffers alive.
 class ArgumentList {
  public:
   ArgumentList() = default;
@@ -188,7 +193,8 @@ class ArgumentList {
   void append(detail::Argument argument);
 
   struct Stored;
-  std::vector<std::shared_ptr<const Stored>> stored_;  // Never changed, so copies can share them.
+  // Immutable, so copies of the list share them.
+  std::vector<std::shared_ptr<const Stored>> stored_;
   std::vector<detail::Argument> arguments_;
   std::vector<void*> slots_;
 };

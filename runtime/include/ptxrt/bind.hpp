@@ -1,4 +1,4 @@
-// Writing a C++ header with a typed launcher for each kernel.
+// Generates a C++ header with a typed launcher for each kernel.
 #pragma once
 
 #include <string>
@@ -10,20 +10,24 @@ namespace ptxrt {
 
 struct BindOptions {
   std::string name = "module";  ///< "my_filter" gives the class MyFilterKernels.
+
+  /// The C++ namespace of the generated class; empty for the global one.
   std::string name_space{};
 
-  /// Also declares a bundle(), which another file defines, and a constructor that loads from it.
+  /// Makes the class also declare a static bundle(), which another file must define, and a
+  /// constructor that loads the best image of that Bundle.
   bool embedded = false;
 };
 
-/// The name of the class that a header for `name` declares.
+/// The name of the generated class: "MyFilterKernels" for "my_filter".
 std::string binding_class_name(std::string_view name);
 
-/// A header in which a wrong argument is a compile error. docs/shipping.md has the rules.
+/// The text of a header with a method for each kernel, in which an argument of the wrong type is a
+/// compile error. docs/shipping.md has the rules.
 std::string binding_header(const std::vector<Signature>& kernels, const BindOptions& options);
 
-/// The signatures of `image`, which was compiled from `source`, with what only the source tells:
-/// the names of the parameters, and the C++ types of those of `extern "C"` kernels.
+/// The signatures of `image`, which was compiled from `source` with `options`. Adds what only the
+/// source has: the parameters' names, and the C++ parameter types of `extern "C"` kernels.
 std::vector<Signature> source_signatures(const Image& image, const Source& source,
                                          const CompileOptions& options);
 

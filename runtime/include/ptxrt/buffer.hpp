@@ -13,12 +13,12 @@
 
 namespace ptxrt {
 
-/// What can be copied to a device byte by byte.
+/// A type that can be copied to a device byte by byte.
 template <class T>
 concept DeviceValue = std::is_trivially_copyable_v<T>;
 
-/// Rows of `columns` elements, from the start of both sides of a copy. A pitch is the number of
-/// elements from one row's start to the next; 0 means `columns`.
+/// The shape of a 2D copy, as in cudaMemcpy2D but counted in elements. A pitch is the distance from
+/// one row's start to the next; 0 means `columns`.
 struct Copy2d {
   std::size_t rows = 0;
   std::size_t columns = 0;
@@ -28,7 +28,8 @@ struct Copy2d {
 
 namespace detail {
 
-/// A range of device bytes. It keeps alive whatever the bytes belong to, and is empty once moved.
+/// An untyped range of device memory. It keeps its allocation or module alive, and is empty after a
+/// move.
 class Region {
  public:
   Region() = default;
@@ -67,7 +68,8 @@ class Region {
   void copy_2d_from(const Region& source, const Copy2d& shape, std::size_t element_bytes,
                     const Stream& stream) const;
 
-  /// The stream for a copy that the host waits for: the given one, or else the legacy stream.
+  /// The stream for a synchronous copy: `stream`, or CUDA's legacy default stream if none was
+  /// given.
   [[nodiscard]] Stream for_waiting(const Stream& stream) const;
 
   void require_no_capture() const;
@@ -80,9 +82,10 @@ class Region {
 
 }  // namespace detail
 
-/// Elements in device memory: a whole Buffer, part of one, or a module's variable. Copies refer to
-/// the same elements and keep them alive. As with std::span, View<const T> is the read-only form.
-/// Copies need both sides to have the same number of elements, and throw otherwise.
+/// A span of device memory: a whole Buffer, part of one, or a module's variable. Copies of a View
+/// refer to the same elements and keep them alive. As with std::span, View<const T> is read-only.
+/// An upload, a download or a device copy throws unless both sides have the same number of
+/// elements.
 template <DeviceValue T>
 class View {
  public:
@@ -99,13 +102,15 @@ class View {
   [[nodiscard]] std::size_t size_bytes() const { return region_.bytes(); }
   [[nodiscard]] bool empty() const { return region_.bytes() == 0; }
 
-  /// The device address, as a CUdeviceptr, and as a pointer for structs and other libraries.
+  /// The device address: address() as a CUdeviceptr, and data() as a pointer for structs and other
+  /// libraries.
   [[nodiscard]] std::uint64_t address() const { return region_.address(); }
   [[nodiscard]] T* data() const {
     return reinterpret_cast<T*>(region_.address());  // NOLINT(performance-no-int-to-ptr)
   }
 
-  /// `count` elements from number `first`, or all from there on. Throws if they are out of range.
+  /// The `count` elements from index `first`; without `count`, all from there on. Throws if the
+  /// range does not lie inside this view.
   [[nodiscard]] View subview(std::size_t first, std::size_t count) const {
     return View(region_.part(first, count, sizeof(T)));
   }
@@ -113,15 +118,15 @@ class View {
     return subview(first, first < size() ? size() - first : 0);
   }
 
-  /// The same bytes as another type. Throws unless size and alignment suit it.
+  /// Reinterprets the memory as elements of type U. Throws unless the size and the address suit U.
   template <DeviceValue U>
     requires(std::is_const_v<U> || !std::is_const_v<T>)
   [[nodiscard]] View<U> as() const {
     return View<U>(region_.as_elements(sizeof(U), alignof(U)));
   }
 
-  /// Copies to the host after the stream's earlier work, waits, and throws a pending fault. Given
-  /// no stream, it comes after the work on every blocking stream, the default one included.
+  /// Synchronous device-to-host copy, after the stream's earlier work; throws if that work faulted.
+  /// Without a stream it follows the work of every blocking stream, as cudaMemcpy does.
   [[nodiscard]] std::vector<Value> download(const Stream& stream = {}) const {
     std::vector<Value> host(size());
     download(host, stream);
@@ -133,7 +138,7 @@ class View {
     region_.wait(queue);
   }
 
-  /// Copies from the host, in the same order as download(), and waits.
+  /// Synchronous host-to-device copy, ordered with other work as download() is.
   void upload(std::span<const Value> host, const Stream& stream = {}) const
     requires(!std::is_const_v<T>)
   {
@@ -143,8 +148,8 @@ class View {
     region_.wait(queue);
   }
 
-  /// Queue a copy. `host` must stay as it is until the stream gets there; only copies with pinned
-  /// memory overlap with other work.
+  /// Asynchronous copies. `host` must stay valid and untouched until the stream has run the copy. A
+  /// copy overlaps with other work only if `host` is pinned memory.
   void download_async(std::span<Value> host, const Stream& stream = {}) const {
     region_.download(host.data(), host.size(), sizeof(T), stream);
   }
@@ -154,15 +159,15 @@ class View {
     region_.upload(host.data(), host.size(), sizeof(T), stream);
   }
 
-  /// Queues a copy within the device.
+  /// Asynchronous device-to-device copy.
   void copy_from(const View<const Value>& source, const Stream& stream = {}) const
     requires(!std::is_const_v<T>)
   {
     region_.copy_from(source.region(), sizeof(T), stream);
   }
 
-  /// Queue a copy of part of a matrix, which must lie within both sides. On the device, the two
-  /// parts must share no element.
+  /// Asynchronous 2D copies, which start at the first element of each side. The shape must fit both
+  /// sides. In copy_2d_from(), source and destination must share no element.
   void upload_2d_async(std::span<const Value> host, const Copy2d& shape,
                        const Stream& stream = {}) const
     requires(!std::is_const_v<T>)
@@ -180,14 +185,14 @@ class View {
     region_.copy_2d_from(source.region(), shape, sizeof(T), stream);
   }
 
-  /// Queues the setting of every element.
+  /// Sets every element to `value`, asynchronously.
   void fill(const Value& value, const Stream& stream = {}) const
     requires(!std::is_const_v<T>)
   {
     region_.fill(&value, sizeof(T), stream);
   }
 
-  /// For the library's use.
+  /// Internal to ptxrt.
   [[nodiscard]] const detail::Region& region() const { return region_; }
 
  private:
@@ -195,7 +200,7 @@ class View {
 };
 
 /// An allocation of device memory; see Context::allocate() and upload(). Destroying its last view
-/// does not wait: the memory is freed later, after any work that is still queued.
+/// does not synchronise: the memory is freed later, after the work that is already queued.
 template <DeviceValue T>
 class Buffer : public View<T> {
  public:
@@ -210,7 +215,7 @@ class Buffer : public View<T> {
   [[nodiscard]] View<T> view() const { return *this; }
 };
 
-/// Page-locked host memory, which the device can copy to and from while kernels run; see
+/// Pinned (page-locked) host memory, whose copies can overlap with kernels; see
 /// Context::allocate_pinned(). It converts to std::span, and is freed after any queued work.
 template <DeviceValue T>
 class PinnedBuffer {
@@ -226,7 +231,7 @@ class PinnedBuffer {
   T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
-  Buffer<T> memory_;  // Host and device share one address space.
+  Buffer<T> memory_;  // With unified addressing, the host pointer is a device address too.
 };
 
 }  // namespace ptxrt

@@ -1,4 +1,5 @@
-// The same code for several targets, and the choice among them.
+// One piece of device code compiled for several architectures, and the choice of an image for a
+// device.
 #pragma once
 
 #include <span>
@@ -12,23 +13,27 @@
 
 namespace ptxrt {
 
-/// The best of `images` for the device: the newest cubin that runs on it, else the PTX with the
-/// newest target that its driver will load. Throws an Error of kind load that says why none does.
+/// Chooses an image for the device: the newest cubin that runs on it, else the PTX with the newest
+/// target that its driver can JIT-compile. The emulator takes the PTX with the oldest target.
+/// Throws an Error of kind load if no image suits the device's architecture.
 Image best_image(std::span<const Image> images, const Device& device);
 
-/// Images embedded in the program, as ptxrt_add_kernels() makes them. An image is read only once it
-/// is chosen.
+/// The images that ptxrt_add_kernels() embeds in a program. An image is decompressed and parsed
+/// only when it is selected.
 class Bundle {
  public:
   struct Entry {
-    std::string_view variant;  ///< The defines that set it apart, such as "TILE=16"; often empty.
+    std::string_view variant;  ///< The variant's defines, such as "TILE=16"; often empty.
     ImageKind kind;
     Arch arch;
-    Version isa;  ///< For PTX.
+    Version isa;  ///< The `.version` of PTX.
     std::string_view content;
-    int cuda_major = 0;  ///< For a cubin: that of its toolkit, if known. Older drivers refuse it.
 
-    /// If `content` is compressed with zstd, the size of the image; otherwise 0.
+    /// For a cubin, the major version of the toolkit that built it, or 0 if unknown. A driver of an
+    /// older major version refuses the cubin.
+    int cuda_major = 0;
+
+    /// The image's size if `content` is compressed with zstd; 0 if it is not compressed.
     std::size_t uncompressed_bytes = 0;
   };
 
@@ -39,18 +44,19 @@ class Bundle {
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
-  /// Each variant once, in order.
+  /// The distinct variants, in the order of entries().
   [[nodiscard]] std::vector<std::string_view> variants() const;
 
-  /// The best image of a variant, as best_image() would choose it.
+  /// The image of `variant` that best_image() would choose. Throws a NameError for an unknown
+  /// variant.
   [[nodiscard]] Image select(const Device& device, std::string_view variant = {}) const;
 
-  /// The same for a load with these options. If there are any, PTX that the driver can compile
-  /// comes before a cubin, on which they would have no effect.
+  /// Selects an image for a load with the options `jit`. If any option is set, PTX is preferred to
+  /// a cubin, on which JIT options have no effect.
   [[nodiscard]] Image select(const Device& device, std::string_view variant,
                              const LoadOptions& jit) const;
 
-  /// One of entries() as an image.
+  /// Decompresses and parses one of entries().
   [[nodiscard]] Image image(const Entry& entry) const;
 
  private:

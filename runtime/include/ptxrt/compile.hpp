@@ -1,4 +1,4 @@
-// CUDA C++ to PTX or machine code, by NVRTC. Needs no device.
+// Run-time compilation of CUDA C++ with NVRTC, to PTX, a cubin or LTO-IR. Needs no device.
 #pragma once
 
 #include <filesystem>
@@ -15,11 +15,14 @@
 
 namespace ptxrt {
 
+/// A translation unit of CUDA C++.
 struct Source {
-  /// For diagnostics. It is also taken as a path: quoted includes are looked for beside it.
+  /// The file name in diagnostics. Quoted includes are searched for in the folder of this path.
   std::string name = "source.cu";
   std::string text{};
-  std::map<std::string, std::string> headers{};  ///< In memory, named exactly as they are included.
+
+  /// In-memory headers: the text of each, under the exact name that an #include line gives.
+  std::map<std::string, std::string> headers{};
 
   static Source read(const std::filesystem::path& path);
 };
@@ -27,31 +30,31 @@ struct Source {
 struct CompileOptions {
   ImageKind output = ImageKind::ptx;  ///< ptx, cubin or lto_ir.
 
-  /// By default the oldest that the compiler supports for PTX, which then runs on every later GPU,
-  /// and sm_80 otherwise.
+  /// The target architecture. For PTX the default is the oldest that NVRTC supports, which runs on
+  /// every later GPU; for other outputs it is sm_80.
   std::optional<Arch> arch{};
 
   std::map<std::string, std::string> defines{};
-  std::vector<std::filesystem::path> include_dirs{};  ///< Searched before the toolkit's own.
+  std::vector<std::filesystem::path> include_dirs{};  ///< Searched before the toolkit's headers.
 
-  /// Templates to instantiate, such as "scale<float, 4>"; the module then knows them by these
-  /// names.
+  /// NVRTC's name expressions: the templates to instantiate, such as "scale<float, 4>".
+  /// Module::function() accepts the same text.
   std::vector<std::string> names{};
 
-  bool line_info = false;
-  bool debug_info = false;
-  bool relocatable = false;  ///< For linking.
+  bool line_info = false;    ///< As nvcc's -lineinfo.
+  bool debug_info = false;   ///< As nvcc's -G.
+  bool relocatable = false;  ///< Relocatable device code (-rdc=true), for link().
 
-  /// Further NVRTC options, such as "--use_fast_math". The language is C++20 unless one says so.
+  /// Further NVRTC options, such as "--use_fast_math". The language is C++20 unless a flag sets it.
   std::vector<std::string> flags{};
 
-  std::optional<Cache> cache{};  ///< Instead of the context's, or of default_cache().
+  std::optional<Cache> cache{};  ///< Overrides the context's cache and default_cache().
 
-  /// Finds what the pointers of `extern "C"` kernels point to, which their symbols do not tell, so
-  /// that a launch refuses a buffer of another type. It costs a second pass over the source.
+  /// Finds the pointer types of `extern "C"` kernels, which are not in their symbols, so that a
+  /// launch refuses a buffer of another element type. Costs a second compile of the source.
   bool extern_c_types = false;
 
-  /// Adds to `defines` from "NAME=VALUE", or from "NAME" as 1.
+  /// Adds "NAME=VALUE" to `defines`. A bare "NAME" is defined as 1.
   void define(std::string_view assignment);
 };
 
@@ -61,21 +64,23 @@ enum class CacheUse { miss, hit };
 /// The enumerator's name.
 std::string_view to_string(CacheUse use);
 
+/// What compile(), assemble() or link() did.
 struct CompileReport {
-  std::string name{};      ///< Of what was compiled.
-  std::string compiler{};  ///< "NVRTC 13.0"
+  std::string name{};      ///< The name of the source, the PTX or the linked cubin.
+  std::string compiler{};  ///< Such as "NVRTC 13.0".
   Arch arch{};
   double compile_ms = 0;
 
-  /// Such code ignores setmaxnreg, and can be slower than a plain load's.
+  /// Whether the output is relocatable device code, which ignores setmaxnreg and can be slower than
+  /// what the driver's JIT makes of the same PTX.
   bool relocatable = false;
 
-  /// After a hit, all else is as the first compile reported it, its time too.
+  /// After a cache hit, the other fields are those of the original compile, `compile_ms` included.
   CacheUse cache = CacheUse::miss;
 
-  std::string log{};
+  std::string log{};  ///< The compiler's log, unedited.
   std::vector<Diagnostic> diagnostics{};
-  std::vector<KernelResources> kernels{};        ///< Only machine code has these.
+  std::vector<KernelResources> kernels{};        ///< Resource usage; only a cubin has it.
   std::vector<std::filesystem::path> headers{};  ///< The files that were included.
 };
 
@@ -86,6 +91,7 @@ struct Compilation {
   CompileReport report;
 };
 
+/// Code that does not compile, assemble or link.
 class CompileError : public Error {
  public:
   CompileError(std::string summary, CompileReport report)
@@ -98,23 +104,24 @@ class CompileError : public Error {
   CompileReport report_;
 };
 
-/// Throws a CompileError, or an Error of kind no_compiler. Any number of threads may compile at
-/// once.
+/// Compiles `source` with NVRTC. Throws a CompileError, or an Error of kind no_compiler. Any number
+/// of threads may compile at once.
 Compilation compile(const Source& source, const CompileOptions& options = {});
 
-/// The target that lets a source use all that the device has, such as sm_90a; or, for a GPU that is
-/// newer than NVRTC, the newest that NVRTC knows.
+/// The target that enables all of a GPU's instructions, such as sm_90a for an H100. For a GPU that
+/// is newer than NVRTC, the newest target that NVRTC supports.
 Arch target_for(const Device& device);
 Arch target_for(Arch gpu);
 
+/// A compiler of the CUDA toolkit: NVRTC, nvJitLink or ptxas.
 struct CompilerInfo {
   std::string name{};
   Version version{};
   std::filesystem::path path{};
-  std::vector<Arch> architectures{};  ///< Oldest first.
+  std::vector<Arch> architectures{};  ///< The supported targets, oldest first.
 };
 
-/// "NVRTC 13.0".
+/// The compiler's name and version, such as "NVRTC 13.0".
 std::string to_string(const CompilerInfo& compiler);
 
 /// The NVRTC that compile() uses. Throws an Error of kind no_compiler that says where it looked.

@@ -17,25 +17,26 @@
 
 namespace ptxrt {
 
+/// The device's memory, as cuMemGetInfo reports it.
 struct MemoryInfo {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
 };
 
 struct ContextOptions {
-  /// Instead of default_cache(). With Cache::in_memory(), loads write nothing to disk.
+  /// Overrides default_cache(). With Cache::in_memory(), ptxrt writes nothing to disk for a load.
   std::optional<Cache> cache{};
 };
 
 /// A device's primary context, which the CUDA runtime API and its libraries use too. Cheap to copy.
-/// Any thread may use it and all that it makes: each call binds the context and then restores the
-/// caller's own. Whatever it makes keeps it alive.
+/// Any thread may use a Context and the objects that it creates: each call makes the context
+/// current, and then restores the thread's own. Those objects keep the context alive.
 class Context {
  public:
   Context() : Context(Device::preferred()) {}
   explicit Context(const Device& device, ContextOptions options = {});
 
-  /// Works in a CUcontext that the host made, and that must outlive all that is made here.
+  /// Wraps a CUcontext that the application owns. It must outlive the Context and all its objects.
   static Context borrow(CUctx_st* native, ContextOptions options = {});
 
   /// Borrows the calling thread's current context. Throws if it has none.
@@ -44,21 +45,23 @@ class Context {
   [[nodiscard]] Device device() const;
   [[nodiscard]] Cache cache() const;
 
-  /// Loads an image, compiling it if it is PTX. A LoadError says why not, and carries the report.
+  /// Loads an image; the driver JIT-compiles PTX. A failure throws a LoadError, which has the
+  /// report.
   [[nodiscard]] Module load(const Image& image, const LoadOptions& options = {}) const;
 
-  /// Compiles for this device, whatever `options.output` says, and loads the result. JIT options
-  /// are the driver's, so with any of them it is given PTX.
+  /// Compiles `source` for this device with NVRTC, and loads the result. `options.output` is
+  /// ignored: a GPU gets a cubin, or PTX if `jit` sets any option, since only the driver's JIT
+  /// applies those.
   [[nodiscard]] Module load(const Source& source, CompileOptions options = {},
                             const LoadOptions& jit = {}) const;
 
-  /// `count` elements with indeterminate values.
+  /// Allocates `count` uninitialised elements of device memory.
   template <DeviceValue T>
   [[nodiscard]] Buffer<T> allocate(std::size_t count) const {
     return Buffer<T>(allocate_region(count, sizeof(T)));
   }
 
-  /// `count` elements set to T{}, by the time the call returns.
+  /// Allocates `count` elements of device memory, and sets them to T{} before it returns.
   template <DeviceValue T>
   [[nodiscard]] Buffer<T> zeros(std::size_t count) const {
     Buffer<T> buffer = allocate<T>(count);
@@ -68,22 +71,23 @@ class Context {
     return buffer;
   }
 
-  /// As allocate(), but from the device's pool, without waiting now or later: the buffer exists
-  /// from this point of `stream` until the point at which its last view goes. Use on any other
-  /// stream must be ordered between the two.
+  /// Stream-ordered allocation from the device's memory pool, as cudaMallocAsync. The buffer is
+  /// freed on the same stream when its last view is destroyed. Neither step synchronises, so the
+  /// caller must order any use on another stream between the two.
   template <DeviceValue T>
   [[nodiscard]] Buffer<T> allocate_async(std::size_t count, const Stream& stream = {}) const {
     return Buffer<T>(allocate_async_region(count, sizeof(T), stream));
   }
 
-  /// A view of memory that the host owns. Throws unless this context's kernels can reach it.
+  /// A view of `count` elements that the application allocated and will free. Throws unless this
+  /// context's kernels can access them.
   template <DeviceValue T>
   [[nodiscard]] View<T> borrow_memory(T* device_pointer, std::size_t count) const {
     return View<T>(
         borrow_region(reinterpret_cast<std::uintptr_t>(device_pointer), count, sizeof(T)));
   }
 
-  /// A new buffer with a copy of a vector, an array or a span, complete when the call returns.
+  /// Allocates a buffer, and copies a vector, an array or a span into it before it returns.
   template <class Range>
     requires requires(const Range& range) { std::span(range); }
   [[nodiscard]] auto upload(const Range& host, const Stream& stream = {}) const {
@@ -95,37 +99,40 @@ class Context {
     return buffer;
   }
 
+  /// Allocates `count` uninitialised elements of pinned host memory.
   template <DeviceValue T>
   [[nodiscard]] PinnedBuffer<T> allocate_pinned(std::size_t count) const {
     return PinnedBuffer<T>(allocate_pinned_region(count, sizeof(T)));
   }
 
-  /// Whether host memory is page-locked, by allocate_pinned() or by the host's own CUDA calls.
+  /// Whether host memory is pinned, by allocate_pinned() or by the application's own CUDA calls.
   [[nodiscard]] bool is_pinned(std::span<const std::byte> host) const;
 
-  /// Throws if `view` is another context's memory, as a launch would; for code that hands its
-  /// address on inside a struct. `what` names it in the message.
+  /// Throws if `view` belongs to another context. A launch makes this check for its arguments, but
+  /// not for an address inside a struct. `what` names the view in the message.
   template <class T>
   void require_owns(const View<T>& view, std::string_view what) const {
     require_owns(view.region(), what);
   }
 
-  /// Memory of destroyed buffers counts as free, even while its release is deferred.
+  /// The device's free and total memory. Destroyed buffers count as free, even while their release
+  /// is deferred.
   [[nodiscard]] MemoryInfo memory() const;
 
-  /// Where work goes unless another stream is given. It is a stream like any that create_stream()
-  /// makes by default: ordered with CUDA's legacy stream, and independent of all others.
+  /// The stream for work that names no other. It is not CUDA's legacy default stream, but an
+  /// ordinary blocking stream: ordered with the legacy stream, and independent of all others.
   [[nodiscard]] Stream default_stream() const;
   [[nodiscard]] Stream create_stream(const StreamOptions& options = {}) const;
   [[nodiscard]] Event create_event(const EventOptions& options = {}) const;
 
-  /// A cudaStream_t or an event of the host's, which is never destroyed here. A null stream is the
-  /// legacy one.
+  /// Wraps a cudaStream_t or a cudaEvent_t that the application owns and will destroy. A null
+  /// stream is CUDA's legacy default stream.
   [[nodiscard]] Stream borrow_stream(CUstream_st* native) const;
   [[nodiscard]] Event borrow_event(CUevent_st* native) const;
 
-  /// Records, instead of running, the work that `enqueue` queues. It may take the stream as its
-  /// argument; meanwhile that is this thread's default stream too.
+  /// Stream capture: records the work that `enqueue` queues into a CUDA graph, without running it.
+  /// `enqueue` may take the capturing stream as its argument; during the call, that stream is also
+  /// this thread's default stream.
   template <class Enqueue>
   [[nodiscard]] Graph capture(Enqueue&& enqueue) const {
     if constexpr (std::invocable<Enqueue, const Stream&>) {
@@ -135,7 +142,7 @@ class Context {
     }
   }
 
-  /// The device time that the work which `enqueue` puts on `stream` takes. Waits for it.
+  /// Times the work that `enqueue` queues on `stream`, between two events, and waits for it.
   template <std::invocable Enqueue>
   double time_ms(Enqueue&& enqueue, const Stream& stream = {}) const {
     const Event start = create_event();
@@ -146,11 +153,12 @@ class Context {
     return stop.elapsed_ms_since(start);
   }
 
-  /// Waits for the work on all streams, and throws if any of it faulted. Then gives the memory of
-  /// destroyed buffers and modules back to the driver.
+  /// Waits for the work on all streams, and throws if a kernel faulted. Then frees the memory of
+  /// destroyed buffers and unloads destroyed modules.
   void synchronize() const;
 
-  /// The first fault that any call has met, with the kernels that were launched just before it.
+  /// The message of the first kernel fault in this context, which names the last kernels launched;
+  /// nullopt if no call has seen a fault.
   [[nodiscard]] std::optional<std::string> fault() const;
 
   [[nodiscard]] CUctx_st* native() const;

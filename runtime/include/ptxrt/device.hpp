@@ -18,21 +18,21 @@ namespace detail {
 struct DeviceState;
 }
 
-/// What bounds a launch, and how many blocks fit on a multiprocessor (SM).
+/// A device's limits on a launch, and on the blocks that are resident on a multiprocessor (SM).
 struct DeviceLimits {
   std::size_t threads_per_block = 1024;
   std::array<std::size_t, 3> block{1024, 1024, 64};
   std::array<std::size_t, 3> grid{2147483647, 65535, 65535};
   std::size_t registers_per_block = 65536;
-  std::size_t shared_bytes_per_block = 49152;  ///< Without opting in.
-  std::size_t shared_bytes_opt_in = 49152;     ///< The most that a block can have.
-  std::size_t shared_bytes_reserved = 0;       ///< Kept by the system for each block.
+  std::size_t shared_bytes_per_block = 49152;  ///< Shared memory per block by default.
+  std::size_t shared_bytes_opt_in = 49152;     ///< Shared memory per block after opting in.
+  std::size_t shared_bytes_reserved = 0;       ///< Shared memory that CUDA takes from each block.
   std::size_t threads_per_sm = 0;
   std::size_t blocks_per_sm = 0;
   std::size_t registers_per_sm = 65536;
   std::size_t shared_bytes_per_sm = 0;
 
-  /// The published limits of an architecture from sm_50 on; nothing for one that is not known.
+  /// NVIDIA's published limits for an architecture from sm_50 on; nullopt for an unknown one.
   static std::optional<DeviceLimits> of(Arch arch);
 
   bool operator==(const DeviceLimits&) const = default;
@@ -41,7 +41,7 @@ struct DeviceLimits {
 struct DeviceProperties {
   std::string name{};
   Arch arch{};
-  Version driver{};  ///< The CUDA version of its driver.
+  Version driver{};  ///< The CUDA version of the device's driver.
   bool emulated = false;
   std::size_t memory_bytes = 0;
   std::size_t l2_bytes = 0;
@@ -49,56 +49,60 @@ struct DeviceProperties {
   DeviceLimits limits{};
 };
 
-/// Something beyond portable PTX and plain launches. The emulator has only the last two, whatever
-/// its architecture.
+/// An optional capability of a device and its driver. Whatever its architecture, the emulator has
+/// only `graphs` and `stream_ordered_allocation`.
 enum class Feature {
-  tensor_cores,  ///< mma.sync on FP16, from sm_80.
-  wgmma,         ///< Warpgroup products, on sm_90 alone.
-  clusters,      ///< From sm_90, as are the next two.
-  tensor_maps,
-  programmatic_launch,
-  cooperative_launch,
-  graphs,
-  stream_ordered_allocation,
+  tensor_cores,               ///< mma.sync on FP16, from sm_80.
+  wgmma,                      ///< Warpgroup matrix multiply (wgmma), on sm_90 only.
+  clusters,                   ///< Thread block clusters, from sm_90.
+  tensor_maps,                ///< Tensor maps for TMA, from sm_90.
+  programmatic_launch,        ///< Programmatic dependent launch, from sm_90.
+  cooperative_launch,         ///< Grid-wide synchronisation.
+  graphs,                     ///< CUDA graphs, by stream capture.
+  stream_ordered_allocation,  ///< Memory pools, as for cudaMallocAsync.
 };
 
 /// The enumerator's name.
 std::string_view to_string(Feature feature);
 
 struct EmulatorOptions {
-  Arch arch = 80;
-  std::optional<Version> driver{};  ///< The driver whose rules it applies; by default the newest.
+  Arch arch = 80;  ///< The architecture whose limits and `.target` rules the emulator applies.
 
-  /// Also stop at reads of uninitialised memory and at races in shared memory. By default as
-  /// PTXRT_EMULATOR_SANITIZE says, else off.
+  /// The CUDA version whose PTX rules apply; by default the newest.
+  std::optional<Version> driver{};
+
+  /// Turns on the sanitizer, which stops a kernel at a read of uninitialised memory or a race in
+  /// shared memory. By default PTXRT_EMULATOR_SANITIZE, else off.
   std::optional<bool> sanitize{};
 
-  /// How many instructions the warps of one block may run in all; 0 for any number. By default
-  /// PTXRT_EMULATOR_BUDGET, else 10^9.
+  /// The most instructions that the warps of one block may execute in total, which ends an infinite
+  /// loop; 0 for no limit. By default PTXRT_EMULATOR_BUDGET, else 10^9.
   std::optional<std::uint64_t> instruction_budget{};
 
-  /// Host threads that run blocks. By default PTXRT_EMULATOR_THREADS, else one for each core.
+  /// The number of host threads that run blocks. By default PTXRT_EMULATOR_THREADS, else one per
+  /// core.
   std::optional<std::size_t> threads{};
 
   bool operator==(const EmulatorOptions&) const = default;
 };
 
-/// A GPU or the emulator. Cheap to copy, and holds nothing on the device.
+/// A GPU or the emulator. Cheap to copy; it creates no context and allocates no device memory.
 class Device {
  public:
-  /// The GPU with this number. Throws, with the reason, if there is none.
+  /// The GPU with this CUDA device ordinal. Throws an Error with the reason if there is no such
+  /// GPU.
   explicit Device(int ordinal);
 
   /// The CPU emulator. Equal options give the same device.
   static Device emulator(const EmulatorOptions& options = {});
 
-  /// A GPU's number, "emulator" or "emulator:sm_90".
+  /// The device that `name` gives: a GPU's ordinal such as "0", "emulator" or "emulator:sm_90".
   static Device named(std::string_view name);
 
   /// The device that PTXRT_DEVICE names, else GPU 0. Never the emulator unless it is named.
   static Device preferred();
 
-  /// Every GPU; none if there is no usable driver.
+  /// Every GPU; empty if there is no usable driver.
   static std::vector<Device> all();
 
   [[nodiscard]] const DeviceProperties& properties() const;
@@ -111,7 +115,7 @@ class Device {
   /// Throws an Error of kind unsupported that names the feature, unless the device has it.
   void require(Feature feature) const;
 
-  /// A GPU's number, which is also its CUdevice; -1 for the emulator.
+  /// The GPU's CUDA device ordinal, which is also its CUdevice; -1 for the emulator.
   [[nodiscard]] int ordinal() const;
 
   bool operator==(const Device&) const = default;
@@ -123,7 +127,7 @@ class Device {
   detail::DeviceState* state_;
 };
 
-/// "NVIDIA H100 80GB HBM3 (sm_90)".
+/// The device's name and architecture, such as "NVIDIA H100 80GB HBM3 (sm_90)".
 std::string to_string(const Device& device);
 
 }  // namespace ptxrt

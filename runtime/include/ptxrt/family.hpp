@@ -14,45 +14,55 @@ namespace detail {
 class FamilyState;
 }
 
+/// A variant that is already compiled.
 struct PrebuiltVariant {
   Variant variant;
   Image image;
 };
 
-/// Its functions may be called from any thread, and must give the same answer each time. A problem
-/// is up to three sizes, whose meaning is the family's own.
+/// Describes a kernel and its variants. The callbacks may be called from any thread, and must be
+/// pure. A `problem` is up to three sizes, whose meaning the family chooses.
 struct FamilyDefinition {
-  /// The kernel's name. Parameters may stand in it as template arguments, as in "scale<T, TILE>",
-  /// or anywhere in braces, as in "matmul_{TILE}".
+  /// The kernel's name. A tunable parameter may appear in it as a template argument, as in
+  /// "scale<T, TILE>", or anywhere in braces, as in "matmul_{TILE}".
   std::string kernel{};
 
-  /// A source sees each parameter as a macro, unless it is a template argument. A bundle or a list
-  /// brings variants of its own, which `parameters` may narrow or add to.
+  /// The device code. A Source gets each parameter as a macro, unless `kernel` uses it as a
+  /// template argument. A Bundle or a list has its own variants, which `parameters` may filter or
+  /// extend.
   std::variant<Source, Image, Bundle, std::vector<PrebuiltVariant>> code{};
 
   std::vector<Tunable> parameters{};
-  std::function<bool(const Variant&)>
-      constraint{};  ///< Which combinations make sense; by default all.
+
+  /// Returns whether a combination of parameter values is valid; by default all are.
+  std::function<bool(const Variant&)> constraint{};
+
+  /// Returns a variant's launch configuration for a problem.
   std::function<LaunchConfig(const Variant&, const Dim3& problem)> shape{};
 
-  /// An estimate of the time, in any unit, to choose by instead of occupancy. Infinity rules the
-  /// variant out for that problem.
+  /// An optional cost model: a variant's estimated time, in any unit, which then replaces occupancy
+  /// in the selection. Infinity excludes the variant for that problem.
   std::function<double(const Variant&, const Dim3& problem)> cost{};
 
-  CompileOptions compile{};
-  std::function<LoadOptions(const Variant&)> jit{};
-  std::string name{};  ///< In tuning results; by default `kernel`.
+  CompileOptions compile{};  ///< The NVRTC options that all variants of a Source share.
 
-  /// A winner applies only where no size differs from its own by more than this factor.
+  /// Returns a variant's JIT options; by default it has none.
+  std::function<LoadOptions(const Variant&)> jit{};
+  std::string name{};  ///< The family's name in tuning results; by default `kernel`.
+
+  /// A tuning winner applies only to problems whose sizes are each within this factor of the tuned
+  /// problem's.
   double tuning_reach = std::numeric_limits<double>::infinity();
 };
 
+/// What decided a selection: the caller's request, a tuning winner, the cost model or occupancy.
 enum class SelectedBy { request, tuning, cost, occupancy };
 
 /// The enumerator's name.
 std::string_view to_string(SelectedBy how);
 
-/// A variant, loaded and shaped for one problem. Cheap to copy, and it outlives its family.
+/// A loaded variant with its launch configuration for one problem. Cheap to copy, and valid after
+/// its family is destroyed.
 class Selection {
  public:
   template <class... Arguments>
@@ -73,7 +83,7 @@ class Selection {
   [[nodiscard]] const LaunchConfig& config() const { return state_->config; }
   [[nodiscard]] SelectedBy selected_by() const { return state_->how; }
 
-  /// Why this one, in a sentence.
+  /// A sentence that explains why this variant was selected.
   [[nodiscard]] const std::string& reason() const { return state_->reason; }
 
  private:
@@ -93,32 +103,35 @@ class Selection {
   std::shared_ptr<const State> state_;
 };
 
-/// The variants of a kernel on one device, each compiled and loaded when it is first needed. Asking
-/// the same question again allocates nothing. Copies share everything, and any thread may use them.
+/// The variants of a kernel on one device, each compiled and loaded on first use. A repeated
+/// selection is remembered, and allocates nothing. Copies share all state, and any thread may use
+/// them.
 class KernelFamily {
  public:
   KernelFamily(const Context& context, FamilyDefinition definition, TuningResults tuning = {});
 
-  /// Those that meet the constraint, with the last parameter changing fastest.
+  /// The variants that satisfy the constraint, with the last parameter varying fastest.
   [[nodiscard]] std::vector<Variant> variants() const;
 
-  /// The winner for the nearest problem that was tuned on such a device; else the choice by `cost`,
-  /// or by occupancy. Passes over variants that cannot launch, and never tunes.
+  /// Selects the tuning winner of the nearest problem on this kind of device; else the variant with
+  /// the lowest `cost`; else the one with the best occupancy. Skips variants that cannot launch,
+  /// and never starts a tuning.
   [[nodiscard]] Selection best(const Dim3& problem) const;
 
-  /// The best of those with this block, or with this many threads if it is one number. A NameError
-  /// lists the blocks that there are, and that fit.
+  /// As best(), among the variants with this block size. A one-dimensional `block` also matches any
+  /// block with that many threads. If no variant matches, a NameError lists the usable block sizes.
   [[nodiscard]] Selection with_block(const Dim3& block, const Dim3& problem) const;
 
-  /// The best of those that have all these values.
+  /// As best(), among the variants that have all of `values`.
   [[nodiscard]] Selection with(const Variant& values, const Dim3& problem) const;
 
-  /// Measures the variants, and adds the winner to tuning(). `run` launches the one that it is
-  /// given, on the default stream. The buffers end as they began. A kernel's fault is thrown.
+  /// Autotunes: checks and times the variants, and adds the fastest to tuning(). `run` must launch
+  /// the Selection that it is given, on the default stream. The buffers in `options` are restored
+  /// afterwards. A kernel fault ends the tuning, and is thrown.
   TuneReport tune(const Dim3& problem, const std::function<void(const Selection&)>& run,
                   const TuneOptions& options = {}) const;
 
-  /// Those that it was given, and its own.
+  /// The tuning results passed to the constructor, plus those measured since.
   [[nodiscard]] TuningResults tuning() const;
 
  private:

@@ -21,8 +21,8 @@ namespace detail {
 struct FunctionState;
 }
 
-/// The extent of a grid or a block. It takes any integers and keeps 64 bits, so that a count which
-/// is too large or negative reaches the launch check instead of wrapping.
+/// The dimensions of a grid or a block, like CUDA's dim3. It takes any integer type and keeps 64
+/// bits, so that the launch check sees a negative or oversized value instead of a wrapped one.
 struct Dim3 {
   std::int64_t x = 1;
   std::int64_t y = 1;
@@ -39,32 +39,38 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
-/// "16 x 16 x 1".
+/// The dimensions as text, such as "16 x 16 x 1".
 std::string to_string(const Dim3& extent);
 
-/// How many groups of `group` it takes to cover `count`.
+/// `count` / `group`, rounded up: the number of blocks of `group` threads that cover `count`
+/// elements.
 constexpr std::size_t ceil_div(std::size_t count, std::size_t group) {
   return count / group + (count % group != 0 ? 1 : 0);
 }
 
+/// A launch configuration, like CUDA's <<<grid, block, shared_bytes, stream>>>.
 struct LaunchConfig {
-  Dim3 grid{};
-  Dim3 block{};
-  std::size_t shared_bytes = 0;  ///< Dynamic. More than 48 KiB is opted into for the caller.
+  Dim3 grid{};   ///< In blocks.
+  Dim3 block{};  ///< In threads.
+
+  /// Dynamic shared memory per block. Above 48 KiB, the launch raises the kernel's limit by itself.
+  std::size_t shared_bytes = 0;
+
   Stream stream{};
 
-  /// Blocks that run together and reach each other's shared memory. It must divide the grid.
+  /// The size of a thread block cluster, in blocks. Each dimension must divide the grid's.
   Dim3 cluster{};
 
-  /// All blocks run at once, so that the whole grid can synchronise. See max_resident_blocks().
+  /// Cooperative launch: all blocks are resident at once, so the whole grid can synchronise.
+  /// Function::max_resident_blocks() gives the largest grid.
   bool cooperative = false;
 
-  /// Programmatic dependent launch: the kernel may start before the one ahead of it on the stream
-  /// has ended, and must run `griddepcontrol.wait` before it touches that one's results.
+  /// Programmatic dependent launch: the kernel may start before the previous kernel on the stream
+  /// has ended, and must execute `griddepcontrol.wait` before it accesses that kernel's results.
   bool programmatic = false;
 };
 
-/// A launch that was refused before it reached the driver.
+/// A launch that ptxrt's checks refused before it reached the driver.
 class LaunchError : public Error {
  public:
   LaunchError(std::string message, std::string kernel, std::optional<std::size_t> argument = {})
@@ -74,7 +80,7 @@ class LaunchError : public Error {
 
   [[nodiscard]] const std::string& kernel() const noexcept { return kernel_; }
 
-  /// The argument at fault, if one is, counted from 1 as in the message.
+  /// The position of the wrong argument, counted from 1; nullopt if no single argument is wrong.
   [[nodiscard]] std::optional<std::size_t> argument() const noexcept { return argument_; }
 
  private:
@@ -82,16 +88,18 @@ class LaunchError : public Error {
   std::optional<std::size_t> argument_;
 };
 
-/// A launch that was refused for its arguments, and not for its shape.
+/// A launch that was refused for its kernel arguments, not for its launch configuration.
 class ArgumentError : public LaunchError {
  public:
   using LaunchError::LaunchError;
 };
 
-/// A kernel of a loaded module, which it keeps alive. Cheap to copy, and usable from any thread.
+/// A kernel of a loaded module. It keeps the module alive, is cheap to copy, and is usable from any
+/// thread.
 class Function {
  public:
-  /// Checks the arguments and the shape, and queues the kernel. Allocates nothing.
+  /// Checks the arguments and the launch configuration, and queues the kernel. Throws a LaunchError
+  /// if a check fails. Allocates nothing.
   template <class... Arguments>
   void launch(const LaunchConfig& config, const Arguments&... arguments) const {
     const std::array<detail::Argument, sizeof...(Arguments)> described{
@@ -108,17 +116,18 @@ class Function {
   [[nodiscard]] const Signature& signature() const;
   [[nodiscard]] const KernelResources& resources() const;
 
-  /// The largest block, given the kernel's registers and its own bounds.
+  /// The most threads that a block can have, given the kernel's registers and launch bounds.
   [[nodiscard]] std::size_t max_threads_per_block() const;
 
-  /// How many blocks the device runs at once, given the config's block, shared memory and cluster.
+  /// The number of blocks that can be resident on the whole device, given the block size, shared
+  /// memory and cluster size in `config`.
   [[nodiscard]] std::size_t max_resident_blocks(const LaunchConfig& config) const;
 
-  /// Throws the LaunchError that launch() would throw for this shape.
+  /// Throws the LaunchError that launch() would throw for this configuration, without launching.
   void check(const LaunchConfig& config) const;
 
-  /// Raises the kernel's dynamic shared-memory limit to at least `bytes`, as launch() does when it
-  /// must. Never lowers it: another thread may be about to launch with more.
+  /// Raises the kernel's dynamic shared-memory limit to at least `bytes`, as launch() does when
+  /// needed. Never lowers it: another thread may be about to launch with more.
   void reserve_shared(std::size_t bytes) const;
 
   [[nodiscard]] CUfunc_st* native() const;

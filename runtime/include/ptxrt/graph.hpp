@@ -13,27 +13,30 @@ namespace detail {
 struct GraphState;
 }
 
-/// Work that was recorded once, to be queued again by a single call; see Context::capture(). It
-/// keeps its modules alive, and every buffer that was copied, or whose address stands in an
-/// argument, or that holding() named. Host memory other than a PinnedBuffer is the caller's to
-/// keep. Copies refer to the same graph, and any thread may use it.
+/// An instantiated CUDA graph; see Context::capture(). It keeps alive its modules, and each buffer
+/// that it copies, whose address is in a kernel argument, or that holding() declares. The caller
+/// must keep alive any host memory other than a PinnedBuffer. Copies refer to the same graph, and
+/// any thread may use it.
 class Graph {
  public:
   /// Queues the whole graph. Allocates nothing.
   void launch(const Stream& stream = {}) const;
 
-  /// The launches that ptxrt captured are numbered from 0, in the order of their calls.
+  /// The graph's kernel nodes, which are numbered from 0 in the order of the captured
+  /// Function::launch() calls.
   [[nodiscard]] std::size_t kernel_count() const;
   [[nodiscard]] Function kernel(std::size_t number) const;
   [[nodiscard]] LaunchConfig config(std::size_t number) const;
 
-  /// Gives a kernel new arguments for later launches of the graph, checked as any launch's are.
+  /// Replaces a kernel node's arguments for later launches of the graph. They are checked as in
+  /// Function::launch().
   template <class... Arguments>
   void set_arguments(std::size_t number, const Arguments&... arguments) const {
     update(number, config(number), arguments...);
   }
 
-  /// The same with a new grid, block and shared memory. The rest stays as it was captured.
+  /// Replaces a kernel node's arguments, grid, block and dynamic shared memory. The other fields of
+  /// `shape` are ignored.
   template <class... Arguments>
   void update(std::size_t number, const LaunchConfig& shape, const Arguments&... arguments) const {
     update(number, shape, ArgumentList(arguments...));

@@ -23,51 +23,51 @@ namespace detail {
 struct ImageState;
 }
 
-/// Device code, ready to load or link: PTX, a cubin or a fatbin. Needs no device, never changes,
-/// and is cheap to copy. The content tells the kind; PTX is cleaned as ptx::clean() describes.
-/// Making one throws an InputError for what no driver could load: an empty, foreign or truncated
-/// file.
+/// Device code to load or link, in any format of ImageKind. An Image needs no device, is immutable,
+/// and is cheap to copy. The format is detected from the content, and PTX is normalised by
+/// ptx::clean(). Creating one throws an InputError if the content is empty, truncated or not device
+/// code.
 class Image {
  public:
-  /// The largest image, well above any real one.
+  /// The size limit of an image, far above that of any real one.
   static constexpr std::size_t max_bytes = std::size_t{1} << 30U;
 
   static Image read(const std::filesystem::path& path);
 
-  /// `name` stands for the image in reports and errors.
+  /// Copies an image from memory. `name` identifies it in reports and errors.
   static Image from_string(std::string content, std::string name = "<memory>");
   static Image from_bytes(std::span<const std::byte> content, std::string name = "<memory>");
   static Image from_bytes(std::span<const unsigned char> content, std::string name = "<memory>");
 
-  /// Replaces the file all at once.
+  /// Saves content() to a file, which is replaced atomically.
   void write(const std::filesystem::path& path) const;
 
   [[nodiscard]] ImageKind kind() const;
   [[nodiscard]] const std::string& name() const;
 
-  /// What write() saves: for PTX, the cleaned text, without a NUL.
+  /// The image's bytes. For PTX they are the normalised text, without a trailing NUL.
   [[nodiscard]] std::string_view content() const;
 
-  /// The target of PTX or a cubin.
+  /// The target architecture of PTX or a cubin; nullopt for other kinds.
   [[nodiscard]] std::optional<Arch> target() const;
 
-  /// The `.version` of PTX.
+  /// The `.version` of PTX; nullopt for other kinds.
   [[nodiscard]] std::optional<Version> isa_version() const;
 
-  /// The kernels and variables of PTX or a cubin. A fatbin's are known only once it is loaded.
+  /// The kernels and variables of PTX or a cubin. For a fatbin, load it and ask the Module.
   [[nodiscard]] const std::vector<Signature>& kernels() const;
   [[nodiscard]] const std::vector<GlobalVariable>& variables() const;
 
   /// The symbols that must be linked in before the image can load.
   [[nodiscard]] const std::vector<std::string>& undefined() const;
 
-  /// The symbol that the compiler gave each of CompileOptions::names.
+  /// The mangled symbol for each name expression in CompileOptions::names.
   [[nodiscard]] const std::map<std::string, std::string>& lowered_names() const;
 
-  /// The kernel that `name` means, as Module::function() would find it.
+  /// Finds a kernel's signature by any name that Module::function() accepts, or throws a NameError.
   [[nodiscard]] const Signature& kernel(std::string_view name) const;
 
-  /// All that PTX declares; null for other kinds.
+  /// The parsed declarations of PTX; null for other kinds.
   [[nodiscard]] const ptx::Outline* outline() const;
 
  private:

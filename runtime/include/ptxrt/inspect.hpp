@@ -1,4 +1,5 @@
-// What device code holds and needs, and whether it will load somewhere. None of it needs a GPU.
+// Inspection of device code, and a check of whether it loads on a given GPU and driver. Needs no
+// GPU.
 #pragma once
 
 #include <optional>
@@ -12,64 +13,69 @@
 namespace ptxrt {
 
 struct InspectOptions {
-  /// The GPU to give figures for. By default the image's own target, or sm_80 for a source.
+  /// The architecture for which to report resources and occupancy. By default the image's own
+  /// target, or sm_80 for a source.
   std::optional<Arch> arch{};
   LoadOptions jit{};
-  std::size_t dynamic_shared_bytes = 0;  ///< For occupancy.
-  bool signatures_only = false;          ///< Assembles nothing, and so needs no compiler for PTX.
-  std::optional<Cache> cache{};          ///< Instead of default_cache().
+  std::size_t dynamic_shared_bytes = 0;  ///< Per block; it counts towards occupancy.
+  bool signatures_only = false;          ///< Skips assembling, so PTX needs no compiler.
+  std::optional<Cache> cache{};          ///< Overrides default_cache().
 };
 
 struct KernelInspection {
   Signature signature{};
   KernelResources resources{};
-  std::vector<Occupancy> occupancy{};  ///< For each whole number of warps that the kernel allows.
+  std::vector<Occupancy> occupancy{};  ///< For each block size in whole warps that can launch.
 };
 
 struct Inspection {
-  Image image;  ///< For a source, its PTX.
-  std::optional<Arch> arch{};
-  std::optional<Version> driver_needed{};  ///< The oldest CUDA version whose driver loads it.
-  std::string figures_from{};              ///< "ptxas 13.0"; empty if there are none.
+  Image image;                             ///< The inspected image; for a source, its PTX.
+  std::optional<Arch> arch{};              ///< The architecture that the figures are for.
+  std::optional<Version> driver_needed{};  ///< The oldest CUDA driver that loads the image.
+  std::string figures_from{};  ///< The source of the figures, such as "ptxas 13.0"; empty if none.
   std::vector<KernelInspection> kernels{};
   std::vector<Diagnostic> diagnostics{};
   std::vector<std::filesystem::path> headers{};  ///< The files that a source included.
 };
 
-/// An image that will not assemble still has its signatures listed, and diagnostics that say why.
-/// Throws an Error of kind no_compiler only if there is no assembler at all.
+/// Lists an image's kernels with their resources and occupancy; PTX is assembled for the figures.
+/// If it does not assemble, the result has the signatures and the diagnostics. Throws an Error of
+/// kind no_compiler only if the toolkit has no assembler at all.
 Inspection inspect(const Image& image, const InspectOptions& options = {});
 
-/// Throws a CompileError if the source does not get as far as PTX.
+/// Compiles a source to PTX, and inspects that. Throws a CompileError if NVRTC fails.
 Inspection inspect(const Source& source, const CompileOptions& compile_options = {},
                    const InspectOptions& options = {});
 
-/// With the figures of a real load.
+/// Inspects a loaded module, with the resource figures that the driver reports.
 Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes = 0);
 
-/// One self-contained page with the signatures, the occupancy curves and the annotated code.
+/// A self-contained HTML page with the signatures, the occupancy curves and the annotated code.
 std::string to_html(const Inspection& inspection, const std::optional<Source>& source = {});
 
 struct CheckOptions {
-  std::optional<Arch> arch{};       ///< The GPU; by default as for inspect().
-  std::optional<Version> driver{};  ///< As a CUDA version; by default any that is new enough.
+  std::optional<Arch> arch{};       ///< The GPU's architecture; by default as in InspectOptions.
+  std::optional<Version> driver{};  ///< The driver's CUDA version; by default any new enough.
+
+  /// Fails a kernel that uses more registers per thread.
   std::optional<std::size_t> max_registers{};
-  bool no_spills = false;
+  bool no_spills = false;  ///< Fails a kernel that spills registers.
   LoadOptions jit{};
-  std::optional<Cache> cache{};  ///< Instead of default_cache().
+  std::optional<Cache> cache{};  ///< Overrides default_cache().
 };
 
 struct CheckResult {
   bool ok = false;
-  Inspection inspection;  ///< Its diagnostics hold each reason for a no, with what to do.
+  Inspection inspection;  ///< Its diagnostics give each reason for a failure, with a hint.
 };
 
-/// Will this load there, within this budget? It never says yes to what it could not assemble: that
-/// throws an Error of kind no_compiler. Estimated figures over the budget give warnings, not a no.
+/// Checks that the image loads on the given GPU and driver, within the register and spill budgets.
+/// If no rule fails but the image cannot be assembled here, throws an Error of kind no_compiler
+/// instead of guessing. An estimated figure over a budget is only a warning.
 CheckResult check(const Image& image, const CheckOptions& options = {});
 
-/// The same for a source's PTX. A source that does not compile is a no too, thrown as a
-/// CompileError; one that is empty, or all comments, is an InputError.
+/// Compiles a source to PTX, and checks that. Throws a CompileError if the source does not compile,
+/// and an InputError if it is empty or all comments.
 CheckResult check(const Source& source, const CompileOptions& compile_options = {},
                   const CheckOptions& options = {});
 

@@ -1,4 +1,4 @@
-// What generated headers are built on; see bind.hpp.
+// Support code for the generated launcher headers; see bind.hpp.
 #pragma once
 
 #include <concepts>
@@ -26,14 +26,14 @@ using Unwrapped = typename Unwrap<T>::Type;
 
 }  // namespace detail
 
-/// What a typed launcher accepts for each kind of parameter.
+/// The argument types that a typed launcher accepts for each kind of kernel parameter.
 namespace arg {
 
-/// Its value is still checked against the parameter's range at launch.
+/// An integer or an enum. The launch still checks its value against the parameter's range.
 template <class T>
 concept Integer = std::integral<detail::Unwrapped<T>> || std::is_enum_v<T>;
 
-/// A buffer, a view or a pointer whose elements convert to Element, nullptr, or a DevicePointer.
+/// A Buffer, View or pointer whose address converts to Element*; nullptr; or a DevicePointer.
 template <class T, class Element>
 concept PointerTo = std::same_as<detail::Unwrapped<T>, DevicePointer> ||
                     (std::is_scalar_v<detail::Unwrapped<T>> &&
@@ -42,11 +42,11 @@ concept PointerTo = std::same_as<detail::Unwrapped<T>, DevicePointer> ||
                       { view.data() } -> std::convertible_to<Element*>;
                     });
 
-/// For 64 bits that may be either.
+/// An argument for a 64-bit parameter that may be an integer or a pointer.
 template <class T>
 concept IntegerOrPointer = Integer<T> || PointerTo<T, const volatile void>;
 
-/// For a struct, or a parameter of which only the size is known.
+/// An argument of `Bytes` bytes, for a struct or a parameter of which only the size is known.
 template <class T, std::size_t Bytes>
 concept Sized = std::same_as<detail::Unwrapped<T>, RawBytes> ||
                 (Bytes == sizeof(void*) && detail::DeviceRange<T>) ||
@@ -54,8 +54,8 @@ concept Sized = std::same_as<detail::Unwrapped<T>, RawBytes> ||
 
 }  // namespace arg
 
-/// A kernel that a generated class launches. A missing one fails at once; one that this device
-/// cannot run, as may happen on the emulator, fails only if it is launched.
+/// One kernel of a generated launcher class. The constructor throws if the module lacks the kernel.
+/// A kernel that the device cannot run, as may happen on the emulator, throws only when launched.
 class BoundFunction {
  public:
   BoundFunction(Module module, std::string_view symbol);

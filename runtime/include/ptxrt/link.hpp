@@ -1,4 +1,4 @@
-// From PTX to machine code without a driver: one file by itself, or several linked together.
+// Assembling and linking device code into a cubin, with the toolkit and without a driver.
 #pragma once
 
 #include <span>
@@ -9,29 +9,32 @@
 namespace ptxrt {
 
 struct AssembleOptions {
-  /// By default the file's own target, or the toolkit's oldest if that is newer.
+  /// The target architecture. By default the PTX's `.target`, or the toolkit's oldest if that is
+  /// newer.
   std::optional<Arch> arch{};
-  LoadOptions jit{};             ///< Applied as the driver would apply them.
-  std::optional<Cache> cache{};  ///< Instead of default_cache().
+  LoadOptions jit{};             ///< JIT options, translated into ptxas flags.
+  std::optional<Cache> cache{};  ///< Overrides default_cache().
 };
 
-/// The cubin that a load of `ptx` would compile, by the toolkit's ptxas. A toolkit without that
-/// program uses nvJitLink, whose relocatable code can be slower and whose figures are marked as
+/// Assembles PTX with ptxas, into the cubin that the driver's JIT would make. A toolkit without
+/// ptxas uses nvJitLink, whose relocatable code can be slower and whose figures are marked as
 /// estimates. Throws a CompileError, or an Error of kind no_compiler if the toolkit is missing or
-/// too old for the file or the architecture.
+/// too old for the PTX or the architecture.
 Compilation assemble(const Image& ptx, const AssembleOptions& options = {});
 
 struct LinkOptions {
-  /// By default the newest of the inputs' targets, or sm_80 if they have none.
+  /// The target architecture. By default the newest of the inputs' targets, or sm_80 if none has
+  /// one.
   std::optional<Arch> arch{};
-  std::string name = "linked.cubin";
-  LoadOptions jit{};                 ///< For the inputs that are still to be compiled.
+  std::string name = "linked.cubin";  ///< The result's name in reports and errors.
+  LoadOptions jit{};                 ///< JIT options, for the inputs that are not machine code yet.
   std::vector<std::string> flags{};  ///< Further nvJitLink options, such as "-fma=0".
-  std::optional<Cache> cache{};      ///< Instead of default_cache().
+  std::optional<Cache> cache{};      ///< Overrides default_cache().
 };
 
-/// Links PTX, relocatable cubins, fatbins, objects, device libraries and LTO-IR into one cubin, by
-/// nvJitLink. Compile sources for it with CompileOptions::relocatable. Throws as assemble() does.
+/// Links PTX, relocatable cubins, fatbins, objects, device libraries and LTO-IR into one cubin,
+/// with nvJitLink. Compile each source with CompileOptions::relocatable. Throws a CompileError, or
+/// an Error of kind no_compiler if nvJitLink is missing or too old.
 Compilation link(std::span<const Image> inputs, const LinkOptions& options = {});
 
 /// The architecture that link() would choose for these inputs and LinkOptions::arch.
@@ -40,10 +43,10 @@ Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted = {})
 /// The nvJitLink that link() uses. Throws an Error of kind no_compiler that says where it looked.
 const CompilerInfo& nvjitlink_info();
 
-/// The toolkit's ptxas. Throws likewise.
+/// The toolkit's ptxas. Throws an Error of kind no_compiler if the toolkit has none.
 const CompilerInfo& ptxas_info();
 
-/// The one of those two that assemble() uses.
+/// The tool that assemble() uses: ptxas if the toolkit has it, else nvJitLink.
 const CompilerInfo& assembler_info();
 
 }  // namespace ptxrt

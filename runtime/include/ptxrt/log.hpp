@@ -10,10 +10,10 @@ enum class LogLevel { trace, debug, info, warning, error, off };
 
 void set_log_level(LogLevel level);
 
-/// Called one message at a time, from any thread. It must not call into ptxrt.
+/// Receives log messages one at a time, on any thread. A sink must not call into ptxrt.
 using LogSink = std::function<void(LogLevel level, std::string_view message)>;
 
-/// Sends the log to `sink` instead of stderr; an empty one sends it back.
+/// Sends the log to `sink` instead of stderr. An empty sink restores stderr.
 void set_log_sink(LogSink sink);
 
 }  // namespace ptxrt

@@ -14,21 +14,24 @@ namespace detail {
 class ModuleState;
 }
 
-/// An image loaded on a device; see Context::load(). Cheap to copy, and usable from any thread. It
-/// is unloaded with the last of its copies, functions and variables, after any queued work.
+/// An image loaded on a device (a CUmodule); see Context::load(). Cheap to copy, and usable from
+/// any thread. It is unloaded, after any queued work, once its copies, Functions and Views are
+/// gone.
 class Module {
  public:
-  /// A kernel, by its symbol, by one of CompileOptions::names, or by its C++ name: "scale",
-  /// "ns::scale<float>" or "scale(float*, int)". A NameError lists the nearest, or all that match.
+  /// Finds a kernel by its symbol, by one of CompileOptions::names, or by its C++ name: "scale",
+  /// "ns::scale<float>" or "scale(float*, int)". Throws a NameError unless exactly one kernel
+  /// matches.
   [[nodiscard]] Function function(std::string_view name) const;
 
-  /// A `__device__` or `__constant__` variable, named as for function(), as an array of T.
+  /// A `__device__` or `__constant__` variable as an array of T. `name` is matched as in
+  /// function().
   template <DeviceValue T>
   [[nodiscard]] View<T> global(std::string_view name) const {
     return View<T>(global_region(name, sizeof(T)));
   }
 
-  /// Every kernel whose name is known.
+  /// The signatures of the module's kernels. An older driver cannot list those of a fatbin.
   [[nodiscard]] const std::vector<Signature>& kernels() const;
 
   [[nodiscard]] const LoadReport& report() const;

@@ -15,7 +15,7 @@ namespace ptxrt::detail {
 
 class ContextState;
 
-/// Opens the public classes to the library's own sources.
+/// Gives ptxrt's own sources access to the private members of the public classes.
 struct Access;
 
 }  // namespace ptxrt::detail

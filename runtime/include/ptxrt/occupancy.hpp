@@ -10,22 +10,23 @@
 
 namespace ptxrt {
 
-/// What an SM runs out of first.
+/// A resource of an SM that limits the number of resident blocks.
 enum class OccupancyLimit { warps, registers, shared_memory, blocks, barriers };
 
 /// The enumerator's name.
 std::string_view to_string(OccupancyLimit limit);
 
-/// How full a kernel keeps an SM at one block size.
+/// A kernel's theoretical occupancy at one block size.
 struct Occupancy {
   std::size_t threads_per_block = 0;
-  std::size_t blocks_per_sm = 0;  ///< 0 if not even one fits.
-  double fraction = 0;            ///< Of the warps that an SM can hold.
+  std::size_t blocks_per_sm = 0;  ///< Resident blocks per SM; 0 if the block does not fit.
+  double fraction = 0;            ///< Resident warps over the SM's maximum, from 0 to 1.
   std::vector<OccupancyLimit> limited_by{};
 };
 
-/// By the toolkit's occupancy calculator; needs no device. Nothing if the kernel's registers are
-/// not known, or the architecture is newer than the toolkit that ptxrt was built with.
+/// Computes occupancy with the toolkit's calculator (cuda_occupancy.h); needs no device. Returns
+/// nullopt if the kernel's register count is unknown, or if `arch` is newer than the toolkit that
+/// built ptxrt.
 std::optional<Occupancy> occupancy(const KernelResources& kernel, Arch arch,
                                    std::size_t threads_per_block,
                                    std::size_t dynamic_shared_bytes = 0);

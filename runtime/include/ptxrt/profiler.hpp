@@ -1,4 +1,4 @@
-// Where the time went, launch by launch. Nothing is measured unless a Profiler exists.
+// Timing of each launch and copy. Nothing is measured unless a Profiler exists.
 #pragma once
 
 #include <filesystem>
@@ -16,36 +16,37 @@ namespace detail {
 class Recorder;
 }
 
-/// A launch, with what its thread did around it: set-up and uploads since the launch before, and
-/// downloads until the one after.
+/// The times of one launch. Set-up and uploads count towards their thread's next launch, and
+/// downloads towards its previous one.
 struct ProfileRow {
   std::string kernel{};
-  std::string phase{};      ///< The innermost, or empty.
-  std::size_t repeats = 1;  ///< How many launches the times are the mean of.
-  double setup_ms = 0;      ///< Compiling, loading and allocating, on the host's clock.
-  double upload_ms = 0;     ///< This and the next two are on the device's.
-  double execution_ms = 0;
-  double download_ms = 0;
-  std::size_t blocks = 0;  ///< 0 for a graph.
+  std::string phase{};      ///< The innermost phase around the launch; may be empty.
+  std::size_t repeats = 1;  ///< The number of launches that the times are averaged over.
+  double setup_ms = 0;      ///< Host time spent compiling, loading and allocating.
+  double upload_ms = 0;     ///< Device time of host-to-device copies.
+  double execution_ms = 0;  ///< Device time of the kernel or the graph.
+  double download_ms = 0;   ///< Device time of device-to-host copies.
+  std::size_t blocks = 0;   ///< Blocks in the grid; 0 for a graph.
   std::size_t threads_per_block = 0;
 };
 
-/// A table with a line of headings.
+/// Formats the rows as a text table with a header line.
 std::string to_table(std::span<const ProfileRow> rows);
 
-/// The means over all phases of one name.
+/// The mean times of all phases that have the same name.
 struct PhaseTimes {
   std::string name{};
   std::size_t repeats = 0;
-  double wall_ms = 0;    ///< A phase does not wait for its work.
-  double device_ms = 0;  ///< The sum of the work that was queued in it, inner phases included.
+  double wall_ms = 0;    ///< Host time, which does not wait for the queued work.
+  double device_ms = 0;  ///< Device time of the work queued in the phase, nested phases included.
 };
 
-/// Records all that ptxrt does in a context, on any thread, for as long as it lives. Each piece of
-/// work and each phase is also an NVTX range. Asking for results waits for the recorded work.
+/// Records every load, allocation, copy and launch in a context, on any thread, until it is
+/// destroyed. Each operation and each phase is also an NVTX range. Reading the results waits for
+/// the recorded work.
 class Profiler {
  public:
-  /// Throws if the context has one already.
+  /// Throws if the context already has a Profiler.
   explicit Profiler(const Context& context);
   Profiler(const Profiler&) = delete;
   Profiler(Profiler&&) = delete;
@@ -53,7 +54,7 @@ class Profiler {
   Profiler& operator=(Profiler&&) = delete;
   ~Profiler();
 
-  /// Lasts as long as the variable that holds it, and so ends on the thread on which it began.
+  /// A scope guard that ends its phase when destroyed. It cannot be moved to another thread.
   class Phase {
    public:
     Phase(const Phase&) = delete;
@@ -69,21 +70,21 @@ class Profiler {
     std::shared_ptr<const void> span_;
   };
 
-  /// Names the calling thread's work until the result is destroyed.
+  /// Starts a named phase, which covers the calling thread's work until the result is destroyed.
   [[nodiscard]] Phase phase(std::string_view name) const;
 
-  /// One for each launch, in order.
+  /// One row per launch, in launch order.
   [[nodiscard]] std::vector<ProfileRow> rows() const;
 
-  /// One for all launches with the same kernel, phase and shape.
+  /// One averaged row per combination of kernel, phase, block count and block size.
   [[nodiscard]] std::vector<ProfileRow> averages() const;
 
   [[nodiscard]] std::vector<PhaseTimes> phases() const;
 
-  /// A timeline with a track for each thread and each stream, as JSON that Perfetto opens.
+  /// Writes a Chrome trace (JSON) for Perfetto, with a track for each thread and each stream.
   void write_trace(const std::filesystem::path& path) const;
 
-  /// Forgets what has been recorded, such as a warm-up.
+  /// Discards everything recorded so far, such as a warm-up.
   void clear() const;
 
  private:
@@ -91,7 +92,7 @@ class Profiler {
   std::shared_ptr<detail::Recorder> recorder_;
 };
 
-/// The averages and the phases.
+/// Prints averages() and phases() as tables.
 std::ostream& operator<<(std::ostream& out, const Profiler& profiler);
 
 }  // namespace ptxrt

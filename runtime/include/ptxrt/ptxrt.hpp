@@ -1,4 +1,4 @@
-// Everything in the runtime.
+// Includes the whole public API of ptxrt::runtime.
 #pragma once
 
 #include "ptxrt/argument.hpp"

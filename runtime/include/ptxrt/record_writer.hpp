@@ -1,10 +1,10 @@
-// The device's side of a RecordList. It includes nothing, so that nvcc and NVRTC read it too; ptxrt
-// supplies it to every source that it compiles.
+// The device side of a RecordList. This header includes nothing, so that nvcc and NVRTC can read it
+// too. ptxrt makes it available to every source that it compiles.
 #pragma once
 
 namespace ptxrt {
 
-/// A kernel takes this by value.
+/// The handle through which a kernel appends to a RecordList. Pass it by value.
 template <class T>
 struct RecordWriter {
   T* records;
@@ -12,7 +12,8 @@ struct RecordWriter {
   unsigned long long capacity;
 
 #ifdef __CUDACC__
-  /// Adds a record, from any thread. If the list is full, it is counted as dropped instead.
+  /// Appends a record, from any thread. If the list is full, counts the record as dropped and
+  /// returns false.
   __device__ bool append(const T& record) const {
     const unsigned long long place = atomicAdd(attempts, 1ULL);
     if (place < capacity) records[place] = record;

@@ -9,21 +9,22 @@ namespace ptxrt {
 class Event;
 
 struct StreamOptions {
-  /// A blocking stream is ordered with CUDA's legacy stream, and so with cudaMemcpy() and with
-  /// upload() and download() when they are given no stream. A non-blocking one is not.
+  /// As cudaStreamNonBlocking. A blocking stream is ordered with CUDA's legacy default stream, and
+  /// so with cudaMemcpy() and with an upload() or download() that names no stream.
   bool non_blocking = false;
 
-  /// From 0 up; blocks of a higher one start first. Beyond the device's highest, it is that.
+  /// The stream's priority, from 0 up: blocks of a higher one are scheduled first. A value above
+  /// the device's highest priority is clamped.
   int priority = 0;
 };
 
-/// A queue of device work; see Context::create_stream(). Copies refer to the same queue.
+/// A CUDA stream; see Context::create_stream(). Copies refer to the same stream.
 class Stream {
  public:
-  /// Stands for the default stream of whichever context it is used with.
+  /// A placeholder for Context::default_stream() of whichever context receives it.
   Stream() = default;
 
-  /// Waits for all work queued so far, and throws if any of it faulted.
+  /// Waits for all work queued so far, and throws if a kernel faulted.
   void synchronize() const;
 
   /// Whether all work queued so far is done.
@@ -32,7 +33,7 @@ class Stream {
   /// Makes later work on this stream wait for `event`, without blocking the host.
   void wait(const Event& event) const;
 
-  /// As in StreamOptions, which is CUDA's own number with the sign changed.
+  /// The priority as StreamOptions counts it, which is CUDA's own number negated.
   [[nodiscard]] int priority() const { return priority_; }
 
   [[nodiscard]] CUstream_st* native() const { return handle_; }
@@ -53,18 +54,19 @@ struct EventOptions {
   bool timing = true;  ///< Events without timing are cheaper to record and to wait for.
 };
 
-/// A point in a stream; see Context::create_event(). Copies refer to the same event.
+/// A CUDA event; see Context::create_event(). Copies refer to the same event.
 class Event {
  public:
-  /// Moves the event to the current end of `stream`.
+  /// Records the event after the work that is queued on `stream` so far.
   void record(const Stream& stream = {}) const;
 
-  /// Waits for the work before the event, and throws if any of it faulted.
+  /// Waits for the work before the event, and throws if a kernel faulted.
   void synchronize() const;
 
   [[nodiscard]] bool is_done() const;
 
-  /// Device time from `start` to this event. Waits for both.
+  /// The device time from `start` to this event, after waiting for both. Both must have timing
+  /// enabled, and have been recorded.
   [[nodiscard]] double elapsed_ms_since(const Event& start) const;
 
   [[nodiscard]] CUevent_st* native() const { return handle_; }

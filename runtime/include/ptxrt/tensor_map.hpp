@@ -8,22 +8,24 @@
 
 namespace ptxrt {
 
-/// A CUtensorMap. Pass it for a `const __grid_constant__` parameter of 128 bytes aligned to 64. It
-/// does not own its memory: for a graph, pass it as holding(map, view).
+/// A CUtensorMap. The kernel's parameter is a `const __grid_constant__` struct of 128 bytes,
+/// aligned to 64. A map does not keep its tensor alive: in a graph, pass it as holding(map, view).
 struct alignas(64) TensorMap {
   std::array<std::byte, 128> bytes;
 };
 
-/// How a box's 16-byte pieces are permuted in shared memory: within rows of this many bytes.
+/// TMA's swizzle mode: the width of the rows in shared memory whose 16-byte chunks are permuted.
 enum class Swizzle { none, bytes_32, bytes_64, bytes_128 };
 
-/// Up to five dimensions, the contiguous one first, in elements. Those that are not used stay 0.
+/// A tensor of up to five dimensions, innermost first. Sizes are in elements, and 0 for the unused
+/// dimensions.
 struct TensorLayout {
   std::array<std::size_t, 5> extents{};
-  std::array<std::size_t, 5>
-      box{};  ///< What one instruction copies. Beyond the extents it reads zeros.
 
-  /// The steps of the second and later dimensions; 0 for one with no padding.
+  /// The tile that one TMA instruction copies. Elements outside `extents` are read as zeros.
+  std::array<std::size_t, 5> box{};
+
+  /// The strides of the second and later dimensions, in elements; 0 means densely packed.
   std::array<std::size_t, 4> pitches{};
 
   Swizzle swizzle = Swizzle::none;
@@ -34,7 +36,8 @@ TensorMap make_tensor_map(const Region& memory, const TensorLayout& layout, Elem
                           std::size_t element_bytes);
 }
 
-/// Throws an Error that names the rule which the layout breaks. Allocates nothing.
+/// Encodes a tiled tensor map, as cuTensorMapEncodeTiled does. If the layout is invalid, throws an
+/// Error that names the broken rule. Allocates nothing.
 template <DeviceValue T>
   requires(sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8)
 TensorMap make_tensor_map(const View<T>& memory, const TensorLayout& layout) {

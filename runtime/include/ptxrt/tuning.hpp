@@ -1,4 +1,4 @@
-// What KernelFamily::tune() takes and gives, and the winners that can be saved and shipped.
+// Autotuning: the options and the report of KernelFamily::tune(), and results that can be saved.
 #pragma once
 
 #include <filesystem>
@@ -21,34 +21,37 @@ class OutputCheck;
 /// The fastest variant of a family, on one kind of device and at one size of problem.
 struct TuningWinner {
   std::string family{};
-  std::string device{};  ///< Its name.
+  std::string device{};  ///< The device's name.
   Arch arch{};
   bool emulated = false;
   Dim3 problem{};
   Variant variant{};
-  double ms = 0;
+  double ms = 0;  ///< The variant's median time.
 
   bool operator==(const TuningWinner&) const = default;
 };
 
+/// A set of tuning winners, which can be saved as JSON and shipped. docs/selection.md has the
+/// format.
 class TuningResults {
  public:
-  /// Each throws an InputError that says what is wrong, and where.
+  /// Parses saved results. Throws an InputError that says what is wrong, and where.
   static TuningResults read(const std::filesystem::path& path);
   static TuningResults from_json(std::string_view text, const std::string& name = "<memory>");
 
-  /// Replaces the file all at once. Both throw if a name or a value is not UTF-8, as JSON must be.
+  /// Serialises the results; write() replaces the file atomically. Both throw if a name or a value
+  /// is not valid UTF-8, which JSON requires.
   void write(const std::filesystem::path& path) const;
   [[nodiscard]] std::string to_json() const;
 
-  /// Replaces any for the same family, device and problem.
+  /// Adds a winner, replacing any with the same family, device and problem.
   void add(TuningWinner winner);
 
   [[nodiscard]] const std::vector<TuningWinner>& winners() const { return winners_; }
 
-  /// Those that apply, best first: from a device of the same name before others of the same
-  /// architecture, and then by the ratio of the problem sizes. The emulator's apply to it alone.
-  /// One with a size that differs by more than the factor `reach` does not apply.
+  /// The family's winners for this device's architecture, most relevant first: those from a device
+  /// of the same name, and then by the ratio of the problem sizes. A winner is left out if one of
+  /// its sizes differs by more than the factor `reach`. The emulator and GPUs never share winners.
   [[nodiscard]] std::vector<TuningWinner> nearest(
       std::string_view family, const Device& device, const Dim3& problem,
       double reach = std::numeric_limits<double>::infinity()) const;
@@ -62,10 +65,12 @@ class TuningResults {
   void append(TuningWinner winner);
 
   std::vector<TuningWinner> winners_;
-  std::multimap<Subject, std::size_t> places_;  ///< In `winners_`. A file may repeat a subject.
+
+  /// Indices into `winners_`. A file may repeat a subject.
+  std::multimap<Subject, std::size_t> places_;
 };
 
-/// Memory that a kernel writes, and perhaps what it should hold afterwards.
+/// A buffer that the tuned kernel writes, optionally with the values that it should then hold.
 class TunedBuffer {
  public:
   template <DeviceValue T>
@@ -90,6 +95,7 @@ class TunedBuffer {
   std::optional<std::vector<std::byte>> expected_;
 };
 
+/// The outcome of trying one variant. `out_of_time` means that the budget ended before its turn.
 enum class TrialStatus { measured, wrong_result, cannot_launch, does_not_compile, out_of_time };
 
 /// The enumerator's name.
@@ -98,43 +104,45 @@ std::string_view to_string(TrialStatus status);
 struct Trial {
   Variant variant{};
   TrialStatus status = TrialStatus::out_of_time;
-  double ms = 0;         ///< The median, if it was measured.
-  std::string reason{};  ///< Why not, in one line.
+  double ms = 0;         ///< The median time, if `status` is `measured`.
+  std::string reason{};  ///< Why the variant was rejected, in one line.
 };
 
-/// "BLOCK=256: 0.0123 ms", or the reason.
+/// The variant with its time, as in "BLOCK=256: 0.0123 ms", or with the reason for its rejection.
 std::string to_string(const Trial& trial);
 
 struct TuneOptions {
   std::vector<TunedBuffer> outputs{};  ///< Zeroed before each run.
   std::vector<TunedBuffer> in_outs{};  ///< Restored before each run.
 
-  /// No variant is started after this, once one has been measured.
+  /// The time limit of the tuning. Past it, no further variant is tried once one has been measured.
   double budget_seconds = 60;
 
-  /// The variant whose results stand for those that are not given; by default the first that runs.
+  /// The variant whose output is taken as correct for buffers without expected values. By default
+  /// the first variant that runs.
   std::optional<Variant> reference{};
 
-  /// How far a float or a double may be off, relative to its expected magnitude plus the buffer's
-  /// median one; by default 1e-4 and 1e-10. All other types must match exactly.
+  /// The relative tolerance of floating-point outputs: an element may be off by tolerance *
+  /// (|expected| + the buffer's median |expected|). By default 1e-4 for float and 1e-10 for double.
+  /// All other types must match exactly.
   std::optional<double> tolerance{};
 
-  std::size_t repeats = 15;  ///< Timed runs of a variant; fewer for one that is far behind.
-  std::size_t threads = 0;   ///< That compile; by default one for each core.
+  std::size_t repeats = 15;  ///< Timed runs per variant; fewer for one that is clearly slower.
+  std::size_t threads = 0;   ///< Host threads that compile variants; 0 means one per core.
 
   /// Called after each variant, on the caller's thread.
   std::function<void(const Trial& trial, std::size_t done, std::size_t total)> progress{};
 };
 
 struct TuneReport {
-  std::optional<TuningWinner> winner{};  ///< None if no variant gave the right result.
-  std::vector<Trial> trials{};           ///< Fastest first, and then those that were not measured.
-  std::optional<Variant> reference{};    ///< The one that others were compared with, if any.
+  std::optional<TuningWinner> winner{};  ///< nullopt if no variant gave the right result.
+  std::vector<Trial> trials{};           ///< Fastest first, then the unmeasured variants.
+  std::optional<Variant> reference{};    ///< The variant whose output was taken as correct, if any.
   std::string warning{};                 ///< A reason to doubt the winner; often empty.
-  double seconds = 0;
+  double seconds = 0;                    ///< The wall time of the whole tuning.
 };
 
-/// The ranked table.
+/// Prints the trials as a table, fastest first.
 std::ostream& operator<<(std::ostream& out, const TuneReport& report);
 
 }  // namespace ptxrt

@@ -10,7 +10,7 @@
 
 namespace ptxrt {
 
-/// A parameter's value as it would stand in source: 256, or "float".
+/// A tunable parameter's value, as it is written in source code: 256, or "float".
 struct Setting {
   Setting(std::integral auto number) : text(std::to_string(number)) {}
   Setting(const char* value) : text(value) {}
@@ -19,13 +19,13 @@ struct Setting {
   std::string text;
 };
 
-/// A parameter of a kernel family, with the values that it may take.
+/// A tunable parameter of a kernel family, with the values that it may take.
 struct Tunable {
   std::string name;
   std::vector<Setting> values;
 };
 
-/// A value for each of some parameters.
+/// One configuration of a kernel family: a map from parameter names to values.
 class Variant {
  public:
   using Values = std::map<std::string, std::string, std::less<>>;
@@ -33,18 +33,19 @@ class Variant {
   Variant() = default;
   Variant(std::initializer_list<std::pair<std::string, Setting>> values);
 
-  /// From "TILE=16 REAL=float", with spaces or commas between. A bare name is 1.
+  /// Parses "TILE=16 REAL=float", separated by spaces or commas. A bare name gets the value 1.
   static Variant parse(std::string_view text);
 
   Variant& set(const std::string& name, Setting value);
 
-  /// Each throws if there is no such parameter; the first also if it is not a whole number.
+  /// A parameter's value, as an integer or as text. Both throw if the variant lacks the parameter,
+  /// and operator[] also throws if the value is not an integer.
   std::int64_t operator[](std::string_view name) const;
   [[nodiscard]] const std::string& text(std::string_view name) const;
 
   [[nodiscard]] const Values& values() const { return values_; }
 
-  /// Whether it has every value that `part` has.
+  /// Whether this variant has every parameter of `part`, with the same value.
   [[nodiscard]] bool includes(const Variant& part) const;
 
   bool operator==(const Variant&) const = default;
@@ -53,7 +54,7 @@ class Variant {
   Values values_;
 };
 
-/// "REAL=float TILE=16", in the order of the names.
+/// The variant as text, sorted by name: "REAL=float TILE=16".
 std::string to_string(const Variant& variant);
 std::ostream& operator<<(std::ostream& out, const Variant& variant);
 

@@ -1,4 +1,5 @@
-// The statements of a routine. Only grammar: what an opcode means is for the reader to decide.
+// The parser of a kernel's or function's body. It checks syntax only, and gives no meaning to an
+// opcode.
 #pragma once
 
 #include <cstdint>
@@ -14,42 +15,43 @@ namespace ptxrt::ptx {
 
 struct Operand {
   enum class Kind {
-    name,     ///< A register, a variable or a label, plus `value`: %r1, %tid.x, table+8
-    integer,  ///< `value`
-    f32,      ///< `value` holds the bits
-    f64,      ///< likewise
-    address,  ///< [name + value]; `name` may be empty. Whatever follows a comma is in `parts`.
+    name,     ///< A register, a variable or a label, at offset `value`: %r1, %tid.x, table+8
+    integer,  ///< An integer literal, in `value`.
+    f32,      ///< A float literal, whose bits are in `value`.
+    f64,      ///< A double literal, whose bits are in `value`.
+    address,  ///< [name + value]; `name` may be empty. Operands after a comma are in `parts`.
     vector,   ///< {parts}
-    list,     ///< (parts); in an initializer also name(parts), as in generic(x), and value(parts),
-              ///< which masks
-    pair,     ///< parts[0] | parts[1]
+    /// (parts). In an initializer also name(parts), as in generic(x), and value(parts), a byte
+    /// mask.
+    list,
+    pair,  ///< parts[0] | parts[1]
   };
 
   Kind kind = Kind::name;
   std::string_view name{};
-  std::string_view component{};  ///< ".x"
+  std::string_view component{};  ///< A vector's component, such as ".x".
   std::uint64_t value = 0;
-  bool negated = false;  ///< !%p
+  bool negated = false;  ///< For a negated predicate: !%p
   std::vector<Operand> parts{};
 };
 
 struct Instruction {
   std::size_t line = 0;
-  std::optional<Operand> guard{};
+  std::optional<Operand> guard{};             ///< The predicate of `@%p`.
   std::string_view opcode{};                  ///< "ld"
   std::vector<std::string_view> modifiers{};  ///< {".global", ".f32"}
   std::vector<Operand> operands{};
 
-  /// "ld.global.f32"
+  /// The opcode with its modifiers, such as "ld.global.f32".
   [[nodiscard]] std::string spelling() const;
 };
 
 struct Label {
   std::string_view name{};
-  std::vector<Operand> targets{};  ///< For a label on `.branchtargets`.
+  std::vector<Operand> targets{};  ///< The labels that a `.branchtargets` directive lists.
 };
 
-/// From `.loc`: where in the source the next instructions come from.
+/// A `.loc` directive: the source line of the instructions that follow it.
 struct Location {
   std::size_t file = 0;  ///< A key of Outline::files.
   std::size_t line = 0;
@@ -60,10 +62,11 @@ enum class Brace { open, close };
 
 using Statement = std::variant<Instruction, Variable, Label, Location, Brace>;
 
-/// Throws an InputError that names `file` and the line for a syntax error.
+/// Parses a routine's body. A syntax error throws an InputError with `file` and the line.
 std::vector<Statement> parse_body(const Routine& routine, const std::string& file);
 
-/// A variable's initial values, with nested braces kept as vectors. Throws as parse_body does.
+/// Parses a variable's initializer; nested braces become vector operands. A syntax error throws an
+/// InputError with `file` and the line.
 Operand parse_initializer(const Variable& variable, const std::string& file);
 
 /// Whether any version of PTX up to 9.0 has an instruction of this name.

@@ -9,33 +9,34 @@
 
 namespace ptxrt::ptx {
 
-/// The oldest CUDA version whose driver reads this version of PTX.
+/// The oldest CUDA version whose driver can JIT-compile PTX ISA version `isa`.
 Version cuda_for_isa(Version isa);
 
-/// The newest PTX that a driver reads; nothing for a major version of CUDA that ptxrt does not
-/// know.
+/// The newest PTX ISA version that a driver for `cuda` accepts; nullopt for an unknown major
+/// version.
 std::optional<Version> newest_isa(Version cuda);
 
-/// The oldest PTX that may name this target; nothing for a target that ptxrt does not know.
+/// The PTX ISA version that introduced `target`; nullopt for an unknown target.
 std::optional<Version> oldest_isa(Arch target);
 
-/// "CUDA 12.4 (r550)", with the driver's branch where it is known.
+/// A driver's CUDA version with its release branch, if known: "CUDA 12.4 (r550)".
 std::string describe_driver(Version cuda);
 
 /// The CUDA version of a driver branch: 12.4 for 550.
 std::optional<Version> cuda_for_branch(int branch);
 
-/// Where PTX is to be loaded.
+/// The GPU and the driver on which PTX is to be loaded.
 struct Platform {
   Arch gpu{};
-  std::optional<Version> driver{};  ///< Its CUDA version; without one, any driver will do.
+  std::optional<Version> driver{};  ///< The driver's CUDA version; nullopt means any driver.
 };
 
-/// Each reason, short of assembling it, why the file will not load there, with what to do.
+/// The reasons why the PTX will not load on `platform`, each with a hint. Checks the version, the
+/// target, the address size and undefined symbols, but does not assemble the code.
 std::vector<Diagnostic> obstacles(const Outline& outline, const std::string& file,
                                   const Platform& platform);
 
-/// Why no code at all will load there: the driver is older than the GPU.
+/// An error if the platform's driver is too old for its GPU, so that no code loads at all.
 std::optional<Diagnostic> obstacle(const Platform& platform);
 
 }  // namespace ptxrt::ptx

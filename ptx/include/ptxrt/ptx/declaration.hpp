@@ -10,12 +10,13 @@
 
 namespace ptxrt::ptx {
 
+/// A PTX state space.
 enum class Space { generic, reg, param, global, constant, shared, local, texture };
 
-/// The space that ".shared" or ".shared::cta" names.
+/// Parses a state space, such as ".shared" or ".shared::cta".
 std::optional<Space> parse_space(std::string_view dotted);
 
-/// "shared", "const".
+/// The state space's name in PTX, without the dot: "shared", "const".
 std::string_view to_string(Space space);
 
 enum class Linkage { internal, visible, weak, external };
@@ -25,15 +26,15 @@ struct Type {
 
   std::string_view name{};  ///< "f32"
   Kind kind = Kind::bits;
-  std::size_t size = 0;
+  std::size_t size = 0;  ///< In bytes.
 
   bool operator==(const Type&) const = default;
 };
 
-/// The type that ".f32" names.
+/// Parses a PTX type, such as ".f32".
 std::optional<Type> parse_type(std::string_view dotted);
 
-/// Its views point into the text that was parsed.
+/// A declared variable, register or parameter. Its string views point into the parsed text.
 struct Variable {
   std::string_view name{};
   std::size_t line = 0;
@@ -41,18 +42,18 @@ struct Variable {
   Linkage linkage = Linkage::internal;
   Type type{};
   std::size_t vector_width = 1;
-  std::optional<std::size_t> elements{};  ///< For an array, over all dimensions; 0 for `[]`.
-  std::size_t alignment = 1;
+  std::optional<std::size_t> elements{};  ///< An array's length over all dimensions; 0 for `[]`.
+  std::size_t alignment = 1;              ///< In bytes.
   bool pointer = false;            ///< Declared `.ptr`, or seen to be used as a global address.
   std::size_t numbered = 0;        ///< 5 for `%r<5>`, which declares %r0 to %r4.
-  std::string_view initializer{};  ///< What follows `=`.
+  std::string_view initializer{};  ///< The text after `=`.
 
   [[nodiscard]] std::size_t size() const { return type.size * vector_width * elements.value_or(1); }
 };
 
-/// Reads a declaration from its state space up to, but not including, the `;`, `)` or `,` that ends
-/// it, and appends what it declares. In a parameter list a comma ends it; elsewhere a comma brings
-/// another name. Returns false, with the lexer somewhere inside, for what it cannot read.
+/// Parses a declaration from its state space up to, but not including, the `;`, `)` or `,` that
+/// ends it, and appends its variables. A comma ends the declaration only in a parameter list.
+/// Returns false, with the lexer left inside the declaration, if the syntax is not recognised.
 bool parse_declaration(Lexer& lexer, std::vector<Variable>& variables, bool in_parameter_list);
 
 }  // namespace ptxrt::ptx

@@ -12,7 +12,7 @@ enum class TokenKind {
   word,    ///< ld, %r1, $L__BB0_2
   dotted,  ///< .entry, .f32, .shared::cta; so `ld.global.f32` is three tokens
   number,  ///< 12, 0xFF, 0f3F800000, 1.5e-3
-  string,  ///< with its quotes
+  string,  ///< "k.cu", with its quotes
   symbol,  ///< any other single byte
 };
 
@@ -26,7 +26,7 @@ struct Token {
   }
 };
 
-/// Splits PTX into tokens, passing over comments and `#` lines. Never fails, and never allocates.
+/// Splits PTX into tokens, skipping comments and `#` lines. Never fails, and never allocates.
 class Lexer {
  public:
   explicit Lexer(std::string_view text, std::size_t first_line = 1);
@@ -39,14 +39,14 @@ class Lexer {
     return token;
   }
 
-  /// Takes the next token if it is the given one.
+  /// Consumes the next token if it equals the argument.
   bool accept(char symbol);
   bool accept(std::string_view text);
 
-  /// Takes the next token if it is an integer.
+  /// Consumes the next token if it is an integer, and returns its value.
   std::optional<std::uint64_t> accept_integer();
 
-  /// Passes over the tokens that are left on `line`.
+  /// Skips the remaining tokens of line number `line`.
   void skip_line(std::size_t line);
 
  private:
@@ -63,7 +63,7 @@ class Lexer {
   Token ahead_;
 };
 
-/// The value of an integer literal: decimal, hexadecimal, octal or binary, perhaps with a U.
+/// Parses a decimal, hexadecimal, octal or binary literal, with or without the suffix U.
 std::optional<std::uint64_t> parse_integer(std::string_view literal);
 
 }  // namespace ptxrt::ptx

@@ -1,4 +1,4 @@
-// What a PTX file declares, read without understanding its instructions.
+// The top-level declarations of a PTX file, parsed without interpreting its instructions.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@
 
 namespace ptxrt::ptx {
 
-/// Braces may nest this deep.
+/// The deepest nesting of braces that the parser accepts.
 constexpr std::size_t max_nesting = 1024;
 
 /// A kernel or a device function; a definition, or only a prototype.
@@ -25,16 +25,16 @@ struct Routine {
   std::size_t line = 0;
   bool is_kernel = false;
   Linkage linkage = Linkage::internal;
-  std::vector<Variable> results{};
+  std::vector<Variable> results{};  ///< A device function's return parameters.
   std::vector<Variable> parameters{};
-  bool parameters_known = true;  ///< False if the list had something that could not be read.
-  std::optional<std::array<unsigned, 3>> required_block{};
-  std::optional<std::array<unsigned, 3>> max_block{};
-  std::optional<std::string_view> body{};  ///< Between the outer braces.
+  bool parameters_known = true;  ///< False if the parameter list could not be parsed.
+  std::optional<std::array<unsigned, 3>> required_block{};  ///< From `.reqntid`.
+  std::optional<std::array<unsigned, 3>> max_block{};       ///< From `.maxntid`.
+  std::optional<std::string_view> body{};  ///< The text in the outer braces; none for a prototype.
   std::size_t body_line = 0;
 };
 
-/// A value, and the line of the directive that gave it.
+/// The value of a directive such as `.version`, and its line.
 template <class T>
 struct Directive {
   T value{};
@@ -44,10 +44,10 @@ struct Directive {
 /// A function or a variable that is used, but that neither the file nor the driver defines.
 struct UndefinedSymbol {
   std::string_view name{};
-  std::size_t line = 0;  ///< Of its first use.
+  std::size_t line = 0;  ///< The line of the symbol's first use.
 };
 
-/// Its views point into the text that was parsed.
+/// The directives and declarations of a PTX file. Its string views point into the parsed text.
 struct Outline {
   std::optional<Directive<Version>> version{};
   std::optional<Directive<Arch>> target{};
@@ -55,18 +55,18 @@ struct Outline {
   std::vector<Routine> routines{};
   std::vector<Variable> variables{};
   std::vector<UndefinedSymbol> undefined{};
-  std::map<std::size_t, std::string_view> files{};  ///< From `.file`, by number.
-  std::vector<Token> skipped{};  ///< The first token of each statement that was passed over.
+  std::map<std::size_t, std::string_view> files{};  ///< The `.file` directives, by number.
+  std::vector<Token> skipped{};  ///< The first token of each unrecognised statement.
 };
 
-/// Reads cleaned PTX in one pass. What it does not know it passes over, so it throws an InputError
-/// only for a file that is cut short or nested too deeply.
+/// Parses the output of clean() in one pass. Skips unrecognised statements, and so throws an
+/// InputError only for a file that is truncated or nested too deeply.
 Outline parse_outline(std::string_view text, const std::string& file);
 
-/// The signatures of the kernels that are defined, in the order of the file.
+/// The signatures of the kernels that the file defines, in the file's order.
 std::vector<Signature> signatures(const Outline& outline);
 
-/// Adds to the diagnostics about `file` the text of their line and, by `.loc`, its origin.
+/// Fills in `excerpt` and, from `.loc` directives, `origin` for each diagnostic about `file`.
 void annotate(std::vector<Diagnostic>& diagnostics, const std::string& file, std::string_view text,
               const Outline& outline);
 
