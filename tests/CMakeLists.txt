@@ -127,5 +127,6 @@ function(ptxrt_app_tests)
   set_source_files_properties(${ARGN} TARGET_DIRECTORY app_tests PROPERTIES UNITY_GROUP all)
 endfunction()
 
+add_subdirectory(compatibility)
 add_subdirectory(docs)
 add_subdirectory(examples)

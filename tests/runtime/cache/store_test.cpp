@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "common/devices.hpp"
+#include "compatibility/releases.hpp"
 #include "compile/tool.hpp"
 
 namespace ptxrt::test {
@@ -162,7 +163,7 @@ TEST_F(CacheFiles, AProcessKilledAtAnyMomentLeavesNothingThatMisleadsOrBlocks) {
 
 // Warmed caches are shipped, so every release must go on reading this one, and finding it.
 TEST_F(CacheFiles, FormatOneIsPinnedByAGoldenFile) {
-  const auto golden = source_dir() / "tests/golden/cache";
+  const auto golden = source_dir() / "tests/compatibility/0.1.0/stored/pinned/cache";
   detail::Tool tool(folder.write("compiler", "a build"), [] {
     return CompilerInfo{"NVRTC", {13, 0}, "", {75, 90}};
   });
@@ -202,6 +203,41 @@ TEST_F(CacheFiles, FormatOneIsPinnedByAGoldenFile) {
   EXPECT_EQ(read.report.compile_ms, 12.5);
   for (const auto& file : fs::directory_iterator(golden / "v1")) {
     EXPECT_EQ(folder.read("top/v1/" + file.path().filename().string()), support::read_file(file));
+  }
+}
+
+/// Decodes a payload as the code that owns its kind does, and encodes it again.
+std::string reencoded_payload(const fs::path& kind, const std::string& payload) {
+  if (kind == ".jit") {
+    std::string info_log;
+    std::string error_log;
+    cache::Reader{payload}(info_log, error_log);
+    return cache::to_bytes(info_log, error_log);
+  }
+  if (kind == ".compiler") {
+    CompilerInfo compiler;
+    cache::Reader{payload}(compiler.version, compiler.architectures);
+    return cache::to_bytes(compiler.version, compiler.architectures);
+  }
+  return detail::to_payload(detail::from_payload(payload));
+}
+
+// Only the toolkit that warmed a cache can hit it, so this reads the entries without their keys.
+TEST(Releases, EveryByteOfTheirCacheEntriesIsRead) {
+  for (const auto& set : released_sets()) {
+    std::set<std::string> kinds;
+    for (const auto& stored : fs::directory_iterator(set / "stored/cache/v1")) {
+      const fs::path& file = stored.path();
+      if (file.stem().extension().empty()) {  // A saved source is KEY.source.NAME, in plain text.
+        const std::string bytes = support::read_file(file);
+        auto entry = cache::decode(file.filename(), bytes);
+        ASSERT_TRUE(entry) << file;
+        entry->payload = reencoded_payload(file.extension(), entry->payload);
+        EXPECT_TRUE(cache::encode(file.filename(), *entry) == bytes) << file;
+        kinds.insert(file.extension());
+      }
+    }
+    EXPECT_THAT(kinds, ElementsAre(".assemble", ".compile", ".compiler", ".jit", ".link"));
   }
 }
 

@@ -112,7 +112,7 @@ TEST_P(Tuning, AFaultNamesTheVariant) {
 
 // Tuning results are shipped, so every release must go on reading this file.
 TEST(TuningResults, FormatOneIsPinnedByAGoldenFile) {
-  const auto file = source_dir() / "tests/golden/tuning-1.json";
+  const auto file = source_dir() / "tests/compatibility/0.1.0/stored/pinned/tuning-1.json";
   const TuningResults results = TuningResults::read(file);
   EXPECT_THAT(results.winners(),
               ElementsAre(TuningWinner{"scale<T>",

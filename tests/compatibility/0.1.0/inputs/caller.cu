@@ -1,0 +1,3 @@
+extern __device__ int twice(int value);
+
+__global__ void call(int* x) { *x = twice(*x); }
