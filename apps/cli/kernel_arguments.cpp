@@ -23,6 +23,12 @@ constexpr std::string_view argument_forms =
   throw Error(ErrorKind::usage, format("argument '{}': {}", support::excerpt(text, 80), problem));
 }
 
+template <class T>
+matrix::Matrix<T> read_buffer_file(std::string_view path, const TableFlags& tables) {
+  return matrix::read_matrix<T>(
+      path, tables.for_file(std::string(path), "a buffer of f64 keeps more digits"));
+}
+
 class Value final : public KernelArgument {
  public:
   explicit Value(std::function<void(ArgumentList&)> add) : add_(std::move(add)) {}
@@ -36,8 +42,9 @@ template <class T>
 class Memory final : public KernelArgument {
  public:
   /// Without `initial` values it is zeros.
-  Memory(std::optional<matrix::Matrix<T>> initial, std::size_t count, std::string_view output)
-      : initial_(std::move(initial)), count_(count), output_(output) {
+  Memory(std::optional<matrix::Matrix<T>> initial, std::size_t count, std::string_view output,
+         const TableFlags& tables)
+      : initial_(std::move(initial)), count_(count), output_(output), tables_(tables) {
     if (!output_.empty() && output_ != "-") writer_.emplace(output_);
   }
 
@@ -54,7 +61,7 @@ class Memory final : public KernelArgument {
     if (output_.empty()) return;
     auto& list = initial_ ? options.in_outs : options.outputs;
     if (expected_files.empty()) return list.push_back(buffer_);
-    list.emplace_back(buffer_, matrix::read_matrix<T>(expected_files.front()).values);
+    list.emplace_back(buffer_, read_buffer_file<T>(expected_files.front(), tables_).values);
     expected_files = expected_files.subspan(1);
   }
 
@@ -79,6 +86,7 @@ class Memory final : public KernelArgument {
   std::optional<matrix::Matrix<T>> initial_;
   std::size_t count_;
   std::string output_;
+  const TableFlags& tables_;
   std::optional<matrix::MatrixWriter> writer_;
   Buffer<T> buffer_;
 };
@@ -95,19 +103,19 @@ Parsed parse_scalar(std::string_view text, std::string_view value) {
 
 template <class T>
 Parsed parse_typed(std::string_view text, const std::vector<std::string_view>& key,
-                   std::string_view value) {
+                   std::string_view value, const TableFlags& tables) {
   if (key.size() == 1) return parse_scalar<T>(text, value);
   if (key[0] == "in" && key.size() == 2 && !value.empty()) {
-    return std::make_unique<Memory<T>>(matrix::read_matrix<T>(value), 0, "");
+    return std::make_unique<Memory<T>>(read_buffer_file<T>(value, tables), 0, "", tables);
   }
   const auto files = support::split(value, ',');
   if (key[0] == "inout" && key.size() == 2 && files.size() == 2 && !files[0].empty() &&
       !files[1].empty()) {
-    return std::make_unique<Memory<T>>(matrix::read_matrix<T>(files[0]), 0, files[1]);
+    return std::make_unique<Memory<T>>(read_buffer_file<T>(files[0], tables), 0, files[1], tables);
   }
   const auto count = support::parse_number<std::size_t>(key.back());
   if (key[0] == "out" && key.size() == 3 && count && !value.empty()) {
-    return std::make_unique<Memory<T>>(std::nullopt, *count, value);
+    return std::make_unique<Memory<T>>(std::nullopt, *count, value, tables);
   }
   refuse(text, "a buffer is in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE");
 }
@@ -125,10 +133,10 @@ Parsed parse_bytes(std::string_view text, std::string_view digits) {
 
 template <class... Types>
 Parsed parse_as_one_of(std::string_view text, const std::vector<std::string_view>& key,
-                       std::string_view value) {
+                       std::string_view value, const TableFlags& tables) {
   const std::string_view type = key[key.size() > 1 ? 1 : 0];
   Parsed parsed;
-  ((type == matrix::type_name<Types>() ? void(parsed = parse_typed<Types>(text, key, value))
+  ((type == matrix::type_name<Types>() ? void(parsed = parse_typed<Types>(text, key, value, tables))
                                        : void()),
    ...);
   return parsed;
@@ -136,14 +144,15 @@ Parsed parse_as_one_of(std::string_view text, const std::vector<std::string_view
 
 }  // namespace
 
-Parsed KernelArgument::parse(const std::string& text) {
+Parsed KernelArgument::parse(const std::string& text, const TableFlags& tables) {
   if (text == "null") return std::make_unique<Value>([](ArgumentList& list) { list.add(nullptr); });
   std::string_view value = text;
   const auto key = support::split(support::take_until(value, '='), ':');
   if (key.size() == 1 && key[0] == "bytes") return parse_bytes(text, value);
   Parsed parsed =
       parse_as_one_of<float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                      std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(text, key, value);
+                      std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(text, key, value,
+                                                                                 tables);
   if (parsed) return parsed;
   refuse(text, format("write {}", argument_forms));
 }
@@ -151,10 +160,11 @@ Parsed KernelArgument::parse(const std::string& text) {
 void KernelArguments::declare(Options& options) {
   options.add({"arguments", "ARG...", format("{}. The output file - is stdout.", argument_forms)},
               texts_);
+  tables_.declare(options);
 }
 
 Output KernelArguments::parse(Output& output) {
-  for (const auto& text : texts_) parsed_.push_back(KernelArgument::parse(text));
+  for (const auto& text : texts_) parsed_.push_back(KernelArgument::parse(text, tables_));
   const bool values_only = output.text && prints();
   return {values_only ? std::cerr : output.text, output.json, output.colour && !values_only};
 }

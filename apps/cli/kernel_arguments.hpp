@@ -6,6 +6,7 @@
 #include "command.hpp"
 #include "ptxrt/context.hpp"
 #include "ptxrt/tuning.hpp"
+#include "table_flags.hpp"
 
 namespace ptxrt::cli {
 
@@ -14,7 +15,7 @@ namespace ptxrt::cli {
 class KernelArgument {
  public:
   /// Reads any input file, and makes sure that any output file can be written.
-  static std::unique_ptr<KernelArgument> parse(const std::string& text);
+  static std::unique_ptr<KernelArgument> parse(const std::string& text, const TableFlags& tables);
 
   KernelArgument() = default;
   KernelArgument(const KernelArgument&) = delete;
@@ -63,6 +64,7 @@ class KernelArguments {
 
  private:
   std::vector<std::string> texts_;
+  TableFlags tables_;
   std::vector<std::unique_ptr<KernelArgument>> parsed_;
 };
 

@@ -225,6 +225,20 @@ TEST(RunCommand, WrongArgumentsAreStatusTwo) {
                          "must be X, X,Y or X,Y,Z");
 }
 
+TEST(RunCommand, TableOptionsApplyToBuffersAndToExpectedValues) {
+  const Project project;
+  project.write("x.csv", "0;1\n0;1,5\n1;2\n");
+  project.write("y.csv", "0\n4,5\n6\n");
+  const std::string rest =
+      " saxpy.ptx saxpy --grid 1 --header-lines 1 --index-columns x.csv=1 --decimal-mark comma "
+      "i32=2 f32=2 in:f32=x.csv inout:f32=x.csv,-";
+  for (const char* command :
+       {"ptxrt run --block 2", "ptxrt tune --param B=2,4 --block B --expect y.csv"}) {
+    const Outcome outcome = project.run(command + rest);
+    EXPECT_EQ(outcome.out, "4.5\n6\n") << outcome;
+  }
+}
+
 TEST(RunCommand, SanitizesAndEndsEndlessLoopsOnRequest) {
   const Shell shell;
   shell.write("k.cu",
