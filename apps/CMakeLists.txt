@@ -11,7 +11,7 @@ add_library(ptxrt_matrix STATIC
   matrix/dot_product.cpp
   matrix/lapack.cpp
   matrix/positive_definite.cpp
-  matrix/product_judge.cpp
+  matrix/product_verifier.cpp
   matrix/random.cpp
   matrix/residual.cpp
   matrix/symmetry.cpp

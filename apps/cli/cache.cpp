@@ -92,7 +92,7 @@ class CacheCommand {
   void warm(const Cache& cache, Output& output) const {
     if (cache.options().folder.empty())
       throw Error(ErrorKind::usage, "there is nothing to warm: the disk cache is off");
-    // Without memory or roots, a hit shows that the entry is in the folder.
+    // With no in-memory cache and no roots, a hit proves that the entry is in the folder.
     set_default_cache(Cache({.folder = cache.options().folder,
                              .max_bytes = cache.options().max_bytes,
                              .max_memory_bytes = 0}));
@@ -130,7 +130,8 @@ class CacheCommand {
                                 : context.load(std::get<Image>(code), code_.load_options());
       return module.report().cache;
     }
-    // Only a driver can fill its own cache; this serves where a load falls back on the toolkit.
+    // Only a driver can fill its JIT cache. Assembling here serves loads that fall back on the
+    // toolkit.
     if (source == nullptr)
       return assemble(std::get<Image>(code), {code_.arch(), code_.jit_options()}).report.cache;
     options.output = ImageKind::cubin;

@@ -13,7 +13,7 @@ namespace {
 
 using support::format;
 
-/// A CUDA version such as 12.2, or a driver's own number such as 535.54.03 or r535.
+/// Parses a CUDA version such as 12.2, or a driver version such as 535.54.03 or r535.
 Version parse_driver(const std::string& text) {
   std::string_view rest = text;
   support::consume(rest, "r");
@@ -32,7 +32,9 @@ class Check {
   void declare(Options& options) {
     options.add({"file", "FILE", "PTX, CUDA C++ (.cu), a cubin or a fatbin", true}, file_);
     code_.declare_arch(options);
-    options.add({"--driver", "12.2", "The CUDA version of the driver, or its own number"}, driver_);
+    options.add(
+        {"--driver", "12.2", "The CUDA version of the driver, or its version such as 535.54.03"},
+        driver_);
     options.add({"--device", "N|emulator", "Take the architecture and the driver from this device"},
                 device_);
     options.add({"--max-registers", "N", "Fail if a kernel uses more registers"}, max_registers_);

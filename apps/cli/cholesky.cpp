@@ -30,7 +30,7 @@ struct Factorisation {
   Matrix<T> x;  ///< Empty unless there are right-hand sides.
 };
 
-/// What in A makes a pivot fail, where that is plain to see.
+/// Explains a failed pivot: by an element of A if one is plainly at fault.
 template <class T>
 std::string cause_of_failure(const Matrix<T>& a, std::size_t pivot) {
   const std::size_t k = pivot - 1;
@@ -42,7 +42,7 @@ std::string cause_of_failure(const Matrix<T>& a, std::size_t pivot) {
                 pivot, sizeof(T) == sizeof(float) ? "f32; try --dtype f64" : "f64");
 }
 
-/// Prints whether something with this error ratio is right, and returns that.
+/// Prints whether the check `what` passes with this error ratio, and returns that.
 bool show_check(std::string_view what, double ratio, Output& output) {
   output.text
       << (ratio <= 1
@@ -97,7 +97,7 @@ class CholeskyCommand {
     phases_.finish("start", "Driver");
 
     const Factorisation<T> found = factor(context, load<T>(context, a.rows, output), a, b);
-    bool correct = judge(a, b, found, output);
+    bool correct = verify(a, b, found, output);
     if (correct && (u_file || x_file)) {
       if (u_file) u_file->write(found.u);
       if (x_file) x_file->write(found.x);
@@ -135,10 +135,10 @@ class CholeskyCommand {
     phases_.finish("factor", "Compute");
     if (found.result.failed_pivot) return found;
     if (b) {
-      const auto sides = context.upload(b->values);
-      kernel.solve(memory, sides, {b->columns});
+      const auto rhs = context.upload(b->values);
+      kernel.solve(memory, rhs, {b->columns});
       found.x = {b->rows, b->columns};
-      sides.download(found.x.values);
+      rhs.download(found.x.values);
       phases_.finish("solve", "Compute");
     }
     found.u = {a.rows, a.rows};
@@ -148,8 +148,8 @@ class CholeskyCommand {
   }
 
   template <class T>
-  bool judge(const Matrix<T>& a, const std::optional<Matrix<T>>& b, const Factorisation<T>& found,
-             Output& output) {
+  bool verify(const Matrix<T>& a, const std::optional<Matrix<T>>& b, const Factorisation<T>& found,
+              Output& output) {
     const auto [failed_pivot, log_determinant] = found.result;
     output.json.update({{"failed_pivot", or_null(failed_pivot)},
                         {"log_determinant", nullptr},

@@ -36,14 +36,14 @@ std::string asymmetry_message(const Matrix<T>& a, const matrix::Asymmetry& found
 void CholeskyInput::declare(Options& options) {
   options.add({"-i,--input", "A", "The matrix file"}, path_);
   options.add({"--size", "N", "Factor a random N x N matrix instead"}, size_);
-  options.add({"--seed", "S", "Of the random matrix; 1 by default"}, seed_);
+  options.add({"--seed", "S", "The seed of the random matrix; 1 by default"}, seed_);
   options.add({"--triangle",
                "",
                "Use this half of the file, whatever the other holds",
                false,
                {"upper", "lower"}},
               triangle_);
-  options.add({"--solve", "B", "Also solve A X = B, for each column of this file"}, sides_path_);
+  options.add({"--solve", "B", "Also solve A X = B, for each column of this file"}, rhs_path_);
   tables_.declare(options);
 }
 
@@ -55,7 +55,7 @@ Matrix<T> CholeskyInput::matrix() const {
     return read<T>();
   }
   if (!triangle_.empty()) throw Error(ErrorKind::usage, "--triangle is about a file: give -i A");
-  if (sides_path_.empty()) tables_.require_unused("-i A");
+  if (rhs_path_.empty()) tables_.require_unused("-i A");
   const std::size_t n = size_.value_or(256);
   // A and U are both kept, so that one can be checked against the other.
   const std::size_t memory = matrix::host_memory_bytes();
@@ -88,18 +88,18 @@ Matrix<T> CholeskyInput::read() const {
 
 template <class T>
 std::optional<Matrix<T>> CholeskyInput::right_hand_sides(std::size_t n) const {
-  if (sides_path_.empty()) return std::nullopt;
-  Matrix<T> b = matrix::read_matrix<T>(sides_path_, tables_.for_file(sides_path_));
+  if (rhs_path_.empty()) return std::nullopt;
+  Matrix<T> b = matrix::read_matrix<T>(rhs_path_, tables_.for_file(rhs_path_));
   if (b.rows != n) {
     throw InputError(
-        sides_path_, 0,
+        rhs_path_, 0,
         format("A is {0} x {0}, so B needs {0} rows, but is {1} x {2}{3}", n, b.rows, b.columns,
                b.columns == n ? "\n  each right-hand side is a column: transpose it" : ""));
   }
   const auto bad = std::ranges::find_if(b.values, [](T value) { return !std::isfinite(value); });
   if (bad == b.values.end()) return b;
   const std::size_t at = bad - b.values.begin();
-  throw InputError(sides_path_, 0,
+  throw InputError(rhs_path_, 0,
                    format("row {}, column {} (from 1) is {}", at / b.columns + 1,
                           at % b.columns + 1, matrix::shortest(*bad)));
 }

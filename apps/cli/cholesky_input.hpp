@@ -14,14 +14,14 @@ class CholeskyInput {
   /// Whether neither a file nor a size was given.
   [[nodiscard]] bool is_absent() const { return path_.empty() && !size_; }
 
-  /// The files of A and B; a name is empty if there is none.
-  [[nodiscard]] std::vector<std::string> files() const { return {path_, sides_path_}; }
+  /// The paths of A and B; a path is empty if it was not given.
+  [[nodiscard]] std::vector<std::string> files() const { return {path_, rhs_path_}; }
 
-  /// A, with both triangles alike. Throws if the file is not square, or not symmetric.
+  /// The full symmetric matrix A. Throws if the file is not square, or not symmetric.
   template <class T>
   [[nodiscard]] matrix::Matrix<T> matrix() const;
 
-  /// B, if there is one to solve for.
+  /// The matrix B of --solve, if that was given. Throws unless it has `n` rows of finite values.
   template <class T>
   [[nodiscard]] std::optional<matrix::Matrix<T>> right_hand_sides(std::size_t n) const;
 
@@ -33,7 +33,7 @@ class CholeskyInput {
   std::optional<std::size_t> size_;
   std::optional<std::size_t> seed_;
   std::string triangle_;
-  std::string sides_path_;
+  std::string rhs_path_;
   TableFlags tables_;
 };
 

@@ -13,7 +13,7 @@
 namespace ptxrt::cli {
 namespace {
 
-/// The least of up to five times, since the first includes warming up; one is enough for slow work.
+/// The best time of up to five runs, since the first includes the warm-up. Slow work runs once.
 double least_ms(const std::function<double()>& timed_run) {
   double least = timed_run();
   for (int run = 1; run < 5 && least < 200; ++run) least = std::min(least, timed_run());
@@ -28,7 +28,7 @@ class VersionTable {
                                    "speed-up", "residual");
   }
 
-  /// Speed-ups are over the first row. Returns whether this one is right.
+  /// Adds a row, with its speed-up over the first row. Returns whether the factor is correct.
   bool add(const std::string& name, double ms, const matrix::Matrix<T>& u,
            std::optional<std::size_t> failed_pivot) {
     if (first_ms_ == 0) first_ms_ = ms;

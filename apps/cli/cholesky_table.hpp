@@ -9,8 +9,8 @@ namespace ptxrt::cli {
 constexpr std::array cholesky_kernels{CholeskyKernel::single_block, CholeskyKernel::per_column,
                                       CholeskyKernel::automatic};
 
-/// Factors `a` by LAPACK and by each kernel, prints a row for each, and sets `versions`. Returns
-/// whether all the kernels were right.
+/// Factors `a` with LAPACK and with each kernel, prints a row for each, and sets the JSON key
+/// `versions`. Returns whether every kernel's factor is correct.
 template <Real T>
 bool compare_versions(const Context& context, const matrix::Matrix<T>& a, CholeskyOptions options,
                       Output& output);

@@ -23,29 +23,31 @@ class CodeOptions {
   void declare(Options& options);
   void declare_arch(Options& options);
 
-  /// As if --name had been given.
+  /// Adds a name expression, as --name does.
   void add_name(const std::string& expression) { names_.push_back(expression); }
 
-  /// For a command that launches: has buffers checked against the types in the source.
+  /// Makes the compile find the pointer types of `extern "C"` kernels, so that a launch checks
+  /// them.
   void find_extern_c_types() { extern_c_types_ = true; }
 
-  /// --arch, if it was given.
+  /// The value of --arch, if it was given.
   [[nodiscard]] std::optional<Arch> arch() const;
 
-  /// --arch; else, for a source, the GPU's or sm_80; else nothing, since an image has its own.
+  /// The target for `code`: --arch if given. Otherwise the GPU's architecture or sm_80 for a
+  /// source, and nullopt for an image, which has its own.
   [[nodiscard]] std::optional<Arch> arch_for(const Code& code) const;
 
   [[nodiscard]] CompileOptions compile_options() const;
   [[nodiscard]] LoadOptions jit_options() const { return parse_jit(jit_); }
 
-  /// Whether --jit has more than line_info and debug_info, which are all that NVRTC takes.
+  /// Whether --jit sets an option that NVRTC cannot apply: any but line_info and debug_info.
   [[nodiscard]] bool needs_assembler_options() const;
 
-  /// The JIT options, and what --no-cache means to a load.
+  /// The JIT options, with force_compile set by --no-cache.
   [[nodiscard]] LoadOptions load_options() const;
 
-  /// What the driver's JIT is to be given: the image, or the source's PTX for this device. Throws
-  /// if one of `output_files` would replace a header of the source.
+  /// The image to load: `code` itself, or a source's PTX for this device. Throws if one of
+  /// `output_files` would replace a header of the source.
   [[nodiscard]] Image image_for(const Code& code, const Device& device,
                                 const std::vector<std::string>& output_files, Output& output) const;
 
@@ -62,7 +64,7 @@ class CodeOptions {
   bool extern_c_types_ = false;
 };
 
-/// Prints each as a compiler would, and adds them to `diagnostics`.
+/// Prints the diagnostics as a compiler would, and appends them to the JSON key `diagnostics`.
 void show(const std::vector<Diagnostic>& diagnostics, Output& output);
 
 }  // namespace ptxrt::cli

@@ -1,5 +1,5 @@
-// What a subcommand is given, and what it hands back. Only command_line.cpp sees the parser, whose
-// header is slow to compile.
+// The interface of a subcommand. Only command_line.cpp includes CLI11, whose header is slow to
+// compile.
 #pragma once
 
 #include <functional>
@@ -16,6 +16,7 @@ namespace ptxrt::cli {
 
 using Json = nlohmann::ordered_json;
 
+/// The process's exit status.
 enum class Status {
   yes = 0,
   no = 1,  ///< The work was done, and the answer is no.
@@ -27,10 +28,10 @@ inline Error host_out_of_memory() {
   return {ErrorKind::out_of_memory, "the host is out of memory"};
 }
 
-/// A command says everything twice: as text, and as JSON. One of the two is dropped.
+/// A command's output. The command writes both text and JSON, and main() prints one of them.
 struct Output {
   std::ostream& text;
-  Json& json;  ///< Filled as results come, so that a failure still shows what is known.
+  Json& json;  ///< Filled in step by step, so that a failure still shows the known keys.
   bool colour;
 };
 
@@ -72,7 +73,7 @@ struct Command {
   std::string summary;
   std::string example;
 
-  /// Declares the options, and returns what to do once they are parsed.
+  /// Declares the options, and returns the function to run once they are parsed.
   std::function<Status(Output&)> (*prepare)(Options& options);
 };
 

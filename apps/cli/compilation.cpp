@@ -22,7 +22,8 @@ void describe_compile(Json& json, const CompileReport& report) {
 
 }  // namespace
 
-Status deliver(const std::function<Compilation()>& build, const std::string& path, Output& output) {
+Status build_and_report(const std::function<Compilation()>& build, const std::string& path,
+                        Output& output) {
   try {
     auto [image, report] = build();
     check_outputs_against_headers({path}, report.headers);

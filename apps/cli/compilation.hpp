@@ -5,7 +5,9 @@
 
 namespace ptxrt::cli {
 
-/// Runs `build`, shows its report, even if it fails, and writes its image if there is a `path`.
-Status deliver(const std::function<Compilation()>& build, const std::string& path, Output& output);
+/// Calls `build`, and shows its report even if it fails. Writes the image to `path`, unless that is
+/// empty.
+Status build_and_report(const std::function<Compilation()>& build, const std::string& path,
+                        Output& output);
 
 }  // namespace ptxrt::cli

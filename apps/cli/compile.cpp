@@ -38,7 +38,7 @@ class Compile {
     const ImageKind kind = kind_to_write(output_);
     check_output_names({output_}, {file_});
     const Code code = read_code(file_);
-    return deliver([&] { return build(code, kind); }, output_, output);
+    return build_and_report([&] { return build(code, kind); }, output_, output);
   }
 
  private:

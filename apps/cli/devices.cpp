@@ -55,7 +55,7 @@ void show_device(const Device& device, Output& output) {
   json["limits"] = limits_json(limits);
 }
 
-/// Shows what `find` finds, or why it is missing.
+/// Shows the driver or the compiler that `find` returns, or why it is missing.
 template <class Find>
 void show_part(std::string_view title, Json& json, Output& output, Find find) {
   output.text << format("{:<11}", format("{}:", title));

@@ -10,39 +10,43 @@
 namespace ptxrt::cli {
 namespace {
 
-using Wide = std::int64_t;
+using Integer = std::int64_t;
 
-/// Nothing where there is no such number.
-using Outcome = std::optional<Wide>;
+/// An operator's result; nullopt after an overflow or a division by zero.
+using MaybeInteger = std::optional<Integer>;
 
 struct Operator {
   std::string_view symbol;
-  int strength;  ///< 0 for a function.
-  Outcome (*apply)(Wide, Wide);
+  int precedence;  ///< Higher binds tighter; 0 for a function.
+  MaybeInteger (*apply)(Integer, Integer);
 };
 
-bool divides(Wide a, Wide b) {
-  return b != 0 && (b != -1 || a != std::numeric_limits<Wide>::min());
+bool divides(Integer a, Integer b) {
+  return b != 0 && (b != -1 || a != std::numeric_limits<Integer>::min());
 }
 
 // Longer symbols come before their prefixes.
 constexpr auto operators = std::to_array<Operator>({
-    {"||", 1, [](Wide a, Wide b) -> Outcome { return a != 0 || b != 0; }},
-    {"&&", 2, [](Wide a, Wide b) -> Outcome { return a != 0 && b != 0; }},
-    {"==", 3, [](Wide a, Wide b) -> Outcome { return a == b; }},
-    {"!=", 3, [](Wide a, Wide b) -> Outcome { return a != b; }},
-    {"<=", 4, [](Wide a, Wide b) -> Outcome { return a <= b; }},
-    {">=", 4, [](Wide a, Wide b) -> Outcome { return a >= b; }},
-    {"<", 4, [](Wide a, Wide b) -> Outcome { return a < b; }},
-    {">", 4, [](Wide a, Wide b) -> Outcome { return a > b; }},
-    {"+", 5, [](Wide a, Wide b) { return __builtin_add_overflow(a, b, &a) ? Outcome() : a; }},
-    {"-", 5, [](Wide a, Wide b) { return __builtin_sub_overflow(a, b, &a) ? Outcome() : a; }},
-    {"*", 6, [](Wide a, Wide b) { return __builtin_mul_overflow(a, b, &a) ? Outcome() : a; }},
-    {"/", 6, [](Wide a, Wide b) { return divides(a, b) ? a / b : Outcome(); }},
-    {"%", 6, [](Wide a, Wide b) { return divides(a, b) ? a % b : Outcome(); }},
-    {"min", 0, [](Wide a, Wide b) -> Outcome { return std::min(a, b); }},
-    {"max", 0, [](Wide a, Wide b) -> Outcome { return std::max(a, b); }},
-    {"ceil_div", 0, [](Wide a, Wide b) { return b > 0 ? a / b + (a % b > 0 ? 1 : 0) : Outcome(); }},
+    {"||", 1, [](Integer a, Integer b) -> MaybeInteger { return a != 0 || b != 0; }},
+    {"&&", 2, [](Integer a, Integer b) -> MaybeInteger { return a != 0 && b != 0; }},
+    {"==", 3, [](Integer a, Integer b) -> MaybeInteger { return a == b; }},
+    {"!=", 3, [](Integer a, Integer b) -> MaybeInteger { return a != b; }},
+    {"<=", 4, [](Integer a, Integer b) -> MaybeInteger { return a <= b; }},
+    {">=", 4, [](Integer a, Integer b) -> MaybeInteger { return a >= b; }},
+    {"<", 4, [](Integer a, Integer b) -> MaybeInteger { return a < b; }},
+    {">", 4, [](Integer a, Integer b) -> MaybeInteger { return a > b; }},
+    {"+", 5,
+     [](Integer a, Integer b) { return __builtin_add_overflow(a, b, &a) ? MaybeInteger() : a; }},
+    {"-", 5,
+     [](Integer a, Integer b) { return __builtin_sub_overflow(a, b, &a) ? MaybeInteger() : a; }},
+    {"*", 6,
+     [](Integer a, Integer b) { return __builtin_mul_overflow(a, b, &a) ? MaybeInteger() : a; }},
+    {"/", 6, [](Integer a, Integer b) { return divides(a, b) ? a / b : MaybeInteger(); }},
+    {"%", 6, [](Integer a, Integer b) { return divides(a, b) ? a % b : MaybeInteger(); }},
+    {"min", 0, [](Integer a, Integer b) -> MaybeInteger { return std::min(a, b); }},
+    {"max", 0, [](Integer a, Integer b) -> MaybeInteger { return std::max(a, b); }},
+    {"ceil_div", 0,
+     [](Integer a, Integer b) { return b > 0 ? a / b + (a % b > 0 ? 1 : 0) : MaybeInteger(); }},
 });
 
 const Operator* operator_named(std::string_view symbol) {
@@ -50,7 +54,7 @@ const Operator* operator_named(std::string_view symbol) {
   return found != operators.end() ? found : nullptr;
 }
 
-Expression constant(Wide value) {
+Expression constant(Integer value) {
   return [value](const Variant&, const Dim3&) { return value; };
 }
 
@@ -86,25 +90,25 @@ class ExpressionParser {
   [[nodiscard]] Expression combine(const Operator& by, const Expression& left,
                                    const Expression& right) const {
     return [&by, left, right, subject = subject_](const Variant& variant,
-                                                  const Dim3& problem) -> Wide {
-      const Wide a = left(variant, problem);
+                                                  const Dim3& problem) -> Integer {
+      const Integer a = left(variant, problem);
       if ((by.symbol == "&&" && a == 0) || (by.symbol == "||" && a != 0)) return a != 0 ? 1 : 0;
-      const Wide b = right(variant, problem);
-      if (const Outcome result = by.apply(a, b)) return *result;
+      const Integer b = right(variant, problem);
+      if (const MaybeInteger result = by.apply(a, b)) return *result;
       throw Error(ErrorKind::usage, support::format("{}: for {}, {} {} {} has no value", subject,
                                                     to_string(variant), a, by.symbol, b));
     };
   }
 
-  Expression binary(int strength) {
+  Expression binary(int precedence) {
     Expression left = operand();
     for (;;) {
       rest_ = support::trim(rest_);
       const auto* next = std::ranges::find_if(
           operators, [this](const Operator& o) { return rest_.starts_with(o.symbol); });
-      if (next == operators.end() || next->strength < strength) return left;
+      if (next == operators.end() || next->precedence < precedence) return left;
       take(next->symbol);
-      left = combine(*next, left, binary(next->strength + 1));
+      left = combine(*next, left, binary(next->precedence + 1));
     }
   }
 
@@ -120,7 +124,7 @@ class ExpressionParser {
     const std::string word(rest_.begin(), std::ranges::find_if_not(rest_, in_word));
     rest_.remove_prefix(word.size());
     if (word.empty()) refuse("a number or a name is missing");
-    if (const auto number = support::parse_number<Wide>(word)) return constant(*number);
+    if (const auto number = support::parse_number<Integer>(word)) return constant(*number);
     if (std::isdigit(word[0]) != 0) refuse(word + " is not a whole number of 64 bits");
     return take("(") ? call(word) : named(word);
   }

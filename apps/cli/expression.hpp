@@ -1,4 +1,4 @@
-// Whole-number formulas on a command line.
+// Integer expressions on the command line, such as --grid 'ceil_div(size, BLOCK)'.
 #pragma once
 
 #include <functional>
@@ -10,18 +10,19 @@
 
 namespace ptxrt::cli {
 
-/// C's arithmetic, comparisons and logic, with min, max and ceil_div. Its names are a variant's
-/// parameters, and size_x (or size), size_y and size_z of the problem.
+/// A parsed expression: C's arithmetic, comparisons and logic, plus min, max and ceil_div. Its
+/// variables are a variant's parameters, and the problem's size_x (or size), size_y and size_z.
 using Expression = std::function<std::int64_t(const Variant& variant, const Dim3& problem)>;
 
-/// One to `most` of them, with commas between. `option` names them in messages.
+/// Parses up to `most` comma-separated expressions. `option` names the option in error messages.
 std::vector<Expression> parse_expressions(const std::string& option, const std::string& text,
                                           std::size_t most);
 
-/// 1 where there is no expression.
+/// Evaluates up to three expressions as the dimensions of a grid or a block. A missing dimension is
+/// 1.
 Dim3 evaluate(const std::vector<Expression>& extent, const Variant& variant, const Dim3& problem);
 
-/// From "X", "X,Y" or "X,Y,Z", which are plain numbers.
+/// Parses "X", "X,Y" or "X,Y,Z", which must be plain numbers.
 Dim3 parse_extent(std::string_view option, const std::string& text);
 
 }  // namespace ptxrt::cli

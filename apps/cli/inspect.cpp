@@ -37,7 +37,8 @@ void print_headline(const Inspection& inspection, std::ostream& out) {
   for (const auto& symbol : image.undefined()) out << "undefined " << demangle(symbol) << '\n';
 }
 
-/// The common block sizes and the largest; --json and --html have every one.
+/// Prints the occupancy at the common block sizes and the largest. --json and --html have every
+/// size.
 void print_occupancy(const std::vector<Occupancy>& table, std::ostream& out) {
   if (!table.empty()) out << "  threads  blocks/SM  occupancy  limited by\n";
   for (const Occupancy& row : table) {

@@ -1,5 +1,5 @@
-// A handler may do next to nothing, so it wakes a thread, which cleans up and lets the signal
-// through.
+// A signal handler may call only async-signal-safe functions. So it wakes a thread, which cleans up
+// and then raises the signal again.
 #include "interrupt.hpp"
 
 #include <semaphore.h>
@@ -27,7 +27,7 @@ Interruption& interruption() {
 void note_signal(int signal) {
   interruption().signal = signal;
   sem_post(&interruption().happened);
-  // The thread that wrote to a closed pipe is not to go on and complain of it.
+  // Keeps the thread that wrote to a closed pipe from reporting an error.
   if (signal == SIGPIPE) pause();
 }
 
@@ -48,7 +48,7 @@ void clean_up_when_interrupted() {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   for (const int signal :
        {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU}) {
-    // Under nohup, or in a script's background, some are meant to be ignored.
+    // A signal that was ignored, as under nohup or in a background job, stays ignored.
     if (std::signal(signal, note_signal) == SIG_IGN)
       static_cast<void>(std::signal(signal, SIG_IGN));
   }

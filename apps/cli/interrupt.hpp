@@ -2,7 +2,8 @@
 
 namespace ptxrt::cli {
 
-/// Has Ctrl-C and the other signals that end a program remove its unfinished files first.
+/// Installs handlers that remove unfinished output files before SIGINT or another signal ends the
+/// process.
 void clean_up_when_interrupted();
 
 }  // namespace ptxrt::cli

@@ -1,4 +1,4 @@
-// The process as one rank of an MPI job. This is all that the rest of the command knows of MPI.
+// The process as one rank of an MPI job. The rest of the command uses MPI only through this header.
 #pragma once
 
 #include <functional>
@@ -8,12 +8,12 @@
 
 namespace ptxrt::cli {
 
-/// Starts MPI if the arguments ask for --distributed, and silences every rank but the first.
-/// Dropping the result ends MPI. That must come after all printing, since mpirun kills the other
+/// Initialises MPI if the arguments include --distributed, and silences every rank but 0.
+/// Destroying the result finalises MPI. Print everything before that, since mpirun kills the other
 /// ranks as soon as one has exited with a failure.
 std::shared_ptr<void> join_job(const std::vector<std::string>& arguments);
 
-/// Runs `work`. In a job, all ranks throw if any does.
+/// Runs `work`. Under MPI, every rank throws if `work` throws on any.
 void on_every_rank(const std::function<void()>& work);
 
 }  // namespace ptxrt::cli

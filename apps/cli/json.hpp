@@ -20,13 +20,13 @@ Json to_json(const KernelResources& resources);
 Json to_json(const Signature& signature, const KernelResources& resources);
 Json to_json(const LoadReport& report);
 
-/// Writes each Inf and NaN as text. JSON would make them null, which stands for "not known".
+/// Replaces each Inf and NaN by a string. JSON would print them as null, which means "not known".
 void spell_out_non_finite(Json& json);
 
-/// Sets all that an inspection found but its diagnostics.
+/// Sets the JSON keys of an inspection, except `diagnostics`.
 void describe(Json& json, const Inspection& inspection);
 
-/// Sets `device` to its name, and `arch` and `emulated` beside it.
+/// Sets the JSON keys `device`, `arch` and `emulated`.
 void describe(Json& json, const Device& device);
 
 }  // namespace ptxrt::cli

@@ -29,9 +29,9 @@ matrix::Matrix<T> read_buffer_file(std::string_view path, const TableFlags& tabl
       path, tables.for_file(std::string(path), "a buffer of f64 keeps more digits"));
 }
 
-class Value final : public KernelArgument {
+class ValueArgument final : public KernelArgument {
  public:
-  explicit Value(std::function<void(ArgumentList&)> add) : add_(std::move(add)) {}
+  explicit ValueArgument(std::function<void(ArgumentList&)> add) : add_(std::move(add)) {}
   void add_to(ArgumentList& list, const Context& /*context*/) override { add_(list); }
 
  private:
@@ -39,11 +39,11 @@ class Value final : public KernelArgument {
 };
 
 template <class T>
-class Memory final : public KernelArgument {
+class BufferArgument final : public KernelArgument {
  public:
-  /// Without `initial` values it is zeros.
-  Memory(std::optional<matrix::Matrix<T>> initial, std::size_t count, std::string_view output,
-         const TableFlags& tables)
+  /// Without `initial`, the buffer starts as `count` zeros.
+  BufferArgument(std::optional<matrix::Matrix<T>> initial, std::size_t count,
+                 std::string_view output, const TableFlags& tables)
       : initial_(std::move(initial)), count_(count), output_(output), tables_(tables) {
     if (!output_.empty() && output_ != "-") writer_.emplace(output_);
   }
@@ -57,7 +57,7 @@ class Memory final : public KernelArgument {
     return initial_ ? initial_->values.size() : count_;
   }
 
-  void list_in(TuneOptions& options, std::span<const std::string>& expected_files) override {
+  void add_to_tuning(TuneOptions& options, std::span<const std::string>& expected_files) override {
     if (output_.empty()) return;
     auto& list = initial_ ? options.in_outs : options.outputs;
     if (expected_files.empty()) return list.push_back(buffer_);
@@ -67,7 +67,7 @@ class Memory final : public KernelArgument {
 
   [[nodiscard]] std::string output_name() const override { return output_; }
 
-  void deliver(std::ostream& printed, Json& outputs) override {
+  void write_output(std::ostream& printed, Json& outputs) override {
     if (output_.empty()) return;
     matrix::Matrix<T> result = initial_ ? std::move(*initial_) : matrix::Matrix<T>(count_, 1);
     buffer_.download(result.values);
@@ -98,7 +98,7 @@ Parsed parse_scalar(std::string_view text, std::string_view value) {
   if (problem == matrix::NumberProblem::malformed) refuse(text, "the value is not a number");
   if (problem == matrix::NumberProblem::out_of_range)
     refuse(text, "the value does not fit in " + matrix::type_name<T>());
-  return std::make_unique<Value>([number](ArgumentList& list) { list.add(number); });
+  return std::make_unique<ValueArgument>([number](ArgumentList& list) { list.add(number); });
 }
 
 template <class T>
@@ -106,16 +106,17 @@ Parsed parse_typed(std::string_view text, const std::vector<std::string_view>& k
                    std::string_view value, const TableFlags& tables) {
   if (key.size() == 1) return parse_scalar<T>(text, value);
   if (key[0] == "in" && key.size() == 2 && !value.empty()) {
-    return std::make_unique<Memory<T>>(read_buffer_file<T>(value, tables), 0, "", tables);
+    return std::make_unique<BufferArgument<T>>(read_buffer_file<T>(value, tables), 0, "", tables);
   }
   const auto files = support::split(value, ',');
   if (key[0] == "inout" && key.size() == 2 && files.size() == 2 && !files[0].empty() &&
       !files[1].empty()) {
-    return std::make_unique<Memory<T>>(read_buffer_file<T>(files[0], tables), 0, files[1], tables);
+    return std::make_unique<BufferArgument<T>>(read_buffer_file<T>(files[0], tables), 0, files[1],
+                                               tables);
   }
   const auto count = support::parse_number<std::size_t>(key.back());
   if (key[0] == "out" && key.size() == 3 && count && !value.empty()) {
-    return std::make_unique<Memory<T>>(std::nullopt, *count, value, tables);
+    return std::make_unique<BufferArgument<T>>(std::nullopt, *count, value, tables);
   }
   refuse(text, "a buffer is in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE");
 }
@@ -128,7 +129,8 @@ Parsed parse_bytes(std::string_view text, std::string_view digits) {
       refuse(text, "give two hexadecimal digits for each byte, in memory order");
     bytes.push_back(std::byte{*byte});
   }
-  return std::make_unique<Value>([bytes](ArgumentList& list) { list.add(RawBytes{bytes}); });
+  return std::make_unique<ValueArgument>(
+      [bytes](ArgumentList& list) { list.add(RawBytes{bytes}); });
 }
 
 template <class... Types>
@@ -145,7 +147,8 @@ Parsed parse_as_one_of(std::string_view text, const std::vector<std::string_view
 }  // namespace
 
 Parsed KernelArgument::parse(const std::string& text, const TableFlags& tables) {
-  if (text == "null") return std::make_unique<Value>([](ArgumentList& list) { list.add(nullptr); });
+  if (text == "null")
+    return std::make_unique<ValueArgument>([](ArgumentList& list) { list.add(nullptr); });
   std::string_view value = text;
   const auto key = support::split(support::take_until(value, '='), ':');
   if (key.size() == 1 && key[0] == "bytes") return parse_bytes(text, value);
@@ -187,9 +190,9 @@ ArgumentList KernelArguments::upload(const Context& context) const {
   return list;
 }
 
-void KernelArguments::deliver(Output& output) const {
+void KernelArguments::write_output(Output& output) const {
   Json& outputs = output.json["outputs"] = Json::array();
-  for (const auto& argument : parsed_) argument->deliver(output.text, outputs);
+  for (const auto& argument : parsed_) argument->write_output(output.text, outputs);
 }
 
 }  // namespace ptxrt::cli

@@ -14,7 +14,8 @@ namespace ptxrt::cli {
 /// inout:T=FILE,OUTFILE.
 class KernelArgument {
  public:
-  /// Reads any input file, and makes sure that any output file can be written.
+  /// Parses one argument. Reads its input file, and checks that its output file can be written.
+  /// `tables` must outlive the result.
   static std::unique_ptr<KernelArgument> parse(const std::string& text, const TableFlags& tables);
 
   KernelArgument() = default;
@@ -26,41 +27,43 @@ class KernelArgument {
 
   virtual void add_to(ArgumentList& list, const Context& context) = 0;
 
-  /// The number of elements; 0 unless it is a buffer.
+  /// A buffer's number of elements; 0 for any other argument.
   [[nodiscard]] virtual std::size_t size() const { return 0; }
 
-  /// After add_to(): lists a buffer that the kernel writes, with the next of `expected_files`.
-  virtual void list_in(TuneOptions& /*options*/, std::span<const std::string>& /*expected_files*/) {
-  }
+  /// If the kernel writes this buffer, adds it to the tuner's options, and consumes the first of
+  /// `expected_files` as its expected values. Call add_to() first.
+  virtual void add_to_tuning(TuneOptions& /*options*/,
+                             std::span<const std::string>& /*expected_files*/) {}
 
-  /// The name of its output, if it has one.
+  /// The path of the argument's output; empty if it has none.
   [[nodiscard]] virtual std::string output_name() const { return {}; }
   [[nodiscard]] bool prints() const { return output_name() == "-"; }
 
-  /// After the launch: writes the output file, or gives the values to `printed` and to `outputs`.
-  virtual void deliver(std::ostream& /*printed*/, Json& /*outputs*/) {}
+  /// Writes the buffer to its output file, or for the name "-" to `printed` or the JSON. Call it
+  /// after the launch.
+  virtual void write_output(std::ostream& /*printed*/, Json& /*outputs*/) {}
 };
 
-/// The positional arguments of a command that launches.
+/// The kernel arguments of `run` and `tune`, with the options for reading their files.
 class KernelArguments {
  public:
   void declare(Options& options);
 
-  /// Reads the inputs. Returns where the command's remarks go: printed values have stdout to
-  /// themselves.
+  /// Parses the arguments and reads their files. Returns the Output for the command's messages,
+  /// which is stderr if a buffer's values are printed on stdout.
   Output parse(Output& output);
 
-  /// After parse(): whether the values of an output are printed.
+  /// Whether some buffer's values are printed. Call parse() first.
   [[nodiscard]] bool prints() const;
 
-  /// After parse(): those that the outputs go to.
+  /// The paths of the output files. Call parse() first.
   [[nodiscard]] std::vector<std::string> output_files() const;
 
   [[nodiscard]] ArgumentList upload(const Context& context) const;
   [[nodiscard]] const auto& all() const { return parsed_; }
 
-  /// Writes or prints the outputs, and sets `outputs`.
-  void deliver(Output& output) const;
+  /// Writes or prints the output buffers, and sets the JSON key `outputs`.
+  void write_output(Output& output) const;
 
  private:
   std::vector<std::string> texts_;

@@ -2,9 +2,9 @@
 
 namespace ptxrt::cli {
 
-/// While this lives, what kernels print goes to stderr. The driver writes it straight to the
-/// process's stdout, so the descriptor itself is redirected. Synchronize the context before the end
-/// of the scope: that is when the driver writes.
+/// Redirects the output of device-side printf to stderr, until it is destroyed. The driver writes
+/// straight to the process's stdout, so the file descriptor itself is redirected. Synchronise the
+/// context before the scope ends: the driver flushes its printf buffer then.
 class KernelOutputToStderr {
  public:
   KernelOutputToStderr();

@@ -18,22 +18,22 @@ std::string new_record_id() {
                          0x8000U | bits(14), bits(16), bits(32));
 }
 
-std::int64_t nanoseconds_at(const Moment& moment) {
-  return std::chrono::nanoseconds(moment.time.time_since_epoch()).count();
+std::int64_t nanoseconds_at(const Timestamp& timestamp) {
+  return std::chrono::nanoseconds(timestamp.time.time_since_epoch()).count();
 }
 
-/// libwb gives the bare name, and the compiler a whole declaration.
-std::string_view function_at(const Moment& moment) {
-  std::string_view name = moment.place.function_name();
+/// The function's bare name, as libwb prints it. std::source_location has the whole declaration.
+std::string_view function_at(const Timestamp& timestamp) {
+  std::string_view name = timestamp.location.function_name();
   name = name.substr(0, name.find('('));
   return name.substr(name.find_last_of(": ") + 1);
 }
 
-void add_moment(Json& data, const std::string& prefix, const Moment& moment) {
-  data[prefix + "file"] = std::filesystem::path(moment.place.file_name()).filename().string();
-  data[prefix + "function"] = function_at(moment);
-  data[prefix + "line"] = moment.place.line();
-  data[prefix + "time"] = nanoseconds_at(moment);
+void add_moment(Json& data, const std::string& prefix, const Timestamp& timestamp) {
+  data[prefix + "file"] = std::filesystem::path(timestamp.location.file_name()).filename().string();
+  data[prefix + "function"] = function_at(timestamp);
+  data[prefix + "line"] = timestamp.location.line();
+  data[prefix + "time"] = nanoseconds_at(timestamp);
 }
 
 }  // namespace
@@ -53,9 +53,10 @@ void LibwbRecords::timer(const Phase& phase) {
   print_with_ids("timer", std::move(data));
 }
 
-void LibwbRecords::logger(std::string_view level, std::string_view message, const Moment& moment) {
+void LibwbRecords::logger(std::string_view level, std::string_view message,
+                          const Timestamp& timestamp) {
   Json data{{"level", level}, {"message", message}};
-  add_moment(data, "", moment);
+  add_moment(data, "", timestamp);
   print_with_ids("logger", std::move(data));
 }
 
@@ -65,7 +66,7 @@ void LibwbRecords::solution(bool correct, std::string_view message) {
 
 void LibwbRecords::print_with_ids(std::string_view type, Json data) {
   const std::string id = new_record_id();
-  data.update({{"id", id}, {"session_id", session_}, {"mpi_rank", 0}});  // Only rank 0 is heard.
+  data.update({{"id", id}, {"session_id", session_}, {"mpi_rank", 0}});  // Only rank 0 prints.
   print({{"type", type}, {"id", id}, {"session_id", session_}, {"data", std::move(data)}});
 }
 

@@ -4,15 +4,15 @@
 
 namespace ptxrt::cli {
 
-/// Prints what a program built with libwb's JSON_OUTPUT would: one record a line, as it happens.
-/// The command's own JSON gets them as `wb`.
+/// Prints the records of a program built with libwb's JSON_OUTPUT, one per line, as they occur.
+/// With --json they go into the key `wb`.
 class LibwbRecords {
  public:
-  /// `session` may be empty.
+  /// `session` is the records' session_id, and may be empty.
   LibwbRecords(const std::string& session, Output& output);
 
   void timer(const Phase& phase);
-  void logger(std::string_view level, std::string_view message, const Moment& moment);
+  void logger(std::string_view level, std::string_view message, const Timestamp& timestamp);
   void solution(bool correct, std::string_view message);
 
  private:

@@ -31,7 +31,7 @@ class Link {
     std::vector<Code> inputs;
     inputs.reserve(files_.size());
     for (const auto& file : files_) inputs.push_back(read_code(file));
-    return deliver([&] { return build(inputs, output); }, output_, output);
+    return build_and_report([&] { return build(inputs, output); }, output_, output);
   }
 
  private:

@@ -48,7 +48,7 @@ Status report(const Error& error, Json& json) {
 
 Status run(const std::vector<std::string>& arguments) {
   const auto job = join_job(arguments);
-  // Known before parsing, so that a usage error comes as JSON too.
+  // --json is looked for before parsing, so that a usage error is printed as JSON too.
   const bool as_json = std::ranges::count(arguments, "--json") != 0;
   std::ostream nowhere(nullptr);
   Json json = Json::object();

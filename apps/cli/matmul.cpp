@@ -21,7 +21,9 @@ class MatmulCommand {
     options.add({"-e,--expected", "FILE", "The right product; without it, OpenBLAS's"},
                 request_.expected);
     options.add({"-o,--output", "FILE", "Where to write the product"}, request_.output);
-    options.add({"-t,--type", "", "Accepted for libwb's sake", false, {"matrix"}}, libwb_type_);
+    options.add(
+        {"-t,--type", "", "Ignored; accepted as libwb's programs accept it", false, {"matrix"}},
+        libwb_type_);
     options.add({"-s,--session", "ID", "The session_id of libwb's records"}, libwb_session_);
     options.add({"--dtype", "", "The type to compute in; f32 by default", false, {"f32", "f64"}},
                 dtype_);

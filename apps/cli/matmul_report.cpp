@@ -40,19 +40,19 @@ MatmulReport::MatmulReport(const MatmulRequest& request, Output& output,
       libwb_(std::move(libwb)),
       phases_(std::source_location::current()) {}
 
-void MatmulReport::log(const std::string& message, Moment moment) {
-  if (libwb_) return libwb_->logger("Trace", message, moment);
+void MatmulReport::log(const std::string& message, Timestamp timestamp) {
+  if (libwb_) return libwb_->logger("Trace", message, timestamp);
   output_.text << message << std::endl;
 }
 
-void MatmulReport::log_lines(const std::function<void(Output&)>& show, Moment moment) {
+void MatmulReport::log_lines(const std::function<void(Output&)>& show, Timestamp timestamp) {
   std::stringstream text;
   Output captured{text, output_.json, output_.colour && !libwb_};
   show(captured);
-  for (std::string line; std::getline(text, line);) log(line, moment);
+  for (std::string line; std::getline(text, line);) log(line, timestamp);
 }
 
-void MatmulReport::finish(std::string name, std::string kind, Moment end) {
+void MatmulReport::finish(std::string name, std::string kind, Timestamp end) {
   phases_.finish(std::move(name), std::move(kind), end);
   if (libwb_) libwb_->timer(phases_.finished().back());
 }

@@ -6,26 +6,26 @@
 
 namespace ptxrt::cli {
 
-/// All that `ptxrt matmul` says: as text or as libwb's records, and as JSON.
+/// The output of `ptxrt matmul`: text or libwb's records, and JSON.
 class MatmulReport {
  public:
-  /// With `libwb`, its records take the place of the text.
+  /// If `libwb` is given, its records replace the text.
   MatmulReport(const MatmulRequest& request, Output& output, std::optional<LibwbRecords> libwb);
 
   /// Prints one line.
-  void log(const std::string& message, Moment moment = std::source_location::current());
+  void log(const std::string& message, Timestamp timestamp = std::source_location::current());
 
   /// Ends a phase, as Phases::finish() does.
-  void finish(std::string name, std::string kind, Moment end = std::source_location::current());
+  void finish(std::string name, std::string kind, Timestamp end = std::source_location::current());
 
   void show_problem(const Device& device, const MatmulShape& shape);
   void show_kernel(const std::string& name, const Selection& selection);
   void keep_tuning(const TuneReport& report);
 
-  /// Shows the phases too, and ends the report.
+  /// Shows the phases' times and the verdict, which end the report. Returns the exit status.
   Status show_verdict(const matrix::Verdict& verdict, std::size_t element_count);
 
-  /// Ends libwb's records, whose readers look for a solution whatever has happened.
+  /// Ends libwb's records with a failed solution, since their readers always expect a solution.
   void show_failure(const Error& error);
 
   [[nodiscard]] Json& json() const { return output_.json; }
@@ -33,7 +33,7 @@ class MatmulReport {
  private:
   /// Logs each line that `show` prints.
   void log_lines(const std::function<void(Output&)>& show,
-                 Moment moment = std::source_location::current());
+                 Timestamp timestamp = std::source_location::current());
 
   const MatmulRequest& request_;
   Output& output_;
@@ -41,7 +41,7 @@ class MatmulReport {
   Phases phases_;
 };
 
-/// The command's work on one device, and on all ranks of the MPI job.
+/// Runs the command on one device, or on all ranks of the MPI job.
 Status multiply_locally(const MatmulRequest& request, MatmulReport& report);
 Status multiply_distributed(const MatmulRequest& request, MatmulReport& report);
 

@@ -10,7 +10,7 @@ matrix::Matrix<double> MatmulRequest::read_expected(matrix::Digits& digits) cons
   return matrix::read_matrix<double>(expected, how);
 }
 
-MatmulShape MatmulRequest::shape_of(Sides a, Sides b) const {
+MatmulShape MatmulRequest::shape_of(Dimensions a, Dimensions b) const {
   if (a.columns == b.rows) return {a.rows, b.columns, a.columns};
   throw Error(
       ErrorKind::input,
@@ -18,11 +18,11 @@ MatmulShape MatmulRequest::shape_of(Sides a, Sides b) const {
                       inputs[0], a.rows, a.columns, inputs[1], a.columns, b.rows, b.columns));
 }
 
-void MatmulRequest::require_expected_fits(const MatmulShape& shape, Sides sides) const {
-  if (sides.rows == shape.m && sides.columns == shape.n) return;
+void MatmulRequest::require_expected_fits(const MatmulShape& shape, Dimensions dimensions) const {
+  if (dimensions.rows == shape.m && dimensions.columns == shape.n) return;
   throw Error(ErrorKind::input,
               support::format("the dimensions disagree: the product is {} x {}, but {} is {} x {}",
-                              shape.m, shape.n, expected, sides.rows, sides.columns));
+                              shape.m, shape.n, expected, dimensions.rows, dimensions.columns));
 }
 
 matrix::Arithmetic arithmetic_of(MatmulKernel kernel) {

@@ -1,4 +1,4 @@
-// What `ptxrt matmul` was asked to do.
+// The parsed options of `ptxrt matmul`.
 #pragma once
 
 #include <array>
@@ -10,13 +10,13 @@
 
 namespace ptxrt::cli {
 
-struct Sides {
+struct Dimensions {
   std::size_t rows = 0;
   std::size_t columns = 0;
 };
 
 struct MatmulRequest {
-  std::array<std::string, 2> inputs{};  ///< A's file and B's; empty for the built-in product.
+  std::array<std::string, 2> inputs{};  ///< The paths of A and B; empty for the built-in product.
   std::string expected{};
   std::string output{};
   std::string device{};
@@ -25,7 +25,7 @@ struct MatmulRequest {
   TuningFlags tuning{};
   TableFlags tables{};
 
-  /// A for 0, and B for 1.
+  /// Reads A if `which` is 0, and B if it is 1.
   template <Real T>
   [[nodiscard]] matrix::Matrix<T> read_input(std::size_t which) const {
     const std::string& path = inputs.at(which);
@@ -35,15 +35,15 @@ struct MatmulRequest {
 
   [[nodiscard]] matrix::Matrix<double> read_expected(matrix::Digits& digits) const;
 
-  /// Each throws an Error that names the files, unless the dimensions agree.
-  [[nodiscard]] MatmulShape shape_of(Sides a, Sides b) const;
-  void require_expected_fits(const MatmulShape& shape, Sides sides) const;
+  /// These two throw an Error that names the files if the matrices' dimensions do not match.
+  [[nodiscard]] MatmulShape shape_of(Dimensions a, Dimensions b) const;
+  void require_expected_fits(const MatmulShape& shape, Dimensions dimensions) const;
 
-  /// What the product is compared with.
+  /// The name of the reference: the expected file, or "OpenBLAS".
   [[nodiscard]] std::string reference() const { return expected.empty() ? "OpenBLAS" : expected; }
 };
 
-/// What the verdict must allow for in a product by `kernel`.
+/// The arithmetic that `kernel` may use, which sets the tolerance of the verification.
 matrix::Arithmetic arithmetic_of(MatmulKernel kernel);
 
 }  // namespace ptxrt::cli

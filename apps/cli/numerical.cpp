@@ -9,7 +9,8 @@ namespace ptxrt::cli {
 
 void TuningFlags::declare(Options& options) {
   options.add({"--tuning", "JSON", "Tuning results to choose the kernel by"}, path_);
-  options.flag("--tune", "Measure the kernels first, and add the winner to that file", tune_);
+  options.flag("--tune", "Measure the kernels first, and add the winner to the --tuning file",
+               tune_);
 }
 
 TuningResults TuningFlags::results() const {

@@ -24,7 +24,7 @@ std::optional<Kernel> named(const std::array<Kernel, Count>& kernels, std::strin
   return std::nullopt;
 }
 
-/// --tuning and --tune.
+/// The options --tuning and --tune.
 class TuningFlags {
  public:
   void declare(Options& options);
@@ -33,10 +33,10 @@ class TuningFlags {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool any() const { return tune_ || !path_.empty(); }
 
-  /// Those of the file, which need not exist if it is about to be written.
+  /// The results in the --tuning file. With --tune, the file need not exist yet.
   [[nodiscard]] TuningResults results() const;
 
-  /// Shows a tuning, and adds its winner to the file if one was named.
+  /// Shows a tuning's report, and adds its winner to the --tuning file if there is one.
   void keep(const TuneReport& report, Output& output) const;
 
  private:
@@ -44,10 +44,10 @@ class TuningFlags {
   bool tune_ = false;
 };
 
-/// Prints the kernel and its JIT report, and sets `kernel`, `selected_by` and `jit`.
+/// Prints the kernel and its JIT report, and sets the JSON keys `kernel`, `selected_by` and `jit`.
 void show_kernel(const std::string& name, const Selection& selection, Output& output);
 
-/// Null for an empty path.
+/// A writer for `path`; null if the path is empty.
 std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path);
 
 }  // namespace ptxrt::cli

@@ -6,7 +6,7 @@
 namespace ptxrt::cli {
 namespace {
 
-/// Whether two names lead to one file, or would once it is made. Devices and pipes are never
+/// Whether both paths lead to the same file, now or once it is created. A device or a pipe is never
 /// replaced.
 bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other) {
   std::error_code error;

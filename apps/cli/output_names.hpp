@@ -6,8 +6,8 @@
 
 namespace ptxrt::cli {
 
-/// Throws if an output is named "-", or would replace another output or one of the files to be
-/// `kept`. Empty names are those of options that were not given.
+/// Throws if an output is named "-", or would replace another output or one of the `kept` files. An
+/// empty name stands for an option that was not given, and is skipped.
 void check_output_names(const std::vector<std::string>& outputs,
                         const std::vector<std::string>& kept = {});
 

@@ -8,7 +8,7 @@
 
 namespace ptxrt::cli {
 
-void Phases::finish(std::string name, std::string kind, Moment end) {
+void Phases::finish(std::string name, std::string kind, Timestamp end) {
   phases_.push_back({std::move(name), std::move(kind), std::exchange(last_, end), end});
 }
 

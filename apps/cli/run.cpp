@@ -21,9 +21,11 @@ class Run {
  public:
   void declare(Options& options) {
     options.add({"file", "FILE", "PTX, CUDA C++ (.cu), a cubin or a fatbin", true}, file_);
-    options.add({"kernel", "KERNEL", "Its name; for a .cu file, a template's too", true}, kernel_);
+    options.add({"kernel", "KERNEL",
+                 "The kernel's name; for a .cu file also a template, such as 'k<16>'", true},
+                kernel_);
     arguments_.declare(options);
-    options.add({"--grid", "X[,Y,Z]", "Blocks", true}, grid_);
+    options.add({"--grid", "X[,Y,Z]", "Blocks in the grid", true}, grid_);
     options.add({"--block", "X[,Y,Z]", "Threads per block", true}, block_);
     options.add({"--shared", "BYTES", "Dynamic shared memory per block"}, shared_bytes_);
     options.add({"--device", "N|emulator", "The device to use"}, device_);
@@ -39,11 +41,11 @@ class Run {
   Status run(Output& output) {
     const LaunchConfig config{parse_extent("--grid", grid_), parse_extent("--block", block_),
                               shared_bytes_.value_or(0)};
-    Output remarks = arguments_.parse(output);
+    Output messages = arguments_.parse(output);
     check_output_names(arguments_.output_files(), {file_});
     code_.find_extern_c_types();
-    launch(config, remarks, !output.text || arguments_.prints());
-    arguments_.deliver(output);
+    launch(config, messages, !output.text || arguments_.prints());
+    arguments_.write_output(output);
     return Status::yes;
   }
 
@@ -65,7 +67,7 @@ class Run {
     return Device::emulator(options);
   }
 
-  /// `stdout_is_data` if it is to hold only JSON or values, and nothing that the kernel prints.
+  /// If `stdout_is_data`, stdout holds JSON or values, so the kernel's printf goes to stderr.
   void launch(const LaunchConfig& config, Output& output, bool stdout_is_data) {
     const Code code = read_code(file_);
     if (support::contains(kernel_, "<") && !support::contains(kernel_, "("))
@@ -82,8 +84,8 @@ class Run {
     const ArgumentList list = arguments_.upload(context);
     const double kernel_ms = [&] {
       const support::Activity activity("running", kernel_);
-      std::optional<KernelOutputToStderr> diverted;
-      if (stdout_is_data) diverted.emplace();
+      std::optional<KernelOutputToStderr> redirected;
+      if (stdout_is_data) redirected.emplace();
       const double ms = context.time_ms([&] { function.launch(config, list); });
       context.synchronize();
       return ms;

@@ -16,7 +16,7 @@ std::optional<char> parse_decimal_mark(std::string_view text) {
   return std::nullopt;
 }
 
-/// What the occurrences of one flag say of `path`. A value for that file outranks one for all.
+/// The value of a repeatable flag for `path`. FILE=VALUE takes precedence over a plain VALUE.
 template <class Value>
 std::optional<Value> table_setting(std::string_view flag, const std::vector<std::string>& given,
                                    const std::string& path, std::string_view expected,

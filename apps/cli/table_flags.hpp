@@ -11,8 +11,8 @@ class TableFlags {
  public:
   void declare(Options& options);
 
-  /// How to read the file `path`. Throws an Error of kind usage if a flag's value is bad.
-  /// `how_to_keep_precision` ends a note on rounding to f32.
+  /// The options for reading the file `path`. Throws an Error of kind usage if a flag's value is
+  /// bad. `how_to_keep_precision` is the advice in a note about rounding to f32.
   [[nodiscard]] matrix::ReadOptions for_file(
       const std::string& path,
       std::string_view how_to_keep_precision = "--dtype f64 keeps more digits") const;

@@ -31,10 +31,11 @@ Tunable parse_parameter(std::string_view text) {
   return parameter;
 }
 
-/// Looks at each variant's code before its first run, which is not timed.
-class VariantReview {
+/// Checks each variant's module before its first run, which is not timed, and collects its
+/// warnings.
+class VariantCheck {
  public:
-  explicit VariantReview(std::vector<std::string> output_files)
+  explicit VariantCheck(std::vector<std::string> output_files)
       : output_files_(std::move(output_files)) {}
 
   /// Throws if an output would replace a header that this variant includes.
@@ -48,7 +49,7 @@ class VariantReview {
     }
   }
 
-  /// Those of the loads, such as for a JIT option that had no effect; each once.
+  /// The distinct warnings of the loads, such as for a JIT option that had no effect.
   [[nodiscard]] const std::vector<Diagnostic>& warnings() const { return warnings_; }
 
  private:
@@ -63,9 +64,9 @@ class Tune {
   void declare(Options& options) {
     options.add({"file", "FILE", "CUDA C++ (.cu), or an image for launch shapes alone", true},
                 file_);
-    options.add(
-        {"kernel", "KERNEL", "Its name, perhaps with parameters: 'scale<float, TILE>'", true},
-        kernel_);
+    options.add({"kernel", "KERNEL",
+                 "The kernel's name, perhaps with parameters: 'scale<float, TILE>'", true},
+                kernel_);
     arguments_.declare(options);
     options.add({"--param", "NAME=V,V...", "A macro or a template argument, with its values", true},
                 parameters_);
@@ -79,12 +80,15 @@ class Tune {
     options.add({"--expect", "FILE", "The right values of each output in turn"}, expected_);
     options.add({"--reference", "NAME=V,...", "The variant that is right; by default the first"},
                 reference_);
-    options.add({"--tolerance", "X", "Relative; 1e-4 for f32 and 1e-10 for f64 by default"},
+    options.add({"--tolerance", "X",
+                 "The relative error allowed; 1e-4 for f32 and 1e-10 for f64 by default"},
                 tolerance_);
-    options.add({"--budget", "SECONDS", "Start no variant after this; 60 by default"},
-                budget_seconds_);
+    options.add(
+        {"--budget", "SECONDS", "The time after which no variant is started; 60 by default"},
+        budget_seconds_);
     options.add({"-o,--output", "JSON", "Add the winner to this file of tuning results"}, output_);
-    options.add({"--family", "NAME", "The winner's name there; by default KERNEL"}, family_);
+    options.add({"--family", "NAME", "The family's name in the tuning results; by default KERNEL"},
+                family_);
     options.add({"--device", "N|emulator", "The device to use"}, device_);
     code_.declare(options);
   }
@@ -92,7 +96,7 @@ class Tune {
   Status run(Output& output) {
     code_.find_extern_c_types();
     FamilyDefinition definition = define();
-    Output remarks = arguments_.parse(output);
+    Output messages = arguments_.parse(output);
     std::vector<std::string> files = arguments_.output_files();
     files.push_back(output_);
     std::vector<std::string> inputs = expected_;
@@ -107,26 +111,26 @@ class Tune {
     output.json.update({{"kernel", kernel_}, {"problem", {problem.x, problem.y, problem.z}}});
     const KernelFamily family(context, std::move(definition));
     const ArgumentList list = arguments_.upload(context);
-    VariantReview review(files);
+    VariantCheck check_variant(files);
     const TuneReport report = [&] {
-      const KernelOutputToStderr diverted;
+      const KernelOutputToStderr redirected;
       const auto launch = [&](const Selection& kernel) {
-        review(kernel.module());
+        check_variant(kernel.module());
         kernel.launch(list);
       };
       TuneReport tuned = family.tune(problem, launch, tune_options());
-      if (tuned.winner) launch(family.best(problem));  // For the outputs.
+      if (tuned.winner) launch(family.best(problem));  // Fills the output buffers.
       context.synchronize();
       return tuned;
     }();
-    show(review.warnings(), remarks);
-    show(report, remarks);
+    show(check_variant.warnings(), messages);
+    show(report, messages);
     if (!report.winner) return explain_failure(family, report, problem);
 
-    remarks.text << format("best on {}: {}\n", to_string(context.device()),
-                           to_string(report.winner->variant));
+    messages.text << format("best on {}: {}\n", to_string(context.device()),
+                            to_string(report.winner->variant));
     add_winner(report, output_);
-    arguments_.deliver(output);
+    arguments_.write_output(output);
     return Status::yes;
   }
 
@@ -175,7 +179,7 @@ class Tune {
     options.budget_seconds = budget_seconds_.value_or(options.budget_seconds);
     if (!reference_.empty()) options.reference = Variant::parse(reference_);
     std::span<const std::string> expected = expected_;
-    for (const auto& argument : arguments_.all()) argument->list_in(options, expected);
+    for (const auto& argument : arguments_.all()) argument->add_to_tuning(options, expected);
     if (!expected.empty()) {
       throw Error(ErrorKind::usage,
                   format("--expect {} has no output left to go with", expected.front()));
@@ -183,7 +187,7 @@ class Tune {
     return options;
   }
 
-  /// Where nothing even compiled, the compiler's whole message says more than the table.
+  /// If no variant compiled, throws the compiler's whole message, which says more than the table.
   static Status explain_failure(const KernelFamily& family, const TuneReport& report,
                                 const Dim3& problem) {
     const Trial& nearest = report.trials.front();

@@ -6,17 +6,18 @@
 
 namespace ptxrt::cli {
 
-/// A line on stderr for each variant; on a terminal, one line that is written over.
+/// Prints a line on stderr for each trial. On a terminal, each line overwrites the previous one.
 void show_progress(const Trial& trial, std::size_t done, std::size_t total);
 
-/// Prints the ranked table, and sets `winner`, `trials`, `reference` and `warning`.
+/// Prints the trials, and sets the JSON keys `winner`, `trials`, `reference` and `warning`.
 void show(const TuneReport& report, Output& output);
 
-/// What a file of results holds already; none if it is new or has no name. Throws if it cannot be
-/// written, which is better known before the measuring.
+/// The results that are already in the file; none if `path` is empty or does not exist. Throws if
+/// the file cannot be written, so that no tuning is wasted.
 TuningResults results_to_add_to(const std::string& path);
 
-/// Adds the winner, if any, to what that file holds by now.
+/// Adds the report's winner, if any, to the file. It reads the file again, to keep other processes'
+/// winners.
 void add_winner(const TuneReport& report, const std::string& path);
 
 /// Throws if the family's winner could not be saved, so that no tuning is wasted.

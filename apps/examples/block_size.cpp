@@ -1,5 +1,5 @@
-// One templated kernel, compiled while the program runs, so that its tile is a constant to the
-// compiler and still a choice to the program: first from the device's limits, then by measuring.
+// A kernel template compiled at run time with NVRTC, so that its tile size is a compile-time
+// constant and still the program's choice: first by the device's limits, then by autotuning.
 #include <ptxrt/family.hpp>
 
 #include <iostream>
@@ -18,10 +18,10 @@ product(const float* a, const float* b, float* c, size_t m, size_t n, size_t k) 
   __shared__ float a_tile[TILE][TILE], b_tile[TILE][TILE];
 
   // Tiles are numbered along x alone, because y stops at 65535 blocks.
-  const size_t across = (n + TILE - 1) / TILE;
+  const size_t tiles_per_row = (n + TILE - 1) / TILE;
   const unsigned x = threadIdx.x, y = threadIdx.y;
-  const size_t row = blockIdx.x / across * TILE + y;
-  const size_t column = blockIdx.x % across * TILE + x;
+  const size_t row = blockIdx.x / tiles_per_row * TILE + y;
+  const size_t column = blockIdx.x % tiles_per_row * TILE + x;
 
   float sum = 0;
   for (size_t start = 0; start < k; start += TILE) {
@@ -34,7 +34,7 @@ product(const float* a, const float* b, float* c, size_t m, size_t n, size_t k) 
   if (row < m && column < n) c[row * n + column] = sum;
 })";
 
-/// The kernel with each tile that the device has the threads and the shared memory for.
+/// A family with each tile size for which the device has enough threads and shared memory.
 ptxrt::KernelFamily tiles_that_fit(const ptxrt::Context& gpu) {
   const auto fits = [limits = gpu.device().limits()](const ptxrt::Variant& variant) {
     const std::size_t threads = variant["TILE"] * variant["TILE"];
@@ -55,7 +55,7 @@ ptxrt::KernelFamily tiles_that_fit(const ptxrt::Context& gpu) {
            .shape = shape}};
 }
 
-/// The matrices in the files, or random ones whose sides all differ.
+/// The matrices in the files, or random ones with m, n and k all different.
 std::pair<Matrix, Matrix> operands(const example::Arguments& arguments) {
   using ptxrt::matrix::random_matrix, ptxrt::matrix::read_matrix;
   if (!arguments.has("--a") && !arguments.has("--b")) {
@@ -100,7 +100,8 @@ bool block_size(const ptxrt::Context& gpu, const example::Arguments& arguments) 
   std::cout << "by the limits: " << largest.variant() << ", the largest that fits\n";
   if (!is_right(largest)) return false;
 
-  // Tuning compiles the others, and times each that gives the same result. best() then follows it.
+  // Tuning compiles the other variants, and times each whose result matches. best() then returns
+  // the winner.
   std::cout << family.tune(size, launch, {.outputs = {device_c}, .repeats = 5}) << '\n';
   const ptxrt::Selection fastest = family.best(size);
   std::cout << "by tuning: " << fastest.variant() << ", since " << fastest.reason() << '\n';
@@ -109,6 +110,6 @@ bool block_size(const ptxrt::Context& gpu, const example::Arguments& arguments) 
 
 }  // namespace
 
-int main(int count, char** words) {
-  return example::run(block_size, {words, words + count}, "[--a FILE] [--b FILE] [--size N]");
+int main(int argc, char** argv) {
+  return example::run(block_size, {argv, argv + argc}, "[--a FILE] [--b FILE] [--size N]");
 }

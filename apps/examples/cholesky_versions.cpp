@@ -1,6 +1,6 @@
-// One factorisation, A = UᵀU, three ways beside LAPACK. A single block uses one multiprocessor.
-// Launches for each column use them all, but pass over the matrix n times. The blocked version
-// passes once, and does its work as products of tiles. The kernels are in kernels/src/cholesky.
+// The Cholesky factorisation A = UᵀU by three kernels, beside LAPACK. The single-block kernel uses
+// one SM. The per-column kernels use all SMs, but pass over the matrix n times. The blocked kernel
+// passes once, and does its work as products of tiles. The kernels are under kernels/.
 #include <ptxrt/kernels/cholesky.hpp>
 
 #include <cstdio>
@@ -15,14 +15,14 @@ namespace {
 using Matrix = example::Matrix<float>;
 using ptxrt::CholeskyKernel;
 
-struct Run {
+struct Result {
   Matrix u;
   std::optional<std::size_t> failed_pivot{};
   double ms = 0;
 };
 
-Run by_lapack(const Matrix& a) {
-  Run run{a};
+Result by_lapack(const Matrix& a) {
+  Result run{a};
   run.ms = example::best_ms([&] {
     run.u = a;
     return example::wall_ms([&] { run.failed_pivot = factor_by_lapack(run.u); });
@@ -30,13 +30,13 @@ Run by_lapack(const Matrix& a) {
   return run;
 }
 
-Run on_gpu(const ptxrt::Context& gpu, const Matrix& a, CholeskyKernel kernel) {
-  Run run{a};
+Result on_gpu(const ptxrt::Context& gpu, const Matrix& a, CholeskyKernel kernel) {
+  Result run{a};
   const ptxrt::Cholesky<float> factor(gpu, {.n = a.rows}, {.kernel = kernel});
   const auto matrix = gpu.allocate<float>(a.values.size());
   run.ms = example::best_ms([&] {
     matrix.upload(a.values);
-    return gpu.time_ms([&] { factor(matrix); });  // In place.
+    return gpu.time_ms([&] { factor(matrix); });  // Factors in place.
   });
   run.failed_pivot = factor.result(matrix).failed_pivot;
   matrix.download(run.u.values);
@@ -44,7 +44,7 @@ Run on_gpu(const ptxrt::Context& gpu, const Matrix& a, CholeskyKernel kernel) {
 }
 
 /// Prints a row of the table. Returns whether UᵀU is A within rounding.
-bool add_row(const char* name, const Matrix& a, const Run& run, double lapack_ms) {
+bool add_row(const char* name, const Matrix& a, const Result& run, double lapack_ms) {
   const bool right = !run.failed_pivot && factor_error_ratio(a, run.u) <= 1;
   std::printf("%6zu  %-14s%12.3f%10.3g%10.1e%s\n", a.rows, name, run.ms, lapack_ms / run.ms,
               factor_residual(a, run.u), right ? "" : "  wrong");
@@ -68,14 +68,14 @@ bool cholesky_versions(const ptxrt::Context& gpu, const example::Arguments& argu
   for (const std::size_t n : {largest / 16, largest / 8, largest / 4, largest / 2, largest}) {
     if (n == 0) continue;
     const Matrix a = ptxrt::matrix::random_positive_definite<float>(n, 1);
-    const Run lapack = by_lapack(a);
+    const Result lapack = by_lapack(a);
     right &= add_row("LAPACK", a, lapack, lapack.ms);
     for (auto& [name, kernel, next_ms] : versions) {
       if (next_ms > 1000 * static_cast<double>(seconds)) {
         std::printf("%6zu  %-14sleft out: it would take over --seconds %zu\n", n, name, seconds);
         continue;
       }
-      const Run run = on_gpu(gpu, a, kernel);
+      const Result run = on_gpu(gpu, a, kernel);
       right &= add_row(name, a, run, lapack.ms);
       next_ms = 8 * run.ms;
     }
@@ -85,6 +85,6 @@ bool cholesky_versions(const ptxrt::Context& gpu, const example::Arguments& argu
 
 }  // namespace
 
-int main(int count, char** words) {
-  return example::run(cholesky_versions, {words, words + count}, "[--size N] [--seconds N]");
+int main(int argc, char** argv) {
+  return example::run(cholesky_versions, {argv, argv + argc}, "[--size N] [--seconds N]");
 }

@@ -74,7 +74,7 @@ int run(Program program, std::span<char*> command_line, std::string_view usage) 
     std::printf("usage: %s %s\n", name.c_str(), options.c_str());
     return 0;
   }
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Rows show as they come, through a pipe too.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Line-buffered, through a pipe too.
   try {
     const Arguments arguments(command_line.subspan(1), options);
     std::printf("device: %s\n", to_string(arguments.device()).c_str());

@@ -1,4 +1,4 @@
-// What the examples share, so that each can keep to its subject: a command line, a clock, a check.
+// The code that the examples share: option parsing, timing and verification.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@ namespace example {
 
 using ptxrt::matrix::Matrix;
 
-/// A number's default. The emulator would take hours over a GPU's sizes.
+/// The default of a numeric option. The emulator would take hours over a GPU's sizes.
 struct Default {
   std::size_t gpu;
   std::size_t emulator;
@@ -27,7 +27,8 @@ class Arguments {
   /// from 1. Throws an Error for anything else.
   Arguments(std::span<char*> words, std::string_view usage);
 
-  /// The one that --device or PTXRT_DEVICE names; else GPU 0; else the emulator, said on stderr.
+  /// The device that --device or PTXRT_DEVICE names; else GPU 0; else the emulator, with a note on
+  /// stderr.
   [[nodiscard]] const ptxrt::Device& device() const { return device_; }
 
   [[nodiscard]] bool has(const std::string& option) const { return values_.contains(option); }
@@ -39,17 +40,17 @@ class Arguments {
   ptxrt::Device device_;
 };
 
-/// Returns whether all its results were right.
+/// An example's body. It returns whether all its results were correct.
 using Program = bool (*)(const ptxrt::Context& gpu, const Arguments& arguments);
 
-/// The exit status: 0 if the results are right, 1 if not, and 2 if the program could not finish.
+/// Runs an example, and returns the exit status: 0 if its results are correct, 1 if not, and 2 if
+/// it could not finish.
 int run(Program program, std::span<char*> command_line, std::string_view usage);
 
-/// The time that `work` takes on the host's clock.
+/// The wall time of `work`.
 double wall_ms(const std::function<void()>& work);
 
-/// The best of three times, since a first run also pays for waking the device or the threads. Slow
-/// work runs once.
+/// The best of three times, since the first run includes the warm-up. Slow work runs once.
 double best_ms(const std::function<double()>& timed);
 
 /// Whether `c` is A B within rounding, by OpenBLAS. If not, it prints the first wrong element.

@@ -1,5 +1,5 @@
-// What each level of a GPU's memory is worth to an FP64 product, and how much of the gain is left
-// once the matrices have to get there and back. The kernels are in kernels/src/matmul.
+// How much global memory, shared memory and registers each speed up an FP64 matmul, and how much of
+// the gain is left after the copies to and from the device. The kernels are under kernels/.
 #include <ptxrt/kernels/matmul.hpp>
 
 #include <algorithm>
@@ -54,7 +54,8 @@ bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& argum
     const auto round_trip = [&] {
       const auto device_a = gpu.upload(a.values);
       const auto device_b = gpu.upload(b.values);
-      const auto device_c = gpu.zeros<double>(n * n);  // Or it might hold the last kernel's answer.
+      // Zeroed, or it might hold the previous kernel's result.
+      const auto device_c = gpu.zeros<double>(n * n);
       kernel_ms = std::min(kernel_ms, gpu.time_ms([&] { product(device_a, device_b, device_c); }));
       device_c.download(c.values);
     };
@@ -68,15 +69,15 @@ bool memory_hierarchy(const ptxrt::Context& gpu, const example::Arguments& argum
   on_cpu("CPU: OpenBLAS, all cores", ptxrt::matrix::reference_product<double>);
   // Every multiply-add reads two values from global memory.
   on_gpu("global memory", {gpu, shape, {.kernel = MatmulKernel::naive}});
-  // A block reads each value from there once, and 16 times from shared memory.
+  // A block reads each value once from global memory, and 16 times from shared memory.
   on_gpu("shared memory, 16 x 16", {gpu, shape, {.kernel = MatmulKernel::tiled, .tile = 16}});
-  // A thread also keeps a patch of C in registers, and uses each value for a whole row of it.
+  // Each thread also accumulates a tile of C in registers, and reuses each value across that tile.
   on_gpu("tuned: " + tuned.name(), tuned);
   return right;
 }
 
 }  // namespace
 
-int main(int count, char** words) {
-  return example::run(memory_hierarchy, {words, words + count}, "[--size N]");
+int main(int argc, char** argv) {
+  return example::run(memory_hierarchy, {argv, argv + argc}, "[--size N]");
 }

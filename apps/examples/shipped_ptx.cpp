@@ -1,5 +1,5 @@
-// A program that ships its kernel as a PTX file. The driver compiles it for whichever GPU is there,
-// so the user's machine needs no toolkit.
+// A program that ships its kernel as a PTX file. The driver JIT-compiles it for the GPU at hand, so
+// the user's machine needs no toolkit.
 #include <ptxrt/ptxrt.hpp>
 
 #include <iostream>
@@ -10,18 +10,19 @@ namespace {
 
 using ptxrt::matrix::random_matrix;
 
-constexpr unsigned side = 16;  // Of a block, and of the squares that it keeps in shared memory.
+constexpr unsigned side = 16;  // The side of a block, and of its tiles in shared memory.
 
 bool shipped_ptx(const ptxrt::Context& gpu, const example::Arguments& arguments) {
   const auto beside_the_program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("tiled_product.ptx");
   const auto image = ptxrt::Image::read(arguments.text("--ptx").value_or(beside_the_program));
 
-  // The option makes the JIT leave registers for a whole block. Its time and log are in the report.
+  // threads_per_block limits registers so that a whole block fits. The report has the JIT's time
+  // and log.
   const ptxrt::Module module = gpu.load(image, {.threads_per_block = side * side});
   std::cout << module.report() << '\n';
 
-  // Random values, and sizes that differ and that end inside a block, hide no wrong index.
+  // Random values, and unequal sizes that are no multiple of the tile, expose any wrong index.
   const std::size_t n = arguments.number("--size", {.gpu = 1000, .emulator = 100});
   const std::size_t k = arguments.number("--depth", {.gpu = 700, .emulator = 70});
   const auto a = random_matrix<float>(n, k, 1);
@@ -33,7 +34,7 @@ bool shipped_ptx(const ptxrt::Context& gpu, const example::Arguments& arguments)
   const auto device_c = gpu.allocate<float>(n * n);
 
   // Three pointers and two ints. The launch checks them against the signature in the PTX, and
-  // narrows n and k to its 32 bits, since their values fit. It would take them unpacked too.
+  // narrows n and k to 32 bits, since their values fit. launch() also takes them one by one.
   const ptxrt::ArgumentList packed(device_a, device_b, device_c, n, k);
   const std::size_t blocks = ptxrt::ceil_div(n, side);
   const ptxrt::LaunchConfig config{.grid = {blocks, blocks},
@@ -49,6 +50,6 @@ bool shipped_ptx(const ptxrt::Context& gpu, const example::Arguments& arguments)
 
 }  // namespace
 
-int main(int count, char** words) {
-  return example::run(shipped_ptx, {words, words + count}, "[--ptx FILE] [--size N] [--depth N]");
+int main(int argc, char** argv) {
+  return example::run(shipped_ptx, {argv, argv + argc}, "[--ptx FILE] [--size N] [--depth N]");
 }

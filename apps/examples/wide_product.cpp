@@ -1,5 +1,5 @@
-// Seeing what happened: the profiler shows that a wide product is nearly all copying, and a record
-// list shows what single threads computed. On small integers, CPU and GPU must agree exactly.
+// The profiler shows that a wide product's time is nearly all copies, and a RecordList shows what
+// single threads computed. On small integers, the CPU and the GPU must agree exactly.
 #include <ptxrt/kernels/matmul.hpp>
 #include <ptxrt/profiler.hpp>
 #include <ptxrt/record_list.hpp>
@@ -15,9 +15,10 @@
 namespace {
 
 using Matrix = example::Matrix<float>;
-using ptxrt::matrix::in_parallel;
+using ptxrt::matrix::parallel_for;
 
-/// On all cores. B is transposed first, so that each sum reads two rows from end to end.
+/// Multiplies on all cores. B is transposed first, so that each dot product reads two contiguous
+/// rows.
 Matrix cpu_product(const Matrix& a, const Matrix& b) {
   Matrix transposed(b.columns, b.rows);
   Matrix c(a.rows, b.columns);
@@ -32,9 +33,9 @@ Matrix cpu_product(const Matrix& a, const Matrix& b) {
         c(i, j) = std::transform_reduce(&a(i, 0), &a(i, 0) + a.columns, &transposed(j, 0), 0.0F);
     }
   };
-  constexpr std::size_t strip = 64;  // Columns that a core takes at a time; they stay in its cache.
-  const double transpose_ms = example::wall_ms([&] { in_parallel(b.columns, strip, transpose); });
-  const double product_ms = example::wall_ms([&] { in_parallel(b.columns, strip, multiply); });
+  constexpr std::size_t strip = 64;  // Columns per task, few enough to stay in a core's cache.
+  const double transpose_ms = example::wall_ms([&] { parallel_for(b.columns, strip, transpose); });
+  const double product_ms = example::wall_ms([&] { parallel_for(b.columns, strip, multiply); });
   std::printf("CPU: transpose %.3f ms, product %.3f ms\n", transpose_ms, product_ms);
   return c;
 }
@@ -46,7 +47,8 @@ bool gpu_agrees(const ptxrt::Context& gpu, const Matrix& a, const Matrix& b, con
   const auto device_a = gpu.allocate<float>(a.values.size());
   const auto device_b = gpu.allocate<float>(b.values.size());
   const auto device_c = gpu.zeros<float>(c.values.size());
-  const auto host_b = gpu.allocate_pinned<float>(b.values.size());  // Copied at the bus's speed.
+  // Pinned memory is copied at PCIe's full speed.
+  const auto host_b = gpu.allocate_pinned<float>(b.values.size());
   const auto host_c = gpu.allocate_pinned<float>(c.values.size());
   std::ranges::copy(b.values, host_b.begin());
 
@@ -88,7 +90,8 @@ __global__ void product(const float* a, const float* b, size_t m, size_t n, size
   if (element % (m * n / 5 + 1) == 0) records.append({blockIdx.x, threadIdx.x, row, column, sum});
 })";
 
-/// Runs a kernel with a thread for each element, of which a few report. Returns whether they agree.
+/// Runs a kernel with one thread per element, a few of which append a record. Returns whether the
+/// records match `c`.
 bool records_agree(const ptxrt::Context& gpu, const Matrix& a, const Matrix& b, const Matrix& c) {
   const ptxrt::RecordList<Record> list(gpu, 5);
   gpu.load(ptxrt::Source{.name = "records.cu", .text = recording_kernel})
@@ -131,7 +134,7 @@ bool wide_product(const ptxrt::Context& gpu, const example::Arguments& arguments
 
 }  // namespace
 
-int main(int count, char** words) {
-  return example::run(wide_product, {words, words + count},
+int main(int argc, char** argv) {
+  return example::run(wide_product, {argv, argv + argc},
                       "[--side N] [--width N] [--repeats N] [--records]");
 }

@@ -7,28 +7,28 @@
 
 namespace ptxrt::matrix {
 
-/// K is cut into parts, as split-K and SUMMA do, and the parts' sums are added in order. Within a
-/// part, terms go in turn to interleaved chains, as in the threads of a matrix-vector kernel.
+/// A summation order. K is cut into slices, as in split-K and SUMMA, whose partial sums are added
+/// in order. Within a slice, terms go round-robin to several accumulators, as in a GEMV kernel.
 template <class T>
-struct DotProduct<T>::Order {
-  std::size_t part_terms;
-  std::size_t chains = 1;
-  std::size_t first_part_terms = part_terms;
+struct DotProduct<T>::SummationOrder {
+  std::size_t slice_terms;
+  std::size_t accumulators = 1;
+  std::size_t first_slice_terms = slice_terms;
 };
 
 /// The rounding errors of one replay.
 template <class T>
 struct DotProduct<T>::Errors {
-  /// Their sums over each eighth of K. A bias often changes sign as the partial sum passes a power
-  /// of two, and such luck would not repeat in a slightly different order.
+  /// The sum of the errors in each eighth of K. A bias often changes sign as the partial sum passes
+  /// a power of two, and that cancellation would not repeat in a slightly different order.
   std::array<Wide, 8> drifts{};
   Wide squares = 0;
 
-  void add(T& sum, Wide term, std::size_t stretch) {
+  void add(T& sum, Wide term, std::size_t segment) {
     const Wide unrounded = sum + term;
     sum = static_cast<T>(unrounded);
     const Wide error = sum - unrounded;
-    drifts[stretch] += error;
+    drifts[segment] += error;
     squares += error * error;
   }
 
@@ -47,9 +47,9 @@ DotProduct<T>::DotProduct(std::span<const T> a, std::span<const T> b)
     sum_ += term;
     magnitude_ += std::abs(term);
     squares_ += term * term;
-    if (std::abs(sum_) <= peak_) continue;
-    peak_ = std::abs(sum_);
-    peak_terms_ = i + 1;
+    if (std::abs(sum_) <= largest_partial_sum_) continue;
+    largest_partial_sum_ = std::abs(sum_);
+    terms_at_largest_ = i + 1;
   }
 }
 
@@ -63,53 +63,55 @@ bool DotProduct<T>::sums_are_exact() const {
                              [&](Wide term) { return term * scale == std::trunc(term * scale); });
 }
 
-/// The worst case, since truncation is always biased; it does not grow with K beyond |a|.|b|.
+/// A bound on the error that FP32 emulation on tensor cores adds. It is the worst case, since
+/// truncation is always biased, and it grows with K only as |a|.|b| does.
 template <class T>
 double DotProduct<T>::tensor_core_loss() const {
   if (!std::is_same_v<T, float>) return 0;  // FP64 tensor cores round as FMAs do
-  struct Line {
-    double peak = 0x1p-86;  // the kernels scale no line by more than a peak of this size needs
+  struct OperandStats {
+    double largest = 0x1p-86;  // the kernels scale a smaller maximum as if it were this large
     double total = 0;
     bool fits_fp16 = true;
   };
   const auto measure = [](std::span<const T> values) {
-    Line line;
+    OperandStats stats;
     for (const double value : values) {
-      line.peak = std::max(line.peak, std::abs(value));
-      line.total += std::abs(value);
-      line.fits_fp16 = line.fits_fp16 && std::abs(value) <= 2048 && value == std::trunc(value);
+      stats.largest = std::max(stats.largest, std::abs(value));
+      stats.total += std::abs(value);
+      stats.fits_fp16 = stats.fits_fp16 && std::abs(value) <= 2048 && value == std::trunc(value);
     }
-    return line;
+    return stats;
   };
-  const Line a = measure(a_);
-  const Line b = measure(b_);
+  const OperandStats a = measure(a_);
+  const OperandStats b = measure(b_);
   if (a.fits_fp16 && b.fits_fp16 && magnitude_ < 0x1p24) return 0;
 
   // Splitting costs 8u, and each of a chunk's four steps truncates away up to 10u.
   const double unit = 0x1p-24 * static_cast<double>(magnitude_);
-  // FP16 underflow costs a value 2^-39 of its line's peak, within what the kernels' guard allows.
-  const double underflow = 0x1p-39 * (a.peak * b.total + b.peak * a.total);
+  // FP16 underflow costs a value 2^-39 of its operand's maximum, up to the limit at which the
+  // kernels recompute the element.
+  const double underflow = 0x1p-39 * (a.largest * b.total + b.largest * a.total);
   return 48 * unit + std::min(underflow, (static_cast<double>(terms_.size()) / 64 + 1) * unit);
 }
 
 template <class T>
-typename DotProduct<T>::Errors DotProduct<T>::replay(const Order& order) const {
+typename DotProduct<T>::Errors DotProduct<T>::replay(const SummationOrder& order) const {
   Errors errors;
   const std::size_t k = terms_.size();
-  const std::size_t stretch_terms = k / errors.drifts.size() + 1;
-  std::vector<T> sums(order.chains);
+  const std::size_t segment_terms = k / errors.drifts.size() + 1;
+  std::vector<T> sums(order.accumulators);
   T total = 0;
-  std::size_t part_end = std::min(k, order.first_part_terms);
+  std::size_t slice_end = std::min(k, order.first_slice_terms);
   for (std::size_t i = 0; i < k;) {
-    const std::size_t stretch = i / stretch_terms;
-    for (const std::size_t end = std::min(part_end, (stretch + 1) * stretch_terms); i < end; ++i)
-      errors.add(sums[i & (order.chains - 1)], terms_[i], stretch);
-    if (i < part_end) continue;
+    const std::size_t segment = i / segment_terms;
+    for (const std::size_t end = std::min(slice_end, (segment + 1) * segment_terms); i < end; ++i)
+      errors.add(sums[i & (order.accumulators - 1)], terms_[i], segment);
+    if (i < slice_end) continue;
     for (T& sum : sums) {
-      errors.add(total, sum, stretch);
+      errors.add(total, sum, segment);
       sum = 0;
     }
-    part_end = std::min(k, part_end + order.part_terms);
+    slice_end = std::min(k, slice_end + order.slice_terms);
   }
   return errors;
 }
@@ -119,18 +121,19 @@ double DotProduct<T>::tolerance(Arithmetic arithmetic, double enough) const {
   using Limits = std::numeric_limits<T>;
   constexpr double u = Limits::epsilon() / 2;
   const std::size_t k = terms_.size();
-  // What the replays may miss by chance where few terms matter, and underflow.
+  // Covers underflow, and what the replays may miss by chance where few terms matter.
   double base = static_cast<double>(32 * u * std::sqrt(squares_)) +
                 static_cast<double>(k + 16) * Limits::denorm_min();
   if (arithmetic == Arithmetic::tensor_cores) base += tensor_core_loss();
   if (base >= enough || sums_are_exact()) return base;
-  base += static_cast<double>(8 * u * peak_);
+  base += static_cast<double>(8 * u * largest_partial_sum_);
 
-  // A part that starts at the peak has the largest partial sums that any part can have.
-  std::vector<Order> orders{{k}, {k, 1, peak_terms_}, {k / 4 + 1}, {k / 16 + 1}, {64}, {16}};
-  for (std::size_t chains = 2; chains <= 256; chains *= 2) {
-    orders.push_back({k, chains});
-    orders.push_back({(k / 8 / chains + 1) * chains, chains});
+  // A slice that starts at the largest partial sum has the largest partial sums of any slice.
+  std::vector<SummationOrder> orders{
+      {k}, {k, 1, terms_at_largest_}, {k / 4 + 1}, {k / 16 + 1}, {64}, {16}};
+  for (std::size_t accumulators = 2; accumulators <= 256; accumulators *= 2) {
+    orders.push_back({k, accumulators});
+    orders.push_back({(k / 8 / accumulators + 1) * accumulators, accumulators});
   }
   double replayed = 0;
   double drift = 0;
@@ -140,11 +143,11 @@ double DotProduct<T>::tolerance(Arithmetic arithmetic, double enough) const {
     const bool is_one_sided = 2 * std::abs(sum_) > magnitude_ && drift < size;
     return base + (is_one_sided ? std::min(replayed, (size + drift) / 2) : replayed);
   };
-  for (const Order& order : orders) {
+  for (const SummationOrder& order : orders) {
     const Errors errors = replay(order);
     if (!std::isfinite(errors.squares)) return std::numeric_limits<double>::infinity();
-    // Twice the drift covers the orders between those that are tried. With the second term, that
-    // is about eight standard deviations where the errors are unbiased.
+    // Twice the drift covers the orders between those that are tried. With the root of the squares,
+    // the total is about eight standard deviations where the errors are unbiased.
     drift = std::max(drift, errors.drift());
     replayed =
         std::max(replayed, 2 * errors.drift() + 4 * static_cast<double>(std::sqrt(errors.squares)));

@@ -11,13 +11,13 @@
 namespace ptxrt::matrix {
 namespace {
 
-/// The i-th of n steps from 1 to `last`.
+/// Element i of a geometric sequence of n numbers from 1 to `last`.
 double geometric_step(std::size_t i, std::size_t n, double last) {
   return std::pow(last,
                   static_cast<double>(i) / static_cast<double>(std::max<std::size_t>(n - 1, 1)));
 }
 
-/// A little under the largest eigenvalue, by the power method.
+/// A slight underestimate of the largest eigenvalue, by power iteration.
 double largest_eigenvalue(const Matrix<double>& a) {
   const auto n = static_cast<int>(a.rows);
   std::vector<double> x(a.rows, 1);
@@ -29,7 +29,8 @@ double largest_eigenvalue(const Matrix<double>& a) {
   return cblas_dnrm2(n, x.data(), 1);
 }
 
-/// `upper` holds the upper triangle of a matrix that is nearly singular.
+/// Adds a diagonal shift that gives a nearly singular matrix the condition number `condition`. Only
+/// the upper triangle of `upper` is read.
 template <class T>
 Matrix<T> shifted(Matrix<double> upper, double condition) {
   const double shift = largest_eigenvalue(upper) / condition;
@@ -73,7 +74,7 @@ Matrix<T> gaussian_kernel_matrix(std::size_t n, double width, double condition,
                                  std::uint64_t seed) {
   const auto points = random_matrix<double>(n, 2, seed, Distribution::positive_uniform);
   Matrix<double> upper(n, n);
-  in_parallel(n, 64, [&](std::size_t first, std::size_t end) {
+  parallel_for(n, 64, [&](std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
       for (std::size_t j = i; j < n; ++j) {
         const double x = (points(i, 0) - points(j, 0)) / width;

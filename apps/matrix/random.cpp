@@ -31,7 +31,7 @@ Matrix<T> random_matrix(std::size_t rows, std::size_t columns, std::uint64_t see
   Matrix<T> matrix(rows, columns);
   // Each block has a seed of its own, so the number of threads makes no difference.
   constexpr std::size_t block = std::size_t{1} << 20U;
-  in_parallel(matrix.values.size(), block, [&](std::size_t first, std::size_t end) {
+  parallel_for(matrix.values.size(), block, [&](std::size_t first, std::size_t end) {
     fill_at_random(std::span(matrix.values).subspan(first, end - first), seed + (first << 12U),
                    distribution);
   });

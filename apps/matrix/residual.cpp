@@ -18,14 +18,15 @@ template <class T>
 using Wide = std::conditional_t<std::is_same_v<T, float>, double, long double>;
 
 constexpr double wrong = std::numeric_limits<double>::infinity();
-constexpr std::size_t piece_rows = 32;
+constexpr std::size_t chunk_rows = 32;
 
-/// Each row of `left` times each row of `right`, from the diagonal on if `triangular`.
+/// The dot product of each row of `left` with each row of `right`. If `triangular`, the part of
+/// `left` below its diagonal is skipped.
 template <class W, class T>
 Matrix<W> row_products(const Matrix<T>& left, const Matrix<W>& right, bool triangular = false) {
   Matrix<W> products(left.rows, right.rows);
   const support::Activity activity("checking", "", left.rows);
-  in_parallel(left.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+  parallel_for(left.rows, chunk_rows, [&](std::size_t first, std::size_t end) {
     activity.advance(end - first);
     for (std::size_t i = first; i < end; ++i) {
       const std::size_t from = triangular ? i : 0;
@@ -38,7 +39,8 @@ Matrix<W> row_products(const Matrix<T>& left, const Matrix<W>& right, bool trian
   return products;
 }
 
-/// Rows x for which the sum of (r x)² is, or estimates, the squared length of any r.
+/// Probe vectors x, as rows, such that the sum of (r x)² is the squared norm of any vector r:
+/// exactly for a small n, and else as Hutchinson's estimate.
 template <class W>
 Matrix<W> probes(std::size_t n) {
   const bool exact = n <= 128;
@@ -51,7 +53,7 @@ Matrix<W> probes(std::size_t n) {
   return x;
 }
 
-/// The squared length of each row of (UᵀU - A) S, where S has `scales` on its diagonal.
+/// The squared norm of each row of (UᵀU - A) S, where S has `scales` on its diagonal.
 template <class T, class W>
 std::vector<W> squared_row_errors(const Matrix<T>& a, const Matrix<T>& u,
                                   const std::vector<W>& scales) {
@@ -61,7 +63,7 @@ std::vector<W> squared_row_errors(const Matrix<T>& a, const Matrix<T>& u,
   const Matrix<W> ux = row_products(u, x, true);
 
   std::vector<W> squares(a.rows);
-  in_parallel(a.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+  parallel_for(a.rows, chunk_rows, [&](std::size_t first, std::size_t end) {
     Matrix<T> columns(end - first, end);
     Matrix<W> ux_above(x.rows, end);
     for (std::size_t k = 0; k < end; ++k) {
@@ -79,11 +81,11 @@ std::vector<W> squared_row_errors(const Matrix<T>& a, const Matrix<T>& u,
   return squares;
 }
 
-/// The same of A S.
+/// The squared norm of each row of A S, where S has `scales` on its diagonal.
 template <class T, class W>
-std::vector<W> squared_row_lengths(const Matrix<T>& a, const std::vector<W>& scales) {
+std::vector<W> squared_row_norms(const Matrix<T>& a, const std::vector<W>& scales) {
   std::vector<W> squares(a.rows);
-  in_parallel(a.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+  parallel_for(a.rows, chunk_rows, [&](std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
       squares[i] =
           std::transform_reduce(scales.begin(), scales.end(), &a(i, 0), W{0}, std::plus{},
@@ -122,14 +124,14 @@ double element_error_ratio(const Matrix<float>& a, std::size_t i, std::size_t j,
     const DotProduct<float> from_zero(left.subspan(1), right.subspan(1));
     summing = std::max(summing, from_zero.tolerance(Arithmetic::tensor_cores, error));
   }
-  // Twice, because bands and tiles mix the two in more orders than are replayed.
+  // Doubled, because the blocked kernels mix both orders in more ways than are replayed.
   return error / (2 * summing + underflow);
 }
 
 /// The worst element_error_ratio() in row i.
 double row_error_ratio(const Matrix<float>& a, const Matrix<float>& u, std::size_t i) {
   std::vector<double> ratios(a.rows);
-  in_parallel(a.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+  parallel_for(a.rows, chunk_rows, [&](std::size_t first, std::size_t end) {
     std::vector<float> left(i + 2);
     Matrix<float> rights(end - first, i + 2);
     for (std::size_t k = 0; k < std::min(i + 1, end); ++k) {
@@ -147,13 +149,13 @@ double row_error_ratio(const Matrix<float>& a, const Matrix<float>& u, std::size
   return std::ranges::max(ratios);
 }
 
-/// The bound on a row's length grows with n while the terms shrink, and from n of a few hundred it
-/// hides a missing one. So the rows with the largest `errors` are judged element by element.
-double second_look_ratio(const Matrix<float>& a, const Matrix<float>& u,
+/// Checks the rows with the largest `errors` element by element. The bound on a row's norm grows
+/// with n while the terms shrink, so from n of a few hundred it would hide a missing term.
+double elementwise_ratio(const Matrix<float>& a, const Matrix<float>& u,
                          std::vector<double> errors) {
-  constexpr std::size_t rows_to_look_at = 4;
+  constexpr std::size_t rows_to_recheck = 4;
   double ratio = 0;
-  for (std::size_t round = 0; round < std::min(rows_to_look_at, a.rows); ++round) {
+  for (std::size_t round = 0; round < std::min(rows_to_recheck, a.rows); ++round) {
     const auto worst = std::ranges::max_element(errors);
     *worst = -1;
     ratio = std::max(ratio, row_error_ratio(a, u, worst - errors.begin()));
@@ -166,7 +168,7 @@ template <class T, class W>
 std::vector<W> largest_row_magnitudes(const Matrix<T>& a, Matrix<W> columns) {
   for (W& value : columns.values) value = std::abs(value) + std::numeric_limits<T>::min();
   Matrix<W> magnitudes(a.rows, columns.rows);
-  in_parallel(a.rows, piece_rows, [&](std::size_t first, std::size_t end) {
+  parallel_for(a.rows, chunk_rows, [&](std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
       for (std::size_t p = 0; p < columns.rows; ++p) {
         magnitudes(i, p) =
@@ -191,7 +193,7 @@ double factor_residual(const Matrix<T>& a, const Matrix<T>& u) {
   const std::vector<Wide<T>> ones(a.rows, 1);
   const auto sum = [](const auto& squares) { return std::reduce(squares.begin(), squares.end()); };
   return static_cast<double>(
-      std::sqrt(sum(squared_row_errors(a, u, ones)) / sum(squared_row_lengths(a, ones))));
+      std::sqrt(sum(squared_row_errors(a, u, ones)) / sum(squared_row_norms(a, ones))));
 }
 
 template <class T>
@@ -202,25 +204,27 @@ double factor_error_ratio(const Matrix<T>& a, const Matrix<T>& u) {
   std::vector<W> scales(a.rows);
   for (std::size_t i = 0; i < a.rows; ++i) scales[i] = 1 / std::sqrt(W{a(i, i)});
 
-  const auto lengths = squared_row_lengths(a, scales);
+  const auto norms = squared_row_norms(a, scales);
   const auto errors = squared_row_errors(a, u, scales);
-  W longest = 0;
+  W largest_norm = 0;
   W underflow = 0;
   for (std::size_t i = 0; i < a.rows; ++i) {
-    longest = std::max(longest, std::sqrt(lengths[i]) * scales[i]);
+    largest_norm = std::max(largest_norm, std::sqrt(norms[i]) * scales[i]);
     underflow = std::max(underflow, Limits::denorm_min() / W{a(i, i)});
   }
-  const W tolerance = static_cast<W>(a.rows + 32) * (Limits::epsilon() / 2 * longest + underflow);
+  const W tolerance =
+      static_cast<W>(a.rows + 32) * (Limits::epsilon() / 2 * largest_norm + underflow);
   double ratio = 0;
   std::vector<double> row_ratios(a.rows);
   for (std::size_t i = 0; i < a.rows; ++i) {
     row_ratios[i] = static_cast<double>(std::sqrt(errors[i]) * scales[i] / tolerance);
     ratio = worse(ratio, row_ratios[i]);
   }
-  // In double, the first bound is below any term that matters at every size that a memory holds.
+  // In double, the bound on a row's norm is below any term that matters, at every size that fits in
+  // memory.
   if constexpr (std::is_same_v<T, float>) {
-    const double second = ratio <= 1 ? second_look_ratio(a, u, std::move(row_ratios)) : 0;
-    if (second > 1) return second;
+    const double elementwise = ratio <= 1 ? elementwise_ratio(a, u, std::move(row_ratios)) : 0;
+    if (elementwise > 1) return elementwise;
   }
   return ratio;
 }

@@ -9,10 +9,10 @@
 namespace ptxrt::matrix {
 namespace {
 
-constexpr std::size_t band_rows = 32;
+constexpr std::size_t block_rows = 32;
 
-/// Visits the places above the diagonal in some rows, in an order that keeps both them and their
-/// mirror images in the cache.
+/// Visits the elements above the diagonal in a block of rows, in an order that keeps both them and
+/// their transposes in the CPU's cache.
 template <class Visit>
 void for_each_pair(std::size_t first_row, std::size_t end_row, std::size_t n, Visit visit) {
   for (std::size_t j = first_row; j < n; ++j) {
@@ -22,7 +22,7 @@ void for_each_pair(std::size_t first_row, std::size_t end_row, std::size_t n, Vi
 
 template <class T, class Choose>
 void set_pairs(Matrix<T>& a, Choose choose) {
-  in_parallel(a.rows, band_rows, [&](std::size_t first, std::size_t end) {
+  parallel_for(a.rows, block_rows, [&](std::size_t first, std::size_t end) {
     for_each_pair(first, end, a.rows, [&](std::size_t i, std::size_t j) {
       a(i, j) = a(j, i) = choose(a(i, j), a(j, i));
     });
@@ -61,8 +61,8 @@ std::optional<Asymmetry> find_asymmetry(const Matrix<T>& a, const Digits& digits
     worst = {i, j, {}};
     worst_gap = gap;
   };
-  for (std::size_t first = 0; first < a.rows; first += band_rows)
-    for_each_pair(first, first + band_rows, a.rows, compare);
+  for (std::size_t first = 0; first < a.rows; first += block_rows)
+    for_each_pair(first, first + block_rows, a.rows, compare);
   if (worst && has_upper != has_lower)
     worst->stored = has_upper ? Triangle::upper : Triangle::lower;
   return worst;

@@ -47,9 +47,9 @@ Verdict verify_product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& 
                        const Matrix<double>& expected, const std::optional<Digits>& digits,
                        Arithmetic arithmetic) {
   const Matrix<double> bounds = product_of_magnitudes(a, b);
-  ProductJudge<T> judge(c, expected, bounds, a.columns, digits);
-  judge.gather(a, b, 0);
-  return judge.verdict(arithmetic);
+  ProductVerifier<T> verifier(c, expected, bounds, a.columns, digits);
+  verifier.gather(a, b, 0);
+  return verifier.verdict(arithmetic);
 }
 
 template <class T>
@@ -61,7 +61,7 @@ template <class T>
 Verdict compare_product(const Matrix<T>& c, const Matrix<double>& expected,
                         const Matrix<double>& bounds, std::size_t k,
                         const std::optional<Digits>& digits) {
-  return ProductJudge<T>(c, expected, bounds, k, digits).verdict(Arithmetic::tensor_cores);
+  return ProductVerifier<T>(c, expected, bounds, k, digits).verdict(Arithmetic::tensor_cores);
 }
 
 template <class T>

@@ -10,16 +10,16 @@
 namespace ptxrt::cli {
 namespace {
 
-/// Without a buffer, a stream would report that it cannot write.
-class Discard : public std::streambuf {
+/// A stream buffer that discards its output. A stream with no buffer would report write errors.
+class NullBuffer : public std::streambuf {
   int overflow(int character) override { return traits_type::not_eof(character); }
 };
 
-class Membership {
+class MpiSession {
  public:
-  Membership() {
-    // No shared file pointer is used. This kind of Open MPI's would put lock files beside each
-    // input, and overflows a buffer on a path of more than 255 bytes.
+  MpiSession() {
+    // No shared file pointer is used. Open MPI's `lockedfile` component would put lock files beside
+    // each input, and overflows a buffer on a path of more than 255 bytes.
     setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
@@ -27,12 +27,12 @@ class Membership {
     std::cout.rdbuf(&discard_);
     std::cerr.rdbuf(&discard_);
   }
-  Membership(const Membership&) = delete;
-  Membership(Membership&&) = delete;
-  Membership& operator=(const Membership&) = delete;
-  Membership& operator=(Membership&&) = delete;
+  MpiSession(const MpiSession&) = delete;
+  MpiSession(MpiSession&&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+  MpiSession& operator=(MpiSession&&) = delete;
 
-  ~Membership() {
+  ~MpiSession() {
     std::cout.flush();
     std::cout.rdbuf(out_);
     std::cerr.rdbuf(err_);
@@ -43,7 +43,7 @@ class Membership {
   }
 
  private:
-  Discard discard_;
+  NullBuffer discard_;
   std::streambuf* out_ = std::cout.rdbuf();
   std::streambuf* err_ = std::cerr.rdbuf();
 };
@@ -52,7 +52,7 @@ class Membership {
 
 std::shared_ptr<void> join_job(const std::vector<std::string>& arguments) {
   if (std::ranges::count(arguments, "--distributed") == 0) return nullptr;
-  return std::make_shared<Membership>();
+  return std::make_shared<MpiSession>();
 }
 
 void on_every_rank(const std::function<void()>& work) {

@@ -12,7 +12,8 @@
 namespace ptxrt::cli {
 namespace {
 
-/// Ranks may differ in their devices and kernels, but in nothing that shapes their messages.
+/// Throws unless all ranks agree on every option that affects their messages. Devices and kernels
+/// may differ.
 void require_same_work(const MatmulRequest& request) {
   const auto& [a, b] = request.inputs;
   std::string options = request.in_double ? "--dtype f64" : "--dtype f32";
@@ -23,7 +24,8 @@ void require_same_work(const MatmulRequest& request) {
   mpi::messages::require_same(MPI_COMM_WORLD, "the command", "'" + options + "'");
 }
 
-/// The emulator steps in only if no rank has a GPU: one rank on it would hold up all the others.
+/// This rank's device. The emulator is used only if no rank has a GPU, since one emulated rank
+/// would hold up all the others.
 Device device_of_rank(const std::string& name) {
   try {
     if (name.empty()) return mpi::local_device(MPI_COMM_WORLD);
@@ -57,7 +59,8 @@ void show_ranks(const mpi::Grid& grid, const Device& device, const mpi::SummaTim
       support::count_of(panel_count, "panel"), times.broadcast_ms, times.multiply_ms));
 }
 
-/// This rank's block of C, and the arithmetic that may have gone into it.
+/// Computes this rank's block of C, and returns it with the arithmetic that its kernels may have
+/// used.
 template <Real T>
 std::pair<matrix::Matrix<T>, matrix::Arithmetic> product_on_grid(
     const MatmulRequest& request, const MatmulShape& shape, const mpi::Grid& grid,
@@ -89,17 +92,17 @@ std::pair<matrix::Matrix<T>, matrix::Arithmetic> product_on_grid(
 
 template <Real T>
 Status run_distributed(const MatmulRequest& request, MatmulReport& report) {
-  const SharedInput<T> a(request.inputs[0], [&](auto&) { return request.read_input<T>(0); });
-  const SharedInput<T> b(request.inputs[1], [&](auto&) { return request.read_input<T>(1); });
+  const DistributedInput<T> a(request.inputs[0], [&](auto&) { return request.read_input<T>(0); });
+  const DistributedInput<T> b(request.inputs[1], [&](auto&) { return request.read_input<T>(1); });
   MatmulShape shape;
-  on_every_rank([&] { shape = request.shape_of(a.sides(), b.sides()); });
-  std::optional<SharedInput<double>> expected;
+  on_every_rank([&] { shape = request.shape_of(a.dimensions(), b.dimensions()); });
+  std::optional<DistributedInput<double>> expected;
   if (!request.expected.empty()) {
     expected.emplace(request.expected,
                      [&](matrix::Digits& digits) { return request.read_expected(digits); });
-    on_every_rank([&] { request.require_expected_fits(shape, expected->sides()); });
+    on_every_rank([&] { request.require_expected_fits(shape, expected->dimensions()); });
   }
-  std::optional<SharedOutput> output;
+  std::optional<DistributedOutput> output;
   if (!request.output.empty()) output.emplace(request.output);
 
   const auto grid = mpi::Grid::for_product(MPI_COMM_WORLD, shape.m, shape.n);

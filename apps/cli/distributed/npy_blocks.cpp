@@ -50,7 +50,7 @@ class MpiFile {
     transfer(MPI_File_write_at, offset, bytes);
   }
 
-  /// A network file system may tell of a failed write only now.
+  /// Closes the file. A network file system may report a failed write only here.
   void close() { check(MPI_File_close(&file_)); }
 
   [[noreturn]] void fail(std::string_view cause) const {
@@ -87,16 +87,16 @@ class MpiFile {
   MPI_File file_ = MPI_FILE_NULL;
 };
 
-/// Elements of a block that follow each other in the file.
-struct Run {
+/// Elements of a block that are contiguous in the file.
+struct FileRange {
   std::size_t file_offset;
-  std::size_t first;  ///< How many of the block's come before them there.
+  std::size_t first;  ///< The position of the first element in the block, in the file's order.
   std::size_t count;
 };
 
-/// No run is longer than one of MPI's pieces.
-void for_each_run(const matrix::NpyHeader& header, mpi::Block block,
-                  const std::function<void(const Run&)>& visit) {
+/// Visits the block's contiguous ranges, none of which is longer than one MPI message.
+void for_each_range(const matrix::NpyHeader& header, mpi::Block block,
+                    const std::function<void(const FileRange&)>& visit) {
   if (header.column_major) block = {block.first_column, block.first_row, block.columns, block.rows};
   const std::size_t pitch = header.column_major ? header.rows : header.columns;
   const std::size_t unbroken = block.columns == pitch ? block.size() : block.columns;
@@ -121,15 +121,16 @@ void require_room_for(const std::string& path, const mpi::Block& block, matrix::
                                    support::human_bytes(memory_bytes)));
 }
 
-/// Returns whether a value was rounded.
+/// Converts one range of `stored` elements into `values`. Returns whether a value was rounded.
 template <class T>
-bool convert_run(const std::string& path, const matrix::NpyHeader& header, const mpi::Block& block,
-                 const Run& run, const char* stored, matrix::Matrix<T>& values) {
+bool convert_range(const std::string& path, const matrix::NpyHeader& header,
+                   const mpi::Block& block, const FileRange& range, const char* stored,
+                   matrix::Matrix<T>& values) {
   const std::size_t line = header.column_major ? block.rows : block.columns;
   bool has_rounded = false;
-  for (std::size_t i = 0; i < run.count; ++i) {
-    std::size_t row = (run.first + i) / line;
-    std::size_t column = (run.first + i) % line;
+  for (std::size_t i = 0; i < range.count; ++i) {
+    std::size_t row = (range.first + i) / line;
+    std::size_t column = (range.first + i) % line;
     if (header.column_major) std::swap(row, column);
     const long double value = matrix::decode_npy_element(stored + i * header.type.bytes, header);
     const matrix::NumberProblem problem = matrix::narrow(value, values(row, column));
@@ -143,7 +144,7 @@ bool convert_run(const std::string& path, const matrix::NpyHeader& header, const
   return has_rounded;
 }
 
-/// Returns whether a value was rounded.
+/// Reads a whole block into `values`. Returns whether a value was rounded.
 template <class T>
 bool fill_block(const MpiFile& file, const std::string& path, const matrix::NpyHeader& header,
                 const mpi::Block& block, matrix::Matrix<T>& values) {
@@ -151,14 +152,14 @@ bool fill_block(const MpiFile& file, const std::string& path, const matrix::NpyH
                                !header.column_major && header.byte_order == std::endian::native;
   std::vector<char> stored;
   bool has_rounded = false;
-  for_each_run(header, block, [&](const Run& run) {
+  for_each_range(header, block, [&](const FileRange& range) {
     if (is_as_in_memory) {
-      return file.read(run.file_offset,
-                       std::as_writable_bytes(std::span(&values.values[run.first], run.count)));
+      return file.read(range.file_offset,
+                       std::as_writable_bytes(std::span(&values.values[range.first], range.count)));
     }
-    stored.resize(run.count * header.type.bytes);
-    file.read(run.file_offset, std::as_writable_bytes(std::span(stored)));
-    has_rounded |= convert_run(path, header, block, run, stored.data(), values);
+    stored.resize(range.count * header.type.bytes);
+    file.read(range.file_offset, std::as_writable_bytes(std::span(stored)));
+    has_rounded |= convert_range(path, header, block, range, stored.data(), values);
   });
   return has_rounded;
 }
@@ -195,9 +196,9 @@ void write_npy_block(const std::filesystem::path& path, const std::string& name,
                      const matrix::NpyHeader& header, const mpi::Block& block,
                      std::span<const std::byte> elements) {
   MpiFile file(path, name, MPI_MODE_WRONLY);
-  for_each_run(header, block, [&](const Run& run) {
-    file.write(run.file_offset,
-               elements.subspan(run.first * header.type.bytes, run.count * header.type.bytes));
+  for_each_range(header, block, [&](const FileRange& range) {
+    file.write(range.file_offset,
+               elements.subspan(range.first * header.type.bytes, range.count * header.type.bytes));
   });
   file.close();
 }

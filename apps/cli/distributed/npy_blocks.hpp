@@ -10,8 +10,8 @@
 
 namespace ptxrt::cli {
 
-/// Reads a block as float or double, in whatever order and type the header says that it is stored.
-/// Sets `*has_rounded`, if given, when a value does not survive the conversion exactly.
+/// Reads a block as float or double, converting from the file's order and element type. Sets
+/// `*has_rounded`, if given, when the conversion changes a value.
 template <class T>
 matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeader& header,
                                  const mpi::Block& block, bool* has_rounded = nullptr);
@@ -21,7 +21,8 @@ matrix::Matrix<T> read_npy_block(const std::string& path, const matrix::NpyHeade
 void write_npy_header(const std::filesystem::path& path, const std::string& name,
                       const matrix::NpyHeader& header);
 
-/// Writes a block, which is as the header describes, into a file that exists. Errors say `name`.
+/// Writes a block into an existing file, in the layout that `header` gives. Errors call the file
+/// `name`.
 void write_npy_block(const std::filesystem::path& path, const std::string& name,
                      const matrix::NpyHeader& header, const mpi::Block& block,
                      std::span<const std::byte> elements);

@@ -7,7 +7,7 @@ if(TARGET ptxrt::mpi)
   target_include_directories(ptxrt_npy_blocks INTERFACE cli/distributed)
   target_link_libraries(ptxrt_npy_blocks PUBLIC ptxrt_matrix_files ptxrt_mpi_messages)
 
-  set(distributed job.cpp matmul_distributed.cpp shared_files.cpp verify_blocks.cpp)
+  set(distributed distributed_files.cpp job.cpp matmul_distributed.cpp verify_blocks.cpp)
   list(TRANSFORM distributed PREPEND cli/distributed/)
   set(distributed_libraries ptxrt_npy_blocks)
 endif()

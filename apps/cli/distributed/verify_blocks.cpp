@@ -12,17 +12,17 @@ void add_to(matrix::Matrix<double>& sums, const matrix::Matrix<double>& terms) {
   for (std::size_t i = 0; i < sums.values.size(); ++i) sums.values[i] += terms.values[i];
 }
 
-/// Collective. Calls `visit(left, right, first)` with the strips of A and B that `block` needs.
-/// They come afresh from their sources, so that a fault in SUMMA's exchange cannot reach both
-/// sides. A strip is no larger than a rank's share of them.
+/// Collective. Calls `visit(left, right, first)` with each slice of K of the A and B that `block`
+/// needs. The slices are read again from the inputs, so that a bug in SUMMA's broadcasts cannot
+/// affect the reference too. A slice is no larger than a rank's share of the inputs.
 template <Real T, class Visit>
-void for_each_strip(const SharedInput<T>& a, const SharedInput<T>& b, const mpi::Block& block,
-                    Visit visit) {
-  const std::size_t k = a.sides().columns;
+void for_each_k_slice(const DistributedInput<T>& a, const DistributedInput<T>& b,
+                      const mpi::Block& block, Visit visit) {
+  const std::size_t k = a.dimensions().columns;
   const std::size_t ranks = mpi::messages::size_of(MPI_COMM_WORLD);
-  const std::size_t strip = std::min<std::size_t>((k + ranks - 1) / ranks, 2048);
-  for (std::size_t done = 0; done < k; done += strip) {
-    const std::size_t width = std::min(strip, k - done);
+  const std::size_t slice_k = std::min<std::size_t>((k + ranks - 1) / ranks, 2048);
+  for (std::size_t done = 0; done < k; done += slice_k) {
+    const std::size_t width = std::min(slice_k, k - done);
     const matrix::Matrix<T> left = a.read({block.first_row, done, block.rows, width});
     const matrix::Matrix<T> right = b.read({done, block.first_column, width, block.columns});
     on_every_rank([&] { visit(left, right, done); });
@@ -32,8 +32,8 @@ void for_each_strip(const SharedInput<T>& a, const SharedInput<T>& b, const mpi:
 }  // namespace
 
 template <Real T>
-matrix::Verdict verify_blocks(const SharedInput<T>& a, const SharedInput<T>& b,
-                              const std::optional<SharedInput<double>>& expected,
+matrix::Verdict verify_blocks(const DistributedInput<T>& a, const DistributedInput<T>& b,
+                              const std::optional<DistributedInput<double>>& expected,
                               const mpi::Block& block, const matrix::Matrix<T>& c,
                               matrix::Arithmetic arithmetic) {
   matrix::Matrix<double> reference;
@@ -44,20 +44,20 @@ matrix::Verdict verify_blocks(const SharedInput<T>& a, const SharedInput<T>& b,
     magnitudes = {block.rows, block.columns};
   });
 
-  for_each_strip(a, b, block, [&](const auto& left, const auto& right, std::size_t) {
+  for_each_k_slice(a, b, block, [&](const auto& left, const auto& right, std::size_t) {
     if (!expected) add_to(reference, matrix::reference_product(left, right));
     add_to(magnitudes, matrix::product_of_magnitudes(left, right));
   });
 
-  matrix::ProductJudge<T> judge(c, reference, magnitudes, a.sides().columns,
-                                expected ? std::optional(expected->digits()) : std::nullopt);
-  if (on_any_rank(judge.has_doubts())) {
-    for_each_strip(a, b, block, [&](const auto& left, const auto& right, std::size_t first) {
-      judge.gather(left, right, first);
+  matrix::ProductVerifier<T> verifier(c, reference, magnitudes, a.dimensions().columns,
+                                      expected ? std::optional(expected->digits()) : std::nullopt);
+  if (on_any_rank(verifier.needs_recheck())) {
+    for_each_k_slice(a, b, block, [&](const auto& left, const auto& right, std::size_t first) {
+      verifier.gather(left, right, first);
     });
   }
   matrix::Verdict own;
-  on_every_rank([&] { own = judge.verdict(arithmetic); });
+  on_every_rank([&] { own = verifier.verdict(arithmetic); });
   if (own.first_bad) {
     own.first_bad->row += block.first_row;
     own.first_bad->column += block.first_column;
@@ -67,10 +67,11 @@ matrix::Verdict verify_blocks(const SharedInput<T>& a, const SharedInput<T>& b,
   return all;
 }
 
-#define PTXRT_INSTANTIATE(T)                                                                   \
-  template matrix::Verdict verify_blocks(                                                      \
-      const SharedInput<T>&, const SharedInput<T>&, const std::optional<SharedInput<double>>&, \
-      const mpi::Block&, const matrix::Matrix<T>&, matrix::Arithmetic)
+#define PTXRT_INSTANTIATE(T)                                                                     \
+  template matrix::Verdict verify_blocks(const DistributedInput<T>&, const DistributedInput<T>&, \
+                                         const std::optional<DistributedInput<double>>&,         \
+                                         const mpi::Block&, const matrix::Matrix<T>&,            \
+                                         matrix::Arithmetic)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);
 #undef PTXRT_INSTANTIATE

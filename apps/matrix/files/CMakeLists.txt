@@ -1,6 +1,7 @@
 find_package(ZLIB REQUIRED)
 
 add_library(ptxrt_matrix_files STATIC
+  ambiguity_check.cpp
   cells.cpp
   compression.cpp
   decimal_mark.cpp
@@ -13,11 +14,10 @@ add_library(ptxrt_matrix_files STATIC
   npy_header.cpp
   octave.cpp
   raw.cpp
-  reading.cpp
+  read_state.cpp
   row_style.cpp
   separator.cpp
   table.cpp
-  table_doubts.cpp
   text_reader.cpp
   text_writers.cpp)
 ptxrt_configure(ptxrt_matrix_files)

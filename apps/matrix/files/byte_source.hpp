@@ -11,7 +11,7 @@ class ByteSource {
   explicit ByteSource(support::InputFile file) : file_(std::move(file)) {}
   explicit ByteSource(std::string bytes) : bytes_(std::move(bytes)) {}
 
-  /// Fills as much of `buffer` as is left, and returns how much that was.
+  /// Reads up to the size of `buffer`, and returns the number of bytes read.
   std::size_t read(std::span<char> buffer) {
     if (file_) return file_->read(buffer);
     const std::size_t count = bytes_.copy(buffer.data(), buffer.size(), position_);
@@ -21,19 +21,19 @@ class ByteSource {
 
   /// Appends all that is left to `bytes`. Gives up, and returns false, past `limit_bytes`.
   bool append_rest(std::string& bytes, std::size_t limit_bytes) {
-    constexpr std::size_t piece_bytes = std::size_t{1} << 17U;
+    constexpr std::size_t chunk_bytes = std::size_t{1} << 17U;
     if (size().value_or(0) > limit_bytes) return false;
-    bytes.reserve(size().value_or(0) + piece_bytes);
-    for (std::size_t count = piece_bytes; count == piece_bytes && bytes.size() <= limit_bytes;) {
+    bytes.reserve(size().value_or(0) + chunk_bytes);
+    for (std::size_t count = chunk_bytes; count == chunk_bytes && bytes.size() <= limit_bytes;) {
       const std::size_t before = bytes.size();
-      bytes.resize(before + piece_bytes);
+      bytes.resize(before + chunk_bytes);
       count = read(std::span(bytes).subspan(before));
       bytes.resize(before + count);
     }
     return bytes.size() <= limit_bytes;
   }
 
-  /// Of the whole. Nothing for a pipe.
+  /// The total size in bytes; nullopt for a pipe.
   [[nodiscard]] std::optional<std::size_t> size() const {
     return file_ ? file_->size() : bytes_.size();
   }

@@ -7,10 +7,11 @@ namespace ptxrt::matrix {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// With a decimal point or a decimal comma, and however large.
+/// Whether the cell is a number of any size, with a decimal point or a decimal comma.
 bool is_number(std::string_view cell);
 
-/// "x", "V1", "(kg)" or "3x3 matrix", but not what is left of a value: "1.2.3", "$5", "5kg", "NA".
+/// Whether the cell reads as a label, such as "x", "V1", "(kg)" or "3x3 matrix". A damaged or
+/// missing value does not: "1.2.3", "$5", "5kg", "NA".
 bool is_label(std::string_view cell);
 
 }  // namespace ptxrt::matrix

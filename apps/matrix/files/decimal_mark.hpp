@@ -1,15 +1,16 @@
 #pragma once
 
-#include "reading.hpp"
+#include "read_state.hpp"
 
 namespace ptxrt::matrix {
 
-/// Lets a table have decimal points or decimal commas, but not both: one would group thousands.
+/// Tracks a table's decimal mark. A table may have points or commas, but not both: one of them
+/// would be a thousands separator.
 class DecimalMark {
  public:
-  explicit DecimalMark(const Reading& reading)
-      : reading_(reading),
-        mark_(reading.table_options().decimal_mark.value_or(0)),
+  explicit DecimalMark(const ReadState& state)
+      : state_(state),
+        mark_(state.table_options().decimal_mark.value_or(0)),
         is_certain_(mark_ != 0) {}
 
   /// The cell's text with a decimal point; valid until the next call.
@@ -26,17 +27,17 @@ class DecimalMark {
     return cell.text;
   }
 
-  /// Speaks up if each mark in the file could as well have grouped thousands.
+  /// Adds a note, or throws, if every mark in the file could also be a thousands separator.
   void check(char separator) const;
 
  private:
   void observe(const Cell& cell, std::size_t mark_at);
 
-  const Reading& reading_;
-  char mark_;  ///< 0 until one is stated or seen.
+  const ReadState& state_;
+  char mark_;  ///< '.' or ','; 0 until a mark is stated or seen.
   bool is_certain_;
   std::string first_;
-  Place first_place_;
+  TextLocation first_location_;
   std::string respelled_;
 };
 

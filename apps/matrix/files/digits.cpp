@@ -16,7 +16,7 @@ int take_digits(std::string_view& text, char highest = '9') {
   return static_cast<int>(count);
 }
 
-/// The power in "e+05" or "D-3".
+/// The exponent's value: 5 for "e+05", and -3 for "D-3".
 int power_of(std::string_view exponent) {
   if (exponent.empty()) return 0;
   exponent.remove_prefix(exponent.substr(1).starts_with('+') ? 2 : 1);

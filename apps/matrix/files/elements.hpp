@@ -1,4 +1,4 @@
-// A matrix's values with their type hidden, so that each format is compiled once and not ten times.
+// Type-erased storage of a matrix's values, so that each reader is compiled once and not per type.
 #pragma once
 
 #include <functional>
@@ -16,13 +16,14 @@ struct Shape {
   [[nodiscard]] std::size_t count() const { return rows * columns; }
 };
 
-/// Whether its elements, and their bytes, can be counted without overflow.
+/// Whether the shape's counts of elements and of bytes fit in std::size_t.
 inline bool is_countable(Shape shape) {
   constexpr std::size_t most = std::size_t{1} << 48U;
   return shape.rows <= most && shape.columns <= (shape.rows == 0 ? most : most / shape.rows);
 }
 
-/// With small pages, first touching a matrix takes a quarter of the time that reading it does.
+/// Asks for transparent huge pages. With small pages, page faults take a quarter of the reading
+/// time.
 void prefer_huge_pages(void* start, std::size_t bytes);
 
 /// The values that a reader fills, row by row.
@@ -40,7 +41,7 @@ class Elements {
   virtual void reserve(std::size_t count) = 0;
   virtual NumberProblem append(std::string_view text) = 0;
 
-  /// Makes `count` zeros, and returns their memory.
+  /// Resizes the storage to `count` zeros, and returns its bytes.
   virtual std::span<char> make_zeros(std::size_t count) = 0;
   virtual NumberProblem parse(std::size_t index, std::string_view text) = 0;
   virtual NumberProblem set(std::size_t index, long double value) = 0;

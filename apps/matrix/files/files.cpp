@@ -14,8 +14,8 @@ namespace ptxrt::matrix {
 
 struct FileFormat {
   std::string_view extension;
-  Shape (*read)(ByteSource, const Reading&);
-  void (*write)(const MatrixView&, support::OutputFile&);  ///< Null if it is only read.
+  Shape (*read)(ByteSource, const ReadState&);
+  void (*write)(const MatrixView&, support::OutputFile&);  ///< Null for a read-only format.
   bool states_shape = true;
 };
 
@@ -23,17 +23,17 @@ namespace {
 
 /// A Matrix Market banner or Octave's header outranks the extension: to the other formats it would
 /// be a title or a comment, and the values would land in the wrong places.
-template <Shape (*read)(TextReader&, const Reading&)>
-Shape read_text(ByteSource source, const Reading& reading) {
-  TextReader text(std::move(source), reading);
-  if (has_octave_header(text.sample())) return read_octave(text, reading);
-  TextReader start = text.sample();
+template <Shape (*read)(TextReader&, const ReadState&)>
+Shape read_text(ByteSource source, const ReadState& state) {
+  TextReader text(std::move(source), state);
+  if (has_octave_header(text.look_ahead())) return read_octave(text, state);
+  TextReader start = text.look_ahead();
   const bool has_banner = start.next_line() && is_banner(start.rest_of_line());
-  return has_banner ? read_matrix_market(text, reading) : read(text, reading);
+  return has_banner ? read_matrix_market(text, state) : read(text, state);
 }
 
-Shape read_npz(ByteSource source, const Reading& reading) {
-  return read_npy(ByteSource(only_array_of_npz(std::move(source), reading)), reading);
+Shape read_npz(ByteSource source, const ReadState& state) {
+  return read_npy(ByteSource(only_array_of_npz(std::move(source), state)), state);
 }
 
 constexpr auto file_formats = std::to_array<FileFormat>({
@@ -67,11 +67,11 @@ const FileFormat& format_to_write(const std::filesystem::path& path) {
       support::format("{} is read but not written: use .npy, or a text format", extension));
 }
 
-Shape read_any_format(const Reading& reading) {
-  const FileFormat& file_format = format_of(reading.path(), reading.extension());
-  ByteSource source{support::InputFile(reading.path())};
-  if (!reading.is_gzipped()) return file_format.read(std::move(source), reading);
-  return file_format.read(ByteSource(gunzip(std::move(source), reading)), reading);
+Shape read_any_format(const ReadState& state) {
+  const FileFormat& file_format = format_of(state.path(), state.extension());
+  ByteSource source{support::InputFile(state.path())};
+  if (!state.is_gzipped()) return file_format.read(std::move(source), state);
+  return file_format.read(ByteSource(gunzip(std::move(source), state)), state);
 }
 
 [[noreturn]] void refuse_empty(const std::string& name, Shape shape) {
@@ -98,7 +98,7 @@ template <class T>
 Matrix<T> read_matrix(const std::filesystem::path& path, const ReadOptions& options) {
   Matrix<T> matrix;
   ElementsOf<T> elements(matrix.values);
-  const Shape shape = read_any_format(Reading(path, elements, options));
+  const Shape shape = read_any_format(ReadState(path, elements, options));
   matrix.rows = shape.rows;
   matrix.columns = shape.columns;
   return matrix;

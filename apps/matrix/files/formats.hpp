@@ -1,18 +1,18 @@
-// Each format's reader and writer. A reader fills the elements of its Reading.
+// Each format's reader and writer. A reader fills the elements of its ReadState.
 #pragma once
 
 #include "matrix/npy.hpp"
-#include "reading.hpp"
+#include "read_state.hpp"
 
 namespace ptxrt::matrix {
 
-Shape read_raw(TextReader& text, const Reading& reading);
-Shape read_table(TextReader& text, const Reading& reading);
-Shape read_matrix_market(TextReader& text, const Reading& reading);
-Shape read_octave(TextReader& text, const Reading& reading);
-Shape read_npy(ByteSource source, const Reading& reading);
+Shape read_raw(TextReader& text, const ReadState& state);
+Shape read_table(TextReader& text, const ReadState& state);
+Shape read_matrix_market(TextReader& text, const ReadState& state);
+Shape read_octave(TextReader& text, const ReadState& state);
+Shape read_npy(ByteSource source, const ReadState& state);
 
-/// Whether the text at whose start `start` is was written by Octave's `save`.
+/// Whether the file was written by Octave's `save`. `start` is at the start of the file.
 bool has_octave_header(TextReader start);
 
 NpyHeader read_npy_header(ByteSource& source, const std::string& name);

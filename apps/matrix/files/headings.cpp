@@ -31,26 +31,26 @@ void Headings::skip(TextReader& text, SkippedLines& empty_rows) {
   constexpr std::size_t most_lines = 1000;
   for (; lines_.size() < most_lines && text.next_line(); ++count_) {
     if (has_row_names_) return;
-    has_row_names_ = !stated_.index_columns && has_row_names_of_r(text.sample());
-    if (!has_row_names_ && !is_heading(text.sample())) return confirm_index(text.sample());
+    has_row_names_ = !stated_.index_columns && has_row_names_of_r(text.look_ahead());
+    if (!has_row_names_ && !is_heading(text.look_ahead())) return confirm_index(text.look_ahead());
     Heading heading = read_heading(text);
-    heading.width == 0 ? empty_rows.add(heading.place.line) : add(std::move(heading));
+    heading.width == 0 ? empty_rows.add(heading.location.line) : add(std::move(heading));
   }
-  if (lines_.empty()) reading_.fail({}, "the file is empty");
+  if (lines_.empty()) state_.fail({}, "the file is empty");
   refuse_damaged_rows(lines_.back().width);
-  reading_.fail({lines_.back().place.line}, "no row of numbers follows the header");
+  state_.fail({lines_.back().location.line}, "no row of numbers follows the header");
 }
 
 void Headings::skip_stated(TextReader& text) {
   for (; text.next_line(); ++count_) {
     if (count_ == *stated_.header_lines) return;
-    has_row_names_ = !stated_.index_columns && has_row_names_of_r(text.sample());
+    has_row_names_ = !stated_.index_columns && has_row_names_of_r(text.look_ahead());
     Heading heading = read_heading(text);
     if (heading.width != 0) add(std::move(heading));
   }
-  if (count_ == 0) reading_.fail({}, "the file is empty");
-  reading_.fail({}, format("--header-lines is {}, but the file has only {}, so no row is left",
-                           *stated_.header_lines, count_of(count_, "line")));
+  if (count_ == 0) state_.fail({}, "the file is empty");
+  state_.fail({}, format("--header-lines is {}, but the file has only {}, so no row is left",
+                         *stated_.header_lines, count_of(count_, "line")));
 }
 
 /// The index may hold anything, so the other cells decide; but an empty corner opens a header.
@@ -90,7 +90,7 @@ Headings::Heading Headings::read_heading(TextReader& text) {
   const std::string_view line = text.rest_of_line();
   const bool is_spaced = text.separator() == TextReader::blanks ||
                          support::contains(line, std::string{text.separator(), ' '});
-  Heading heading{.place = text.place(),
+  Heading heading{.location = text.location(),
                   .text = excerpt(support::replaced(std::string(line), "\t", " "))};
   const bool starts_quoted = line.starts_with('"');
   bool has_label = false;
@@ -133,9 +133,9 @@ void Headings::confirm_index(TextReader first_row) const {
   const bool counts_too =
       header.counts_from && header.counts_from == support::parse_number<std::size_t>(label);
   if (counts_too || (!label.empty() && !is_number(label))) return;
-  reading_.fail(header.place,
-                "the cell is empty: either a value is missing, or this is a header over an index "
-                "column; for that, give --index-columns 1");
+  state_.fail(header.location,
+              "the cell is empty: either a value is missing, or this is a header over an index "
+              "column; for that, give --index-columns 1");
 }
 
 void Headings::refuse_damaged_rows(std::size_t width) const {
@@ -148,14 +148,14 @@ void Headings::refuse_damaged_rows(std::size_t width) const {
     const bool is_title = line.is_prose && line.width != width && after_header == 0;
     if (!line.may_be_row || is_title) continue;
     if (line.first_cell.empty()) {
-      reading_.fail(line.place,
-                    "the cell is empty; if this is a header over index columns, give their number "
-                    "with --index-columns");
+      state_.fail(line.location,
+                  "the cell is empty; if this is a header over index columns, give their number "
+                  "with --index-columns");
     }
-    reading_.fail(line.place, format("'{}' is not a number; a column of labels is skipped only "
-                                     "under an empty header cell, or with --index-columns 1, and "
-                                     "such a header with --header-lines {}",
-                                     line.first_cell, count_));
+    state_.fail(line.location, format("'{}' is not a number; a column of labels is skipped only "
+                                      "under an empty header cell, or with --index-columns 1, and "
+                                      "such a header with --header-lines {}",
+                                      line.first_cell, count_));
   }
 }
 
@@ -166,13 +166,12 @@ void Headings::check_widths(std::size_t width) const {
     const bool must_fit = i == index_header_ || (!has_header && !line.is_prose);
     if (!must_fit || line.width == width) continue;
     const bool may_lack_index = line.width + 1 == width && i != index_header_;
-    reading_.fail(
-        line.place,
-        format("the header has {}, but the first row has {}: give {}--header-lines {} to "
-               "skip the header unchecked",
-               count_of(line.width, "cell"), width,
-               may_lack_index ? "--index-columns 1 if the rows start with labels, or " : "",
-               count_));
+    state_.fail(line.location,
+                format("the header has {}, but the first row has {}: give {}--header-lines {} to "
+                       "skip the header unchecked",
+                       count_of(line.width, "cell"), width,
+                       may_lack_index ? "--index-columns 1 if the rows start with labels, or " : "",
+                       count_));
   }
 }
 
@@ -187,22 +186,22 @@ void Headings::confirm(std::size_t width) const {
     for (const Heading& line : lines_) {
       const bool is_header =
           line.width == width || (knows_layout && line.width + index_columns() == width);
-      reading_.note(line.place.line,
-                    format("skipped the {} '{}'", is_header ? "header" : "title", line.text));
+      state_.note(line.location.line,
+                  format("skipped the {} '{}'", is_header ? "header" : "title", line.text));
     }
   }
   if (has_row_names_) {
-    reading_.note(lines_.back().place.line,
-                  "skipped the first column, which holds row names as R writes them");
+    state_.note(lines_.back().location.line,
+                "skipped the first column, which holds row names as R writes them");
   } else if (index_header_) {
-    reading_.note(lines_[*index_header_].place.line,
-                  "skipped the first column, an index under an empty header cell");
+    state_.note(lines_[*index_header_].location.line,
+                "skipped the first column, an index under an empty header cell");
   }
 }
 
 std::optional<Headings::Summary> Headings::last() const {
   if (lines_.empty()) return std::nullopt;
-  return Summary{lines_.back().place, lines_.back().width, lines_.back().is_quoted_word};
+  return Summary{lines_.back().location, lines_.back().width, lines_.back().is_quoted_word};
 }
 
 }  // namespace ptxrt::matrix

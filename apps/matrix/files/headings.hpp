@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "reading.hpp"
+#include "read_state.hpp"
 
 namespace ptxrt::matrix {
 
-/// The lines above a table's first row: titles, and headers that name the columns. A line is passed
-/// over only if it cannot be a damaged row.
+/// The lines above a table's first row: titles, and headers that name the columns. A line is
+/// skipped only if it cannot be a damaged row.
 class Headings {
  public:
-  explicit Headings(const Reading& reading) : reading_(reading) {}
+  explicit Headings(const ReadState& state) : state_(state) {}
 
   /// Moves `text` to the start of the first row. Throws if there is none.
   void skip(TextReader& text, SkippedLines& empty_rows);
@@ -28,7 +28,7 @@ class Headings {
   [[nodiscard]] bool count_is_stated() const { return stated_.header_lines.has_value(); }
 
   struct Summary {
-    Place place;
+    TextLocation location;
     std::size_t width;
     bool is_quoted_word;  ///< The whole line is one word in quotes.
   };
@@ -38,15 +38,15 @@ class Headings {
 
  private:
   struct Heading {
-    Place place;
+    TextLocation location;
     std::string text;
     std::string first_cell{};
-    std::size_t width = 0;    ///< In cells, up to the last that is not empty.
-    bool has_gap = false;     ///< An empty cell, other than the first.
-    bool may_be_row = false;  ///< It has a number, or no label.
-    bool is_prose = false;    ///< Its separators may be punctuation.
+    std::size_t width = 0;    ///< The number of cells, up to the last non-empty one.
+    bool has_gap = false;     ///< The line has an empty cell other than the first.
+    bool may_be_row = false;  ///< The line has a number, or no label.
+    bool is_prose = false;    ///< The line's separators may be punctuation.
     bool is_quoted_word = false;
-    std::optional<std::size_t> counts_from{};  ///< For ",0,1,2" and ",1,2,3".
+    std::optional<std::size_t> counts_from{};  ///< The first number of ",0,1,2" or ",1,2,3".
   };
 
   /// Whether the file itself marks its first column as the rows' labels.
@@ -61,12 +61,14 @@ class Headings {
   void refuse_damaged_rows(std::size_t width) const;
   void check_widths(std::size_t width) const;
 
-  const Reading& reading_;
-  const TableOptions& stated_ = reading_.table_options();
+  const ReadState& state_;
+  const TableOptions& stated_ = state_.table_options();
   std::vector<Heading> lines_;
   std::size_t count_ = 0;
-  bool has_row_names_ = false;               ///< As R's write.table lays them out.
-  std::optional<std::size_t> index_header_;  ///< Its position in `lines_`.
+  bool has_row_names_ = false;  ///< Rows start with names, as R's write.table writes them.
+
+  /// The header with an empty first cell, as an index into `lines_`.
+  std::optional<std::size_t> index_header_;
 };
 
 }  // namespace ptxrt::matrix

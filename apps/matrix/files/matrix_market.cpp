@@ -22,32 +22,32 @@ struct Banner {
 };
 
 /// The banner's next word, which must be one of `choices`.
-std::string_view banner_word(TextReader& text, const Reading& reading, std::string_view what,
+std::string_view banner_word(TextReader& text, const ReadState& state, std::string_view what,
                              std::initializer_list<std::string_view> choices) {
-  const Cell cell = text.next_cell().value_or(Cell{"", text.place()});
+  const Cell cell = text.next_cell().value_or(Cell{"", text.location()});
   const std::string word = support::lower_case(cell.text);
   if (const auto* found = std::ranges::find(choices, word); found != choices.end()) return *found;
-  if (word == "complex") reading.fail(cell.place, "complex matrices are not supported");
-  reading.fail(cell.place, format("the banner's {} is '{}', but must be one of: {}", what,
-                                  excerpt(cell.text), support::join(choices, ", ")));
+  if (word == "complex") state.fail(cell.location, "complex matrices are not supported");
+  state.fail(cell.location, format("the banner's {} is '{}', but must be one of: {}", what,
+                                   excerpt(cell.text), support::join(choices, ", ")));
 }
 
-Banner read_banner(TextReader& text, const Reading& reading) {
-  if (!text.next_line()) reading.fail({}, "the file is empty");
+Banner read_banner(TextReader& text, const ReadState& state) {
+  if (!text.next_line()) state.fail({}, "the file is empty");
   if (!is_banner(text.rest_of_line())) {
-    reading.fail(text.place(),
-                 "the banner is missing: a Matrix Market file starts with a line like "
-                 "'%%MatrixMarket matrix coordinate real general'");
+    state.fail(text.location(),
+               "the banner is missing: a Matrix Market file starts with a line like "
+               "'%%MatrixMarket matrix coordinate real general'");
   }
   text.next_cell();
-  banner_word(text, reading, "object", {"matrix"});
-  const auto layout = banner_word(text, reading, "format", {"array", "coordinate"});
-  const auto field = banner_word(text, reading, "field",
+  banner_word(text, state, "object", {"matrix"});
+  const auto layout = banner_word(text, state, "format", {"array", "coordinate"});
+  const auto field = banner_word(text, state, "field",
                                  {"real", "double", "integer", "unsigned-integer", "pattern"});
-  const auto symmetry = banner_word(text, reading, "symmetry",
-                                    {"general", "symmetric", "skew-symmetric", "hermitian"});
+  const auto symmetry =
+      banner_word(text, state, "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"});
   if (layout == "array" && field == "pattern") {
-    reading.fail({text.place().line}, "a pattern needs coordinates, but the banner says array");
+    state.fail({text.location().line}, "a pattern needs coordinates, but the banner says array");
   }
   const Symmetry mirrored = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
   return {.has_coordinates = layout == "coordinate",
@@ -58,16 +58,16 @@ Banner read_banner(TextReader& text, const Reading& reading) {
 
 class MarketReader {
  public:
-  MarketReader(TextReader& text, const Reading& reading)
-      : text_(text), reading_(reading), banner_(read_banner(text, reading)) {}
+  MarketReader(TextReader& text, const ReadState& state)
+      : text_(text), state_(state), banner_(read_banner(text, state)) {}
 
   Shape read() {
-    if (banner_.is_exact) reading_.stored_as(ElementType::of<std::int64_t>());
+    if (banner_.is_exact) state_.stored_as(ElementType::of<std::int64_t>());
     read_sizes();
-    reading_.elements().make_zeros(shape_.count());
+    state_.elements().make_zeros(shape_.count());
     banner_.has_coordinates ? read_coordinates() : read_array();
     if (text_.next_line()) {
-      reading_.fail(text_.place(), format("too many entries: {}, but more follow", promise()));
+      state_.fail(text_.location(), format("too many entries: {}, but more follow", promise()));
     }
     return shape_;
   }
@@ -78,41 +78,41 @@ class MarketReader {
 
   Cell next_cell() {
     if (const auto cell = text_.next_cell()) return *cell;
-    reading_.fail(text_.place(), format("the line ends early: it must be {}", line_form_));
+    state_.fail(text_.location(), format("the line ends early: it must be {}", line_form_));
   }
 
   void end_line() {
     if (const auto cell = text_.next_cell()) {
-      reading_.fail(cell->place, format("'{}' is one too many: the line must be {}",
-                                        excerpt(cell->text), line_form_));
+      state_.fail(cell->location, format("'{}' is one too many: the line must be {}",
+                                         excerpt(cell->text), line_form_));
     }
   }
 
   [[nodiscard]] std::size_t whole_number(const Cell& cell) const {
     std::size_t number = 0;
     if (parse_value(cell.text, number) == NumberProblem::none) return number;
-    reading_.fail(cell.place, format("'{}' is not a count or an index: the line must be {}",
-                                     excerpt(cell.text), line_form_));
+    state_.fail(cell.location, format("'{}' is not a count or an index: the line must be {}",
+                                      excerpt(cell.text), line_form_));
   }
 
   void read_sizes() {
     line_form_ = banner_.has_coordinates ? "'rows columns entries'" : "'rows columns'";
-    if (!text_.next_line()) reading_.fail({}, format("the line of {} is missing", line_form_));
-    const Place place{text_.place().line};
+    if (!text_.next_line()) state_.fail({}, format("the line of {} is missing", line_form_));
+    const TextLocation location{text_.location().line};
     shape_.rows = whole_number(next_cell());
     shape_.columns = whole_number(next_cell());
-    reading_.require_countable(shape_, place);
+    state_.require_countable(shape_, location);
     entries_ = banner_.has_coordinates ? whole_number(next_cell()) : entries_of_array();
     end_line();
 
     if (is_mirrored() && shape_.rows != shape_.columns) {
-      reading_.fail(place, format("a matrix with a symmetry must be square, but this is {} x {}",
-                                  shape_.rows, shape_.columns));
+      state_.fail(location, format("a matrix with a symmetry must be square, but this is {} x {}",
+                                   shape_.rows, shape_.columns));
     }
     if (!text_.may_hold(entries_) || (banner_.has_coordinates && !text_.may_hold(2 * entries_))) {
-      reading_.fail(place, format("too few entries: {}, but the file is too short", promise()));
+      state_.fail(location, format("too few entries: {}, but the file is too short", promise()));
     }
-    reading_.require_room(shape_, place);
+    state_.require_room(shape_, location);
   }
 
   [[nodiscard]] std::size_t entries_of_array() const {
@@ -128,8 +128,8 @@ class MarketReader {
 
   void start_entry(std::size_t read_so_far) {
     if (text_.next_line()) return;
-    reading_.fail({text_.place().line},
-                  format("too few entries: {}, but there are only {}", promise(), read_so_far));
+    state_.fail({text_.location().line},
+                format("too few entries: {}, but there are only {}", promise(), read_so_far));
   }
 
   void read_array() {
@@ -149,11 +149,11 @@ class MarketReader {
     given_.resize(shape_.count());
     for (std::size_t entry = 0; entry < entries_; ++entry) {
       start_entry(entry);
-      const Place place = text_.place();
+      const TextLocation location = text_.location();
       const std::size_t row = read_index("row", shape_.rows);
       const std::size_t column = read_index("column", shape_.columns);
-      claim(row, column, place);
-      store(row, column, banner_.is_pattern ? Cell{"1", place} : next_cell());
+      claim(row, column, location);
+      store(row, column, banner_.is_pattern ? Cell{"1", location} : next_cell());
       end_line();
     }
   }
@@ -162,19 +162,19 @@ class MarketReader {
     const Cell cell = next_cell();
     const std::size_t index = whole_number(cell);
     if (index >= 1 && index <= extent) return index - 1;
-    reading_.fail(cell.place, format("{} {} is not between 1 and {}", what, index, extent));
+    state_.fail(cell.location, format("{} {} is not between 1 and {}", what, index, extent));
   }
 
   /// Some programs add repeated entries up and others keep the last, so neither can be assumed.
-  void claim(std::size_t row, std::size_t column, Place place) {
+  void claim(std::size_t row, std::size_t column, TextLocation location) {
     const bool reflect = is_mirrored() && row > column;
     auto given = given_[reflect ? index_of(column, row) : index_of(row, column)];
     if (given) {
       const bool may_be_mirror = is_mirrored() && row != column;
-      reading_.fail(place, format("entry ({}, {}) is given twice{}", row + 1, column + 1,
-                                  may_be_mirror ? ", or with its mirror image; a file that lists "
-                                                  "both triangles must say 'general'"
-                                                : "; add the values up, or keep one"));
+      state_.fail(location, format("entry ({}, {}) is given twice{}", row + 1, column + 1,
+                                   may_be_mirror ? ", or with its mirror image; a file that lists "
+                                                   "both triangles must say 'general'"
+                                                 : "; add the values up, or keep one"));
     }
     given = true;
   }
@@ -184,36 +184,36 @@ class MarketReader {
   }
 
   void store(std::size_t row, std::size_t column, const Cell& cell) const {
-    reading_.put(index_of(row, column), cell);
+    state_.put(index_of(row, column), cell);
     if (banner_.is_exact) require_whole(index_of(row, column), cell);
     if (is_mirrored()) mirror(index_of(row, column), index_of(column, row), cell);
   }
 
   void require_whole(std::size_t index, const Cell& cell) const {
-    const NumberProblem problem = reading_.visit([&](auto& elements) {
+    const NumberProblem problem = state_.visit([&](auto& elements) {
       const long double value = elements.get(index);
       return value == std::trunc(value) ? NumberProblem::none : NumberProblem::malformed;
     });
     if (problem == NumberProblem::none) return;
-    reading_.fail(cell.place,
-                  format("the banner says integer, but there is {}", excerpt(cell.text)));
+    state_.fail(cell.location,
+                format("the banner says integer, but there is {}", excerpt(cell.text)));
   }
 
   void mirror(std::size_t from, std::size_t to, const Cell& cell) const {
-    const NumberProblem problem = reading_.visit([&](auto& elements) {
+    const NumberProblem problem = state_.visit([&](auto& elements) {
       const long double value = elements.get(from);
       const bool negate = banner_.symmetry == Symmetry::skew && value != 0;
       if (negate && from == to)
-        reading_.fail(cell.place, "a skew-symmetric matrix's diagonal must be 0");
+        state_.fail(cell.location, "a skew-symmetric matrix's diagonal must be 0");
       return elements.set(to, negate ? -value : value);
     });
     if (problem == NumberProblem::none) return;
-    reading_.fail(cell.place, format("the negative of {} does not fit in {}", excerpt(cell.text),
-                                     reading_.elements().type().name()));
+    state_.fail(cell.location, format("the negative of {} does not fit in {}", excerpt(cell.text),
+                                      state_.elements().type().name()));
   }
 
   TextReader& text_;
-  const Reading& reading_;
+  const ReadState& state_;
   Banner banner_;
   Shape shape_;
   std::size_t entries_ = 0;
@@ -223,8 +223,8 @@ class MarketReader {
 
 }  // namespace
 
-Shape read_matrix_market(TextReader& text, const Reading& reading) {
-  return MarketReader(text, reading).read();
+Shape read_matrix_market(TextReader& text, const ReadState& state) {
+  return MarketReader(text, state).read();
 }
 
 }  // namespace ptxrt::matrix

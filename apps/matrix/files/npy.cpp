@@ -21,33 +21,31 @@ double from_half(std::uint64_t bits) {
 
 class NpyReader {
  public:
-  NpyReader(ByteSource source, const Reading& reading)
-      : reading_(reading),
-        file_(std::move(source)),
-        header_(read_npy_header(file_, reading.path())) {}
+  NpyReader(ByteSource source, const ReadState& state)
+      : state_(state), file_(std::move(source)), header_(read_npy_header(file_, state.path())) {}
 
   Shape read() {
     const Shape shape{header_.rows, header_.columns};
-    reading_.require_room(shape, {});
-    reading_.stored_as(header_.type);
-    const std::span memory = reading_.elements().make_zeros(shape.count());
+    state_.require_room(shape, {});
+    state_.stored_as(header_.type);
+    const std::span memory = state_.elements().make_zeros(shape.count());
     is_as_in_memory() ? fill(memory) : convert_all();
 
     // A pipe's length is known only now.
     if (char extra = 0; file_.read({&extra, 1}) != 0) fail_for_length("more");
-    if (const auto what = rounded_values(header_.type, reading_.elements().type(), has_rounded_))
-      reading_.note_rounding(0, *what);
+    if (const auto what = rounded_values(header_.type, state_.elements().type(), has_rounded_))
+      state_.note_rounding(0, *what);
     return shape;
   }
 
  private:
   [[nodiscard]] bool is_as_in_memory() const {
-    return header_.type == reading_.elements().type() && !header_.column_major &&
+    return header_.type == state_.elements().type() && !header_.column_major &&
            header_.byte_order == std::endian::native;
   }
 
   [[noreturn]] void fail_for_length(std::string_view amount) const {
-    reading_.fail(
+    state_.fail(
         {}, format("the header promises {} bytes, but {} follow", header_.data_bytes(), amount));
   }
 
@@ -56,13 +54,13 @@ class NpyReader {
   }
 
   void convert_all() {
-    constexpr std::size_t piece_bytes = std::size_t{1} << 16U;
-    std::string piece;
-    for (std::size_t left = header_.data_bytes(); left != 0; left -= piece.size()) {
-      piece.resize(std::min(left, piece_bytes));
-      fill(piece);
-      for (std::size_t at = 0; at < piece.size(); at += header_.type.bytes) {
-        store(decode_npy_element(&piece[at], header_));
+    constexpr std::size_t chunk_bytes = std::size_t{1} << 16U;
+    std::string chunk;
+    for (std::size_t left = header_.data_bytes(); left != 0; left -= chunk.size()) {
+      chunk.resize(std::min(left, chunk_bytes));
+      fill(chunk);
+      for (std::size_t at = 0; at < chunk.size(); at += header_.type.bytes) {
+        store(decode_npy_element(&chunk[at], header_));
         advance();
       }
     }
@@ -75,9 +73,9 @@ class NpyReader {
       if (!header_.type.is_real()) has_rounded_ = has_rounded_ || elements.get(index) != value;
       return problem;
     };
-    if (reading_.visit(set) == NumberProblem::none) return;
-    reading_.fail({}, format("{:.20g} at row {}, column {} (from 0) does not fit in {}", value,
-                             row_, column_, reading_.elements().type().name()));
+    if (state_.visit(set) == NumberProblem::none) return;
+    state_.fail({}, format("{:.20g} at row {}, column {} (from 0) does not fit in {}", value, row_,
+                           column_, state_.elements().type().name()));
   }
 
   void advance() {
@@ -88,12 +86,12 @@ class NpyReader {
     ++slow;
   }
 
-  const Reading& reading_;
+  const ReadState& state_;
   ByteSource file_;
   NpyHeader header_;
   std::size_t row_ = 0;
   std::size_t column_ = 0;
-  bool has_rounded_ = false;  ///< An integer has changed on its way into a real type.
+  bool has_rounded_ = false;  ///< Some integer was rounded by its conversion to floating point.
 };
 
 }  // namespace
@@ -122,8 +120,8 @@ std::optional<std::string> rounded_values(ElementType stored, ElementType target
   return format("the file's {} values", stored.name());
 }
 
-Shape read_npy(ByteSource source, const Reading& reading) {
-  return NpyReader(std::move(source), reading).read();
+Shape read_npy(ByteSource source, const ReadState& state) {
+  return NpyReader(std::move(source), state).read();
 }
 
 void write_npy(const MatrixView& matrix, support::OutputFile& file) {

@@ -1,4 +1,4 @@
-// A magic string, a version, a length, and then a Python dictionary.
+// The header of a .npy file: a magic string, a version, a length, and then a Python dictionary.
 #include <algorithm>
 
 #include "formats.hpp"

@@ -20,19 +20,19 @@ std::optional<std::string_view> octave_field(const std::vector<std::string>& com
 
 class OctaveReader {
  public:
-  OctaveReader(TextReader& text, const Reading& reading)
-      : text_(text), reading_(reading), comments_(text.sample().leading_comments()) {}
+  OctaveReader(TextReader& text, const ReadState& state)
+      : text_(text), state_(state), comments_(text.look_ahead().leading_comments()) {}
 
   Shape read() {
     const std::string_view type = *octave_field(comments_, "type");
     const auto is = [&](std::string_view word) { return support::contains(type, word); };
-    if (is("complex")) reading_.fail({}, "complex matrices are not supported");
+    if (is("complex")) state_.fail({}, "complex matrices are not supported");
     if (type.ends_with("scalar") || type.ends_with("bool")) {
       allocate({1, 1});
       read_values(1, [](std::size_t) { return std::size_t{0}; });
     } else if (!type.ends_with("matrix") || is("permutation") || is("null")) {
-      reading_.fail({}, format("Octave's type '{}' is not read: write the values with csvwrite",
-                               support::excerpt(type)));
+      state_.fail({}, format("Octave's type '{}' is not read: write the values with csvwrite",
+                             support::excerpt(type)));
     } else if (octave_field(comments_, "ndims")) {
       read_column_major();
     } else {
@@ -40,7 +40,7 @@ class OctaveReader {
       is("sparse") ? read_triplets() : read_rows(is("diagonal"));
     }
     if (const auto more = next_word()) {
-      reading_.fail(more->place, "more follows the matrix: save one variable to each file");
+      state_.fail(more->location, "more follows the matrix: save one variable to each file");
     }
     return shape_;
   }
@@ -49,13 +49,13 @@ class OctaveReader {
   [[nodiscard]] std::size_t stated(std::string_view key) const {
     const auto value = octave_field(comments_, key).value_or("");
     if (const auto number = support::parse_number<std::size_t>(value)) return *number;
-    reading_.fail({}, format("Octave's header lacks a line '# {}: N'", key));
+    state_.fail({}, format("Octave's header lacks a line '# {}: N'", key));
   }
 
   void allocate(Shape shape) {
-    reading_.require_countable(shape, {});
-    reading_.require_room(shape, {});
-    reading_.elements().make_zeros(shape.count());
+    state_.require_countable(shape, {});
+    state_.require_room(shape, {});
+    state_.elements().make_zeros(shape.count());
     shape_ = shape;
   }
 
@@ -68,20 +68,20 @@ class OctaveReader {
 
   Cell required_word() {
     if (const auto cell = next_word()) return *cell;
-    reading_.fail({text_.place().line}, "the file ends before the matrix does");
+    state_.fail({text_.location().line}, "the file ends before the matrix does");
   }
 
   std::size_t read_count(std::size_t least, std::size_t most) {
     const Cell cell = required_word();
     const auto number = support::parse_number<std::size_t>(cell.text);
     if (number && *number >= least && *number <= most) return *number;
-    reading_.fail(cell.place, format("'{}' is not a whole number between {} and {}",
-                                     support::excerpt(cell.text), least, most));
+    state_.fail(cell.location, format("'{}' is not a whole number between {} and {}",
+                                      support::excerpt(cell.text), least, most));
   }
 
   template <class IndexOf>
   void read_values(std::size_t count, IndexOf index_of) {
-    for (std::size_t i = 0; i < count; ++i) reading_.put(index_of(i), required_word());
+    for (std::size_t i = 0; i < count; ++i) state_.put(index_of(i), required_word());
   }
 
   void read_rows(bool only_diagonal) {
@@ -92,8 +92,7 @@ class OctaveReader {
 
   void read_column_major() {
     if (stated("ndims") != 2) {
-      reading_.fail({},
-                    format("the array has {} dimensions, but a matrix has two", stated("ndims")));
+      state_.fail({}, format("the array has {} dimensions, but a matrix has two", stated("ndims")));
     }
     constexpr auto most = std::numeric_limits<std::size_t>::max();
     allocate({read_count(0, most), read_count(0, most)});
@@ -106,12 +105,12 @@ class OctaveReader {
     for (std::size_t left = stated("nnz"); left != 0; --left) {
       const std::size_t row = read_count(1, shape_.rows) - 1;
       const std::size_t column = read_count(1, shape_.columns) - 1;
-      reading_.put(row * shape_.columns + column, required_word());
+      state_.put(row * shape_.columns + column, required_word());
     }
   }
 
   TextReader& text_;
-  const Reading& reading_;
+  const ReadState& state_;
   std::vector<std::string> comments_;
   Shape shape_;
   bool has_started_ = false;
@@ -128,8 +127,8 @@ bool has_octave_header(TextReader start) {
          octave_field(comments, "rows") || octave_field(comments, "ndims");
 }
 
-Shape read_octave(TextReader& text, const Reading& reading) {
-  return OctaveReader(text, reading).read();
+Shape read_octave(TextReader& text, const ReadState& state) {
+  return OctaveReader(text, state).read();
 }
 
 }  // namespace ptxrt::matrix

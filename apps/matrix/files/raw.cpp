@@ -11,7 +11,8 @@ using support::count_of;
 using support::excerpt;
 using support::format;
 
-/// A line with a number in it may be a damaged shape, and the first row would take its place.
+/// Whether the line is a title. One with a number is not: it may be a damaged shape line, and the
+/// first row would then be read as the shape.
 bool is_title_of_raw(TextReader line) {
   auto cell = line.next_cell();
   if (!cell || !is_label(cell->text)) return false;
@@ -21,7 +22,7 @@ bool is_title_of_raw(TextReader line) {
 
 class RawReader {
  public:
-  RawReader(TextReader& text, const Reading& reading) : text_(text), reading_(reading) {}
+  RawReader(TextReader& text, const ReadState& state) : text_(text), state_(state) {}
 
   Shape read() {
     find_shape_line();
@@ -29,14 +30,14 @@ class RawReader {
     while (text_.next_line()) read_line();
 
     if (count_ < shape_.count()) {
-      reading_.fail(uneven_end_,
-                    format("too few values: {}, but there are only {}", promise(), count_));
+      state_.fail(uneven_end_,
+                  format("too few values: {}, but there are only {}", promise(), count_));
     }
     const bool is_plain_list = lines_ == 1 || lines_ == count_;
     if (uneven_end_.line != 0 && !is_plain_list) {
-      reading_.note(uneven_end_.line,
-                    format("the line has {}, but a row has {}; the values were read in order",
-                           count_of(uneven_count_, "value"), shape_.columns));
+      state_.note(uneven_end_.line,
+                  format("the line has {}, but a row has {}; the values were read in order",
+                         count_of(uneven_count_, "value"), shape_.columns));
     }
     return shape_;
   }
@@ -47,59 +48,59 @@ class RawReader {
   }
 
   void find_shape_line() {
-    if (!text_.next_line()) reading_.fail({}, "the file is empty");
-    if (!is_title_of_raw(text_.sample())) return;
-    const std::size_t line = text_.place().line;
+    if (!text_.next_line()) state_.fail({}, "the file is empty");
+    if (!is_title_of_raw(text_.look_ahead())) return;
+    const std::size_t line = text_.location().line;
     const std::string title = excerpt(text_.rest_of_line());
-    if (!text_.next_line()) reading_.fail({line}, format("nothing follows the title '{}'", title));
-    reading_.note(line, format("skipped the title '{}'", title));
+    if (!text_.next_line()) state_.fail({line}, format("nothing follows the title '{}'", title));
+    state_.note(line, format("skipped the title '{}'", title));
   }
 
   void read_shape() {
-    const Place place{text_.place().line};
+    const TextLocation location{text_.location().line};
     std::array<std::size_t, 2> extents{1, 1};
     for (std::size_t i = 0; const auto cell = text_.next_cell(); ++i) {
       if (i == extents.size() || parse_value(cell->text, extents.at(i)) != NumberProblem::none) {
-        reading_.fail(cell->place,
-                      format("the first line must be the shape, as 'rows columns', but has '{}'; "
-                             "name a table without one .csv, .tsv or .txt",
-                             excerpt(cell->text)));
+        state_.fail(cell->location,
+                    format("the first line must be the shape, as 'rows columns', but has '{}'; "
+                           "name a table without one .csv, .tsv or .txt",
+                           excerpt(cell->text)));
       }
     }
     shape_ = {extents[0], extents[1]};
-    reading_.require_countable(shape_, place);
+    state_.require_countable(shape_, location);
     if (!text_.may_hold(shape_.count())) {
-      reading_.fail(place, format("too few values: {}, but the file is too short", promise()));
+      state_.fail(location, format("too few values: {}, but the file is too short", promise()));
     }
-    reading_.require_room(shape_, place);
-    reading_.elements().reserve(shape_.count());
+    state_.require_room(shape_, location);
+    state_.elements().reserve(shape_.count());
   }
 
   void read_line() {
     const std::size_t before = count_;
     for (; const auto cell = text_.next_cell(); ++count_) {
       if (count_ == shape_.count()) {
-        reading_.fail(cell->place, format("too many values: {}, but more follow", promise()));
+        state_.fail(cell->location, format("too many values: {}, but more follow", promise()));
       }
-      reading_.append(*cell, cell->text);
+      state_.append(*cell, cell->text);
     }
     ++lines_;
     if (count_ - before == shape_.columns || uneven_end_.line != 0) return;
-    uneven_end_ = text_.place();
+    uneven_end_ = text_.location();
     uneven_count_ = count_ - before;
   }
 
   TextReader& text_;
-  const Reading& reading_;
+  const ReadState& state_;
   Shape shape_;
   std::size_t count_ = 0;
   std::size_t lines_ = 0;
-  Place uneven_end_;  ///< Of the first line that is not one row.
+  TextLocation uneven_end_;  ///< The end of the first line that is not exactly one row.
   std::size_t uneven_count_ = 0;
 };
 
 }  // namespace
 
-Shape read_raw(TextReader& text, const Reading& reading) { return RawReader(text, reading).read(); }
+Shape read_raw(TextReader& text, const ReadState& state) { return RawReader(text, state).read(); }
 
 }  // namespace ptxrt::matrix

@@ -7,14 +7,14 @@ namespace ptxrt::matrix {
 /// How a line of a table is spelled, which is often all that tells labels from values: R quotes its
 /// labels, and pandas writes labels as integers and floats always with a decimal mark.
 struct RowStyle {
-  std::size_t width = 0;     ///< In cells, up to the last that is not empty.
+  std::size_t width = 0;     ///< The number of cells, up to the last non-empty one.
   std::size_t quoted = 0;    ///< The cells in double quotes.
   std::size_t integers = 0;  ///< The cells of digits alone.
   std::size_t decimals = 0;  ///< The numbers with a decimal mark or an exponent.
   bool starts_quoted = false;
   bool starts_with_integer = false;
 
-  /// Of the line at whose start `text` is, which is left at the end of that line.
+  /// Reads the style of the line that starts at `text`, and leaves `text` at the end of that line.
   static RowStyle read(TextReader& text);
 
   [[nodiscard]] bool is_all_quoted() const { return width != 0 && quoted == width; }

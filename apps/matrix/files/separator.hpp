@@ -1,11 +1,11 @@
 #pragma once
 
-#include "reading.hpp"
+#include "read_state.hpp"
 
 namespace ptxrt::matrix {
 
-/// The separator of the table at whose start `text` is: what a line like "sep=;" says, which is
-/// passed over, or else what stands between the first numbers.
-char find_separator(TextReader& text, const Reading& reading);
+/// Finds the separator of the table that starts at `text`. A line such as "sep=;" states it, and is
+/// consumed; otherwise it is the character between the first numbers.
+char find_separator(TextReader& text, const ReadState& state);
 
 }  // namespace ptxrt::matrix

@@ -1,4 +1,5 @@
 // CSV and TSV: a row on each line, and no shape.
+#include "ambiguity_check.hpp"
 #include "cells.hpp"
 #include "decimal_mark.hpp"
 #include "formats.hpp"
@@ -6,7 +7,6 @@
 #include "separator.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
-#include "table_doubts.hpp"
 
 namespace ptxrt::matrix {
 namespace {
@@ -16,19 +16,19 @@ using support::format;
 
 class TableReader {
  public:
-  TableReader(TextReader& text, const Reading& reading)
-      : text_(text), reading_(reading), headings_(reading), decimal_mark_(reading) {}
+  TableReader(TextReader& text, const ReadState& state)
+      : text_(text), state_(state), headings_(state), decimal_mark_(state) {}
 
   Shape read() {
-    text_.separate_by(find_separator(text_, reading_));
+    text_.separate_by(find_separator(text_, state_));
     headings_.skip(text_, empty_rows_);
     label_cells_ = headings_.index_columns();
-    const TableDoubts doubts(text_.sample(), headings_, reading_);
+    const AmbiguityCheck ambiguities(text_.look_ahead(), headings_, state_);
     read_first_row();
     while (text_.next_line()) read_further_row();
 
     decimal_mark_.check(text_.separator());
-    doubts.raise(shape_);
+    ambiguities.report(shape_);
     report(empty_rows_, "empty row");
     report(text_.comments(), "comment line");
     return shape_;
@@ -36,12 +36,12 @@ class TableReader {
 
  private:
   void read_first_row() {
-    first_line_ = text_.place().line;
-    if (label_cells_ == 0) refuse_date(text_.sample());
+    first_line_ = text_.location().line;
+    if (label_cells_ == 0) refuse_date(text_.look_ahead());
     const std::size_t width = read_cells(std::numeric_limits<std::size_t>::max());
     if (width <= label_cells_) {
-      reading_.fail(text_.place(), label_cells_ == 0 ? "the row has no values"
-                                                     : "the row has no values beside its index");
+      state_.fail(text_.location(), label_cells_ == 0 ? "the row has no values"
+                                                      : "the row has no values beside its index");
     }
     headings_.confirm(width);
     shape_ = {1, width - label_cells_};
@@ -49,10 +49,10 @@ class TableReader {
 
   void read_further_row() {
     const std::size_t width = read_cells(shape_.columns + label_cells_);
-    if (width == 0) return empty_rows_.add(text_.place().line);
+    if (width == 0) return empty_rows_.add(text_.location().line);
     if (width < shape_.columns + label_cells_) {
       refuse_ragged(
-          text_.place(),
+          text_.location(),
           format("ends after {}", count_of(width - std::min(width, label_cells_), "value")));
     }
     ++shape_.rows;
@@ -61,14 +61,14 @@ class TableReader {
   /// Returns the number of cells up to the last that is not empty.
   std::size_t read_cells(std::size_t most) {
     std::size_t width = 0;
-    std::optional<Place> gap;
+    std::optional<TextLocation> gap;
     for (std::size_t i = 0; const auto cell = text_.next_cell(); ++i) {
       if (cell->text.empty()) {
-        if (!gap && i >= label_cells_) gap = cell->place;
+        if (!gap && i >= label_cells_) gap = cell->location;
         continue;
       }
-      if (gap) reading_.fail(*gap, "the cell is empty");
-      if (i == most) refuse_ragged(cell->place, "goes on");
+      if (gap) state_.fail(*gap, "the cell is empty");
+      if (i == most) refuse_ragged(cell->location, "goes on");
       if (i >= label_cells_) append(*cell);
       width = i + 1;
     }
@@ -79,29 +79,30 @@ class TableReader {
   void refuse_date(TextReader row) const {
     const Cell cell = *row.next_cell();
     if (is_number(cell.text) || cell.text.find_first_of("-/:", 1) == std::string_view::npos) return;
-    reading_.fail(cell.place, format("'{}' is not a number; if the first column labels the rows, "
-                                     "give --index-columns 1",
-                                     support::excerpt(cell.text)));
+    state_.fail(cell.location, format("'{}' is not a number; if the first column labels the rows, "
+                                      "give --index-columns 1",
+                                      support::excerpt(cell.text)));
   }
 
   void append(const Cell& cell) {
-    if (count_ == room_) make_room(cell.place);
-    reading_.append(cell, decimal_mark_.with_point(cell));
+    if (count_ == room_) make_room(cell.location);
+    state_.append(cell, decimal_mark_.with_point(cell));
     ++count_;
   }
 
-  /// Guesses the whole from the part that has been read, so that the values are seldom moved.
-  void make_room(Place place) {
-    if (count_ == reading_.most_elements()) {
-      reading_.fail(place, format("the memory holds only {} values", count_));
+  /// Reserves memory for the whole table, estimated from the part read so far, so that the values
+  /// are seldom moved.
+  void make_room(TextLocation location) {
+    if (count_ == state_.most_elements()) {
+      state_.fail(location, format("the memory holds only {} values", count_));
     }
     const double growth = std::max(1.05 / text_.progress().value_or(1), 1.5);
     const auto guess = static_cast<std::size_t>(growth * static_cast<double>(count_));
-    room_ = std::min(guess, reading_.most_elements());
-    reading_.elements().reserve(room_);
+    room_ = std::min(guess, state_.most_elements());
+    state_.elements().reserve(room_);
   }
 
-  [[noreturn]] void refuse_ragged(Place place, std::string_view how) const {
+  [[noreturn]] void refuse_ragged(TextLocation location, std::string_view how) const {
     const bool may_be_one_column =
         text_.separator() == ',' && shape_.columns <= 2 && count_ - shape_.count() == 1;
     std::string advice;
@@ -111,32 +112,32 @@ class TableReader {
       advice = format(" (for a header over an index, give --header-lines {} --index-columns 1)",
                       headings_.count() + 1);
     }
-    reading_.fail(place, format("the row {}, but line {} has {}{}", how, first_line_,
-                                count_of(shape_.columns, "value"), advice));
+    state_.fail(location, format("the row {}, but line {} has {}{}", how, first_line_,
+                                 count_of(shape_.columns, "value"), advice));
   }
 
   void report(const SkippedLines& lines, std::string_view kind) const {
     if (lines.count == 0) return;
-    reading_.note(lines.first, format("skipped {}{}", count_of(lines.count, kind),
-                                      lines.count > 1 ? ", of which this is the first" : ""));
+    state_.note(lines.first, format("skipped {}{}", count_of(lines.count, kind),
+                                    lines.count > 1 ? ", of which this is the first" : ""));
   }
 
   TextReader& text_;
-  const Reading& reading_;
+  const ReadState& state_;
   Headings headings_;
   DecimalMark decimal_mark_;
   SkippedLines empty_rows_;
   std::size_t label_cells_ = 0;
   std::size_t first_line_ = 0;
   std::size_t count_ = 0;
-  std::size_t room_ = std::min<std::size_t>(1U << 14U, reading_.most_elements());
+  std::size_t room_ = std::min<std::size_t>(1U << 14U, state_.most_elements());
   Shape shape_;
 };
 
 }  // namespace
 
-Shape read_table(TextReader& text, const Reading& reading) {
-  return TableReader(text, reading).read();
+Shape read_table(TextReader& text, const ReadState& state) {
+  return TableReader(text, state).read();
 }
 
 }  // namespace ptxrt::matrix

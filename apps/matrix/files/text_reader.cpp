@@ -3,16 +3,17 @@
 #include <utility>
 
 #include "ptxrt/error.hpp"
-#include "reading.hpp"
+#include "read_state.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt::matrix {
 namespace {
 
-constexpr std::size_t text_piece_bytes = std::size_t{1} << 17U;
+constexpr std::size_t text_chunk_bytes = std::size_t{1} << 17U;
 
-/// #N/A, #DIV/0! or #WERT!, which would otherwise turn its row into a comment.
+/// Whether the line starts with #N/A, #DIV/0! or the like, which must not turn its row into a
+/// comment.
 bool is_spreadsheet_error(std::string_view line) {
   const auto word = line.substr(0, line.find_first_of(",; \t"));
   if (word == "#N/A" || word == "#NV") return true;
@@ -32,16 +33,16 @@ bool is_banner(std::string_view line) {
   return start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket matrix");
 }
 
-TextReader::TextReader(ByteSource source, const Reading& reading)
-    : name_(reading.path().string()), file_(std::move(source)), file_bytes_(file_->size()) {
+TextReader::TextReader(ByteSource source, const ReadState& state)
+    : name_(state.path().string()), file_(std::move(source)), file_bytes_(file_->size()) {
   separate_by(blanks);
-  read_piece();
+  refill();
   if (support::is_utf16(buffer_)) {
     // Converted whole, so that no character is cut at the end of a piece.
-    if (file_) reading.append_rest(*file_, buffer_);
+    if (file_) state.append_rest(*file_, buffer_);
     file_.emplace(support::without_byte_order_mark(std::exchange(buffer_, {})));
     file_bytes_ = file_->size();
-    read_piece();
+    refill();
   }
   buffer_ = support::without_byte_order_mark(std::move(buffer_));
   if (std::string_view(buffer_).substr(0, 64).find('\0') != std::string_view::npos) {
@@ -51,13 +52,13 @@ TextReader::TextReader(ByteSource source, const Reading& reading)
   }
 }
 
-TextReader TextReader::sample() {
-  while (buffer_.size() - position_ < text_piece_bytes && read_piece()) {
+TextReader TextReader::look_ahead() {
+  while (buffer_.size() - position_ < text_chunk_bytes && refill()) {
   }
   TextReader copy;
   copy.name_ = name_;
   copy.separate_by(separator_);
-  copy.buffer_ = buffer_.substr(position_, text_piece_bytes);
+  copy.buffer_ = buffer_.substr(position_, text_chunk_bytes);
   copy.dropped_ = dropped_ + position_;
   copy.line_start_ = line_start_;
   copy.line_ = line_;
@@ -83,23 +84,23 @@ std::optional<double> TextReader::progress() const {
   return static_cast<double>(dropped_ + position_) / static_cast<double>(*file_bytes_);
 }
 
-bool TextReader::read_piece() {
+bool TextReader::refill() {
   if (!file_) return false;
   dropped_ += position_;
   buffer_.erase(0, std::exchange(position_, 0));
 
   const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + text_piece_bytes);
+  buffer_.resize(kept + text_chunk_bytes);
   const std::size_t count = file_->read(std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
-  if (count < text_piece_bytes) file_.reset();
+  if (count < text_chunk_bytes) file_.reset();
   return true;
 }
 
 inline void TextReader::finish_line() {
   do {
     while (position_ < buffer_.size() && role_at(position_) != Role::line_end) ++position_;
-  } while (buffer_.size() - position_ < 2 && read_piece());
+  } while (buffer_.size() - position_ < 2 && refill());
   if (position_ == buffer_.size()) return;
   position_ += buffer_[position_] == '\r' && buffer_[position_ + 1] == '\n' ? 2 : 1;
   line_start_ = dropped_ + position_;
@@ -133,7 +134,8 @@ std::vector<std::string> TextReader::leading_comments() {
   return comments;
 }
 
-/// Nothing, and no move, unless the quotes enclose a whole cell. They may enclose line ends too.
+/// Consumes a quoted cell, which may span lines. Returns nullopt, without moving, unless the quotes
+/// enclose the whole cell.
 std::optional<std::string_view> TextReader::take_quoted() {
   const auto ahead = std::string_view(buffer_).substr(position_, longest_cell);
   std::size_t close = ahead.find('"', 1);
@@ -158,7 +160,7 @@ std::optional<std::string_view> TextReader::take_quoted() {
 void TextReader::refuse_long_cell() const {
   throw InputError(name_, line_,
                    support::format("'{}' is not a number", support::excerpt(rest_of_line())),
-                   place().column);
+                   location().column);
 }
 
 }  // namespace ptxrt::matrix

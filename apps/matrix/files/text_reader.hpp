@@ -10,10 +10,10 @@
 
 namespace ptxrt::matrix {
 
-class Reading;
+class ReadState;
 
-/// Both count from 1, and are 0 where there is none.
-struct Place {
+/// A position in a text file. Line and column count from 1; 0 means unknown.
+struct TextLocation {
   std::size_t line = 0;
   std::size_t column = 0;
 };
@@ -21,10 +21,10 @@ struct Place {
 /// What stands between two separators, without the blanks and the quotes around it.
 struct Cell {
   std::string_view text;  ///< Valid until the reader moves on.
-  Place place;
+  TextLocation location;
 };
 
-/// Lines of one kind that were passed over.
+/// The number of skipped lines of one kind, and the line number of the first.
 struct SkippedLines {
   std::size_t count = 0;
   std::size_t first = 0;
@@ -37,17 +37,17 @@ struct SkippedLines {
 /// Whether `line` opens a Matrix Market file.
 bool is_banner(std::string_view line);
 
-/// Reads a text file cell by cell through a small buffer, however long its lines are. It passes
-/// over a byte-order mark, takes LF, CRLF or CR as a line's end, and converts UTF-16.
+/// Reads a text file cell by cell through a small buffer, however long its lines are. It skips a
+/// byte-order mark, accepts LF, CRLF and CR, and converts UTF-16.
 class TextReader {
  public:
-  /// The separator that stands for any run of spaces and tabs, and the one in force at first.
+  /// The initial separator, which stands for any run of spaces and tabs.
   static constexpr char blanks = ' ';
 
-  TextReader(ByteSource source, const Reading& reading);
+  TextReader(ByteSource source, const ReadState& state);
 
-  /// A reader of the next 100 KB or so, to look ahead with.
-  [[nodiscard]] TextReader sample();
+  /// A look-ahead: an independent reader of the next 128 KiB.
+  [[nodiscard]] TextReader look_ahead();
 
   void separate_by(char separator);
   [[nodiscard]] char separator() const { return separator_; }
@@ -55,7 +55,7 @@ class TextReader {
   /// Moves to the start of the next line that is neither blank nor a comment, if there is one.
   bool next_line();
 
-  /// Nothing at the end of the line. A separator there is not followed by an empty cell.
+  /// The next cell of the line; nullopt at its end. A trailing separator adds no empty cell.
   std::optional<Cell> next_cell();
 
   /// Whether the next cell opens with a double quote.
@@ -70,13 +70,15 @@ class TextReader {
   /// As much of the rest of the line as is in the buffer.
   [[nodiscard]] std::string_view rest_of_line() const;
 
-  [[nodiscard]] Place place() const { return {line_, dropped_ + position_ - line_start_ + 1}; }
+  [[nodiscard]] TextLocation location() const {
+    return {line_, dropped_ + position_ - line_start_ + 1};
+  }
   [[nodiscard]] const SkippedLines& comments() const { return comments_; }
 
-  /// False if the file is too short for this many cells. Nothing is known of a pipe.
+  /// False if the file is too short for this many cells. Always true for a pipe.
   [[nodiscard]] bool may_hold(std::size_t cells) const;
 
-  /// The share of the file that lies behind. Nothing is known of a pipe.
+  /// The fraction of the file that has been read; nullopt for a pipe.
   [[nodiscard]] std::optional<double> progress() const;
 
  private:
@@ -90,8 +92,8 @@ class TextReader {
     return roles_[static_cast<unsigned char>(buffer_[at])];
   }
 
-  /// Drops what has been read and reads more. False at the end of the file.
-  bool read_piece();
+  /// Refills the buffer, dropping the consumed bytes. Returns false at the end of the file.
+  bool refill();
   void skip_padding();
   void finish_line();
 
@@ -100,7 +102,7 @@ class TextReader {
   [[noreturn]] void refuse_long_cell() const;
 
   std::string name_;
-  std::optional<ByteSource> file_;  ///< Nothing once it has all been read.
+  std::optional<ByteSource> file_;  ///< nullopt once the whole file has been read.
   std::optional<std::size_t> file_bytes_;
   std::array<Role, 256> roles_{};
   char separator_ = blanks;
@@ -114,13 +116,14 @@ class TextReader {
   SkippedLines comments_;
 };
 
-// What runs for every cell is inline.
+// The functions that run for every cell are inline.
 
-/// Leaves a whole cell in the buffer. The string's final NUL, as text, ends the inner loop.
+/// Skips blanks, and refills so that a whole cell is in the buffer. The string's final NUL ends the
+/// inner loop.
 inline void TextReader::skip_padding() {
   do {
     while (role_at(position_) == Role::padding) ++position_;
-  } while (buffer_.size() - position_ <= 2 * longest_cell && read_piece());
+  } while (buffer_.size() - position_ <= 2 * longest_cell && refill());
 }
 
 inline std::string_view TextReader::take_plain() {
@@ -137,7 +140,7 @@ inline std::string_view TextReader::take_plain() {
 [[gnu::always_inline]] inline std::optional<Cell> TextReader::next_cell() {
   skip_padding();
   if (position_ == buffer_.size() || role_at(position_) == Role::line_end) return std::nullopt;
-  const Place start = place();
+  const TextLocation start = location();
   const auto quoted = buffer_[position_] == '"' ? take_quoted() : std::nullopt;
   const std::string_view text = quoted ? *quoted : take_plain();
   if (role_at(position_) == Role::separator) ++position_;

@@ -4,7 +4,7 @@
 namespace ptxrt::matrix {
 namespace {
 
-/// Gathers numbers into pieces that are worth a write.
+/// Buffers formatted numbers, so that the file gets few large writes.
 class NumberWriter {
  public:
   NumberWriter(const MatrixView& matrix, support::OutputFile& file)

@@ -21,7 +21,7 @@ struct ElementType {
 
   [[nodiscard]] bool is_real() const { return kind == Kind::real; }
 
-  /// "f32", "i8", "u64".
+  /// The type's name: "f32", "i8", "u64".
   [[nodiscard]] std::string name() const {
     return static_cast<char>(kind) + std::to_string(8 * bytes);
   }

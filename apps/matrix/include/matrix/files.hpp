@@ -13,24 +13,23 @@
 
 namespace ptxrt::matrix {
 
-/// How finely a file's numbers are written. Writers drop trailing zeros, so it is the finest of
-/// all.
+/// The precision with which a file stores its numbers. Writers drop trailing zeros, so for text it
+/// is that of the most precise number.
 class Digits {
  public:
-  /// Takes note of a number as it was written.
+  /// Records the digits of one number, as the file spells it.
   void observe(std::string_view number);
 
-  /// Takes note that the file declares its numbers to be of this type, and holds them exactly.
+  /// Records that the file declares this element type, and stores its values exactly.
   void observe(ElementType stored) { stored_ = stored; }
 
-  /// The most by which writing `value` with these digits can have changed it. That is half a unit
-  /// in the last place, whether the writer fixed the decimals, the significant digits or a real
-  /// type; and zero for an integer type.
+  /// The largest rounding error that storing `value` in the file can have caused: half a unit in
+  /// the last decimal, significant digit or bit that the file keeps, and zero for an integer type.
   [[nodiscard]] double rounding(double value) const;
 
  private:
   int last_place_ = 400;  ///< The power of ten of the finest digit.
-  int significant_ = 0;
+  int significant_ = 0;   ///< The most significant digits that any number has.
   bool has_decimals_ = false;
   std::optional<ElementType> stored_;
 };
@@ -38,10 +37,11 @@ class Digits {
 /// Writes one line to stderr.
 void print_note(const std::string& note);
 
-/// The most memory that this process can have: the machine's, or its container's or its own limit.
+/// The memory available to this process: the least of the machine's, the cgroup's and the rlimit.
 std::size_t host_memory_bytes();
 
-/// What the user has said of a table. Each member that is set replaces a guess.
+/// The layout of a table, as far as the user has stated it. Each member that is set replaces a
+/// guess.
 struct TableOptions {
   std::optional<std::size_t> header_lines{};   ///< Blank lines and comments are not counted.
   std::optional<std::size_t> index_columns{};  ///< The leading columns that label the rows.
@@ -49,18 +49,18 @@ struct TableOptions {
 };
 
 struct ReadOptions {
-  Digits* digits = nullptr;  ///< Learns how the values were written.
-  /// Hears what the user should know, such as "a.csv:1: skipped the header".
+  Digits* digits = nullptr;  ///< If set, receives the precision of the file's values.
+  /// Receives each note for the user, such as "a.csv:1: skipped the header".
   std::function<void(const std::string&)> note = print_note;
   std::size_t limit_bytes = host_memory_bytes();                 ///< A larger matrix is refused.
   std::size_t decompressed_limit_bytes = std::size_t{1} << 30U;  ///< For .gz and .npz.
   TableOptions table{};
-  /// Ends the note on values that are rounded to float: how the user can ask for double.
+  /// The advice that ends a note about rounding to float.
   std::string_view how_to_keep_precision = "f64 keeps more digits";
 };
 
-/// Tells `options.note` that `what`, such as "the file's f64 values", is rounded to `type`. `where`
-/// is a file's name, with a line if one is known.
+/// Sends `options.note` a note that `what`, such as "the file's f64 values", is rounded to `type`.
+/// `where` is the file's name, with a line if one is known.
 void note_rounding(const ReadOptions& options, std::string_view where, std::string_view what,
                    ElementType type);
 
@@ -79,13 +79,13 @@ Matrix<T> read_matrix(const std::filesystem::path& path, Digits* digits = nullpt
 
 struct FileFormat;
 
-/// A matrix file that is about to be written. Making it fails at once for a path that will not do;
-/// an existing file stays as it is until write() has succeeded.
+/// An output file for a matrix. The constructor throws if the path cannot be written, so that no
+/// computation is wasted. An existing file is replaced only when write() succeeds.
 class MatrixWriter {
  public:
   explicit MatrixWriter(const std::filesystem::path& path);
 
-  /// Text has the fewest digits that read back exactly.
+  /// Writes the matrix. A text format gets the fewest digits that read back exactly.
   template <class T>
   void write(const Matrix<T>& matrix);
 

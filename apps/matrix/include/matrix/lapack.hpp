@@ -6,8 +6,8 @@
 
 namespace ptxrt::matrix {
 
-/// A = UᵀU by LAPACK's potrf, in place, with the lower triangle zeroed. Returns the pivot that
-/// failed, from 1, if one did.
+/// Factors A = UᵀU in place with LAPACK's potrf, and zeroes the lower triangle. If a pivot fails,
+/// returns its position, counted from 1.
 template <class T>
 std::optional<std::size_t> factor_by_lapack(Matrix<T>& a);
 

@@ -40,7 +40,8 @@ enum class Distribution {
   half_zero,  ///< Gaussian, with zero for each negative value.
 };
 
-/// Random values that use every bit of their mantissas; the same for the same seed.
+/// A matrix of random values that use every bit of their mantissas. A seed always gives the same
+/// matrix.
 template <class T>
 Matrix<T> random_matrix(std::size_t rows, std::size_t columns, std::uint64_t seed,
                         Distribution distribution = Distribution::signed_uniform);

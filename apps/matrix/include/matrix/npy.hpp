@@ -10,14 +10,15 @@
 
 namespace ptxrt::matrix {
 
-/// An array of one dimension is a column, and a scalar is 1 x 1. Booleans are u8.
+/// The shape and the element type of a .npy file. A 1D array is a column, a scalar is 1 x 1, and
+/// booleans are u8.
 struct NpyHeader {
   std::size_t rows = 0;
   std::size_t columns = 0;
   ElementType type = ElementType::of<double>();
   std::endian byte_order = std::endian::native;
-  bool column_major = false;    ///< Fortran's order.
-  std::size_t data_offset = 0;  ///< Where the first element is in the file.
+  bool column_major = false;    ///< NumPy's `fortran_order`.
+  std::size_t data_offset = 0;  ///< The byte offset of the first element in the file.
 
   [[nodiscard]] std::size_t data_bytes() const { return rows * columns * type.bytes; }
 
@@ -28,18 +29,21 @@ struct NpyHeader {
 /// damaged, or describes something other than a matrix of reals or integers.
 NpyHeader parse_npy_header(std::string_view bytes, const std::string& name);
 
-/// The same from a file, which is left at its data. The data must fill the rest of it exactly.
+/// Reads and parses the header of `file`, and leaves the file at its data. Throws an InputError
+/// unless the data fills the rest of the file exactly.
 NpyHeader read_npy_header(support::InputFile& file, const std::string& name);
 
-/// The value that is stored at `element`. The result holds every element type exactly.
+/// Decodes the element whose bytes start at `element`. A long double holds every element type
+/// exactly.
 long double decode_npy_element(const char* element, const NpyHeader& header);
 
-/// The subject of the note on rounding that reading `stored` as `target` calls for, if any. A
-/// narrower real type always does; integers do only if one has changed.
+/// The `what` for note_rounding() if reading `stored` as `target` loses precision, else nullopt. A
+/// narrower floating-point type always does; an integer type does only if `has_rounded_integer`.
 std::optional<std::string> rounded_values(ElementType stored, ElementType target,
                                           bool has_rounded_integer);
 
-/// All that precedes the data. Its size is the data's offset, whatever `header` says of that.
+/// The bytes of a .npy file before its data. Their count is the data's offset; `header.data_offset`
+/// is ignored.
 std::string build_npy_header(const NpyHeader& header);
 
 }  // namespace ptxrt::matrix

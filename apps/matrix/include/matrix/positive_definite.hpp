@@ -1,4 +1,4 @@
-// Symmetric positive-definite matrices to try a factorisation on.
+// Symmetric positive-definite test matrices for Cholesky.
 #pragma once
 
 #include <functional>
@@ -8,25 +8,27 @@
 
 namespace ptxrt::matrix {
 
-/// Entries in [-1, 1) around a diagonal of 2 sqrt(n), in O(n²). The eigenvalues of the rest reach
-/// about 1.15 sqrt(n), so the diagonal is large enough without hiding it.
+/// A matrix with off-diagonal entries in [-1, 1) and 2 sqrt(n) on the diagonal, made in O(n²). The
+/// off-diagonal part has eigenvalues up to about 1.15 sqrt(n), so the diagonal makes the matrix
+/// positive definite without dominating it.
 template <class T>
 Matrix<T> random_positive_definite(std::size_t n, std::uint64_t seed);
 
-/// Gives XᵀX.
+/// Computes the Gram matrix XᵀX (SYRK).
 using GramProduct = std::function<Matrix<double>(const Matrix<double>& x)>;
 
-/// XᵀX for a random X whose rows shrink geometrically, shifted so that the condition number is
-/// about `condition`. The product is OpenBLAS's unless another is given.
+/// The Gram matrix XᵀX of a random X whose rows shrink geometrically, with a diagonal shift that
+/// makes the condition number about `condition`. OpenBLAS computes XᵀX unless `product` is given.
 template <class T>
 Matrix<T> gram_matrix(std::size_t n, double condition, std::uint64_t seed,
                       const GramProduct& product = {});
 
-/// exp(-|p - q|² / 2 width²) for n random points in the unit square, shifted likewise.
+/// The matrix exp(-|p - q|² / 2 width²) of n random points in the unit square, with a diagonal
+/// shift that makes the condition number about `condition`.
 template <class T>
 Matrix<T> gaussian_kernel_matrix(std::size_t n, double width, double condition, std::uint64_t seed);
 
-/// D A D, where D goes geometrically from `first` to `last`.
+/// The graded matrix D A D, where the diagonal of D runs geometrically from `first` to `last`.
 template <class T>
 Matrix<T> graded(Matrix<T> a, double first, double last);
 
@@ -36,8 +38,8 @@ struct TrialKind {
   Matrix<T> (*make)(std::size_t n, const GramProduct& product);
 };
 
-/// Those that the tests and the benchmark go through, up to the worst condition that T can take.
-/// The first is the one to time.
+/// The kinds of matrix that the tests and the benchmark use, up to the worst condition number that
+/// T can factor. Benchmarks time the first kind.
 template <class T>
 std::vector<TrialKind<T>> trial_kinds();
 

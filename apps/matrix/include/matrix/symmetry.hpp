@@ -13,19 +13,19 @@ enum class Triangle { upper, lower };
 template <class T>
 void mirror(Matrix<T>& a, Triangle from);
 
-/// Gives both of each pair their mean, so that a NaN in either is in both.
+/// Replaces a_ij and a_ji by their mean, so that a NaN in either is in both.
 template <class T>
 void symmetrise(Matrix<T>& a);
 
 struct Asymmetry {
-  std::size_t row;  ///< The worst pair's element above the diagonal, from 0.
+  std::size_t row;  ///< With `column`, the upper element of the pair that differs most; from 0.
   std::size_t column;
-  std::optional<Triangle> stored;  ///< Set if the other triangle is all zeros.
+  std::optional<Triangle> stored;  ///< The only triangle with non-zeros, if there is just one.
 };
 
-/// Nothing if each pair agrees within rounding: that of summing in T what bounds the pair, which is
-/// sqrt(a_ii a_jj), and that of the file's `digits`, counted as six at least so that 0.5 and 0.6
-/// differ. A NaN agrees with anything.
+/// Finds the least symmetric pair a_ij, a_ji; nullopt if all pairs agree within rounding. The
+/// tolerance is the error of a sum in T of size sqrt(a_ii a_jj), plus that of the file's `digits`,
+/// which count as at least six so that 0.5 and 0.6 differ. A NaN agrees with anything.
 template <class T>
 std::optional<Asymmetry> find_asymmetry(const Matrix<T>& a, const Digits& digits);
 

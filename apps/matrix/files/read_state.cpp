@@ -1,4 +1,4 @@
-#include "reading.hpp"
+#include "read_state.hpp"
 
 #include <algorithm>
 
@@ -23,17 +23,17 @@ std::string_view advice_on(std::string_view bad_number) {
 
 }  // namespace
 
-Reading::Reading(std::filesystem::path path, Elements& elements, const ReadOptions& options)
+ReadState::ReadState(std::filesystem::path path, Elements& elements, const ReadOptions& options)
     : path_(std::move(path)),
       elements_(elements),
       options_(options),
       most_elements_(options.limit_bytes / elements.type().bytes) {}
 
-std::string Reading::extension() const {
+std::string ReadState::extension() const {
   return support::extension_of(is_gzipped() ? path_.stem() : path_);
 }
 
-void Reading::append_rest(ByteSource& source, std::string& bytes) const {
+void ReadState::append_rest(ByteSource& source, std::string& bytes) const {
   // The bytes, and what they are converted to, are in memory together.
   const std::size_t limit_bytes = host_memory_bytes() / 2;
   if (source.append_rest(bytes, limit_bytes)) return;
@@ -42,50 +42,51 @@ void Reading::append_rest(ByteSource& source, std::string& bytes) const {
               support::human_bytes(limit_bytes)));
 }
 
-void Reading::fail(Place place, std::string_view problem) const {
-  throw InputError(path_.string(), place.line, problem, place.column);
+void ReadState::fail(TextLocation location, std::string_view problem) const {
+  throw InputError(path_.string(), location.line, problem, location.column);
 }
 
-void Reading::note(std::size_t line, std::string_view text) const {
+void ReadState::note(std::size_t line, std::string_view text) const {
   options_.note(format("{}:{}: {}", path_.string(), line, text));
 }
 
-void Reading::require_countable(Shape shape, Place place) const {
+void ReadState::require_countable(Shape shape, TextLocation location) const {
   if (is_countable(shape)) return;
-  fail(place, format("{} x {} is more than any memory holds", shape.rows, shape.columns));
+  fail(location, format("{} x {} is more than any memory holds", shape.rows, shape.columns));
 }
 
-void Reading::require_room(Shape shape, Place place) const {
+void ReadState::require_room(Shape shape, TextLocation location) const {
   if (shape.count() <= most_elements_) return;
   const ElementType type = elements_.type();
-  fail(place, format("{} x {} values of {} take {}, but the memory holds {}", shape.rows,
-                     shape.columns, type.name(), support::human_bytes(shape.count() * type.bytes),
-                     support::human_bytes(options_.limit_bytes)));
+  fail(location,
+       format("{} x {} values of {} take {}, but the memory holds {}", shape.rows, shape.columns,
+              type.name(), support::human_bytes(shape.count() * type.bytes),
+              support::human_bytes(options_.limit_bytes)));
 }
 
-void Reading::stored_as(ElementType type) const {
+void ReadState::stored_as(ElementType type) const {
   if (options_.digits != nullptr) options_.digits->observe(type);
 }
 
-void Reading::note_rounding(std::size_t line, std::string_view what) const {
+void ReadState::note_rounding(std::size_t line, std::string_view what) const {
   const std::string where = line == 0 ? path_.string() : format("{}:{}", path_.string(), line);
   matrix::note_rounding(options_, where, what, elements_.type());
 }
 
-void Reading::watch_digits(const Cell& cell, std::string_view number, float value) const {
+void ReadState::watch_digits(const Cell& cell, std::string_view number, float value) const {
   const bool has_room = number.size() <= 6 && std::isnormal(value);  // a float keeps six digits
   if (has_room || !drops_digits(number, value)) return;
   watches_digits_ = false;
-  note_rounding(cell.place.line, format("values such as {}", support::excerpt(cell.text)));
+  note_rounding(cell.location.line, format("values such as {}", support::excerpt(cell.text)));
 }
 
-void Reading::refuse(const Cell& cell, NumberProblem problem) const {
+void ReadState::refuse(const Cell& cell, NumberProblem problem) const {
   const std::string shown = support::excerpt(cell.text);
   if (problem == NumberProblem::out_of_range) {
-    fail(cell.place, format("{} does not fit in {}", shown, elements_.type().name()));
+    fail(cell.location, format("{} does not fit in {}", shown, elements_.type().name()));
   }
-  if (shown.empty()) fail(cell.place, "the cell is empty");
-  fail(cell.place, format("'{}' is not a number{}", shown, advice_on(cell.text)));
+  if (shown.empty()) fail(cell.location, "the cell is empty");
+  fail(cell.location, format("'{}' is not a number{}", shown, advice_on(cell.text)));
 }
 
 }  // namespace ptxrt::matrix

@@ -7,10 +7,10 @@
 
 namespace ptxrt::matrix {
 
-/// One file on its way into a matrix: where its values, its notes and its errors go.
-class Reading {
+/// The state of reading one file: the destination of its values, its notes and its errors.
+class ReadState {
  public:
-  Reading(std::filesystem::path path, Elements& elements, const ReadOptions& options);
+  ReadState(std::filesystem::path path, Elements& elements, const ReadOptions& options);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] Elements& elements() const { return elements_; }
@@ -27,31 +27,31 @@ class Reading {
   /// Appends what is left of `source` to `bytes`, unless the memory cannot hold it.
   void append_rest(ByteSource& source, std::string& bytes) const;
 
-  [[noreturn]] void fail(Place place, std::string_view problem) const;
+  [[noreturn]] void fail(TextLocation location, std::string_view problem) const;
   void note(std::size_t line, std::string_view text) const;
 
   /// Refuses a shape whose size in bytes would overflow.
-  void require_countable(Shape shape, Place place) const;
+  void require_countable(Shape shape, TextLocation location) const;
 
   /// Refuses a shape that is too large for the memory.
-  void require_room(Shape shape, Place place) const;
+  void require_room(Shape shape, TextLocation location) const;
   [[nodiscard]] std::size_t most_elements() const { return most_elements_; }
 
-  /// Says that the file holds values of this type exactly.
+  /// Records that the file stores values of this type exactly.
   void stored_as(ElementType type) const;
 
   /// Notes that `what` is rounded to the elements' type. `line` is 0 in a binary file.
   void note_rounding(std::size_t line, std::string_view what) const;
 
-  /// Acts on the elements. The usual types are spared virtual calls, each of which costs as much
-  /// as parsing a short number.
+  /// Calls `action` on the elements. Floats and doubles are passed by their concrete type, since a
+  /// virtual call costs as much as parsing a short number.
   template <class Action>
   NumberProblem visit(Action action) const {
     if (floats_ != nullptr) return action(*floats_);
     return doubles_ != nullptr ? action(*doubles_) : action(elements_);
   }
 
-  /// `number` is the cell's text, with a point for a decimal comma.
+  /// Parses and appends a value. `number` is the cell's text, with a point for any decimal comma.
   void append(const Cell& cell, std::string_view number) const {
     store(
         cell, number, [&](auto& elements) { return elements.append(number); },
@@ -66,7 +66,8 @@ class Reading {
   [[noreturn]] void refuse(const Cell& cell, NumberProblem problem) const;
 
  private:
-  /// `parse` acts on the elements; if they are floats, `parsed` then gives the value.
+  /// Stores a value by calling `parse` on the elements. For floats, `parsed` returns the stored
+  /// value.
   template <class Parse, class Parsed>
   void store(const Cell& cell, std::string_view number, Parse parse, Parsed parsed) const {
     const NumberProblem problem = visit(parse);

@@ -1,5 +1,5 @@
-// The verdict on a product: a first look at every element by the worst-case bound, and a second
-// look at those whose error is large enough to be a missing term.
+// ProductVerifier: checks every element against the worst-case bound, and rechecks those whose
+// error is large enough to be a missing term.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -13,11 +13,12 @@
 namespace ptxrt::matrix {
 namespace {
 
-/// An error above this fraction of the element's average term is doubtful.
-constexpr double doubtful_fraction = 1.0 / 1024;
+/// An element is rechecked if its error exceeds this fraction of its average term.
+constexpr double recheck_threshold = 1.0 / 1024;
 
-/// The second look takes as many elements as have this many terms together, but at least 16.
-constexpr std::size_t second_look_terms = std::size_t{1} << 24U;
+/// The budget of the recheck, in terms of all its elements together. At least 16 elements are
+/// rechecked.
+constexpr std::size_t recheck_budget_terms = std::size_t{1} << 24U;
 
 /// The error as a fraction of its tolerance; infinite where only one side is a number.
 template <class T>
@@ -35,8 +36,9 @@ double error_ratio(T actual, double expected, double tolerance) {
   return std::isfinite(error) && std::isfinite(tolerance) ? error / tolerance : hopeless;
 }
 
-/// Whether `value`, which writing may have moved by `rounding`, can be a float. Nine digits always
-/// can, since some writers give each float only as many as it needs.
+/// Whether `value`, which a file may have rounded by `rounding`, could have been a float. Any
+/// number of nine digits could, since some writers print a float with only the digits that it
+/// needs.
 bool may_be_float(double value, double rounding) {
   if (std::abs(value - static_cast<float>(value)) <= rounding) return true;
   std::array<char, 32> text{};
@@ -50,8 +52,8 @@ bool may_be_float(double value, double rounding) {
 }  // namespace
 
 void Verdict::merge(const Verdict& other) {
-  const auto place = [](const Mismatch& bad) { return std::tie(bad.row, bad.column); };
-  if (other.first_bad && (!first_bad || place(*other.first_bad) < place(*first_bad)))
+  const auto position = [](const Mismatch& bad) { return std::tie(bad.row, bad.column); };
+  if (other.first_bad && (!first_bad || position(*other.first_bad) < position(*first_bad)))
     first_bad = other.first_bad;
   bad_count += other.bad_count;
   worst_ratio = std::max(worst_ratio, other.worst_ratio);
@@ -60,37 +62,37 @@ void Verdict::merge(const Verdict& other) {
 }
 
 template <class T>
-ProductJudge<T>::ProductJudge(const Matrix<T>& c, const Matrix<double>& expected,
-                              const Matrix<double>& magnitudes, std::size_t k,
-                              const std::optional<Digits>& digits)
+ProductVerifier<T>::ProductVerifier(const Matrix<T>& c, const Matrix<double>& expected,
+                                    const Matrix<double>& magnitudes, std::size_t k,
+                                    const std::optional<Digits>& digits)
     : c_(c), expected_(expected), magnitudes_(magnitudes), k_(k), digits_(digits) {
-  for (std::size_t i = 0; i < c.values.size(); ++i) look_first(i);
+  for (std::size_t i = 0; i < c.values.size(); ++i) check_bound(i);
 }
 
 template <class T>
-double ProductJudge<T>::written_rounding(std::size_t index) const {
+double ProductVerifier<T>::file_rounding(std::size_t index) const {
   return digits_ ? digits_->rounding(expected_.values[index]) : 0;
 }
 
 template <class T>
-double ProductJudge<T>::worst_case(std::size_t index) const {
+double ProductVerifier<T>::worst_case(std::size_t index) const {
   using Limits = std::numeric_limits<T>;
   const double magnitude = std::min(magnitudes_.values[index], std::numeric_limits<double>::max());
   return static_cast<double>(k_ + 16) * (Limits::epsilon() / 2 * magnitude + Limits::denorm_min());
 }
 
 template <class T>
-double ProductJudge<T>::average_term(std::size_t index) const {
+double ProductVerifier<T>::average_term(std::size_t index) const {
   return magnitudes_.values[index] / static_cast<double>(std::max<std::size_t>(k_, 1));
 }
 
 template <class T>
-bool ProductJudge<T>::could_hide_term(std::size_t index, double error) const {
+bool ProductVerifier<T>::could_hide_term(std::size_t index, double error) const {
   return magnitudes_.values[index] != 0 && error >= average_term(index);
 }
 
 template <class T>
-Verdict ProductJudge<T>::verdict_on(std::size_t index, double ratio, double tolerance) const {
+Verdict ProductVerifier<T>::verdict_on(std::size_t index, double ratio, double tolerance) const {
   if (ratio <= 1) return {.worst_ratio = ratio};
   const Mismatch bad{index / c_.columns, index % c_.columns, c_.values[index],
                      expected_.values[index], tolerance};
@@ -98,46 +100,46 @@ Verdict ProductJudge<T>::verdict_on(std::size_t index, double ratio, double tole
 }
 
 template <class T>
-void ProductJudge<T>::look_first(std::size_t index) {
-  const double written = written_rounding(index);
+void ProductVerifier<T>::check_bound(std::size_t index) {
+  const double written = file_rounding(index);
   const double tolerance = worst_case(index) + written;
   const double expected = expected_.values[index];
   const double ratio = error_ratio(c_.values[index], expected, tolerance);
-  if (!(ratio <= 1)) return first_look_.merge(verdict_on(index, ratio, tolerance));
-  first_look_.worst_ratio = std::max(first_look_.worst_ratio, ratio);
+  if (!(ratio <= 1)) return bound_verdict_.merge(verdict_on(index, ratio, tolerance));
+  bound_verdict_.worst_ratio = std::max(bound_verdict_.worst_ratio, ratio);
 
   const double error = std::abs(c_.values[index] - expected);
   if (!std::isfinite(error) || !std::isfinite(magnitudes_.values[index])) return;
-  if (error - written > doubtful_fraction * average_term(index)) {
+  if (error - written > recheck_threshold * average_term(index)) {
     // Unbiased rounding errors grow about as this scale does, on signed and on positive data.
     const double scale =
         magnitudes_.values[index] + std::sqrt(static_cast<double>(k_)) * std::abs(expected);
-    add_doubt({(error - written) / scale, index});
+    add_suspect({(error - written) / scale, index});
   } else if (could_hide_term(index, written)) {
-    ++first_look_.inconclusive_count;
+    ++bound_verdict_.inconclusive_count;
   }
 }
 
 template <class T>
-void ProductJudge<T>::add_doubt(Doubt doubt) {
-  doubts_.push_back(doubt);
-  std::ranges::push_heap(doubts_, std::greater{});
-  if (doubts_.size() <= std::max<std::size_t>(second_look_terms / (k_ + 64), 16)) return;
+void ProductVerifier<T>::add_suspect(Suspect suspect) {
+  suspects_.push_back(suspect);
+  std::ranges::push_heap(suspects_, std::greater{});
+  if (suspects_.size() <= std::max<std::size_t>(recheck_budget_terms / (k_ + 64), 16)) return;
 
-  std::ranges::pop_heap(doubts_, std::greater{});
-  const std::size_t index = doubts_.back().index;
-  doubts_.pop_back();
-  first_look_.is_sampled = true;
+  std::ranges::pop_heap(suspects_, std::greater{});
+  const std::size_t index = suspects_.back().index;
+  suspects_.pop_back();
+  bound_verdict_.is_sampled = true;
   const double error = std::abs(c_.values[index] - expected_.values[index]);
-  if (could_hide_term(index, 2 * error)) ++first_look_.inconclusive_count;
+  if (could_hide_term(index, 2 * error)) ++bound_verdict_.inconclusive_count;
 }
 
 template <class T>
-void ProductJudge<T>::gather(const Matrix<T>& a, const Matrix<T>& b, std::size_t first) {
-  if (rows_.rows != doubts_.size()) rows_ = columns_ = Matrix<T>(doubts_.size(), k_);
-  for (std::size_t d = 0; d < doubts_.size(); ++d) {
-    const std::size_t row = doubts_[d].index / c_.columns;
-    const std::size_t column = doubts_[d].index % c_.columns;
+void ProductVerifier<T>::gather(const Matrix<T>& a, const Matrix<T>& b, std::size_t first) {
+  if (rows_.rows != suspects_.size()) rows_ = columns_ = Matrix<T>(suspects_.size(), k_);
+  for (std::size_t d = 0; d < suspects_.size(); ++d) {
+    const std::size_t row = suspects_[d].index / c_.columns;
+    const std::size_t column = suspects_[d].index % c_.columns;
     for (std::size_t i = 0; i < a.columns; ++i) {
       rows_(d, first + i) = a(row, i);
       columns_(d, first + i) = b(i, column);
@@ -148,12 +150,12 @@ void ProductJudge<T>::gather(const Matrix<T>& a, const Matrix<T>& b, std::size_t
 /// C and the reference are each compared with the exact sum, so that neither's rounding excuses the
 /// other. A reference with more digits than T has was not summed in T, and gets no such allowance.
 template <class T>
-Verdict ProductJudge<T>::look_again(std::size_t doubt, Arithmetic arithmetic) const {
-  const std::size_t index = doubts_[doubt].index;
-  const DotProduct<T> dot(std::span(rows_.values).subspan(doubt * k_, k_),
-                          std::span(columns_.values).subspan(doubt * k_, k_));
+Verdict ProductVerifier<T>::recheck(std::size_t suspect, Arithmetic arithmetic) const {
+  const std::size_t index = suspects_[suspect].index;
+  const DotProduct<T> dot(std::span(rows_.values).subspan(suspect * k_, k_),
+                          std::span(columns_.values).subspan(suspect * k_, k_));
   const double expected = expected_.values[index];
-  const double written = written_rounding(index);
+  const double written = file_rounding(index);
   const auto error_of_c = static_cast<double>(std::abs(c_.values[index] - dot.exact()));
   const auto error_of_reference = static_cast<double>(std::abs(expected - dot.exact()));
 
@@ -182,20 +184,20 @@ Verdict ProductJudge<T>::look_again(std::size_t doubt, Arithmetic arithmetic) co
 }
 
 template <class T>
-Verdict ProductJudge<T>::verdict(Arithmetic arithmetic) const {
-  Verdict all = first_look_;
+Verdict ProductVerifier<T>::verdict(Arithmetic arithmetic) const {
+  Verdict all = bound_verdict_;
   if (rows_.rows == 0) return all;
-  const support::Activity activity("summing doubtful elements again", "", doubts_.size());
-  std::vector<Verdict> verdicts(doubts_.size());
-  in_parallel(doubts_.size(), 4, [&](std::size_t first, std::size_t end) {
-    for (std::size_t d = first; d < end; ++d) verdicts[d] = look_again(d, arithmetic);
+  const support::Activity activity("summing doubtful elements again", "", suspects_.size());
+  std::vector<Verdict> verdicts(suspects_.size());
+  parallel_for(suspects_.size(), 4, [&](std::size_t first, std::size_t end) {
+    for (std::size_t d = first; d < end; ++d) verdicts[d] = recheck(d, arithmetic);
     activity.advance(end - first);
   });
   for (const Verdict& each : verdicts) all.merge(each);
   return all;
 }
 
-template class ProductJudge<float>;
-template class ProductJudge<double>;
+template class ProductVerifier<float>;
+template class ProductVerifier<double>;
 
 }  // namespace ptxrt::matrix
