@@ -4,7 +4,8 @@
 
 namespace ptxrt {
 
-/// How many groups of `group` it takes to cover `count`.
+/// `count` / `group`, rounded up: the number of blocks of `group` threads that cover `count`
+/// elements.
 constexpr std::size_t ceil_div(std::size_t count, std::size_t group) {
   return count / group + (count % group != 0 ? 1 : 0);
 }

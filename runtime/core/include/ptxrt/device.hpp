@@ -23,7 +23,7 @@ struct DeviceState;
 struct DeviceProperties {
   std::string name{};
   Arch arch{};
-  Version driver{};  ///< The CUDA version of its driver.
+  Version driver{};  ///< The CUDA version of the device's driver.
   bool emulated = false;
   std::size_t memory_bytes = 0;
   std::size_t l2_bytes = 0;
@@ -31,38 +31,39 @@ struct DeviceProperties {
   DeviceLimits limits{};
 };
 
-/// Something beyond portable PTX and plain launches. The emulator has only the last two, whatever
-/// its architecture.
+/// An optional capability of a device and its driver. Whatever its architecture, the emulator has
+/// only `graphs` and `stream_ordered_allocation`.
 enum class Feature {
-  tensor_cores,  ///< mma.sync on FP16, from sm_80.
-  wgmma,         ///< Warpgroup products, on sm_90 alone.
-  clusters,      ///< From sm_90, as are the next two.
-  tensor_maps,
-  programmatic_launch,
-  cooperative_launch,
-  graphs,
-  stream_ordered_allocation,
+  tensor_cores,               ///< mma.sync on FP16, from sm_80.
+  wgmma,                      ///< Warpgroup matrix multiply (wgmma), on sm_90 only.
+  clusters,                   ///< Thread block clusters, from sm_90.
+  tensor_maps,                ///< Tensor maps for TMA, from sm_90.
+  programmatic_launch,        ///< Programmatic dependent launch, from sm_90.
+  cooperative_launch,         ///< Grid-wide synchronisation.
+  graphs,                     ///< CUDA graphs, by stream capture.
+  stream_ordered_allocation,  ///< Memory pools, as for cudaMallocAsync.
 };
 
 /// The enumerator's name.
 std::string_view to_string(Feature feature);
 
-/// A GPU or the emulator. Cheap to copy, and holds nothing on the device.
+/// A GPU or the emulator. Cheap to copy; it creates no context and allocates no device memory.
 class Device {
  public:
-  /// The GPU with this number. Throws, with the reason, if there is none.
+  /// The GPU with this CUDA device ordinal. Throws an Error with the reason if there is no such
+  /// GPU.
   explicit Device(int ordinal);
 
   /// The CPU emulator. Equal options give the same device.
   static Device emulator(const EmulatorOptions& options = {});
 
-  /// A GPU's number, "emulator" or "emulator:sm_90".
+  /// The device that `name` gives: a GPU's ordinal such as "0", "emulator" or "emulator:sm_90".
   static Device named(std::string_view name);
 
   /// The device that PTXRT_DEVICE names, else GPU 0. Never the emulator unless it is named.
   static Device preferred();
 
-  /// Every GPU; none if there is no usable driver.
+  /// Every GPU; empty if there is no usable driver.
   static std::vector<Device> all();
 
   [[nodiscard]] const DeviceProperties& properties() const;
@@ -75,7 +76,7 @@ class Device {
   /// Throws an Error of kind unsupported that names the feature, unless the device has it.
   void require(Feature feature) const;
 
-  /// A GPU's number, which is also its CUdevice; -1 for the emulator.
+  /// The GPU's CUDA device ordinal, which is also its CUdevice; -1 for the emulator.
   [[nodiscard]] int ordinal() const;
 
   bool operator==(const Device&) const = default;
@@ -87,7 +88,7 @@ class Device {
   detail::DeviceState* state_;
 };
 
-/// "NVIDIA H100 80GB HBM3 (sm_90)".
+/// The device's name and architecture, such as "NVIDIA H100 80GB HBM3 (sm_90)".
 std::string to_string(const Device& device);
 
 }  // namespace ptxrt

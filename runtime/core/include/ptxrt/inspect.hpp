@@ -8,7 +8,7 @@
 
 namespace ptxrt {
 
-/// With the figures of a real load.
+/// Inspects a loaded module, with the resource figures that the driver reports.
 Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes = 0);
 
 }  // namespace ptxrt

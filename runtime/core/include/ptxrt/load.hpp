@@ -1,4 +1,4 @@
-// What goes into a load, and what comes out beside the module.
+// The JIT options and the report of Context::load().
 #pragma once
 
 #include <iosfwd>
@@ -13,37 +13,39 @@
 
 namespace ptxrt {
 
+/// What the driver did to load an image.
 struct LoadReport {
-  std::string name{};  ///< The image's.
+  std::string name{};  ///< The image's name.
   ImageKind kind = ImageKind::ptx;
-  Arch arch{};  ///< The device's.
+  Arch arch{};  ///< The device's architecture.
   bool emulated = false;
 
-  double jit_ms = 0;   ///< The driver's own figure; 0 for machine code.
-  double wall_ms = 0;  ///< The whole load.
+  double jit_ms = 0;   ///< The JIT time that the driver reports; 0 for a cubin.
+  double wall_ms = 0;  ///< The wall time of the whole load.
 
-  /// A hit compiles nothing. The JIT time and the logs are then the first compile's, if ptxrt's
-  /// cache has them.
+  /// A hit means that nothing was compiled. `jit_ms` and the logs are then those of the original
+  /// compile, if ptxrt's cache has them.
   CacheUse cache = CacheUse::miss;
 
-  std::string info_log{};  ///< Both logs are as the driver wrote them, and complete.
-  std::string error_log{};
+  std::string info_log{};   ///< The JIT's info log, complete and unedited.
+  std::string error_log{};  ///< The JIT's error log, complete and unedited.
   std::vector<Diagnostic> diagnostics{};
   std::vector<KernelResources> kernels{};
 
-  /// False if nothing told some kernel's parameters, so that its arguments go unchecked.
+  /// False if some kernel's parameters are unknown, so that its launches check no argument.
   bool arguments_checked = true;
 
-  /// True if the driver could not compile the PTX, and the toolkit assembled it instead.
+  /// True if the driver could not JIT-compile the PTX, and the toolkit assembled it instead.
   bool fallback = false;
 
-  /// Where a toolkit compiler made the image as part of this load.
+  /// The report of NVRTC or the assembler, if one of them ran as part of this load.
   std::optional<CompileReport> compilation{};
 };
 
-/// A headline with the times, then the logs, ptxrt's own remarks and each kernel's resources.
+/// Prints the times, the JIT's logs, ptxrt's diagnostics and each kernel's resource usage.
 std::ostream& operator<<(std::ostream& out, const LoadReport& report);
 
+/// An image that the device will not load.
 class LoadError : public DriverError {
  public:
   LoadError(std::string summary, int code, LoadReport report)

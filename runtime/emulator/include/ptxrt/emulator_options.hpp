@@ -10,18 +10,21 @@
 namespace ptxrt {
 
 struct EmulatorOptions {
-  Arch arch = 80;
-  std::optional<Version> driver{};  ///< The driver whose rules it applies; by default the newest.
+  Arch arch = 80;  ///< The architecture whose limits and `.target` rules the emulator applies.
 
-  /// Also stop at reads of uninitialised memory and at races in shared memory. By default as
-  /// PTXRT_EMULATOR_SANITIZE says, else off.
+  /// The CUDA version whose PTX rules apply; by default the newest.
+  std::optional<Version> driver{};
+
+  /// Turns on the sanitizer, which stops a kernel at a read of uninitialised memory or a race in
+  /// shared memory. By default PTXRT_EMULATOR_SANITIZE, else off.
   std::optional<bool> sanitize{};
 
-  /// How many instructions the warps of one block may run in all; 0 for any number. By default
-  /// PTXRT_EMULATOR_BUDGET, else 10^9.
+  /// The most instructions that the warps of one block may execute in total, which ends an infinite
+  /// loop; 0 for no limit. By default PTXRT_EMULATOR_BUDGET, else 10^9.
   std::optional<std::uint64_t> instruction_budget{};
 
-  /// Host threads that run blocks. By default PTXRT_EMULATOR_THREADS, else one for each core.
+  /// The number of host threads that run blocks. By default PTXRT_EMULATOR_THREADS, else one per
+  /// core.
   std::optional<std::size_t> threads{};
 
   bool operator==(const EmulatorOptions&) const = default;
