@@ -11,14 +11,14 @@ if(TARGET ptxrt)
   install(TARGETS ptxrt)
 endif()
 get_property(layer_headers GLOBAL PROPERTY PTXRT_LAYER_HEADERS)
-install(DIRECTORY ${layer_headers} kernels/include/ TYPE INCLUDE)
+install(DIRECTORY ${layer_headers} TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 
 install(EXPORT ptxrt NAMESPACE ptxrt:: FILE ptxrtTargets.cmake DESTINATION ${package_dir})
 if(TARGET ptxrt_mpi)
   # An export of its own, so that only those who ask for it need MPI.
   install(TARGETS ptxrt_mpi EXPORT ptxrt_mpi INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(DIRECTORY mpi/include/ TYPE INCLUDE)
+  install(DIRECTORY kernels/distributed/include/ TYPE INCLUDE)
   install(EXPORT ptxrt_mpi NAMESPACE ptxrt:: FILE ptxrtMpiTargets.cmake DESTINATION ${package_dir})
 endif()
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake

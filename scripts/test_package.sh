@@ -54,7 +54,7 @@ if [[ -e prefix/include/ptxrt/mpi.hpp ]]; then
   say "the component mpi"
   quietly cmake -S "host app/ranks" -B ranks -DCMAKE_PREFIX_PATH="$work/prefix"
   quietly cmake --build ranks
-  expect $'300\n300' "$root/tests/mpi/mpirun.sh" -n 2 ranks/ranks
+  expect $'300\n300' "$root/tests/kernels/distributed/mpirun.sh" -n 2 ranks/ranks
 fi
 
 say "pkg-config"

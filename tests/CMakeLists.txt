@@ -34,7 +34,7 @@ endforeach()
 add_subdirectory(differential/instructions)
 add_subdirectory(differential/kernels)
 add_subdirectory(files)
-add_subdirectory(mpi)
+add_subdirectory(kernels/distributed)
 add_subdirectory(package)
 
 ptxrt_tests(ptx_tests SOURCES
@@ -81,15 +81,17 @@ target_include_directories(runtime_tests PRIVATE ../runtime/core/src ../runtime/
 ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_internals)
 
 ptxrt_tests(kernel_tests SOURCES
-  kernels/accuracy_test.cpp
+  kernels/gemm/accuracy_test.cpp
   kernels/cards_test.cpp
   kernels/fake_gpu.cpp
-  kernels/host_test.cpp
-  kernels/interface_test.cpp
-  kernels/matmul_test.cpp
+  kernels/gemm/host_test.cpp
+  kernels/gemm/interface_test.cpp
+  kernels/gemm/matmul_test.cpp
+  kernels/gemm/model_fit_test.cpp
+  kernels/gemm/plan_test.cpp
   kernels/resources_test.cpp
-  LIBRARIES ptxrt::kernels ptxrt_internals ptxrt_matrix ptxrt_allocation_counter)
-target_include_directories(kernel_tests PRIVATE ../kernels/src)
+  LIBRARIES ptxrt_model_fit ptxrt_internals ptxrt_matrix ptxrt_allocation_counter)
+target_include_directories(kernel_tests PRIVATE ../kernels)
 target_compile_definitions(kernel_tests PRIVATE
   "PTXRT_HAS_HOPPER_CUBINS=$<IN_LIST:90,${PTXRT_CUBIN_ARCHITECTURES}>")
 

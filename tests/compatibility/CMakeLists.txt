@@ -9,7 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_UNITY_BUILD OFF)
 add_compile_options(-O0)
-set(mpirun ${PROJECT_SOURCE_DIR}/tests/mpi/mpirun.sh)
+set(mpirun ${PROJECT_SOURCE_DIR}/tests/kernels/distributed/mpirun.sh)
 
 file(GLOB lists CONFIGURE_DEPENDS */headers.txt)
 set(headers "")

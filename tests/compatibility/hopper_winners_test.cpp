@@ -19,7 +19,7 @@ Selection selection_at(const Context& gpu, const TuningWinner& winner,
 }
 
 TEST(Releases, EveryWinnerOfAnH100IsStillSelected) {
-  const Context gpu = fake_gpu(*std::ranges::find(cards, std::string_view("H100"), &Card::name));
+  const Context gpu = fake_h100();
   for (const auto& set : released_sets()) {
     const TuningResults tuning = TuningResults::read(set / "stored/tuning-h100.json");
     EXPECT_THAT(tuning.winners(), Not(IsEmpty()));

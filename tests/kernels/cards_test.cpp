@@ -114,11 +114,10 @@ class Hopper : public testing::Test {
   void SetUp() override {
     if (PTXRT_HAS_HOPPER_CUBINS == 0) GTEST_SKIP() << "needs 90 in PTXRT_CUBIN_ARCHITECTURES";
   }
-  const Card& hopper = *std::ranges::find(cards, 90, &Card::arch);
 };
 
 TEST_F(Hopper, LoadsMachineCodeUnlessThereAreJitOptions) {
-  const Context gpu = fake_gpu(hopper);
+  const Context gpu = fake_h100();
   const auto kind = [&](const MatmulOptions& options) {
     return Matmul<float>(gpu, {512, 512, 512}, options).report().kind;
   };
@@ -130,7 +129,7 @@ TEST_F(Hopper, LoadsMachineCodeUnlessThereAreJitOptions) {
 }
 
 TEST_F(Hopper, NeedsOnlyADriverOfTheToolkitsMajorVersion) {
-  const Context gpu = fake_gpu(hopper, {nvrtc_info().version.major, 0});
+  const Context gpu = fake_h100({nvrtc_info().version.major, 0});
   for (const auto kernel : {MatmulKernel::automatic, MatmulKernel::tiled})
     EXPECT_FALSE(Matmul<float>(gpu, {512, 512, 512}, {kernel}).report().fallback);
   expect_matmul_fits<double>(gpu, {});

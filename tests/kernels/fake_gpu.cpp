@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <list>
 
-#include "cholesky/host/family.hpp"
-#include "matmul/host/catalogue.hpp"
+#include "cholesky/src/manifest.hpp"
+#include "gemm/src/manifest.hpp"
 #include "ptxrt/inspect.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
 #include "runtime/fake_driver.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 /// One of the images that the library embeds.
 struct EmbeddedCode {
-  const Bundle* bundle;
+  std::string_view bundle;
   const Bundle::Entry* entry;
   Image image;
 };
@@ -55,9 +55,9 @@ CUresult fake_load(CUmodule* module, const void* bytes, unsigned /*count*/, CUji
                    void** /*values*/) {
   auto& images = fake().images;
   if (images.empty()) {
-    for (const Bundle* bundle : {&gemm::all_variants(), &potrf::all_variants()}) {
-      for (const auto& entry : bundle->entries())
-        images.push_back({bundle, &entry, bundle->image(entry)});
+    for (const Bundle& bundle : {ops::gemm::all_variants(), ops::potrf::all_variants()}) {
+      for (const auto& entry : bundle.entries())
+        images.push_back({bundle.name(), &entry, bundle.image(entry)});
     }
   }
   // The driver is not told an image's length, so the comparison must stop at the first difference.
@@ -176,6 +176,10 @@ Context fake_gpu(const Card& card, Version driver) {
     return fake_launch(&config, function, arguments, extra);
   };
   return Context(device_of(table, card.arch), {Cache::none()});
+}
+
+Context fake_h100(Version driver) {
+  return fake_gpu(*std::ranges::find(cards, std::string_view("H100"), &Card::name), driver);
 }
 
 std::size_t fake_launches() { return fake().launches; }

@@ -37,6 +37,9 @@ constexpr auto cards = std::to_array<Card>({
 /// the newest such context may be used.
 Context fake_gpu(const Card& card, Version driver = {99, 0});
 
+/// fake_gpu() of the H100 in `cards`.
+Context fake_h100(Version driver = {99, 0});
+
 /// How many launches all fake GPUs have accepted.
 std::size_t fake_launches();
 

@@ -1,7 +1,7 @@
 // What the assembler makes of the kernels, which needs no GPU.
-#include "cholesky/host/family.hpp"
+#include "cholesky/src/manifest.hpp"
 #include "common/common.hpp"
-#include "matmul/host/catalogue.hpp"
+#include "gemm/src/manifest.hpp"
 #include "ptxrt/inspect.hpp"
 
 namespace ptxrt::test {
@@ -57,11 +57,11 @@ TEST(SpillCheck, FindsASpillInPtxForAnOlderTarget) {
 }
 
 TEST(MatmulKernels, AssembleForHopperWithoutSpillsOrRemarks) {
-  expect_no_spills_or_remarks_on_hopper(gemm::all_variants());
+  expect_no_spills_or_remarks_on_hopper(ops::gemm::all_variants());
 }
 
 TEST(CholeskyKernels, AssembleForHopperWithoutSpillsOrRemarks) {
-  expect_no_spills_or_remarks_on_hopper(potrf::all_variants());
+  expect_no_spills_or_remarks_on_hopper(ops::potrf::all_variants());
 }
 
 }  // namespace

@@ -1,0 +1,80 @@
+# An operation's manifest.cmake lists its kernels. These functions turn each entry into both the
+# build rules that embed the kernel and a row of the C++ table `kernel_table`.
+
+# The oldest target that both the kernels and the toolkit support: CUDA 13 dropped sm_70.
+file(STRINGS ${PTXRT_CUDA_HOME}/include/cuda.h is_cuda_12 REGEX "^#define CUDA_VERSION 12")
+set(oldest 75)
+if(is_cuda_12)
+  set(oldest 70)
+endif()
+
+# ptxrt_manifest_add(<layer> <kernel> PLANNER <planner> VARIANTS "<type> [NAME=VALUE...]"...
+#                    [SOURCE <stem>] [TARGETS <arch>...] [FIELDS ".field = value"...])
+#
+# Embeds src/device/<stem>.cu as PTX for TARGETS, and as the cubins that the driver would make of that
+# PTX. The stem is the kernel's name by default. plan_<planner>(), in src/plans/<planner>.cpp, plans
+# its launches. FIELDS are the operation's own members of the table's row.
+function(ptxrt_manifest_add layer kernel)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SOURCE;PLANNER" "TARGETS;VARIANTS;FIELDS")
+  set(target ptxrt_${layer}_objects)
+  set(stem ${kernel})
+  if(arg_SOURCE)
+    set(stem ${arg_SOURCE})
+  endif()
+
+  list(TRANSFORM arg_TARGETS APPEND -virtual)
+  list(TRANSFORM arg_VARIANTS REPLACE "^f32" "REAL=float")
+  list(TRANSFORM arg_VARIANTS REPLACE "^f64" "REAL=double")
+  list(TRANSFORM arg_VARIANTS PREPEND "KERNEL=${kernel} ")
+  ptxrt_add_kernels(${target} NAMESPACE ptxrt::embedded OPTIONS -default-device COMPRESS
+    SOURCES src/device/${stem}.cu VARIANTS ${arg_VARIANTS} INCLUDE_DIRECTORIES ${device_includes}
+    ARCHITECTURES ${arg_TARGETS} ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES})
+
+  # The generated sources are compiled as one, which options of their own would prevent.
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels/${stem}_kernels.cpp)
+  set_property(SOURCE ${generated} PROPERTY COMPILE_OPTIONS)
+  set_property(SOURCE ${generated} PROPERTY UNITY_GROUP embedded_kernels)
+  target_sources(${target} PRIVATE src/plans/${arg_PLANNER}.cpp)
+  set_property(SOURCE src/plans/${arg_PLANNER}.cpp PROPERTY UNITY_GROUP all)
+
+  # ptxrt_add_kernels() names the class of a_b.cu ABKernels.
+  set(class "")
+  string(REPLACE "_" ";" words ${stem}_kernels)
+  foreach(word IN LISTS words)
+    string(SUBSTRING ${word} 0 1 initial)
+    string(SUBSTRING ${word} 1 -1 rest)
+    string(TOUPPER ${initial} initial)
+    string(APPEND class ${initial}${rest})
+  endforeach()
+  list(PREPEND arg_FIELDS
+    ".name = \"${kernel}\"" ".bundle = embedded::${class}::bundle" ".plan = plan_${arg_PLANNER}")
+  list(JOIN arg_FIELDS ", " fields)
+  set_property(DIRECTORY APPEND_STRING PROPERTY MANIFEST_INCLUDES "#include \"${stem}_kernels.hpp\"\n")
+  set_property(DIRECTORY APPEND PROPERTY MANIFEST_PLANNERS plan_${arg_PLANNER})
+  set_property(DIRECTORY APPEND_STRING PROPERTY MANIFEST_ROWS "    {${fields}},\n")
+endfunction()
+
+# Reads the layer's manifest.cmake, and writes kernel_table.inc, whose table is in `namespace`.
+# The kernels may include the headers in the folders that follow.
+function(ptxrt_read_manifest layer namespace)
+  set(device_includes ${ARGN})
+  include(manifest.cmake)
+  get_directory_property(includes MANIFEST_INCLUDES)
+  get_directory_property(planners MANIFEST_PLANNERS)
+  get_directory_property(rows MANIFEST_ROWS)
+  list(REMOVE_DUPLICATES planners)
+  list(JOIN planners ", " planners)
+  file(CONFIGURE OUTPUT table/kernel_table.inc CONTENT [[
+// Generated from manifest.cmake.
+${includes}
+namespace ${namespace} {
+
+PlanFunction ${planners};
+
+constexpr auto kernel_table = std::to_array<KernelInfo>({
+${rows}});
+
+}  // namespace ${namespace}
+]])
+  target_include_directories(ptxrt_${layer}_private INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/table)
+endfunction()

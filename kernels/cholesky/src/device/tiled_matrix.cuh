@@ -1,0 +1,62 @@
+// A matrix in global memory, whose tiles a block copies to and from shared memory.
+#pragma once
+
+#include "common/tile_loader.cuh"
+#include "common/tile_order.cuh"
+#include "gemm/epilogue.cuh"
+#include "tile_solver.cuh"
+
+namespace ptxrt::ops::potrf {
+
+__device__ inline unsigned tiles_in(Size values) { return (values + tile_side - 1) / tile_side; }
+
+template <class Real>
+struct TiledMatrix {
+  Real* origin;
+  Size rows, columns;
+  MatrixStrides strides;
+
+  __device__ int rows_of(TileCoord coord) const { return inside(rows, coord.row); }
+
+  /// Starts loading a tile, as one cp.async group. Values beyond the matrix are zero.
+  __device__ void load(TileCoord coord, Rows<Real> to) const {
+    const TileLoader<Real, tile_side, tile_side, tile_pitch, tile_threads, false> loader(
+        origin + Size{coord.row} * tile_side * strides.row +
+            Size{coord.column} * tile_side * strides.column,
+        strides.row, strides.column);
+    loader.load(to[0], rows_of(coord), inside(columns, coord.column));
+    ampere::cp_async_commit();
+  }
+
+  /// Stores a tile, or zeros if `from` is null. The column stride must be 1.
+  __device__ void store(TileCoord coord, Rows<Real> from) const {
+    constexpr int vector = 16 / sizeof(Real);
+    constexpr int down = tile_threads * vector / tile_side;
+    using Values = Vector<Real, vector>;
+    const int row = threadIdx.x / (tile_side / vector);
+    const int column = threadIdx.x % (tile_side / vector) * vector;
+    Values vectors[tile_side / down] = {};
+#pragma unroll
+    for (int r = 0; r < tile_side / down; ++r) {
+      if (from != nullptr)
+        vectors[r] = reinterpret_cast<const Values&>(from[row + r * down][column]);
+    }
+    gemm::Epilogue<Real>(origin, rows, columns, strides.row, 1, 0)
+        .store(Size{coord.row} * tile_side + row, Size{coord.column} * tile_side + column, vectors,
+               [](int r) {
+                 return int2{r * down, 0};
+               });
+  }
+
+ private:
+  static __device__ int inside(Size values, unsigned tile) {
+    return min(values - Size{tile} * tile_side, Size{tile_side});
+  }
+};
+
+__device__ inline void wait_for_tiles() {
+  ampere::cp_async_wait<0>();
+  __syncthreads();
+}
+
+}  // namespace ptxrt::ops::potrf

@@ -1,0 +1,124 @@
+// The plan cache and the tuning loop of every operation.
+#pragma once
+
+#include <memory>
+
+#include "common/data_type.hpp"
+#include "common/plan.hpp"
+#include "common/selector.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::ops {
+
+/// What an operation tells its planner, for one data type, device and set of options.
+///
+/// `Desc` describes a problem completely. It is ordered, and has to_string() and tuning_key().
+template <class Desc, class Launcher>
+struct Operation {
+  /// Every embedded variant. The bundle's name is that of the operation and of its main kernel.
+  Bundle code;
+  DataType type;
+
+  std::vector<Tunable> parameters{};  ///< Those that only plans read, and no kernel.
+  std::vector<Variant> variants;      ///< Those that the device and the options allow.
+  std::function<LoadOptions(const Variant&)> jit;
+  double tuning_reach;  ///< As in FamilyDefinition.
+
+  /// The description of the plain problem with these sizes. Variants are ranked by their cost for
+  /// it, so that pitches and addresses never change which one computes a result.
+  std::function<Desc(const Dim3& sizes)> plain_problem;
+
+  std::function<BasicPlan<Launcher>(const Desc&, const Variant&)> plan;
+};
+
+/// Any thread may use it.
+template <class Desc, class Launcher>
+class BasicPlanner {
+ public:
+  using Loaded = BasicLoadedPlan<Launcher>;
+
+  BasicPlanner(const Context& context, Operation<Desc, Launcher> operation, TuningResults tuning)
+      : context_(context),
+        operation_(std::move(operation)),
+        selector_(context, definition(), operation_.variants, std::move(tuning)) {}
+
+  /// Chooses a variant, plans it and loads it. Asking again allocates nothing.
+  std::shared_ptr<const Loaded> plan(const Desc& desc) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = plans_.find(desc); found != plans_.end()) return found->second;
+    const Size tunings = tunings_;
+    lock.unlock();
+
+    const TuningKey key = tuning_key(desc);
+    if (!selector_.can_solve(key.sizes)) {
+      throw Error(ErrorKind::usage, support::format("{}: no kernel that was asked for takes {}",
+                                                    operation_.code.name(), to_string(desc)));
+    }
+    auto loaded = std::make_shared<const Loaded>(load(desc, selector_.best(key)));
+
+    constexpr Size max_plans = 4096;
+    lock.lock();
+    if (plans_.size() == max_plans) plans_.clear();
+    if (tunings == tunings_) plans_.emplace(desc, loaded);
+    return loaded;
+  }
+
+  /// Times the variants, and makes later plans follow the winner. `run(launcher, workspace)` must
+  /// queue one call on the default stream.
+  template <class Run>
+  TuneReport tune(const Desc& desc, Run run, const TuneOptions& options) {
+    std::optional<Loaded> current;
+    std::optional<Workspace> workspace;
+    const auto run_variant = [&](const Selection& selection) {
+      // A variant's first run is not timed, so that is when it is planned.
+      if (!current || current->selection.variant() != selection.variant()) {
+        current = load(desc, selection);
+        workspace.emplace(context_);
+      }
+      workspace->use(current->workspace, {},
+                     [&](const View<std::byte>& memory) { run(current->launch, memory); });
+    };
+    TuneReport report = selector_.tune(tuning_key(desc), run_variant, options);
+    const std::lock_guard lock(mutex_);
+    plans_.clear();
+    ++tunings_;
+    return report;
+  }
+
+  [[nodiscard]] std::vector<Variant> variants() { return selector_.variants(); }
+  [[nodiscard]] TuningResults tuning() { return selector_.tuning(); }
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] DataType type() const { return operation_.type; }
+
+ private:
+  [[nodiscard]] FamilyDefinition definition() const {
+    const auto plain = [this](const Variant& variant, const Dim3& sizes) {
+      return operation_.plan(operation_.plain_problem(sizes), variant);
+    };
+    return {.kernel = std::string(operation_.code.name()),
+            .code = operation_.code,
+            .parameters = operation_.parameters,
+            .shape = [plain](const Variant& variant,
+                             const Dim3& sizes) { return plain(variant, sizes).config; },
+            .cost = [plain](const Variant& variant,
+                            const Dim3& sizes) { return plain(variant, sizes).cost; },
+            .jit = operation_.jit,
+            .name = support::format("{} {}", operation_.code.name(), name_of(operation_.type)),
+            .tuning_reach = operation_.tuning_reach};
+  }
+
+  [[nodiscard]] Loaded load(const Desc& desc, const Selection& selection) const {
+    const BasicPlan<Launcher> chosen = operation_.plan(desc, selection.variant());
+    return {selection, chosen.name, chosen.workspace, chosen.bind(selection.module())};
+  }
+
+  Context context_;
+  Operation<Desc, Launcher> operation_;
+  Selector selector_;
+
+  support::Mutex mutex_;
+  std::map<Desc, std::shared_ptr<const Loaded>> plans_;
+  Size tunings_ = 0;  ///< Keeps a plan that was made during a tuning out of the cache.
+};
+
+}  // namespace ptxrt::ops

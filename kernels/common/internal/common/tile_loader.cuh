@@ -1,0 +1,81 @@
+// Copies a tile of a matrix from global to shared memory with cp.async, whatever the strides.
+#pragma once
+
+#include "common/cp_async.cuh"
+#include "common/vector.cuh"
+
+namespace ptxrt::ops {
+
+/// Loads tiles of Outer x Inner values. In shared memory the inner index is contiguous, and rows
+/// are Pitch values apart. The fast path is for global memory whose inner index is contiguous too;
+/// with `Transposing`, for one whose outer index is.
+template <class Real, int Outer, int Inner, int Pitch, int Threads, bool Transposing>
+class TileLoader {
+ public:
+  /// `origin` is the first tile's first element. The strides are those of global memory.
+  __device__ TileLoader(const Real* origin, Size outer_stride, Size inner_stride)
+      : origin_(origin),
+        outer_stride_(outer_stride),
+        inner_stride_(inner_stride),
+        vectorized_(inner_stride == 1 && is_vector_aligned<vector>(origin, outer_stride)) {}
+
+  /// Starts the copy. The tile is zero-filled beyond `outer` x `inner`.
+  __device__ void load(Real* tile, int outer, int inner) const {
+    if (outer == Outer && inner == Inner) {
+      const unsigned thread = threadIdx.x % Threads;
+      if (Transposing && outer_stride_ == 1)
+        return copy<1, 4, true>(tile, thread, outer, inner, inner_stride_, 1);
+      if (!Transposing && vectorized_)
+        return copy<vector, Inner / vector, true>(tile, thread, outer, inner, 1, outer_stride_);
+    }
+    // The empty asm hides these values from the compiler, which would otherwise keep every address
+    // derived from them in registers.
+    unsigned thread = threadIdx.x % Threads;
+    Size outer_stride = outer_stride_;
+    Size inner_stride = inner_stride_;
+    asm volatile(""
+                 : "+r"(thread), "+r"(outer), "+r"(inner), "+l"(outer_stride), "+l"(inner_stride));
+    if (vectorized_)
+      return copy<vector, Inner / vector>(tile, thread, outer, inner, 1, outer_stride);
+    if (inner_stride_ == 1)
+      return copy<1, (Inner < 32 ? Inner : 32)>(tile, thread, outer, inner, 1, outer_stride);
+    // A warp reads four segments of eight values.
+    copy<1, 4>(tile, thread, outer, inner, inner_stride, outer_stride);
+  }
+
+  __device__ void advance(Size elements) { origin_ += elements; }
+
+ private:
+  static constexpr int vector = 16 / sizeof(Real);
+
+  /// Each thread copies Count values at a time, and RowThreads adjacent threads share a row.
+  template <int Count, int RowThreads, bool Whole = false>
+  __device__ void copy(Real* tile, unsigned thread, int outer, int inner, Size inner_stride,
+                       Size outer_stride) const {
+    constexpr int down = Threads / RowThreads < Outer ? Threads / RowThreads : Outer;
+    constexpr int across = Threads / down;
+    static_assert(Inner % (across * Count) == 0 && Outer % down == 0);
+    const int row = thread / RowThreads % down;
+    const int column = (thread % RowThreads + thread / (RowThreads * down) * RowThreads) * Count;
+    const Real* from = origin_ + row * outer_stride + column * inner_stride;
+#pragma unroll Whole ? Outer : 4
+    for (int i = 0; i < Outer; i += down) {
+#pragma unroll Whole ? Inner : 4
+      for (int j = 0; j < Inner; j += across * Count) {
+        const int valid = Whole             ? Count
+                          : row + i < outer ? max(0, min(Count, inner - column - j))
+                                            : 0;
+        ampere::cp_async<Count * sizeof(Real)>(tile + (row + i) * Pitch + column + j,
+                                               from + j * inner_stride, valid * sizeof(Real));
+      }
+      from += down * outer_stride;
+    }
+  }
+
+  const Real* origin_;
+  Size outer_stride_;
+  Size inner_stride_;
+  bool vectorized_;
+};
+
+}  // namespace ptxrt::ops

@@ -1,0 +1,36 @@
+// Loads by the Tensor Memory Accelerator (TMA, from sm_90). `to` and `barrier` are addresses in
+// shared memory.
+#pragma once
+
+namespace ptxrt::hopper {
+
+/// A CUtensorMap, which the host passes as a ptxrt::TensorMap.
+struct alignas(64) TensorMap {
+  unsigned char bytes[128];
+};
+
+/// Starts a copy of contiguous bytes from global to shared memory. The copy counts as one arrival
+/// at `barrier`, once all its bytes have landed.
+__device__ inline void tma_load_bulk(unsigned to, const void* from, unsigned bytes,
+                                     unsigned barrier) {
+  asm volatile(
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(to),
+      "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+/// Like tma_load_bulk(), for the box of a two-dimensional tensor map that starts at `column` and
+/// `row`.
+__device__ inline void tma_load_2d(unsigned to, const TensorMap& map, unsigned column, unsigned row,
+                                   unsigned bytes, unsigned barrier) {
+  asm volatile(
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%5], %4;\n"
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3}], [%5];" ::"r"(to),
+      "l"(&map), "r"(column), "r"(row), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+}  // namespace ptxrt::hopper

@@ -1,0 +1,63 @@
+#include "common/selector.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ptxrt::ops {
+
+Selector::Selector(Context context, FamilyDefinition definition, std::vector<Variant> variants,
+                   TuningResults tuning)
+    : context_(std::move(context)),
+      definition_(std::move(definition)),
+      variants_(std::move(variants)),
+      tuning_(std::move(tuning)) {}
+
+bool Selector::can_solve(const Dim3& sizes) { return std::isfinite(least_cost(sizes)); }
+
+Selection Selector::best(const TuningKey& key) {
+  std::unique_lock lock(mutex_);
+  const auto own_winners = tuning_.nearest(definition_.name + key.suffix, context_.device(),
+                                           key.sizes, definition_.tuning_reach);
+  lock.unlock();
+  return family(own_winners.empty() ? "" : key.suffix).best(key.sizes);
+}
+
+TuneReport Selector::tune(const TuningKey& key, const std::function<void(const Selection&)>& run,
+                          const TuneOptions& options) {
+  TuneReport report = family(key.suffix).tune(key.sizes, run, options);
+  const std::lock_guard lock(mutex_);
+  if (report.winner) tuning_.add(*report.winner);
+  return report;
+}
+
+TuningResults Selector::tuning() {
+  const std::lock_guard lock(mutex_);
+  return tuning_;
+}
+
+double Selector::least_cost(const Dim3& sizes) {
+  const std::lock_guard lock(mutex_);
+  if (least_ && least_->first == sizes) return least_->second;
+  double least = INFINITY;
+  for (const Variant& variant : variants_)
+    least = std::min(least, definition_.cost(variant, sizes));
+  least_ = {sizes, least};
+  return least;
+}
+
+KernelFamily Selector::family(const std::string& suffix) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = families_.find(suffix); found != families_.end()) return found->second;
+  FamilyDefinition definition = definition_;
+  definition.name += suffix;
+  definition.constraint = [this](const Variant& variant) {
+    return std::ranges::count(variants_, variant) != 0;
+  };
+  definition.cost = [this](const Variant& variant, const Dim3& sizes) {
+    const double cost = definition_.cost(variant, sizes);
+    return cost <= 5 * least_cost(sizes) ? cost : INFINITY;
+  };
+  return families_.try_emplace(suffix, context_, std::move(definition), tuning_).first->second;
+}
+
+}  // namespace ptxrt::ops

@@ -1,0 +1,151 @@
+#include "fit.hpp"
+
+#include "plans/tile_model.hpp"
+
+namespace ptxrt::ops::gemm {
+namespace {
+
+using support::format;
+
+struct Coefficient {
+  std::string_view name;
+  double Timings::*member;
+};
+
+constexpr auto coefficients = std::to_array<Coefficient>({
+    {"launch_us", &Timings::launch_us},
+    {"memory_bytes_per_us", &Timings::memory_bytes_per_us},
+    {"split_k_reduce_us", &Timings::split_k_reduce_us},
+    {"split_k_slice_us", &Timings::split_k_slice_us},
+    {"split_k_traffic", &Timings::split_k_traffic},
+    {"tile_prologue_us", &Timings::tile_prologue_us},
+    {"tile_epilogue_us_per_byte", &Timings::tile_epilogue_us_per_byte},
+    {"tile_epilogue_latency_factor", &Timings::tile_epilogue_latency_factor},
+    {"tile_ragged_factor", &Timings::tile_ragged_factor},
+    {"tile_default_flops_per_ns", &Timings::tile_default_flops_per_ns},
+    {"thin_wave_us", &Timings::thin_wave_us},
+    {"thin_step_us", &Timings::thin_step_us},
+    {"thin_traffic", &Timings::thin_traffic},
+    {"thin_extra_vector_traffic", &Timings::thin_extra_vector_traffic},
+    {"split_narrow_start_us", &Timings::split_narrow_start_us},
+    {"split_wide_start_us", &Timings::split_wide_start_us},
+    {"split_narrow_chunk_us", &Timings::split_narrow_chunk_us},
+    {"split_wide_chunk_us", &Timings::split_wide_chunk_us},
+    {"split_epilogue_us", &Timings::split_epilogue_us},
+    {"split_one_pass_traffic", &Timings::split_one_pass_traffic},
+    {"split_two_pass_start_us", &Timings::split_two_pass_start_us},
+    {"split_two_pass_traffic", &Timings::split_two_pass_traffic},
+    {"resident_start_us", &Timings::resident_start_us},
+    {"resident_pack_chunk_us", &Timings::resident_pack_chunk_us},
+    {"resident_epilogue_us", &Timings::resident_epilogue_us},
+    {"resident_strip_chunk_us", &Timings::resident_strip_chunk_us},
+    {"resident_tma_factor", &Timings::resident_tma_factor},
+    {"resident_reread_traffic", &Timings::resident_reread_traffic},
+});
+static_assert(sizeof(Timings) == coefficients.size() * sizeof(double) + sizeof(Timings::tiles),
+              "list every member of Timings here");
+
+double estimate_us(const DeviceModel& model, const Sample& sample) {
+  return kernel_of(sample.variant).plan(sample.desc, model, sample.variant).cost;
+}
+
+double squared_log_error(const DeviceModel& model, const Sample& sample) {
+  const double error = std::log(estimate_us(model, sample) / sample.measured_us);
+  return error * error;
+}
+
+/// Gives each measured variant that has a TileShape its own timing, in place of the default rate.
+void list_tiles(DeviceModel& model, std::span<const Sample> samples) {
+  for (const Sample& sample : samples) {
+    if (kernel_of(sample.variant).tiles == nullptr) continue;
+    const TileTiming timing = TileModel(sample.desc, model, sample.variant).timing();
+    if (std::ranges::count(model.timings.tiles, timing) == 0) model.timings.tiles.push_back(timing);
+  }
+}
+
+/// One number of a model that is being fitted.
+class Parameter {
+ public:
+  /// `value` is a member of `model`.
+  Parameter(DeviceModel& model, double& value, std::span<const Sample> samples)
+      : model_(&model), value_(&value), start_(value) {
+    for (const Sample& sample : samples) {
+      const double before = estimate_us(model, sample);
+      value = 2 * start_;
+      if (estimate_us(model, sample) != before) dependents_.push_back(&sample);
+      value = start_;
+    }
+  }
+
+  /// Multiplies or divides the value by `step` if that lowers the loss, and says whether it did.
+  bool improve(double step) {
+    const double old_value = *value_;
+    const double old_loss = loss();
+    for (const double factor : {step, 1 / step}) {
+      *value_ = old_value * factor;
+      if (loss() < old_loss) return true;
+    }
+    *value_ = old_value;
+    return false;
+  }
+
+ private:
+  /// A small penalty on moving keeps a value that the samples hardly determine near its start.
+  [[nodiscard]] double loss() const {
+    const double moved = std::log(*value_ / start_);
+    double sum = 0.02 * moved * moved;
+    for (const Sample* sample : dependents_) sum += squared_log_error(*model_, *sample);
+    return sum;
+  }
+
+  const DeviceModel* model_;
+  double* value_;
+  double start_;
+  std::vector<const Sample*> dependents_;
+};
+
+}  // namespace
+
+double rms_log_error(const DeviceModel& model, std::span<const Sample> samples) {
+  double sum = 0;
+  for (const Sample& sample : samples) sum += squared_log_error(model, sample);
+  return std::sqrt(sum / as_real(samples.size()));
+}
+
+Timings fit_timings(DeviceModel model, std::span<const Sample> samples) {
+  list_tiles(model, samples);
+  std::vector<Parameter> parameters;
+  for (const Coefficient& coefficient : coefficients)
+    parameters.emplace_back(model, model.timings.*coefficient.member, samples);
+  for (TileTiming& tile : model.timings.tiles) {
+    parameters.emplace_back(model, tile.throughput_ns, samples);
+    parameters.emplace_back(model, tile.latency_ns, samples);
+  }
+
+  constexpr int max_sweeps = 12;
+  for (const double step : {1.2, 1.07, 1.02}) {
+    bool improved = true;
+    for (int sweep = 0; improved && sweep < max_sweeps; ++sweep) {
+      improved = false;
+      for (Parameter& parameter : parameters) improved |= parameter.improve(step);
+    }
+  }
+  return model.timings;
+}
+
+std::string to_source(const Timings& timings) {
+  std::string text = "// The members of a Timings, in the form that ptxrt-fit-model prints.\n";
+  for (const auto& [name, member] : coefficients)
+    text += format(".{} = {:.3g},\n", name, timings.*member);
+  text += ".tiles = {\n";
+  for (const TileTiming& tile : timings.tiles) {
+    text += format(
+        "    {{.kernel = \"{}\", .type = DataType::{}, .rows = {}, .columns = {}, "
+        ".throughput_ns = {:.0f}, .latency_ns = {:.0f}}},\n",
+        tile.kernel, name_of(tile.type), tile.rows, tile.columns, tile.throughput_ns,
+        tile.latency_ns);
+  }
+  return text + "},\n";
+}
+
+}  // namespace ptxrt::ops::gemm

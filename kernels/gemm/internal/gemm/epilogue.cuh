@@ -1,0 +1,117 @@
+// The epilogue of every GEMM kernel: C = alpha accumulator + beta C.
+#pragma once
+
+#include "common/vector.cuh"
+#include "gemm/params.hpp"
+
+namespace ptxrt::ops::gemm {
+
+/// The default predicate of a store: every row is wanted.
+struct Always {
+  constexpr bool operator()(int) const { return true; }
+};
+
+template <class Real>
+struct Epilogue {
+  Real* c;
+  Size m, n, pitch;
+  Real alpha, beta;
+
+  __device__ Epilogue(Real* matrix, const GemmParams& p)
+      : c(matrix), m(p.m), n(p.n), pitch(p.ldc), alpha(p.alpha), beta(p.beta) {}
+
+  __device__ Epilogue(Real* matrix, Size rows, Size columns, Size ld, Real alpha, Real beta)
+      : c(matrix), m(rows), n(columns), pitch(ld), alpha(alpha), beta(beta) {}
+
+  /// Makes later stores write the plain accumulators to another matrix.
+  __device__ void redirect_to(Real* matrix, Size ld) {
+    c = matrix;
+    pitch = ld;
+    alpha = 1;
+    beta = 0;
+  }
+
+  /// With split-K over gridDim.y, an epilogue that writes this slice's m x n matrix of `partials`;
+  /// otherwise this epilogue.
+  __device__ Epilogue or_split_k_partials(Real* partials) const {
+    Epilogue chosen = *this;
+    if (gridDim.y != 1) chosen.redirect_to(partials + blockIdx.y * m * n, n);
+    return chosen;
+  }
+
+  /// Prefetches into L2 the tile of C that a later store will read. Threads threads call it
+  /// together.
+  template <int Rows, int Columns, int Threads>
+  __device__ void prefetch(Size top, Size left) const {
+    constexpr int line_values = 128 / sizeof(Real);
+    if (beta == 0) return;
+    for (int i = threadIdx.x % Threads; i < Rows * Columns / line_values; i += Threads) {
+      const Size row = top + i / (Columns / line_values);
+      const Size column = left + i % (Columns / line_values) * line_values;
+      if (row < m && column < n) prefetch_to_l2(c + row * pitch + column);
+    }
+  }
+
+  __device__ void store(Size row, Size column, Real sum) const {
+    if (row >= m || column >= n) return;
+    Real& element = c[row * pitch + column];
+    element = beta != 0 ? fma(beta, element, alpha * sum) : alpha * sum;
+  }
+
+  /// Stores a thread's accumulators. Vector r starts `offset(r)` rows and columns from `top` and
+  /// `left`, and the last vector is the furthest in both. Columns are multiples of Count. All loads
+  /// of C come before the first store, so that they overlap.
+  template <int Count, int Vectors, class Offset, class Wanted = Always>
+  __device__ void store(Size top, Size left, Vector<Real, Count> (&sums)[Vectors], Offset offset,
+                        Wanted wanted = {}) const {
+    Real* const origin = c + top * pitch + left;
+    const int2 last = offset(Vectors - 1);
+    if (top + last.x < m && left + last.y + Count <= n && is_vector_aligned<Count>(c, pitch)) {
+      using Whole = Vector<Real, Count>;
+      return update([&](auto visit) {
+#pragma unroll
+        for (int r = 0; r < Vectors; ++r) {
+          if (wanted(r))
+            visit(reinterpret_cast<Whole&>(origin[offset(r).x * pitch + offset(r).y]), sums[r]);
+        }
+      });
+    }
+    int rows = top < m ? min(m - top, Size(last.x + 1)) : 0;
+    int columns = left < n ? min(n - left, Size(last.y + Count)) : 0;
+    update([&](auto visit) {
+      using One = Vector<Real, 1>;
+      // The empty asm hides these values from the compiler, which would otherwise keep every
+      // address derived from them in registers.
+      Size row_pitch = pitch;
+      asm volatile("" : "+r"(rows), "+r"(columns), "+l"(row_pitch));
+#pragma unroll
+      for (int e = 0; e < Vectors * Count; ++e) {
+        const int i = offset(e / Count).x;
+        const int j = offset(e / Count).y + e % Count;
+        if (!wanted(e / Count) || i >= rows || j >= columns) continue;
+        visit(reinterpret_cast<One&>(origin[i * row_pitch + j]),
+              reinterpret_cast<One&>(sums[e / Count].values[e % Count]));
+      }
+    });
+  }
+
+ private:
+  /// `for_each(visit)` calls visit(vector of C, its accumulators) for each vector. With beta = 0, C
+  /// is not read.
+  template <class ForEach>
+  __device__ void update(ForEach for_each) const {
+    for_each([&](const auto&, auto& sums) {
+      for (Real& sum : sums.values) sum *= alpha;
+    });
+    if (beta != 0) {
+      for_each([&](auto old, auto& sums) {
+#pragma unroll
+        for (int e = 0; e < sizeof sums / sizeof(Real); ++e)
+          sums.values[e] = fma(beta, old.values[e], sums.values[e]);
+      });
+    }
+    for_each([](auto& vector, const auto& sums) { store_vector(vector, sums); });
+  }
+};
+
+}  // namespace ptxrt::ops::gemm

@@ -1,0 +1,57 @@
+# The GEMM kernels, for both the build and the planner.
+#
+#   gemm_kernel(<name> ...)  The name is the value of KERNEL in the variants. Tuning files store the
+#                            variants, so a released name or parameter never changes.
+#   KIND      the MatmulKernel that asks for it
+#   PLANNER   src/plans/<planner>.cpp plans its launches
+#   SOURCE    its file in src/device/, if that is not <name>.cu
+#   TARGETS   the architectures of its PTX; by default the oldest that the toolkit supports
+#   NEEDS     the Feature that a device must have
+#   MIN_K     below this K, FP32 by fused multiply-adds is more accurate, so `automatic` avoids it
+#   VARIANTS  each is a type and the macros that the source is compiled with
+#   TILES     variants that have a TileShape, which give the source ROWS and COLUMNS
+#
+# Of two variants with the same estimated time, the earlier is chosen.
+
+gemm_kernel(split KIND split PLANNER split TARGETS 90a NEEDS wgmma MIN_K 128
+  VARIANTS "f32 COLUMNS=128" "f32 COLUMNS=256")
+
+gemm_kernel(resident KIND split PLANNER resident TARGETS 90a NEEDS wgmma MIN_K 64
+  VARIANTS "f32 STREAM=a" "f32 STREAM=b")
+
+gemm_kernel(fed_mma KIND mma PLANNER persistent SOURCE persistent_mma TARGETS 90a NEEDS wgmma TILES
+  "f64 tile=128x128x16 warp=64x32 stages=6 blocks_per_sm=1"
+  "f64 tile=64x128x16 warp=32x32 stages=6 blocks_per_sm=1"
+  "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2")
+
+gemm_kernel(fed_fma KIND fma PLANNER persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma TILES
+  "f32 tile=128x256x16 warp=64x64 stages=5 blocks_per_sm=1")
+
+gemm_kernel(mma KIND mma PLANNER multistage TARGETS 80 90 NEEDS tensor_cores MIN_K 32 TILES
+  "f32 tile=128x64x32 warp=64x32 stages=3 blocks_per_sm=2"
+  "f32 tile=64x64x32 warp=32x32 stages=3 blocks_per_sm=3"
+  "f32 tile=32x32x64 warp=16x16 stages=3 blocks_per_sm=4"
+  "f32 tile=128x32x32 warp=32x32 stages=3 blocks_per_sm=3"
+  "f32 tile=16x128x32 warp=16x32 stages=3 blocks_per_sm=3"
+  "f32 tile=64x16x64 warp=16x16 stages=3 blocks_per_sm=3"
+  "f32 tile=16x16x64 warp=16x16 stages=3 blocks_per_sm=8"
+  "f64 tile=64x64x16 warp=32x32 stages=3 blocks_per_sm=3"
+  "f64 tile=32x32x32 warp=16x16 stages=3 blocks_per_sm=4"
+  "f64 tile=16x64x32 warp=16x16 stages=3 blocks_per_sm=3"
+  "f64 tile=64x16x32 warp=16x16 stages=3 blocks_per_sm=3"
+  "f64 tile=16x16x32 warp=16x16 stages=3 blocks_per_sm=8")
+
+gemm_kernel(fma KIND fma PLANNER multistage TARGETS ${oldest} 80 TILES
+  "f32 tile=128x128x16 warp=64x32 stages=3 blocks_per_sm=2"
+  "f32 tile=64x64x16 warp=32x32 stages=3 blocks_per_sm=4"
+  "f32 tile=32x32x32 warp=16x16 stages=3 blocks_per_sm=6"
+  "f64 tile=64x64x16 warp=32x32 stages=2 blocks_per_sm=3")
+
+gemm_kernel(thin KIND fma PLANNER thin TARGETS ${oldest} 90
+  VARIANTS "f32 FEW=1" "f32 FEW=4" "f64 FEW=1" "f64 FEW=4")
+
+gemm_kernel(tiled KIND tiled PLANNER textbook
+  VARIANTS "f32 TILE=8" "f32 TILE=16" "f32 TILE=32" "f64 TILE=8" "f64 TILE=16" "f64 TILE=32")
+
+gemm_kernel(naive KIND naive PLANNER textbook
+  VARIANTS "f32 TILE=8" "f32 TILE=16" "f32 TILE=32" "f64 TILE=8" "f64 TILE=16" "f64 TILE=32")

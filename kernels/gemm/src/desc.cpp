@@ -1,0 +1,53 @@
+#include "desc.hpp"
+
+#include "support/format.hpp"
+
+namespace ptxrt::ops::gemm {
+namespace {
+
+/// The transposes in the letters of BLAS, such as "NT".
+std::string transposes_of(const GemmDesc& desc) {
+  return {desc.transpose_a ? 'T' : 'N', desc.transpose_b ? 'T' : 'N'};
+}
+
+}  // namespace
+
+GemmDesc describe(DataType type, MatmulShape shape, std::optional<Size> max_workspace_bytes) {
+  for (Size* size : {&shape.m, &shape.n, &shape.k}) *size = std::max<Size>(*size, 1);
+  const auto [a, b, c] = layouts_of(shape);
+  const Size input_bytes = (a.count() + b.count()) * size_of(type);
+  return {.type = type,
+          .m = shape.m,
+          .n = shape.n,
+          .k = shape.k,
+          .transpose_a = shape.transpose_a,
+          .transpose_b = shape.transpose_b,
+          .lda = a.pitch,
+          .ldb = b.pitch,
+          .ldc = c.pitch,
+          .workspace_limit = std::min(input_bytes + input_bytes / 10 + (Size{64} << 20U),
+                                      max_workspace_bytes.value_or(SIZE_MAX))};
+}
+
+std::string to_string(const GemmDesc& desc) {
+  using support::format;
+  return format("{} {}x{}x{} {}, lda {}, ldb {}, ldc {}{}{}{}, with a workspace of at most {}",
+                name_of(desc.type), desc.m, desc.n, desc.k, transposes_of(desc), desc.lda, desc.ldb,
+                desc.ldc, desc.a_is_aligned ? "" : ", unaligned A",
+                desc.b_is_aligned ? "" : ", unaligned B",
+                desc.batch == 1 ? "" : format(", batch {}", desc.batch),
+                support::human_bytes(desc.workspace_limit));
+}
+
+TuningKey tuning_key(const GemmDesc& desc) {
+  TuningKey key{{desc.m, desc.n, desc.k}};
+  if (desc.transpose_a || desc.transpose_b) key.suffix += " " + transposes_of(desc);
+  if (std::ranges::any_of(layouts_of(desc.shape()), [&](const MatrixLayout& matrix) {
+        return matrix.has_unaligned_padding(desc.type);
+      }))
+    key.suffix += " unaligned";
+  if (desc.batch != 1) key.suffix += support::format(" batch {}", desc.batch);
+  return key;
+}
+
+}  // namespace ptxrt::ops::gemm

@@ -1,0 +1,47 @@
+// The description of a product: the key of its plan, and all that a planner knows of it.
+#pragma once
+
+#include "common/selector.hpp"
+#include "layout.hpp"
+
+namespace ptxrt::ops::gemm {
+
+/// No size is 0: an empty dimension is planned as if it were 1.
+struct GemmDesc {
+  DataType type;
+  Size m;
+  Size n;
+  Size k;
+  bool transpose_a;
+  bool transpose_b;
+  Size lda;
+  Size ldb;
+  Size ldc;
+  Size workspace_limit;  ///< In bytes.
+
+  /// Whether the operand's address is a multiple of `vector_bytes`.
+  bool a_is_aligned = true;
+  bool b_is_aligned = true;
+
+  Size batch = 1;  ///< The number of products. No kernel takes more than one.
+
+  [[nodiscard]] Extent extent() const { return {m, n, k}; }
+  [[nodiscard]] MatmulShape shape() const {
+    return {m, n, k, transpose_a, transpose_b, lda, ldb, ldc};
+  }
+  [[nodiscard]] Strides a_strides() const { return params_of(shape(), 1, 0).a; }
+  [[nodiscard]] Strides b_strides() const { return params_of(shape(), 1, 0).b; }
+
+  auto operator<=>(const GemmDesc&) const = default;
+};
+
+/// Describes a product of aligned operands. Its workspace may be 1.1 times the size of A and B plus
+/// 64 MiB, or `max_workspace_bytes` if that is less.
+GemmDesc describe(DataType type, MatmulShape shape, std::optional<Size> max_workspace_bytes = {});
+
+/// Such as "f32 512x256x64 NT, lda 64, ldb 64, ldc 256, with a workspace of at most 64.2 MiB".
+std::string to_string(const GemmDesc& desc);
+
+TuningKey tuning_key(const GemmDesc& desc);
+
+}  // namespace ptxrt::ops::gemm

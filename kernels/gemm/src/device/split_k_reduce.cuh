@@ -1,0 +1,30 @@
+// The split-K reduction: adds the partials in a fixed order, and runs the epilogue.
+#pragma once
+
+#include "common/dependent_launch.cuh"
+#include "gemm/epilogue.cuh"
+
+/// A block takes blockDim.x elements of C. Its rows of threads take the slices in turn.
+extern "C" __global__ void __launch_bounds__(256)
+    matmul_sum(const REAL* partials, unsigned slices, REAL* c,
+               const ptxrt::ops::gemm::GemmParams params) {
+  __shared__ REAL sums[256];
+  const size_t elements = params.m * params.n;
+  const size_t element = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  ptxrt::wait_for_previous_kernel();
+
+  REAL sum = 0;
+#pragma unroll 4
+  for (unsigned slice = threadIdx.y; slice < slices && element < elements; slice += blockDim.y) {
+    sum += partials[slice * elements + element];
+  }
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+  for (unsigned rows = blockDim.y / 2; rows != 0; rows /= 2) {
+    if (threadIdx.y < 2 * rows) sums[thread] = sum;
+    __syncthreads();
+    if (threadIdx.y < rows) sum += sums[thread + rows * blockDim.x];
+    __syncthreads();
+  }
+  if (threadIdx.y != 0) return;
+  ptxrt::ops::gemm::Epilogue(c, params).store(element / params.n, element % params.n, sum);
+}

@@ -1,0 +1,156 @@
+#include "planner.hpp"
+
+#include "common/random_values.hpp"
+#include "common/variants.hpp"
+#include "manifest.hpp"
+
+namespace ptxrt::ops::gemm {
+namespace {
+
+using support::format;
+
+bool is_textbook(MatmulKernel kind) {
+  return kind == MatmulKernel::tiled || kind == MatmulKernel::naive;
+}
+
+bool is_aligned(std::uint64_t address) { return address % vector_bytes == 0; }
+
+/// The TILE that the options ask for; nullopt if the kernel has none or `options.variant` sets it.
+std::optional<unsigned> textbook_tile(const MatmulOptions& options) {
+  const auto& tile = options.tile;
+  if (!tile) {
+    const bool unset = is_textbook(options.kernel) && !options.variant.values().contains("TILE");
+    return unset ? std::optional(16U) : std::nullopt;
+  }
+  if (!is_textbook(options.kernel)) {
+    throw Error(ErrorKind::usage, format("matmul: a tile applies to tiled and naive, not to {}",
+                                         to_string(options.kernel)));
+  }
+  if (*tile == 8 || *tile == 16 || *tile == 32) return tile;
+  throw Error(ErrorKind::usage, format("matmul: the tile is {}, but must be 8, 16 or 32", *tile));
+}
+
+std::vector<Variant> allowed_variants(const Device& device, DataType type,
+                                      const MatmulOptions& options) {
+  Variant wanted = type_parameter(type);
+  if (const auto tile = textbook_tile(options)) wanted.set("TILE", *tile);
+  std::vector<Variant> variants;
+  for (const auto text : all_variants().variants()) {
+    Variant variant = Variant::parse(text);
+    const KernelInfo& kernel = kernel_of(variant);
+    const bool asked = options.kernel == MatmulKernel::automatic ? !is_textbook(kernel.kind)
+                                                                 : kernel.kind == options.kernel;
+    if (!asked || !variant.includes(wanted) || (kernel.needs && !device.has(*kernel.needs)))
+      continue;
+    require_code(all_variants(), text, device);
+    variants.push_back(std::move(variant));
+  }
+  if (variants.empty()) {
+    throw Error(
+        ErrorKind::unsupported,
+        format("the {} kernel is for {}, but this is {} on {}", to_string(options.kernel),
+               options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU"
+                                                     : "GPUs with tensor cores, from sm_80 on",
+               name_of(type), to_string(device)));
+  }
+  return variants_with("matmul", std::move(variants), options.variant);
+}
+
+/// A textbook kernel is compiled for its block size, unless the caller's options bound it: the
+/// driver refuses threads_per_block beside a target, and lets it override the other bounds.
+LoadOptions jit_options(LoadOptions jit, const Variant& variant) {
+  const bool unbounded = !jit.threads_per_block && !jit.target && !jit.max_threads_per_block;
+  if (unbounded && is_textbook(kernel_of(variant).kind))
+    jit.threads_per_block = static_cast<unsigned>(variant["TILE"] * variant["TILE"]);
+  return jit;
+}
+
+/// With `is_automatic`, the cost also keeps FP32 off kernels that would be less accurate than fused
+/// multiply-adds, or may be slower.
+Plan plan_variant(const GemmDesc& desc, const DeviceModel& device, const Variant& variant,
+                  bool is_automatic) {
+  const KernelInfo& kernel = kernel_of(variant);
+  Plan plan = kernel.plan(desc, device, variant);
+  plan.name = format("{} {} {}", to_string(kernel.kind), name_of(desc.type), plan.name);
+  if (is_automatic && desc.type == DataType::f32) {
+    if (kernel.kind == MatmulKernel::mma) plan.cost *= device.tf32_penalty;
+    if (desc.k < kernel.min_k) plan.cost = INFINITY;
+  }
+  return plan;
+}
+
+Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type,
+                                             const MatmulOptions& options) {
+  const bool is_automatic =
+      options.kernel == MatmulKernel::automatic && options.variant.values().empty();
+  return {.code = all_variants(),
+          .type = type,
+          .variants = allowed_variants(device, type, options),
+          .jit = [jit = options.jit](const Variant& variant) { return jit_options(jit, variant); },
+          .tuning_reach = 2,
+          .plain_problem =
+              [type, limit = options.max_workspace_bytes](const Dim3& sizes) {
+                return describe(type,
+                                {static_cast<Size>(sizes.x), static_cast<Size>(sizes.y),
+                                 static_cast<Size>(sizes.z)},
+                                limit);
+              },
+          .plan =
+              [model = DeviceModel::of(device), is_automatic](const GemmDesc& desc,
+                                                              const Variant& variant) {
+                return plan_variant(desc, model, variant, is_automatic);
+              }};
+}
+
+}  // namespace
+
+Planner::Planner(const Context& context, DataType type, const MatmulOptions& options)
+    : BasicPlanner(context, make_operation(context.device(), type, options), options.tuning),
+      options_(options) {}
+
+std::shared_ptr<const LoadedPlan> Planner::plan_for(const MatmulShape& shape,
+                                                    std::uint64_t a_address,
+                                                    std::uint64_t b_address) {
+  GemmDesc desc = describe(type(), shape, options_.max_workspace_bytes);
+  desc.a_is_aligned = is_aligned(a_address);
+  desc.b_is_aligned = is_aligned(b_address);
+  return plan(desc);
+}
+
+TuneReport Planner::tune_for(const MatmulShape& shape, TuneOptions options) {
+  const auto layouts = layouts_of(shape);
+  if (layouts[0].count() == 0 || layouts[1].count() == 0)
+    throw Error(ErrorKind::usage, "matmul: an empty product cannot be tuned");
+  Buffer<std::byte> a;
+  Buffer<std::byte> b;
+  const auto c = context().allocate<std::byte>(layouts[2].span() * size_of(type()));
+  dispatch(type(), [&]<class T>() {
+    const auto upload_random = [&](const MatrixLayout& matrix) {
+      const std::vector<T> values = random_values<T>(matrix.span());
+      return context().upload(std::as_bytes(std::span(values)));
+    };
+    a = upload_random(layouts[0]);
+    b = upload_random(layouts[1]);
+    options.outputs.emplace_back(c.as<T>());
+  });
+  const auto run = [&](const Launcher& launch, const View<std::byte>& workspace) {
+    launch({a, b, c, workspace, params_of(shape, 1, 0), {}});
+  };
+  return tune(describe(type(), shape, options_.max_workspace_bytes), run, options);
+}
+
+ShapePlans::ShapePlans(Planner& planner, const MatmulShape& shape) {
+  // The address 0 stands for an aligned operand, and 1 for an unaligned one.
+  for (const Size a : {0, 1}) {
+    for (const Size b : {0, 1}) {
+      plans_[a][b] = planner.plan_for(shape, a, b);
+      workspace_bytes_ = std::max(workspace_bytes_, plans_[a][b]->workspace.bytes);
+    }
+  }
+}
+
+const LoadedPlan& ShapePlans::for_addresses(std::uint64_t a, std::uint64_t b) const {
+  return *plans_[is_aligned(a) ? 0 : 1][is_aligned(b) ? 0 : 1];
+}
+
+}  // namespace ptxrt::ops::gemm

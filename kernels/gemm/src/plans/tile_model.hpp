@@ -1,0 +1,72 @@
+// The time model of the kernels that are built on block_tile.cuh.
+#pragma once
+
+#include "manifest.hpp"
+#include "support/format.hpp"
+
+namespace ptxrt::ops::gemm {
+
+/// One variant's tiling of one product. It refers to its arguments.
+class TileModel {
+ public:
+  TileModel(const GemmDesc& desc, const DeviceModel& device, const Variant& variant)
+      : desc_(desc),
+        device_(device),
+        shape_(find_tile(kernel_of(variant).tiles, desc.type, static_cast<int>(variant["ROWS"]),
+                         static_cast<int>(variant["COLUMNS"]))),
+        timing_(timing_of(kernel_of(variant).name)) {}
+
+  [[nodiscard]] const TileShape& shape() const { return shape_; }
+  [[nodiscard]] const TileTiming& timing() const { return timing_; }
+  [[nodiscard]] std::string name() const {
+    return support::format("{}x{}", shape_.rows, shape_.columns);
+  }
+  [[nodiscard]] Size tiles() const {
+    return ceil_div(desc_.m, shape_.rows) * ceil_div(desc_.n, shape_.columns);
+  }
+  [[nodiscard]] Size k_tiles() const { return ceil_div(desc_.k, shape_.tile_k); }
+
+  /// The time of `count` tiles, each in `slices` split-K slices. It is bound by the busiest SM's
+  /// throughput, by a block's latency, or by memory.
+  [[nodiscard]] double time_us(Size count, Size slices) const {
+    const Timings& timings = device_.timings;
+    const Size blocks_on_sm = ceil_div(count * slices, device_.sm_count);
+    const double steps = as_real(ceil_div(k_tiles(), slices));
+    const double epilogue_us =
+        timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns * size_of(shape_.type);
+    const double throughput_us =
+        as_real(blocks_on_sm) * (steps * timing_.throughput_ns / 1000 + epilogue_us);
+    const double block_us =
+        steps * timing_.latency_ns / 1000 * (is_ragged() ? timings.tile_ragged_factor : 1) +
+        timings.tile_epilogue_latency_factor * epilogue_us + timings.tile_prologue_us;
+    const double latency_us = as_real(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
+    const double share = as_real(count) / as_real(tiles());
+    return overlapped_us({throughput_us, latency_us, share * operand_memory_us(desc_, device_)});
+  }
+
+ private:
+  /// Whether the loaders miss their fast path. Only the sizes count: pitches and addresses would
+  /// change the number of split-K slices, and with it the bits of the result.
+  [[nodiscard]] bool is_ragged() const {
+    return (desc_.k | desc_.n) * size_of(desc_.type) % vector_bytes != 0 ||
+           desc_.m < Size(shape_.rows) || desc_.n < Size(shape_.columns);
+  }
+
+  [[nodiscard]] TileTiming timing_of(std::string_view kernel) const {
+    for (const TileTiming& timing : device_.timings.tiles) {
+      if (timing.kernel == kernel && timing.type == shape_.type && timing.rows == shape_.rows &&
+          timing.columns == shape_.columns)
+        return timing;
+    }
+    const double flops = 2.0 * shape_.rows * shape_.columns * shape_.tile_k;
+    const double ns = flops / device_.timings.tile_default_flops_per_ns;
+    return {kernel, shape_.type, shape_.rows, shape_.columns, ns, ns};
+  }
+
+  const GemmDesc& desc_;
+  const DeviceModel& device_;
+  TileShape shape_;
+  TileTiming timing_;
+};
+
+}  // namespace ptxrt::ops::gemm

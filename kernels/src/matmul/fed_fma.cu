@@ -1,3 +1,0 @@
-// fma.cu for large products on Hopper, with the same arithmetic.
-
-#include "fed.cuh"

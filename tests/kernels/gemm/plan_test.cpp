@@ -1,0 +1,109 @@
+// Plans as pure functions of a description and a device model, and the keys of plans and tunings.
+#include "common/common.hpp"
+#include "common/devices.hpp"
+#include "gemm/src/manifest.hpp"
+#include "kernels/fake_gpu.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using ops::DataType;
+using ops::DeviceModel;
+using ops::gemm::describe;
+using ops::gemm::GemmDesc;
+
+ops::gemm::Plan plan_of(const GemmDesc& desc, const DeviceModel& model, std::string_view text) {
+  const Variant variant = Variant::parse(text);
+  return ops::gemm::kernel_of(variant).plan(desc, model, variant);
+}
+
+TEST(GemmDesc, PrintsEveryField) {
+  GemmDesc desc = describe(DataType::f32, {512, 256, 64, false, true, 80}, 1U << 20U);
+  EXPECT_EQ(to_string(desc),
+            "f32 512x256x64 NT, lda 80, ldb 64, ldc 256, with a workspace of at most 1 MiB");
+  desc.b_is_aligned = false;
+  desc.batch = 3;
+  EXPECT_THAT(to_string(desc), HasSubstr("ldc 256, unaligned B, batch 3, with"));
+}
+
+TEST(GemmDesc, TuningKeyHasTransposesAndUnalignedPitchesButNoAddresses) {
+  const auto suffix = [](const MatmulShape& shape) {
+    GemmDesc desc = describe(DataType::f32, shape);
+    desc.a_is_aligned = false;
+    return tuning_key(desc).suffix;
+  };
+  EXPECT_EQ(suffix({31, 33, 35}), "");
+  EXPECT_EQ(suffix({.m = 32, .n = 32, .k = 32, .lda = 64}), "");
+  EXPECT_EQ(suffix({.m = 32, .n = 32, .k = 32, .ldc = 33}), " unaligned");
+  EXPECT_EQ(suffix({.m = 32, .n = 32, .k = 32, .transpose_a = true, .lda = 33}), " TN unaligned");
+}
+
+TEST(GemmPlan, FollowsTheDescription) {
+  const DeviceModel model = DeviceModel::of(fake_h100().device());
+  const auto streaming_a = [&](const GemmDesc& desc) {
+    return plan_of(desc, model, "KERNEL=resident STREAM=a").cost;
+  };
+  const GemmDesc plain = describe(DataType::f32, {65536, 128, 128});
+  GemmDesc unaligned_a = plain;
+  unaligned_a.a_is_aligned = false;
+  GemmDesc unaligned_b = plain;
+  unaligned_b.b_is_aligned = false;
+
+  // TMA needs only the streamed operand to be aligned and untransposed.
+  EXPECT_EQ(streaming_a(unaligned_b), streaming_a(plain));
+  EXPECT_GT(streaming_a(unaligned_a), streaming_a(plain));
+  EXPECT_EQ(streaming_a(describe(DataType::f32, {65536, 128, 128, true})),
+            streaming_a(unaligned_a));
+}
+
+TEST(GemmPlan, FollowsTheDeviceModel) {
+  DeviceModel model = DeviceModel::of(fake_h100().device());
+  const GemmDesc desc = describe(DataType::f64, {256, 256, 16384});
+  const auto slices = [&] {
+    return plan_of(desc, model, "KERNEL=mma ROWS=64 COLUMNS=64").config.grid.y;
+  };
+  EXPECT_GT(slices(), 4);
+  model.sm_count = 2;
+  EXPECT_EQ(slices(), 1);
+}
+
+TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
+  DeviceModel model = DeviceModel::of(fake_h100().device());
+  model.timings.tiles.clear();
+  const GemmDesc desc = describe(DataType::f32, {8192, 8192, 8192});
+  const double flops_per_us = 1000 * model.timings.tile_default_flops_per_ns * 132;
+  const double expected_us = 2 * std::pow(8192, 3) / flops_per_us;
+  EXPECT_NEAR(plan_of(desc, model, "KERNEL=fma ROWS=64 COLUMNS=64").cost, expected_us,
+              0.05 * expected_us);
+}
+
+using TunedLayouts = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(TunedLayouts);
+
+TEST_P(TunedLayouts, KeepTheirOwnWinnersAndOtherwiseUseThePlainOne) {
+  const MatmulShape plain{20, 30, 40};
+  const MatmulShape transposed{20, 30, 40, false, true};
+  const Blas blas(gpu());
+  const auto measured = blas.tune<float>(transposed, {.repeats = 1}).winner;
+  ASSERT_TRUE(measured);
+  EXPECT_EQ(measured->family, "matmul f32 NT");
+  EXPECT_EQ(blas.plan<float>(transposed).selection().selected_by(), SelectedBy::tuning);
+  EXPECT_EQ(blas.plan<float>(plain).selection().selected_by(), SelectedBy::cost);
+
+  TuningResults tuning;
+  TuningWinner winner = *measured;
+  const Variant own = Variant::parse("KERNEL=fma REAL=float ROWS=32 COLUMNS=32");
+  const Variant shared = Variant::parse("KERNEL=fma REAL=float ROWS=64 COLUMNS=64");
+  winner.variant = own;
+  tuning.add(winner);
+  winner.family = "matmul f32";
+  winner.variant = shared;
+  tuning.add(winner);
+  const Blas tuned(gpu(), {.tuning = tuning});
+  EXPECT_EQ(tuned.plan<float>(transposed).selection().variant(), own);
+  EXPECT_EQ(tuned.plan<float>(plain).selection().variant(), shared);
+  EXPECT_EQ(tuned.plan<float>({20, 30, 40, true}).selection().variant(), shared);
+}
+
+}  // namespace
+}  // namespace ptxrt::test
