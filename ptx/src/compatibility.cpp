@@ -11,13 +11,13 @@ namespace {
 
 using support::format;
 
-struct Release {
+struct CudaRelease {
   Version cuda;
   Version isa;
   int branch;
 };
 
-constexpr std::array<Release, 35> releases{{
+constexpr std::array<CudaRelease, 35> releases{{
     {{2, 2}, {1, 4}, 185},  {{3, 2}, {2, 2}, 260},  {{4, 0}, {2, 3}, 270},  {{5, 0}, {3, 1}, 304},
     {{6, 0}, {4, 0}, 331},  {{7, 5}, {4, 3}, 352},  {{8, 0}, {5, 0}, 367},  {{9, 0}, {6, 0}, 384},
     {{9, 2}, {6, 2}, 396},  {{10, 0}, {6, 3}, 410}, {{10, 1}, {6, 4}, 418}, {{10, 2}, {6, 5}, 440},
@@ -84,7 +84,7 @@ std::optional<Diagnostic> isa_against_target(const Directive<Version>& isa, Arch
 }  // namespace
 
 Version cuda_for_isa(Version isa) {
-  const auto* found = std::ranges::lower_bound(releases, isa, {}, &Release::isa);
+  const auto* found = std::ranges::lower_bound(releases, isa, {}, &CudaRelease::isa);
   return found != releases.end() ? found->cuda : Version{isa.major + majors_apart, isa.minor};
 }
 
@@ -92,7 +92,7 @@ std::optional<Version> newest_isa(Version cuda) {
   const Version last = releases.back().cuda;
   if (cuda.major > last.major) return std::nullopt;
   if (cuda > last) return Version{cuda.major - majors_apart, cuda.minor};
-  const auto* after = std::ranges::upper_bound(releases, cuda, {}, &Release::cuda);
+  const auto* after = std::ranges::upper_bound(releases, cuda, {}, &CudaRelease::cuda);
   return after == releases.begin() ? Version{1, 0} : std::prev(after)->isa;
 }
 
@@ -105,13 +105,13 @@ std::optional<Version> oldest_isa(Arch target) {
 }
 
 std::string describe_driver(Version cuda) {
-  const auto* found = std::ranges::find(releases, cuda, &Release::cuda);
+  const auto* found = std::ranges::find(releases, cuda, &CudaRelease::cuda);
   if (found == releases.end()) return "CUDA " + to_string(cuda);
   return format("CUDA {} (r{})", to_string(cuda), found->branch);
 }
 
 std::optional<Version> cuda_for_branch(int branch) {
-  const auto* after = std::ranges::upper_bound(releases, branch, {}, &Release::branch);
+  const auto* after = std::ranges::upper_bound(releases, branch, {}, &CudaRelease::branch);
   return after == releases.begin() ? std::nullopt : std::optional(std::prev(after)->cuda);
 }
 

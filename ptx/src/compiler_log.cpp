@@ -61,7 +61,7 @@ class LogReader {
 
  private:
   void read_line(std::string_view line) {
-    if (line.empty() || is_summary(line) || read_figures(line)) return;
+    if (line.empty() || is_summary(line) || read_stack_frame(line)) return;
     if (read_front_end(line) || read_tool(line)) return;
     add({.severity = Severity::note, .message = std::string(line)});
   }
@@ -103,8 +103,7 @@ class LogReader {
     }
   }
 
-  /// `ptxas FILE, line 6; error   : ...`, `ptxas info    : ...`, `nvrtc: error: ...`, `error   :
-  /// ...`
+  /// Reads a tool's own message, such as `ptxas FILE, line 6; error : ...` or `nvrtc: error: ...`.
   bool read_tool(std::string_view line) {
     Diagnostic diagnostic;
     const bool assembler = consume(line, "ptxas ") || consume(line, "emulator ");
@@ -129,11 +128,11 @@ class LogReader {
 
   bool read_statistics(std::string_view message) {
     if (consume(message, "Compiling entry function")) {
-      kernel_ = subject_ = &routine(quoted(message));
+      kernel_ = function_ = &routine(quoted(message));
     } else if (consume(message, "Function properties for '")) {  // the linker's form
-      kernel_ = subject_ = &routine(take_until(message, '\''));
+      kernel_ = function_ = &routine(take_until(message, '\''));
     } else if (consume(message, "Function properties for ")) {
-      subject_ = &routine(message);
+      function_ = &routine(message);
     } else if (kernel_ != nullptr &&
                (message.starts_with("Used ") || message.starts_with("used "))) {
       read_usage(message, *kernel_);
@@ -144,9 +143,9 @@ class LogReader {
   }
 
   /// `944 bytes stack frame, 2260 bytes spill stores, 2516 bytes spill loads`
-  bool read_figures(std::string_view line) {
-    if (subject_ == nullptr || !contains(line, " bytes stack frame, ")) return false;
-    read_fields(line.substr(std::min(line.find_first_of("0123456789"), line.size())), *subject_);
+  bool read_stack_frame(std::string_view line) {
+    if (function_ == nullptr || !contains(line, " bytes stack frame, ")) return false;
+    read_fields(line.substr(std::min(line.find_first_of("0123456789"), line.size())), *function_);
     return true;
   }
 
@@ -203,8 +202,8 @@ class LogReader {
   CompilerLog result_;
   std::map<std::string_view, KernelResources> routines_;
   std::map<std::tuple<Severity, std::string, std::size_t, std::string>, std::size_t> seen_;
-  KernelResources* kernel_ = nullptr;   ///< The kernel being compiled.
-  KernelResources* subject_ = nullptr;  ///< The kernel or callee whose stack is reported next.
+  KernelResources* kernel_ = nullptr;    ///< The kernel being compiled.
+  KernelResources* function_ = nullptr;  ///< The kernel or callee whose stack is reported next.
 };
 
 }  // namespace

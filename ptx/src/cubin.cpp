@@ -24,16 +24,17 @@ constexpr std::string_view signatures_start{"\0.version", 9};
 constexpr unsigned kernel_flag = 0x10;  // in a symbol's st_other
 constexpr std::size_t max_name_bytes = 1U << 16U;
 
+/// The types of record that ptxrt reads, each with the name that `cuobjdump -elf` prints.
 enum Attribute : std::uint8_t {
-  max_block = 0x05,
-  arch_is_exact = 0x09,  // in .nv.compat
-  required_block = 0x10,
-  stack_size = 0x12,
-  parameter = 0x17,
-  parameters_size = 0x19,
-  register_count = 0x2F,
-  toolkit_version = 0x37,
-  large_parameter = 0x45,
+  max_block = 0x05,        // EIATTR_MAX_THREADS
+  arch_is_exact = 0x09,    // EICOMPAT_ATTR_CUDA_ACCELERATOR_TARGET, in .nv.compat
+  required_block = 0x10,   // EIATTR_REQNTID
+  stack_size = 0x12,       // EIATTR_MIN_STACK_SIZE
+  parameter = 0x17,        // EIATTR_KPARAM_INFO
+  parameters_size = 0x19,  // EIATTR_CBANK_PARAM_SIZE
+  register_count = 0x2F,   // EIATTR_REGCOUNT
+  toolkit_version = 0x37,  // EIATTR_CUDA_API_VERSION
+  large_parameter = 0x45,  // EIATTR_KPARAM_INFO_V2
 };
 
 /// Calls `visit(attribute, value)` for each record. A short value sits in the record's header.

@@ -77,8 +77,7 @@ std::vector<std::string> nearest(std::string_view name, const std::vector<std::s
   std::vector<std::pair<std::size_t, std::string>> ranked;
   for (const auto& candidate : demangled) {
     const std::string plain = support::lower_case(plain_name(candidate));
-    // Code generators decorate names, so a name that contains the wanted one counts as one edit
-    // away.
+    // Code generators decorate names, so one that contains the wanted name is one edit away.
     const std::size_t distance = edit_distance(wanted, plain);
     ranked.emplace_back(support::contains(plain, wanted) && distance > 1 ? 1 : distance, candidate);
   }

@@ -13,7 +13,7 @@ namespace {
 using support::contains;
 using support::format;
 
-bool is_foreign(char c) { return static_cast<unsigned char>(c) >= 0x80; }
+bool is_non_ascii(char c) { return static_cast<unsigned char>(c) >= 0x80; }
 
 void unify_line_ends(std::string& text) {
   if (!contains(text, "\r")) return;
@@ -51,7 +51,7 @@ void require_version(std::string_view text, const std::string& file) {
   throw InputError(file, line, problem, offset - before.rfind('\n'));
 }
 
-void replace_foreign_bytes(std::string& text, const std::string& file) {
+void replace_non_ascii(std::string& text, const std::string& file) {
   // A plain loop, which the compiler vectorises; most files end here.
   unsigned char all_bits = 0;
   for (const char c : text) all_bits |= static_cast<unsigned char>(c);
@@ -59,13 +59,13 @@ void replace_foreign_bytes(std::string& text, const std::string& file) {
 
   Lexer lexer(text);
   for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next()) {
-    if (!is_foreign(token.text.front())) continue;
+    if (!is_non_ascii(token.text.front())) continue;
     const auto offset = static_cast<std::size_t>(token.text.data() - text.data());
     fail_at(text, offset, file,
             format("the non-ASCII byte {} stands outside a comment; PTX is plain ASCII",
                    support::excerpt(token.text)));
   }
-  std::ranges::replace_if(text, is_foreign, '?');
+  std::ranges::replace_if(text, is_non_ascii, '?');
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ std::string clean(std::string text, const std::string& file) {
     fail_at(text, text.find('\0'), file,
             format("a NUL byte at offset {} would hide the rest of the file from the driver", nul));
   }
-  replace_foreign_bytes(text, file);
+  replace_non_ascii(text, file);
   return text;
 }
 

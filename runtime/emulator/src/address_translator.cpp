@@ -12,7 +12,7 @@ namespace {
 using ptx::Space;
 using support::format;
 
-Segment holding(const Segment& whole, Space space, Address address, std::size_t bytes) {
+Segment require_in_bounds(const Segment& whole, Space space, Address address, std::size_t bytes) {
   if (whole.holds(address, bytes)) return whole;
   throw Failure(
       CUDA_ERROR_ILLEGAL_ADDRESS,
@@ -68,10 +68,11 @@ Segment AddressTranslator::object_at(Space space, Address address, std::size_t b
     case Space::shared:
       return shared_.find(address, bytes);
     case Space::local:
-      return holding(stack(lane).segment(), space, address, bytes);
+      return require_in_bounds(stack(lane).segment(), space, address, bytes);
     case Space::param:
-      return holding({first_parameter, launch_.parameters.size(), launch_.parameters.data()}, space,
-                     address, bytes);
+      return require_in_bounds(
+          {first_parameter, launch_.parameters.size(), launch_.parameters.data()}, space, address,
+          bytes);
     default:
       return launch_.memory.find(address, bytes);
   }

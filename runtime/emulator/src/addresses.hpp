@@ -44,8 +44,7 @@ constexpr ptx::Space space_of(Address address) {
 /// where device functions keep their parameters.
 constexpr Address first_parameter = 0x4000'0000;
 
-// A shared address is a variable's number times this stride, plus an offset. No variable has number
-// 0.
+// A shared address is a variable's number, counted from 1, times this stride, plus an offset.
 constexpr Address shared_stride = Address{1} << 18U;
 constexpr std::size_t reserved_shared = 1;  ///< The system's part, which cooperative groups use.
 constexpr std::size_t dynamic_shared = 2;

@@ -13,7 +13,7 @@ class AsyncCopies {
   /// Starts a copy. It reads `from` now, and zero-fills the rest of `to` when it completes.
   void start(Warp& warp, unsigned lane, const MemoryAccess& to, const Segment& from);
 
-  void end_group() { ++group_; }
+  void commit_group() { ++group_; }
 
   /// cp.async.wait_group: completes all committed groups but the latest `pending`.
   void complete_groups(Warp& warp, unsigned lane, std::uint64_t pending);

@@ -33,7 +33,7 @@ std::uint64_t Block::advance() {
     executed_ += warp.run(budget - executed_);
     if (warp.finished()) {
       live_ &= ~(1U << number);
-      for (Barrier& barrier : barriers_) open_if_complete(barrier);
+      for (Barrier& barrier : barriers_) release_if_complete(barrier);
     } else if (const auto arrival = warp.arrival()) {
       arrive(number, *arrival);
     }
@@ -72,18 +72,18 @@ void Block::arrive(unsigned warp, const Arrival& arrival) {
   } else {
     warps_[warp].pass_barrier({});
   }
-  open_if_complete(barrier);
+  release_if_complete(barrier);
 }
 
 /// Releases the waiting warps if all have arrived. Warps that have exited are not waited for,
 /// unless the barrier has an explicit thread count.
-void Block::open_if_complete(Barrier& barrier) {
+void Block::release_if_complete(Barrier& barrier) {
   const bool complete = barrier.threads == 0 ? (live_ & ~barrier.arrived) == 0
                                              : barrier.arrivals * warp_size >= barrier.threads;
   if (barrier.arrivals == 0 || !complete) return;
   if (races_)
-    races_->open(static_cast<unsigned>(&barrier - barriers_.data()), barrier.waiting,
-                 barrier.threads == 0);
+    races_->complete_barrier(static_cast<unsigned>(&barrier - barriers_.data()), barrier.waiting,
+                             barrier.threads == 0);
   for_each_lane(barrier.waiting, [&](unsigned warp) { warps_[warp].pass_barrier(barrier.vote); });
   barrier = {};
 }
@@ -94,7 +94,7 @@ void Block::fail_deadlock() const {
   const unsigned own = first.arrival().value().barrier;
   for_each_lane(live_, [&](unsigned warp) {
     const unsigned other = warps_[warp].arrival().value().barrier;
-    if (other != own) warps_[warp].fail_waiting(two_barriers(other, own));
+    if (other != own) warps_[warp].fail_waiting(barrier_mismatch_message(other, own));
   });
   const Barrier& barrier = barriers_.at(own);
   first.fail_waiting(format("waits at barrier {} for {} threads, but only {} can ever arrive", own,

@@ -14,8 +14,7 @@ class Block {
   void start(const Index3& index);
   [[nodiscard]] bool finished() const { return live_ == 0; }
 
-  /// Gives each warp a time slice, and returns how many instructions they ran. Throws on a
-  /// deadlock.
+  /// Gives each warp a time slice, and returns the instructions run. Throws on a deadlock.
   std::uint64_t advance();
 
  private:
@@ -31,7 +30,7 @@ class Block {
   };
 
   void arrive(unsigned warp, const Arrival& arrival);
-  void open_if_complete(Barrier& barrier);
+  void release_if_complete(Barrier& barrier);
   [[noreturn]] void fail_deadlock() const;
 
   const Launch& launch_;

@@ -14,14 +14,14 @@ namespace {
 
 using support::format;
 
-constexpr std::size_t block_alignment = 256;
+constexpr std::size_t allocation_alignment = 256;
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
 constexpr std::size_t heap_bytes = std::size_t{8} << 20U;
 
 /// The address range that an allocation takes, including the unmapped gap after it.
-std::size_t spaced(std::size_t bytes) { return (bytes / gap_bytes + 2) * gap_bytes; }
+std::size_t size_with_gap(std::size_t bytes) { return (bytes / gap_bytes + 2) * gap_bytes; }
 
-std::size_t heap_class(std::size_t bytes) {
+std::size_t size_class(std::size_t bytes) {
   return std::bit_ceil(std::max<std::size_t>(bytes, 16));
 }
 
@@ -33,13 +33,13 @@ std::size_t GlobalMemory::capacity() {
   return bytes;
 }
 
-GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes, bool tracked) {
+GlobalMemory::Allocation GlobalMemory::allocate_storage(std::size_t bytes, bool tracked) {
   // calloc, because it leaves large blocks untouched until they are used.
-  std::size_t room = (tracked ? 2 : 1) * bytes + block_alignment;
+  std::size_t room = (tracked ? 2 : 1) * bytes + allocation_alignment;
   Allocation allocation{{}, {std::calloc(room, 1), &std::free}};
   void* start = allocation.storage.get();
   if (start == nullptr) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  auto* const host = static_cast<std::byte*>(std::align(block_alignment, bytes, start, room));
+  auto* const host = static_cast<std::byte*>(std::align(allocation_alignment, bytes, start, room));
   allocation.segment = {0, bytes, host,
                         tracked ? reinterpret_cast<std::uint8_t*>(host + bytes) : nullptr};
   return allocation;
@@ -48,7 +48,7 @@ GlobalMemory::Allocation GlobalMemory::obtain(std::size_t bytes, bool tracked) {
 /// Adds an allocation at `base`. With a `base` of 0, its device address is its host address.
 Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address base) {
   if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  Allocation allocation = obtain(bytes, tracks_writes_ && kind == AllocationKind::device);
+  Allocation allocation = allocate_storage(bytes, tracks_writes_ && kind == AllocationKind::device);
   allocation.kind = kind;
   if (base == 0) base = reinterpret_cast<Address>(allocation.segment.host);
   allocation.segment.base = base;
@@ -58,17 +58,17 @@ Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address bas
 }
 
 Address GlobalMemory::next_global(std::size_t bytes) {
-  return std::exchange(next_, next_ + spaced(std::min(bytes, capacity())));
+  return std::exchange(next_, next_ + size_with_gap(std::min(bytes, capacity())));
 }
 
 /// The first free range of the constant window, which is too small to avoid reusing addresses.
 Address GlobalMemory::free_constant_address(std::size_t bytes) const {
   Address base = constant_window + gap_bytes;
   for (auto next = allocations_.lower_bound(base);
-       next != allocations_.end() && next->first < base + spaced(bytes); ++next) {
-    base = next->first + spaced(next->second.segment.size);
+       next != allocations_.end() && next->first < base + size_with_gap(bytes); ++next) {
+    base = next->first + size_with_gap(next->second.segment.size);
   }
-  if (base + spaced(bytes) > constant_window + window_bytes)
+  if (base + size_with_gap(bytes) > constant_window + window_bytes)
     throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   return base;
 }
@@ -103,15 +103,17 @@ bool GlobalMemory::try_free(Address base, AllocationKind kind) noexcept {
 Address GlobalMemory::allocate_on_heap(std::size_t bytes) {
   const std::lock_guard lock(heap_mutex_);
   if (bytes > heap_bytes || align_up(bytes + 1, 16) > heap_bytes - heap_used_) return 0;
-  auto& spare = spare_[heap_class(bytes)];
-  if (spare.empty()) spare.push_back(obtain(heap_class(bytes), tracks_writes_));
+  auto& free_list = free_lists_[size_class(bytes)];
+  if (free_list.empty()) free_list.push_back(allocate_storage(size_class(bytes), tracks_writes_));
   do {
-    next_on_heap_ += spaced(heap_bytes);
-    if (next_on_heap_ + spaced(heap_bytes) > routine_window) next_on_heap_ = first_heap_address;
+    next_on_heap_ += size_with_gap(heap_bytes);
+    if (next_on_heap_ + size_with_gap(heap_bytes) > routine_window)
+      next_on_heap_ = first_heap_address;
   } while (heap_.contains(next_on_heap_));
 
-  Segment& segment = heap_.emplace(next_on_heap_, std::move(spare.back())).first->second.segment;
-  spare.pop_back();
+  Segment& segment =
+      heap_.emplace(next_on_heap_, std::move(free_list.back())).first->second.segment;
+  free_list.pop_back();
   segment.base = next_on_heap_;
   segment.size = bytes;
   if (tracks_writes_) std::fill_n(segment.written, bytes, 0);
@@ -128,13 +130,13 @@ void GlobalMemory::free_on_heap(Address base) {
   }
   const std::size_t bytes = freed.mapped().segment.size;
   heap_used_ -= align_up(bytes + 1, 16);
-  spare_[heap_class(bytes)].push_back(std::move(freed.mapped()));
+  free_lists_[size_class(bytes)].push_back(std::move(freed.mapped()));
 }
 
 void GlobalMemory::empty_heap() {
   const std::lock_guard lock(heap_mutex_);
   heap_.clear();
-  spare_.clear();
+  free_lists_.clear();
   heap_used_ = 0;
 }
 

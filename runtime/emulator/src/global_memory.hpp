@@ -35,14 +35,12 @@ class GlobalMemory {
   void free(Address base, AllocationKind kind);
   bool try_free(Address base, AllocationKind kind) noexcept;
 
-  /// Device-side malloc() and free(). The heap has a GPU's default 8 MiB, and gives 0 when it is
-  /// full.
+  /// Device-side malloc() and free(). The heap has a GPU's default 8 MiB; a full one gives 0.
   Address allocate_on_heap(std::size_t bytes);
   void free_on_heap(Address base);
   void empty_heap();
 
-  /// The allocation that holds the whole range. Otherwise throws a Failure that describes the
-  /// nearest.
+  /// The allocation that holds the whole range. If none does, a Failure describes the nearest.
   [[nodiscard]] Segment find(Address address, std::size_t bytes) const;
 
  private:
@@ -53,7 +51,7 @@ class GlobalMemory {
   };
   using Allocations = std::map<Address, Allocation>;
 
-  static Allocation obtain(std::size_t bytes, bool tracked);
+  static Allocation allocate_storage(std::size_t bytes, bool tracked);
   static Segment find_in(const Allocations& allocations, Address address, std::size_t bytes,
                          bool was_in_use);
   Address insert(AllocationKind kind, std::size_t bytes, Address base);
@@ -70,9 +68,8 @@ class GlobalMemory {
   Address next_on_heap_ = first_heap_address;
   std::size_t heap_used_ = 0;
 
-  /// Freed heap storage, by size class. It is kept, since a racing thread may still have its
-  /// address.
-  std::map<std::size_t, std::vector<Allocation>> spare_;
+  /// Freed heap storage, by size class. It is kept, since a racing thread may still use it.
+  std::map<std::size_t, std::vector<Allocation>> free_lists_;
 };
 
 }  // namespace ptxrt::emulator

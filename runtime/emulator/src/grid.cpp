@@ -1,5 +1,4 @@
-// Runs a grid on host threads. They take the blocks in order, so a block may wait for an earlier
-// one.
+// Runs a grid on host threads. Blocks start in order, so a block may wait for an earlier one.
 #include <atomic>
 #include <cfenv>
 #include <exception>
@@ -19,17 +18,17 @@ using support::format;
 
 /// Sets the default floating-point environment for a scope. The host program may use another
 /// rounding mode, trap, or flush subnormals as -ffast-math does.
-class DefaultArithmetic {
+class DefaultFloatEnvironment {
  public:
-  DefaultArithmetic() {
+  DefaultFloatEnvironment() {
     std::fegetenv(&before_);
     std::fesetenv(FE_DFL_ENV);
   }
-  DefaultArithmetic(const DefaultArithmetic&) = delete;
-  DefaultArithmetic(DefaultArithmetic&&) = delete;
-  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
-  DefaultArithmetic& operator=(DefaultArithmetic&&) = delete;
-  ~DefaultArithmetic() { std::fesetenv(&before_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment(DefaultFloatEnvironment&&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(DefaultFloatEnvironment&&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&before_); }
 
  private:
   std::fenv_t before_{};
@@ -61,7 +60,7 @@ class Grid {
   static constexpr std::uint64_t grace_instructions = 2'000'000;
 
   void work(bool first_thread) {
-    const DefaultArithmetic arithmetic;
+    const DefaultFloatEnvironment float_environment;
     std::uint64_t number = 0;
     try {
       Block block(launch_);

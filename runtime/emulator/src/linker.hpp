@@ -14,8 +14,7 @@ namespace ptxrt::emulator {
 /// What a driver's log calls the PTX that it was given.
 constexpr const char* input_name = "application ptx input";
 
-/// Thrown for valid PTX that the emulator cannot run. Only the kernels that use that PTX are
-/// refused.
+/// Thrown for valid PTX that the emulator cannot run. Only kernels that use it are refused.
 class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };

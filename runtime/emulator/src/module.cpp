@@ -126,8 +126,7 @@ Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
   for (const std::size_t callee : with_callees(program_, roots)) {
     if (kernel.unsupported_reason.empty())
       kernel.unsupported_reason = routines[callee].unsupported_reason;
-    // An indirect call may reach any device function. An unsupported one faults only if it is
-    // called.
+    // An indirect call may reach any device function. An unsupported one faults when called.
     if (!routines[callee].calls_indirectly || roots.size() > 1) continue;
     for (std::size_t other = 0; other < routines.size(); ++other) {
       if (!routines[other].is_kernel) roots.push_back(other);

@@ -14,8 +14,8 @@ class Module;
 struct Kernel {
   const Module* module = nullptr;
   const Routine* routine = nullptr;
-  std::string
-      unsupported_reason{};  ///< Why the emulator cannot run it or what it calls; empty if it can.
+  /// Why the emulator cannot run the kernel or one of its callees; empty if it can.
+  std::string unsupported_reason{};
   std::set<std::size_t> shared_variables{};
   std::size_t static_shared_bytes = 0;
   bool prints = false;
@@ -39,8 +39,7 @@ class Module {
   [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] auto& kernels() { return kernels_; }
 
-  /// The kernel with this symbol. Throws a Failure if there is none, or if the emulator cannot run
-  /// it.
+  /// The kernel with this symbol. Throws a Failure if it is missing or unsupported.
   Kernel& kernel(std::string_view symbol);
 
   /// The global or constant variable with this name; null if there is none.

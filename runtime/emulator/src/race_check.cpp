@@ -19,7 +19,7 @@ void RaceCheck::release_into(unsigned warp, VectorClock& into) {
   into.at(warp) = now_;
 }
 
-void RaceCheck::open(unsigned barrier, std::uint32_t waiting_warps, bool whole_block) {
+void RaceCheck::complete_barrier(unsigned barrier, std::uint32_t waiting_warps, bool whole_block) {
   if (whole_block) return synchronise_block();
   for_each_lane(waiting_warps,
                 [&](unsigned warp) { merge(warps_.at(warp), barriers_.at(barrier)); });
@@ -69,7 +69,8 @@ void RaceCheck::remember(Epochs& epochs, const Epoch& epoch) const {
   latest = epoch;
 }
 
-void RaceCheck::note(const Access& access, std::size_t offset, std::size_t bytes, unsigned same) {
+void RaceCheck::record_access(const Access& access, std::size_t offset, std::size_t bytes,
+                              unsigned same) {
   const Epoch epoch{access, ++now_};
   for (std::size_t i = 0; i < bytes; ++i) {
     ShadowCell& cell = bytes_[offset + i];

@@ -21,7 +21,8 @@ class RaceCheck {
 
   /// Records an access, and throws a Failure if it races. Two writes of the same value do not race:
   /// `same` has a bit for each byte that this write leaves unchanged.
-  void note(const Access& access, std::size_t offset, std::size_t bytes, unsigned same = 0);
+  void record_access(const Access& access, std::size_t offset, std::size_t bytes,
+                     unsigned same = 0);
 
   /// Orders every access so far before all later ones, as __syncthreads() does.
   void synchronise_block() { block_sync_time_ = ++now_; }
@@ -29,17 +30,17 @@ class RaceCheck {
   // Orders the accesses of some lanes of a warp, as __syncwarp() does.
   void synchronise_lanes(unsigned warp, LaneMask lanes);
   void arrive(unsigned warp, unsigned barrier) { release_into(warp, barriers_.at(barrier)); }
-  void open(unsigned barrier, std::uint32_t waiting_warps, bool whole_block);
+  void complete_barrier(unsigned barrier, std::uint32_t waiting_warps, bool whole_block);
 
-  /// A fence or a release, and the strong read that pairs with it. Which flag is read is not
-  /// tracked, so such code may hide a race but never shows a false one.
+  /// release() records a fence or a release, and acquire() the strong read that pairs with it.
+  /// Which flag is read is not tracked, so such code may hide a race but never shows a false one.
   void release(unsigned warp) { release_into(warp, released_); }
   void acquire(unsigned warp) { merge(warps_.at(warp), released_); }
 
  private:
   using Time = std::uint64_t;
 
-  /// For each warp, or each lane, the time up to which its accesses have happened before now.
+  /// For each warp or lane, the time up to which its accesses happen before the clock's owner.
   using VectorClock = std::array<Time, 32>;
 
   struct Epoch {
@@ -47,7 +48,8 @@ class RaceCheck {
     Time time = 0;
   };
 
-  /// The latest access, and an unordered one by a thread as far from that one's as possible.
+  /// The latest access to a byte, and one earlier access that is not ordered before it. Of several,
+  /// the most distant thread's is kept, since a partial barrier is least likely to order it.
   using Epochs = std::array<Epoch, 2>;
 
   struct ShadowCell {

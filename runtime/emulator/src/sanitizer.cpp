@@ -12,7 +12,7 @@ namespace {
 void check_race(Warp& warp, unsigned lane, const MemoryAccess& memory, bool writes, bool strong,
                 unsigned same) {
   if (memory.space != ptx::Space::shared) return;
-  warp.races()->note(
+  warp.races()->record_access(
       {warp.number() * warp_size + lane, warp.next_instruction() - 1, writes, strong},
       warp.memory().shared().offset_of(memory.host), memory.size, same);
 }

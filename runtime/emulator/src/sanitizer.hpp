@@ -1,5 +1,5 @@
-// The checks that a sanitized launch adds to each access, before it happens. `strong` is as in
-// RaceCheck::Access.
+// The checks that a sanitized launch makes before each access. As in PTX's memory model, an access
+// is `strong` if it is atomic, volatile or scoped.
 #pragma once
 
 #include "warp.hpp"

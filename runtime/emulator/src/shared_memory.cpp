@@ -33,8 +33,7 @@ void SharedMemory::clear() {
 
 void SharedMemory::fail(Address address, std::size_t bytes) const {
   using support::format;
-  // An address in the last sixteenth of a stride is taken as a negative offset of the next
-  // variable.
+  // An address in the last sixteenth of a stride is a negative offset from the next variable.
   const std::size_t number = (address + shared_stride / 16) / shared_stride;
   std::string where = format("at {:#x} of shared memory, where there is no variable", address);
   if (number == dynamic_shared || (number < variables_.size() && variables_[number].size != 0)) {

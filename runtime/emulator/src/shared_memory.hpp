@@ -4,8 +4,7 @@
 
 namespace ptxrt::emulator {
 
-/// Shared and local memory start as this byte, so that an uninitialised read gives NaN and not
-/// zero.
+/// Shared and local memory start as this byte, so that an uninitialised read gives NaN, not 0.
 constexpr std::byte poison_byte{0xFF};
 
 /// A block's shared variables, each with bounds of its own.

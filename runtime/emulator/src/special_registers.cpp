@@ -14,7 +14,7 @@ struct SpecialRegister {
   std::optional<unsigned> part = 0;  ///< Nothing where .x, .y or .z gives it.
 };
 
-constexpr auto per_thread = std::to_array<SpecialRegister>({
+constexpr auto per_thread_registers = std::to_array<SpecialRegister>({
     {"%tid", Special::tid, std::nullopt},
     {"%ntid", Special::ntid, std::nullopt},
     {"%ctaid", Special::ctaid, std::nullopt},
@@ -30,9 +30,8 @@ constexpr auto per_thread = std::to_array<SpecialRegister>({
     {"%total_smem_size", Special::shared_bytes},
 });
 
-/// Special registers that are constant on a device with one SM, in a launch that is not
-/// cooperative.
-constexpr auto fixed = std::to_array<std::pair<std::string_view, std::uint64_t>>({
+/// Special registers that are constant on a device with one SM and no cooperative launch.
+constexpr auto constant_registers = std::to_array<std::pair<std::string_view, std::uint64_t>>({
     {"WARP_SZ", warp_size},
     {"%smid", 0},
     {"%nsmid", 1},
@@ -61,10 +60,10 @@ void read_time(const Instruction& in, Warp& warp, LaneMask lanes) {
 std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& operand) {
   const std::string_view name = operand.name;
   Scopes& scopes = decoder.scopes();
-  if (const auto* found = std::ranges::find(per_thread, name, &SpecialRegister::name);
-      found != per_thread.end())
+  if (const auto* found = std::ranges::find(per_thread_registers, name, &SpecialRegister::name);
+      found != per_thread_registers.end())
     return scopes.special(found->which, found->part ? *found->part : decoder.component(operand, 3));
-  for (const auto& [known, value] : fixed) {
+  for (const auto& [known, value] : constant_registers) {
     if (known == name) return scopes.constant(value);
   }
   if (name == "%reserved_smem_offset_1") {

@@ -16,7 +16,7 @@ constexpr unsigned slice_polls = 32;
 
 }  // namespace
 
-std::string two_barriers(unsigned own, unsigned others) {
+std::string barrier_mismatch_message(unsigned own, unsigned others) {
   return format(
       "waits at barrier {} while other threads wait at barrier {}, so neither can complete", own,
       others);
@@ -135,7 +135,7 @@ void Warp::sync_lanes(LaneMask lanes, const RegisterRow& values, const RegisterR
 }
 
 /// The waiting lanes whose members have all arrived, with the same mask and the same collective.
-LaneMask Warp::complete_syncs() const {
+LaneMask Warp::releasable_lanes() const {
   LaneMask waiting = 0;
   for (const WarpPath& path : syncing_) waiting |= path.lanes;
   LaneMask complete = 0;
@@ -155,7 +155,7 @@ LaneMask Warp::complete_syncs() const {
 }
 
 void Warp::finish_syncs() {
-  synced_ = complete_syncs();
+  synced_ = releasable_lanes();
   for (WarpPath& path : syncing_) {
     const LaneMask lanes = path.lanes & synced_;
     if (lanes == 0) continue;
@@ -191,7 +191,8 @@ void Warp::require_converged() const {
     throw fail(syncing_.front(), "waits for lanes of its warp that will never arrive");
   const unsigned first = at_barrier_.front().arrival.barrier;
   for (const auto& [path, arrival] : at_barrier_) {
-    if (arrival.barrier != first) throw fail(path, two_barriers(arrival.barrier, first));
+    if (arrival.barrier != first)
+      throw fail(path, barrier_mismatch_message(arrival.barrier, first));
   }
 }
 

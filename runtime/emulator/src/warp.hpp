@@ -22,9 +22,8 @@ struct Arrival {
   BarrierVote vote{};
 };
 
-/// The deadlock message for a thread that waits at barrier `own` while other threads wait at
-/// `others`.
-std::string two_barriers(unsigned own, unsigned others);
+/// The deadlock message for a thread at barrier `own`, while other threads wait at `others`.
+std::string barrier_mismatch_message(unsigned own, unsigned others);
 
 /// Up to 32 threads. warp.cpp runs them, and warp_calls.cpp has their calls and returns.
 class Warp {
@@ -48,8 +47,7 @@ class Warp {
   /// Throws a Failure if the lanes wait for each other, or at different barriers.
   void require_converged() const;
 
-  /// These throw a Failure at the position of a lane that waits at a barrier, or of one that can
-  /// run.
+  /// Throws a Failure at the position of a lane that waits at a barrier, or that can run.
   [[noreturn]] void fail_waiting(const std::string& reason) const;
   [[noreturn]] void fail_running(const std::string& reason) const;
 
@@ -107,7 +105,7 @@ class Warp {
   void run_path();
   void schedule(const WarpPath& path);
   void finish_syncs();
-  [[nodiscard]] LaneMask complete_syncs() const;
+  [[nodiscard]] LaneMask releasable_lanes() const;
   [[nodiscard]] std::string describe_fault(unsigned lane, std::uint32_t instruction,
                                            const std::string& what) const;
 

@@ -17,7 +17,7 @@ constexpr std::size_t max_compared = 8;
 constexpr std::size_t max_failures = 16;
 
 /// "256" or "16 x 16".
-std::string without_ones(const Dim3& extent) {
+std::string short_extent(const Dim3& extent) {
   if (extent.z != 1) return to_string(extent);
   return extent.y != 1 ? format("{} x {}", extent.x, extent.y) : format("{}", extent.x);
 }
@@ -137,7 +137,7 @@ class Chooser {
       if (found == candidates_.end() || !launchable(*found)) continue;
       return Choice{found->index, SelectedBy::tuning,
                     format("it was the fastest for {} on {}, at {:.4g} ms",
-                           without_ones(winner.problem), winner.device, winner.ms)};
+                           short_extent(winner.problem), winner.device, winner.ms)};
     }
     return std::nullopt;
   }
@@ -173,14 +173,14 @@ class Chooser {
     return best;
   }
 
-  /// Each block, or each variant, that the device could launch.
+  /// The block sizes or the variants that the device could launch, for an error to list.
   std::vector<std::string> alternatives() {
     std::vector<std::string> names;
     for (std::size_t i = 0; i < variants_.size(); ++i) {
       if (std::ranges::count(failed_, i) != 0) continue;
       attempt([&] {
         const Dim3 block = variants_.shape(i, query_.problem).block;
-        auto name = query_.block != nullptr ? without_ones(block) : to_string(variants_.variant(i));
+        auto name = query_.block != nullptr ? short_extent(block) : to_string(variants_.variant(i));
         if (std::ranges::count(names, name) == 0 && names.size() < 64)
           names.push_back(std::move(name));
       });
@@ -194,9 +194,9 @@ class Chooser {
     const std::string& family = variants_.definition().name;
     if (!narrowed) {
       throw Error(ErrorKind::launch, format("{}: its cost rules out every variant for {}", family,
-                                            without_ones(query_.problem)));
+                                            short_extent(query_.problem)));
     }
-    const std::string wanted = query_.block != nullptr ? "a block of " + without_ones(*query_.block)
+    const std::string wanted = query_.block != nullptr ? "a block of " + short_extent(*query_.block)
                                                        : to_string(*query_.values);
     const std::string problem = first_failure_
                                     ? format("cannot launch with {}\n  {}", wanted, first_headline_)

@@ -5,8 +5,7 @@
 
 namespace ptxrt::detail {
 
-/// What a caller asks of a family: a problem size, and perhaps a block or parameter values to
-/// match.
+/// A request to a family: a problem size, and perhaps a block or parameter values to match.
 struct Query {
   const Dim3& problem;
   const Dim3* block = nullptr;

@@ -18,8 +18,7 @@ T element_at(Bytes bytes, std::size_t index) {
   return value;
 }
 
-/// The median magnitude of a sample of the finite elements. Unlike a mean, a few huge ones do not
-/// move it.
+/// The median magnitude of a sample of the finite elements. Unlike a mean, it ignores outliers.
 template <class T>
 double median_magnitude(Bytes bytes) {
   const std::size_t count = bytes.size() / sizeof(T);

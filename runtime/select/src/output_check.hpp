@@ -8,8 +8,7 @@ namespace ptxrt::detail {
 /// One buffer during tuning: its original content, and the content that a correct variant leaves.
 class OutputCheck {
  public:
-  /// `name` is for messages. With `zeroed`, each run starts from zeros instead of the original
-  /// content.
+  /// `name` is for messages. With `zeroed`, each run starts from zeros, not the original content.
   OutputCheck(const Context& context, TunedBuffer buffer, std::string name, bool zeroed);
 
   /// prepare() sets the buffer up for a run, and restore() puts its original content back. Both

@@ -160,8 +160,7 @@ std::string TuningResults::to_json() const {
     try {
       return "\n    " + json.dump();
     } catch (const Json::type_error&) {
-      // Replacing the bytes would be no better: the saved winner would never match its family
-      // again.
+      // With the bytes replaced, the saved winner would never match its family again.
       throw Error(
           ErrorKind::usage,
           support::format("tuning results cannot hold '{}' with '{}': the text is not UTF-8",

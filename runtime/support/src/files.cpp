@@ -38,8 +38,7 @@ std::optional<int> descriptor_named(std::string_view path) {
   return std::nullopt;
 }
 
-/// Opens a duplicate of a descriptor. Opening it by name would truncate a file that it is
-/// redirected to.
+/// Opens a duplicate of a descriptor. Opening it by name would truncate the file behind it.
 File open_copy_of(int descriptor) {
   const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) return nullptr;

@@ -36,11 +36,11 @@ class CallbackSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex
 };
 
 struct Log {
-  using Outlet = spdlog::sinks::dist_sink<support::Mutex>;
+  using Sinks = spdlog::sinks::dist_sink<support::Mutex>;
 
   Log() {
     terminal->set_pattern("[%n] %^%l%$: %v");
-    outlet->add_sink(terminal);
+    sinks->add_sink(terminal);
     logger.set_level(spdlog::level::warn);
     const auto name = support::lower_case(support::environment("PTXRT_LOG").value_or("warning"));
     const auto level = spdlog::level::from_str(name);
@@ -52,8 +52,8 @@ struct Log {
   }
 
   spdlog::sink_ptr terminal = std::make_shared<spdlog::sinks::stderr_color_sink_st>();
-  std::shared_ptr<Outlet> outlet = std::make_shared<Outlet>();
-  spdlog::logger logger{"ptxrt", outlet};
+  std::shared_ptr<Sinks> sinks = std::make_shared<Sinks>();
+  spdlog::logger logger{"ptxrt", sinks};
 };
 
 Log& the_log() {
@@ -66,7 +66,7 @@ void set_log_level(LogLevel level) { the_log().logger.set_level(to_spdlog(level)
 
 void set_log_sink(LogSink sink) {
   Log& log = the_log();
-  log.outlet->set_sinks({sink ? std::make_shared<CallbackSink>(std::move(sink)) : log.terminal});
+  log.sinks->set_sinks({sink ? std::make_shared<CallbackSink>(std::move(sink)) : log.terminal});
 }
 
 bool support::logs_at(LogLevel level) { return the_log().logger.should_log(to_spdlog(level)); }

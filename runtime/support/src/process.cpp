@@ -45,8 +45,7 @@ struct ChildSetup {
   _exit(127);
 }
 
-/// Starts the child with vfork(). posix_spawn() could not have the child killed when its parent
-/// dies.
+/// Starts the child with vfork(). posix_spawn() could not make the child die with its parent.
 [[gnu::noinline]] pid_t start_child(ChildSetup& setup) {
   sigset_t all;
   sigset_t before;

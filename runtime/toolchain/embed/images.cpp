@@ -66,7 +66,7 @@ Image machine_code(const Source& source, CompileOptions options, const Image& pt
   }
 }
 
-Images as_it_is(const Request& request) {
+Images precompiled_images(const Request& request) {
   const Image image = Image::read(request.source);
   if (image.kind() != ImageKind::ptx && image.kind() != ImageKind::cubin) {
     throw InputError(image.name(), 0, "only .cu files, PTX and cubins can be embedded");
@@ -112,8 +112,7 @@ Images compile_all(const Request& request) {
     for (Image& image : images) result.images.push_back({variant, std::move(image)});
   }
 
-  // Variants may differ in their C++ types, so the source's types are used only with a single
-  // variant.
+  // Variants may differ in their C++ types, so the source's types are used only if there is one.
   result.kernels = request.variants.size() == 1 ? source_signatures(last.value(), source, options)
                                                 : last.value().kernels();
   std::erase_if(result.kernels, [&](const Signature& kernel) {
@@ -129,7 +128,7 @@ Images compile_all(const Request& request) {
 }  // namespace
 
 Images make_images(const Request& request) {
-  return request.source.extension() == ".cu" ? compile_all(request) : as_it_is(request);
+  return request.source.extension() == ".cu" ? compile_all(request) : precompiled_images(request);
 }
 
 }  // namespace ptxrt::embed

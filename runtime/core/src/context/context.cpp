@@ -7,7 +7,7 @@
 namespace ptxrt {
 
 using detail::Access;
-using detail::Release;
+using detail::ReleaseMode;
 using driver::Table;
 
 Context::Context(const Device& device, ContextOptions options)
@@ -45,7 +45,7 @@ Stream Context::create_stream(const StreamOptions& options) const {
                                 "a higher number is more urgent",
                                 options.priority));
   }
-  const auto stream = detail::make_owned(state_, &Table::stream_destroy, Release::at_once);
+  const auto stream = detail::make_owned(state_, &Table::stream_destroy, ReleaseMode::immediate);
   state_->call(&Table::stream_create, stream->receive(),
                options.non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT,
                -options.priority);
@@ -55,7 +55,7 @@ Stream Context::create_stream(const StreamOptions& options) const {
 }
 
 Event Context::create_event(const EventOptions& options) const {
-  const auto event = detail::make_owned(state_, &Table::event_destroy, Release::at_once);
+  const auto event = detail::make_owned(state_, &Table::event_destroy, ReleaseMode::immediate);
   state_->call(&Table::event_create, event->receive(),
                options.timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
   return Access::make<Event>(detail::context_holding(event), event->get());

@@ -22,8 +22,7 @@ std::shared_ptr<ContextState> ContextState::borrow(const driver::Table& table, C
   if (asked != CUDA_SUCCESS) driver::throw_result(table, asked, "borrowing a context");
   DeviceState& device = *Access::state(open_device(table, ordinal));
 
-  // Retaining is the only way to learn the primary context's handle, but it would also create an
-  // inactive context.
+  // Only a retain gives the primary context's handle, and that would start an inactive context.
   unsigned flags = 0;
   int active = 0;
   driver::call(table, table.primary_state, ordinal, &flags, &active);
@@ -70,7 +69,7 @@ void ContextState::flush_releases() const noexcept {
 void ContextState::wait_for_idle() const noexcept {
   const driver::RelaxedCapture relaxed(driver_);
   void* byte = nullptr;  // Freeing pinned memory waits for the context.
-  if (call_bound(&driver::Table::allocate_pinned, &byte, std::size_t{1}, 0U) == CUDA_SUCCESS)
+  if (call_in_context(&driver::Table::allocate_pinned, &byte, std::size_t{1}, 0U) == CUDA_SUCCESS)
     release(&driver::Table::free_pinned, byte);
 }
 

@@ -42,15 +42,14 @@ class ContextState {
   [[nodiscard]] Device device() const { return Access::make<Device>(&device_); }
   [[nodiscard]] const DeviceProperties& properties() const { return device_.properties; }
 
-  /// Calls an entry point with this context current, then restores the caller's context. The entry
-  /// point must exist. On CUDA_ERROR_OUT_OF_MEMORY, it flushes the deferred releases and tries
-  /// again.
+  /// Calls an entry point, which must exist, with this context current, then restores the caller's
+  /// context. On CUDA_ERROR_OUT_OF_MEMORY, it flushes the deferred releases and retries.
   template <class Entry, class... Arguments>
   CUresult try_call(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
-    const CUresult result = call_bound(entry, arguments...);
+    const CUresult result = call_in_context(entry, arguments...);
     if (result != CUDA_ERROR_OUT_OF_MEMORY) return result;
     flush_releases();
-    return call_bound(entry, arguments...);
+    return call_in_context(entry, arguments...);
   }
 
   /// Calls an entry point that destroys a driver object, without invalidating any stream capture. A
@@ -58,12 +57,12 @@ class ContextState {
   template <class Entry, class... Arguments>
   void release(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
     const driver::RelaxedCapture relaxed(driver_);
-    note_release(call_bound(entry, arguments...), (driver_.*entry).symbol);
+    note_release(call_in_context(entry, arguments...), (driver_.*entry).symbol);
   }
 
   /// Defers a release whose driver call would wait for the whole context.
-  template <class Release>
-  void defer(const Release& release, Footprint footprint) const noexcept {
+  template <class Action>
+  void defer(const Action& release, Footprint footprint) const noexcept {
     // With no queued work to wait for, releasing at once lets the driver catch a use after free.
     if (!capabilities().runs_asynchronously) return release();
     try {
@@ -83,8 +82,7 @@ class ContextState {
 
   /// As try_call(), for a launch on `stream`. An explicit stream tells the driver its context, so a
   /// thread with no current context skips the push and pop, which would be half of ptxrt's launch
-  /// overhead. CUDA does not promise that this works, so after one refusal the context is always
-  /// pushed.
+  /// overhead. CUDA does not promise that this works, so after one refusal every launch pushes.
   template <class Entry, class... Arguments>
   CUresult try_launch(CUstream stream, Entry driver::Table::*entry,
                       Arguments... arguments) const noexcept {
@@ -92,10 +90,10 @@ class ContextState {
     CUcontext current = nullptr;
     driver_.get_current(&current);
     if (current == handle_ || (current == nullptr && !driver::is_implicit(stream) &&
-                               launches_unbound_.load(std::memory_order_relaxed))) {
+                               can_skip_context_push_.load(std::memory_order_relaxed))) {
       const CUresult result = (driver_.*entry)(arguments...);
       if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_INVALID_HANDLE) {
-        launches_unbound_.store(false, std::memory_order_relaxed);
+        can_skip_context_push_.store(false, std::memory_order_relaxed);
       } else if (result != CUDA_ERROR_OUT_OF_MEMORY) {
         return result;
       }
@@ -116,8 +114,7 @@ class ContextState {
   }
   [[noreturn]] void fail(CUresult result, std::string_view action) const;
 
-  /// Throws unless `other` is this context or null. `what` names the object that belongs to
-  /// `other`.
+  /// Throws unless `other`, the context of the object named `what`, is this context or null.
   void require_own(const ContextState* other, std::string_view what) const {
     if (other != this && other != nullptr) refuse_foreign(*other, what);
   }
@@ -154,7 +151,7 @@ class ContextState {
 
  private:
   template <class Entry, class... Arguments>
-  CUresult call_bound(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
+  CUresult call_in_context(Entry driver::Table::*entry, Arguments... arguments) const noexcept {
     if (driver_.forked) return CUDA_ERROR_NOT_INITIALIZED;
     CUcontext current = nullptr;
     driver_.get_current(&current);
@@ -179,7 +176,7 @@ class ContextState {
   const bool retained_;
   CUcontext handle_;
   CUstream default_stream_ = nullptr;
-  mutable std::atomic<bool> launches_unbound_ = true;
+  mutable std::atomic<bool> can_skip_context_push_ = true;
   std::atomic<bool> profiled_ = false;
   CaptureRegistry captures_;
   mutable FaultLog faults_;

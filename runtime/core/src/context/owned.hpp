@@ -7,9 +7,9 @@
 
 namespace ptxrt::detail {
 
-enum class Release {
-  at_once,    ///< The driver's call returns without waiting, even if queued work uses the object.
-  when_idle,  ///< The driver's call waits for the whole context, so it goes to DeferredReleases.
+enum class ReleaseMode {
+  immediate,  ///< The driver's call returns without waiting, even if queued work uses the object.
+  deferred,   ///< The driver's call waits for the whole context, so it goes to DeferredReleases.
 };
 
 /// A driver object, released by a table entry. It keeps its context alive.
@@ -20,9 +20,9 @@ class Owned {
 
   /// Starts empty: the driver creates the object straight into receive(), so that there is no
   /// moment at which an exception could lose it.
-  Owned(std::shared_ptr<ContextState> context, Releaser releaser, Release when,
+  Owned(std::shared_ptr<ContextState> context, Releaser releaser, ReleaseMode mode,
         Footprint footprint = {})
-      : context_(std::move(context)), releaser_(releaser), when_(when), footprint_(footprint) {}
+      : context_(std::move(context)), releaser_(releaser), mode_(mode), footprint_(footprint) {}
   Owned(const Owned&) = delete;
   Owned(Owned&&) = delete;
   Owned& operator=(const Owned&) = delete;
@@ -33,7 +33,7 @@ class Owned {
     const auto release = [&context = *context_, releaser = releaser_, handle = handle_] {
       context.release(releaser, handle);
     };
-    if (when_ == Release::at_once) {
+    if (mode_ == ReleaseMode::immediate) {
       release();
     } else {
       context_->defer(release, footprint_);
@@ -47,20 +47,19 @@ class Owned {
  private:
   std::shared_ptr<ContextState> context_;
   Releaser releaser_;
-  Release when_;
+  ReleaseMode mode_;
   Footprint footprint_;
   Handle handle_{};
 };
 
 template <class Handle>
 auto make_owned(std::shared_ptr<ContextState> context,
-                driver::Entry<Handle> driver::Table::*releaser, Release when,
+                driver::Entry<Handle> driver::Table::*releaser, ReleaseMode mode,
                 Footprint footprint = {}) {
-  return std::make_shared<Owned<Handle>>(std::move(context), releaser, when, footprint);
+  return std::make_shared<Owned<Handle>>(std::move(context), releaser, mode, footprint);
 }
 
-/// A pointer to `owner`'s context that keeps `owner` alive, which is all that a public handle
-/// holds.
+/// A pointer to `owner`'s context that keeps `owner` alive. A public handle holds only this.
 template <class Owner>
 std::shared_ptr<ContextState> context_holding(const std::shared_ptr<Owner>& owner) {
   return {owner, &owner->context()};

@@ -151,7 +151,7 @@ bool Device::has(Feature feature) const {
     case Feature::cooperative_launch:
       return state_->launches_cooperatively && table.launch_with;
     case Feature::graphs:
-      return table.begin_capture && table.capture_info && table.instantiate;
+      return table.begin_capture && table.capture_info && table.graph_instantiate;
     case Feature::stream_ordered_allocation:
       return state_->has_memory_pools && table.allocate_async;
   }

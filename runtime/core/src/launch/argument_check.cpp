@@ -87,27 +87,27 @@ std::string type_name(const Argument& argument) {
 }
 
 /// "an 8-byte double".
-std::string sized(std::size_t size, std::string_view noun) {
+std::string with_byte_size(std::size_t size, std::string_view noun) {
   const std::string digits = std::to_string(size);
   const bool vowel = digits[0] == '8' || size == 11 || size == 18;
   return format("{} {}-byte {}", vowel ? "an" : "a", digits, noun);
 }
 
-std::string describe_given(const Argument& argument) {
+std::string describe_argument(const Argument& argument) {
   if (argument.kind == Kind::pointer) return format("a pointer ({})", type_name(argument));
-  return sized(argument.size, type_name(argument));
+  return with_byte_size(argument.size, type_name(argument));
 }
 
-std::string describe_taken(const Parameter& parameter) {
+std::string describe_parameter(const Parameter& parameter) {
   if (parameter.kind == ParameterKind::pointer) {
     return parameter.cxx_type.empty() ? "a pointer" : format("a pointer ({})", parameter.cxx_type);
   }
-  if (!parameter.cxx_type.empty()) return sized(parameter.size, parameter.cxx_type);
+  if (!parameter.cxx_type.empty()) return with_byte_size(parameter.size, parameter.cxx_type);
   if (parameter.kind == ParameterKind::floating) {
-    return sized(parameter.size, parameter.size == 4 ? "float" : "double");
+    return with_byte_size(parameter.size, parameter.size == 4 ? "float" : "double");
   }
-  if (parameter.kind != ParameterKind::unknown) return sized(parameter.size, "integer");
-  return sized(parameter.size, parameter.type.ends_with(']') ? "struct" : "value");
+  if (parameter.kind != ParameterKind::unknown) return with_byte_size(parameter.size, "integer");
+  return with_byte_size(parameter.size, parameter.type.ends_with(']') ? "struct" : "value");
 }
 
 struct Mismatch {
@@ -122,10 +122,10 @@ Mismatch explain(const Argument& argument, const Parameter& parameter, const Rul
                            ? std::to_string(static_cast<std::int64_t>(argument.bits))
                            : std::to_string(argument.bits);
     return {format("is {}, but the kernel takes {}, which holds {} to {}", value,
-                   describe_taken(parameter), rule.least, rule.most)};
+                   describe_parameter(parameter), rule.least, rule.most)};
   }
-  Mismatch mismatch{format("is {}, but the kernel takes {}", describe_given(argument),
-                           describe_taken(parameter))};
+  Mismatch mismatch{format("is {}, but the kernel takes {}", describe_argument(argument),
+                           describe_parameter(parameter))};
   if (integer && parameter.kind == ParameterKind::pointer) {
     mismatch.advice = "pass nullptr for no buffer, and an address as ptxrt::DevicePointer{address}";
   } else if (integer && parameter.kind == ParameterKind::unknown) {

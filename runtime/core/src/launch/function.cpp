@@ -181,7 +181,7 @@ std::size_t Function::max_resident_blocks(const LaunchConfig& config) const {
   const detail::ContextState& context = state_->context;
   int count = 0;
   if (one.cluster != Dim3{}) {
-    context.call(&Table::resident_clusters, &count, state_->handle,
+    context.call(&Table::max_active_clusters, &count, state_->handle,
                  NativeConfig(one, nullptr).get());
     return count * detail::volume(one.cluster);
   }

@@ -12,8 +12,8 @@ using driver::Table;
 
 struct detail::GraphState {
   explicit GraphState(const std::shared_ptr<ContextState>& context)
-      : graph(context, &Table::graph_destroy, Release::at_once),
-        instance(context, &Table::instance_destroy, Release::at_once) {}
+      : graph(context, &Table::graph_destroy, ReleaseMode::immediate),
+        executable(context, &Table::graph_exec_destroy, ReleaseMode::immediate) {}
 
   [[nodiscard]] ContextState& context() const { return graph.context(); }
 
@@ -54,7 +54,7 @@ struct detail::GraphState {
 
   GraphCapture capture;
   Owned<CUgraph> graph;
-  Owned<CUgraphExec> instance;
+  Owned<CUgraphExec> executable;
   const std::string* name = nullptr;
   support::Mutex mutex;  ///< The driver's graph objects are not thread-safe.
 };
@@ -72,7 +72,7 @@ Graph::Graph(const Context& context, const std::function<void(const Stream&)>& e
   const auto& kernels = state_->capture.kernels;
   const unsigned long long flags =
       state_->capture.has_priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
-  owner.call(&Table::instantiate, state_->instance.receive(), state_->graph.get(), flags);
+  owner.call(&Table::graph_instantiate, state_->executable.receive(), state_->graph.get(), flags);
 
   std::set<std::string> names;
   for (const auto& kernel : kernels) names.insert(*detail::Access::state(kernel.function)->name);
@@ -87,7 +87,7 @@ void Graph::launch(const Stream& stream) const {
                 "a graph cannot be launched inside another: capture its work again");
   }
   const std::lock_guard lock(state_->mutex);
-  context.call(&Table::instance_launch, state_->instance.get(), work.stream());
+  context.call(&Table::graph_launch, state_->executable.get(), work.stream());
   context.faults().note_launch(state_->name);
 }
 
@@ -125,11 +125,12 @@ void Graph::update(std::size_t number, const LaunchConfig& shape,
   std::tie(node.blockDimX, node.blockDimY, node.blockDimZ) = parts(config.block);
   node.sharedMemBytes = static_cast<unsigned>(config.shared_bytes);
   node.kernelParams = const_cast<void**>(arguments.slots_.data());
-  state_->context().call(&Table::instance_set_kernel, state_->instance.get(), captured.node, &node);
+  state_->context().call(&Table::graph_exec_set_kernel, state_->executable.get(), captured.node,
+                         &node);
   captured.config = config;
   captured.memory.swap(memory);
 }
 
-CUgraphExec_st* Graph::native() const { return state_->instance.get(); }
+CUgraphExec_st* Graph::native() const { return state_->executable.get(); }
 
 }  // namespace ptxrt

@@ -23,8 +23,7 @@ void check_shared(std::size_t dynamic_bytes, const FunctionState& kernel);
 /// A larger cluster has to be opted into, and not every GPU takes one.
 constexpr std::size_t portable_cluster_blocks = 8;
 
-/// Throws unless the device has the features that the launch asks for, and the cluster shape is
-/// valid.
+/// Throws unless the device supports the launch attributes, and the cluster shape is valid.
 void check_attributes(const LaunchConfig& config, const FunctionState& kernel);
 
 /// Throws a LaunchError if a cooperative launch has more blocks than can run at once.

@@ -14,7 +14,7 @@ namespace {
 
 /// Debuggers and profilers read source from disk. So text that is only in memory gets a copy in the
 /// cache, and a #line directive that points there.
-void point_to_a_copy(const std::string& name, std::string& text, const Cache& cache) {
+void add_line_directive(const std::string& name, std::string& text, const Cache& cache) {
   if (support::is_file(name) && Source::read(name).text == text) return;
   if (const auto copy = cache::store_of(cache).save_source(name, text)) {
     using support::replaced;
@@ -35,8 +35,8 @@ Compilation compile_for(const Context& context, const Source& source, CompileOpt
   if (!options.line_info && !options.debug_info) return compile(source, options);
 
   Source located = source;
-  point_to_a_copy(located.name, located.text, *options.cache);
-  for (auto& [name, text] : located.headers) point_to_a_copy(name, text, *options.cache);
+  add_line_directive(located.name, located.text, *options.cache);
+  for (auto& [name, text] : located.headers) add_line_directive(name, text, *options.cache);
   return compile(located, options);
 }
 
@@ -54,7 +54,7 @@ Module Context::load(const Source& source, CompileOptions options, const LoadOpt
   for (auto& kernel : report.kernels) {
     if (const auto found = logged.find(kernel.name); found != logged.end()) kernel = *found->second;
   }
-  // Where the driver's cache plays no part, the report tells of the compiler's.
+  // Where the driver's JIT cache plays no part, the report's hit or miss is that of the compile.
   if (report.kind != ImageKind::ptx || !state_->capabilities().caches_jit)
     report.cache = compilation.report.cache;
   report.compilation = std::move(compilation.report);

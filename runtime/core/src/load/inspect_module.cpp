@@ -13,8 +13,8 @@ Inspection inspect(const Module& module, std::size_t dynamic_shared_bytes) {
   }
   inspection.diagnostics.insert(inspection.diagnostics.end(), report.diagnostics.begin(),
                                 report.diagnostics.end());
-  detail::add_figures(inspection, report.kernels, report.emulated ? "the emulator" : "the driver",
-                      dynamic_shared_bytes);
+  detail::add_resource_usage(inspection, report.kernels,
+                             report.emulated ? "the emulator" : "the driver", dynamic_shared_bytes);
   return inspection;
 }
 

@@ -50,7 +50,7 @@ class OptionArrays {
 /// The PTX that a cubin was made from, if this process made it.
 std::optional<driver::PtxInputs> ptx_inputs_of(const Image& image) {
   driver::PtxInputs inputs{.linked = true};
-  for (const Image& input : Access::state(image)->made_from) {
+  for (const Image& input : Access::state(image)->link_inputs) {
     if (input.kind() == ImageKind::ptx) inputs.files.push_back({input.name(), input.content()});
     inputs.has_machine_code = inputs.has_machine_code || input.kind() != ImageKind::ptx;
   }
@@ -59,7 +59,7 @@ std::optional<driver::PtxInputs> ptx_inputs_of(const Image& image) {
 
 JitResult attempt(const std::shared_ptr<ContextState>& context, const Image& image,
                   const char* code, const LoadOptions& options, std::size_t log_bytes) {
-  JitResult result{.module = make_owned(context, &Table::module_unload, Release::when_idle),
+  JitResult result{.module = make_owned(context, &Table::module_unload, ReleaseMode::deferred),
                    .info_log = std::string(log_bytes, '\0'),
                    .error_log = std::string(log_bytes, '\0')};
   OptionArrays arrays;
@@ -93,8 +93,7 @@ JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
               const LoadOptions& options) {
   const support::Activity activity("loading", image.name());
   const bool is_ptx = image.kind() == ImageKind::ptx;
-  // A fatbin cannot be compiled again for a longer log once it is cached, so its log buffers start
-  // large.
+  // A cached fatbin cannot be compiled again for a longer log, so its log buffers start large.
   std::size_t log_bytes = std::size_t{32} * 1024 + 1024 * image.kernels().size();
   if (image.kind() == ImageKind::fatbin && needs_jit(image, context->properties().arch))
     log_bytes += 4 * image.content().size();

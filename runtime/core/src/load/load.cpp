@@ -129,8 +129,7 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
   }
 
   auto module = std::make_shared<detail::ModuleState>(jit.module, image, std::move(report));
-  // The register counts are known only now. After a fallback, the assembler's report has these
-  // warnings.
+  // The register counts are known only now. After a fallback, the assembler has warned already.
   if (LoadReport& loaded = module->report();
       !loaded.fallback && options != LoadOptions{} && detail::needs_jit(image, device.arch)) {
     for (auto& warning :

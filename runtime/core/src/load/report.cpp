@@ -11,7 +11,7 @@ namespace {
 
 using support::format;
 
-std::string what_happened(const LoadReport& report) {
+std::string describe_jit(const LoadReport& report) {
   const auto arch = to_string(report.arch);
   if (report.emulated) {
     return format("emulated {}: decoded in {:.2f} ms, with no JIT and so no log", arch,
@@ -36,7 +36,7 @@ std::string what_happened(const LoadReport& report) {
 
 std::ostream& operator<<(std::ostream& out, const LoadReport& report) {
   if (report.compilation) out << *report.compilation << '\n';
-  out << format("{}: {}; loaded in {:.2f} ms", report.name, what_happened(report), report.wall_ms);
+  out << format("{}: {}; loaded in {:.2f} ms", report.name, describe_jit(report), report.wall_ms);
   out << support::indented_lines(report.error_log);
   out << support::indented_lines(report.info_log);
   std::set<std::string> in_logs;

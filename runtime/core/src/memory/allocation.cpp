@@ -10,7 +10,7 @@
 namespace ptxrt {
 namespace {
 
-using detail::Release;
+using detail::ReleaseMode;
 using driver::Table;
 using support::format;
 using support::human_bytes;
@@ -71,16 +71,17 @@ class PoolMemory {
   CUdeviceptr address_ = 0;
 };
 
-/// Allocates `block` by an entry point that takes an address to set, a size and perhaps a stream.
-template <class Block, class Entry, class... Queue>
-detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context& context,
-                             Entry Table::*entry, std::size_t bytes, Queue... queue) {
-  detail::ContextState& state = block->context();
+/// Fills `allocation` by an entry point that takes an address to set, a size and perhaps a stream.
+template <class Allocation, class Entry, class... MaybeStream>
+detail::Region allocate_into(const std::shared_ptr<Allocation>& allocation, const Context& context,
+                             Entry Table::*entry, std::size_t bytes, MaybeStream... native_stream) {
+  detail::ContextState& state = allocation->context();
   const auto span = detail::profile_setup(state, "allocate");
   const driver::RelaxedCapture relaxed(state.driver());
-  const CUresult result = bytes > state.properties().memory_bytes
-                              ? CUDA_ERROR_OUT_OF_MEMORY
-                              : state.try_call(entry, block->receive(), bytes, queue...);
+  const CUresult result =
+      bytes > state.properties().memory_bytes
+          ? CUDA_ERROR_OUT_OF_MEMORY
+          : state.try_call(entry, allocation->receive(), bytes, native_stream...);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     const MemoryInfo info = context.memory();
     throw DriverError(ErrorKind::out_of_memory,
@@ -90,7 +91,7 @@ detail::Region allocate_into(const std::shared_ptr<Block>& block, const Context&
                       result);
   }
   state.check(result, "allocating device memory");
-  return state.allocations().add(detail::context_holding(block), block->get(), bytes);
+  return state.allocations().add(detail::context_holding(allocation), allocation->get(), bytes);
 }
 
 bool is_reachable(detail::ContextState& state, CUdeviceptr byte) {
@@ -106,23 +107,24 @@ bool is_reachable(detail::ContextState& state, CUdeviceptr byte) {
 detail::Region Context::allocate_region(std::size_t count, std::size_t element_bytes) const {
   const std::size_t bytes = total_bytes(count, element_bytes);
   if (bytes == 0) return {state_, 0, 0};
-  const auto block =
-      detail::make_owned(state_, &Table::free, Release::when_idle, {.device_bytes = bytes});
-  return allocate_into(block, *this, &Table::allocate, bytes);
+  const auto allocation =
+      detail::make_owned(state_, &Table::free, ReleaseMode::deferred, {.device_bytes = bytes});
+  return allocate_into(allocation, *this, &Table::allocate, bytes);
 }
 
 detail::Region Context::allocate_async_region(std::size_t count, std::size_t element_bytes,
                                               const Stream& stream) const {
   device().require(Feature::stream_ordered_allocation);
-  CUstream queue = state_->resolve(stream);
+  CUstream native_stream = state_->resolve(stream);
   const std::size_t bytes = total_bytes(count, element_bytes);
   // A graph keeps its memory for every replay, and needs no pool for that.
   if (bytes == 0 || state_->captures().of_this_thread() != nullptr) {
     return allocate_region(count, element_bytes);
   }
   const auto& with_stream = detail::Access::state(stream);
-  const auto block = std::make_shared<PoolMemory>(with_stream ? with_stream : state_, queue, bytes);
-  return allocate_into(block, *this, &Table::allocate_async, bytes, queue);
+  const auto allocation =
+      std::make_shared<PoolMemory>(with_stream ? with_stream : state_, native_stream, bytes);
+  return allocate_into(allocation, *this, &Table::allocate_async, bytes, native_stream);
 }
 
 detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t element_bytes) const {
@@ -130,15 +132,15 @@ detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t el
   if (bytes == 0) return {state_, 0, 0};
 
   const auto span = detail::profile_setup(*state_, "allocate pinned");
-  const auto block =
-      detail::make_owned(state_, &Table::free_pinned, Release::when_idle, {.host_bytes = bytes});
+  const auto allocation =
+      detail::make_owned(state_, &Table::free_pinned, ReleaseMode::deferred, {.host_bytes = bytes});
   const driver::RelaxedCapture relaxed(state_->driver());
   const unsigned for_every_device = CU_MEMHOSTALLOC_PORTABLE;
   state_->check(
-      state_->try_call(&Table::allocate_pinned, block->receive(), bytes, for_every_device),
+      state_->try_call(&Table::allocate_pinned, allocation->receive(), bytes, for_every_device),
       format("allocating {} of pinned memory", human_bytes(bytes)));
-  return state_->allocations().add(detail::context_holding(block),
-                                   reinterpret_cast<std::uintptr_t>(block->get()), bytes);
+  return state_->allocations().add(detail::context_holding(allocation),
+                                   reinterpret_cast<std::uintptr_t>(allocation->get()), bytes);
 }
 
 detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,

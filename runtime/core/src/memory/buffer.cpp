@@ -78,20 +78,21 @@ void Region::fill(const void* element, std::size_t element_bytes, const Stream& 
   if (bytes_ == 0) return;
   const Submission work(*owner_, stream, {Work::fill, "fill", bytes_});
   work.retain(*this);
-  CUstream queue = work.stream();
+  CUstream native_stream = work.stream();
   const std::span pattern(static_cast<const unsigned char*>(element), element_bytes);
   if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
-    owner_->call(&Table::set_bytes, address_, pattern[0], bytes_, queue);
+    owner_->call(&Table::set_bytes, address_, pattern[0], bytes_, native_stream);
   } else if (unsigned word = 0; element_bytes == sizeof word && address_ % sizeof word == 0) {
     std::memcpy(&word, element, sizeof word);
-    owner_->call(&Table::set_words, address_, word, bytes_ / sizeof word, queue);
+    owner_->call(&Table::set_words, address_, word, bytes_ / sizeof word, native_stream);
   } else {
     // Set the first element, then double what is set. Nothing refers to host memory afterwards.
     for (std::size_t i = 0; i < element_bytes; ++i) {
-      owner_->call(&Table::set_bytes, address_ + i, pattern[i], std::size_t{1}, queue);
+      owner_->call(&Table::set_bytes, address_ + i, pattern[i], std::size_t{1}, native_stream);
     }
     for (std::size_t done = element_bytes; done < bytes_; done *= 2) {
-      owner_->call(&Table::copy, address_ + done, address_, std::min(done, bytes_ - done), queue);
+      owner_->call(&Table::copy, address_ + done, address_, std::min(done, bytes_ - done),
+                   native_stream);
     }
   }
 }
@@ -106,9 +107,9 @@ void Region::require_no_capture() const {
 
 void Region::wait(const Stream& stream) const {
   if (!owner_) return;
-  CUstream queue = owner_->resolve(stream);
-  if (queue != nullptr) owner_->require_no_capture();
-  owner_->call(&Table::stream_synchronize, queue);
+  CUstream native_stream = owner_->resolve(stream);
+  if (native_stream != nullptr) owner_->require_no_capture();
+  owner_->call(&Table::stream_synchronize, native_stream);
 }
 
 }  // namespace ptxrt::detail

@@ -25,23 +25,23 @@ std::size_t checked_pitch(std::string_view side, std::size_t pitch, const Copy2d
   return (shape.rows == 1 ? shape.columns : pitch) * element_bytes;
 }
 
-struct Side {
+struct CopySide {
   CUmemorytype type;
   std::uint64_t address;
   std::size_t count;
 };
 
-Side on_host(const void* host, std::size_t count) {
+CopySide on_host(const void* host, std::size_t count) {
   return {CU_MEMORYTYPE_HOST, reinterpret_cast<std::uintptr_t>(host), count};
 }
 
-Side on_device(const Region& region, std::size_t element_bytes) {
+CopySide on_device(const Region& region, std::size_t element_bytes) {
   return {CU_MEMORYTYPE_DEVICE, region.address(), region.bytes() / element_bytes};
 }
 
 /// The driver's description of a copy; nothing if the copy is empty.
-std::optional<CUDA_MEMCPY2D> plan_copy(const Side& from, const Side& to, const Copy2d& shape,
-                                       std::size_t element_bytes) {
+std::optional<CUDA_MEMCPY2D> plan_copy(const CopySide& from, const CopySide& to,
+                                       const Copy2d& shape, std::size_t element_bytes) {
   if (shape.rows == 0 || shape.columns == 0) return std::nullopt;
   CUDA_MEMCPY2D copy{};
   copy.srcMemoryType = from.type;

@@ -37,24 +37,24 @@ TensorMap make_tensor_map(const Region& memory, const TensorLayout& layout, Elem
 
   const std::size_t count = memory.bytes() / element_bytes;
   std::array<cuuint64_t, 5> extents{};
-  std::array<cuuint64_t, 5> step_bytes{};
+  std::array<cuuint64_t, 5> stride_bytes{};
   std::array<unsigned, 5> box{};
-  std::size_t step = 1;
+  std::size_t stride = 1;
   std::size_t spanned = 1;
   for (unsigned i = 0; i < rank; ++i) {
-    if (i != 0 && layout.pitches.at(i - 1) != 0) step = layout.pitches.at(i - 1);
+    if (i != 0 && layout.pitches.at(i - 1) != 0) stride = layout.pitches.at(i - 1);
     extents.at(i) = layout.extents.at(i);
-    step_bytes.at(i) = step * element_bytes;
+    stride_bytes.at(i) = stride * element_bytes;
     box.at(i) = static_cast<unsigned>(layout.box.at(i));
     require_layout(layout.box.at(i) - 1 < 256, "box[{}] is {}, but must be 1 to 256", i,
                    layout.box.at(i));
-    require_layout(i == 0 || step_bytes.at(i) % 16 == 0,
+    require_layout(i == 0 || stride_bytes.at(i) % 16 == 0,
                    "dimension {} steps by {} bytes, which must be a multiple of 16", i,
-                   step_bytes.at(i));
-    require_layout(extents.at(i) - 1 <= (count - spanned) / step,
+                   stride_bytes.at(i));
+    require_layout(extents.at(i) - 1 <= (count - spanned) / stride,
                    "the tensor reaches beyond the view's {} elements", count);
-    spanned += (extents.at(i) - 1) * step;
-    step *= extents.at(i);
+    spanned += (extents.at(i) - 1) * stride;
+    stride *= extents.at(i);
   }
   const std::size_t row_bytes = box[0] * element_bytes;
   const std::size_t swizzle_bytes = 16U << static_cast<unsigned>(layout.swizzle);
@@ -67,7 +67,7 @@ TensorMap make_tensor_map(const Region& memory, const TensorLayout& layout, Elem
   CUtensorMap map{};
   constexpr std::array<unsigned, 5> every_element{1, 1, 1, 1, 1};
   context.call(&driver::Table::encode_tensor_map, &map, data_type(element, element_bytes), rank,
-               std::bit_cast<void*>(memory.address()), extents.data(), &step_bytes[1], box.data(),
+               std::bit_cast<void*>(memory.address()), extents.data(), &stride_bytes[1], box.data(),
                every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
                static_cast<CUtensorMapSwizzle>(layout.swizzle), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);

@@ -14,8 +14,7 @@
 namespace ptxrt::detail {
 
 Recorder::Recorder(const Context& context) : context_(context), origin_(context.create_event()) {
-  // The origin is recorded on an idle stream, so that the host's and the device's clocks start
-  // together.
+  // The origin is recorded on an idle stream, so that host and device clocks start together.
   origin_.record(context.create_stream({.non_blocking = true}));
   origin_.synchronize();
   clock_ = {};

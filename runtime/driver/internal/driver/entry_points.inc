@@ -53,7 +53,7 @@ PTXRT_ENTRY(launch_with, cuLaunchKernelEx, , 11060,
             const CUlaunchConfig*, CUfunction, void**, void**)
 PTXRT_ENTRY(blocks_per_sm, cuOccupancyMaxActiveBlocksPerMultiprocessor, , 6050,
             int*, CUfunction, int, size_t)
-PTXRT_ENTRY(resident_clusters, cuOccupancyMaxActiveClusters, , 11070,
+PTXRT_ENTRY(max_active_clusters, cuOccupancyMaxActiveClusters, , 11070,
             int*, CUfunction, const CUlaunchConfig*)
 
 // Memory.
@@ -101,11 +101,11 @@ PTXRT_ENTRY(end_capture, cuStreamEndCapture, , 10000, CUstream, CUgraph*)
 PTXRT_ENTRY(capture_info, cuStreamGetCaptureInfo, _v2, 11030,
             CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, size_t*)
 PTXRT_ENTRY(graph_destroy, cuGraphDestroy, , 10000, CUgraph)
-PTXRT_ENTRY(instantiate, cuGraphInstantiateWithFlags, , 11040,
+PTXRT_ENTRY(graph_instantiate, cuGraphInstantiateWithFlags, , 11040,
             CUgraphExec*, CUgraph, unsigned long long)
-PTXRT_ENTRY(instance_destroy, cuGraphExecDestroy, , 10000, CUgraphExec)
-PTXRT_ENTRY(instance_launch, cuGraphLaunch, , 10000, CUgraphExec, CUstream)
-PTXRT_ENTRY(instance_set_kernel, cuGraphExecKernelNodeSetParams, _v2, 12000,
+PTXRT_ENTRY(graph_exec_destroy, cuGraphExecDestroy, , 10000, CUgraphExec)
+PTXRT_ENTRY(graph_launch, cuGraphLaunch, , 10000, CUgraphExec, CUstream)
+PTXRT_ENTRY(graph_exec_set_kernel, cuGraphExecKernelNodeSetParams, _v2, 12000,
             CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS*)
 
 #undef PTXRT_ENTRY

@@ -9,8 +9,7 @@
 
 namespace ptxrt::driver {
 
-/// Whether the result means that a kernel faulted. Such an error is sticky: it fails every later
-/// call.
+/// Whether the result is a kernel fault, which is sticky: it fails every later call.
 bool is_fault(CUresult result);
 
 /// "an illegal memory access"; null for a result that ptxrt does not know.

@@ -53,14 +53,14 @@ struct Table {
 #include "driver/entry_points.inc"
 };
 
-/// The path of the library behind a table, for what depends on its exact build. Empty if the table
-/// has none.
+/// The path of the library behind a table, which identifies its build; empty if there is none.
 inline std::string library_of(const Table& table) {
   return table.from != nullptr ? table.from->path_of(table.init.symbol) : "";
 }
 
 /// While a stream is captured in global or thread-local mode, a call that allocates or releases
-/// invalidates the capture, unless the calling thread's own mode is relaxed. This makes it so.
+/// invalidates the capture, unless the calling thread's own mode is relaxed. This guard relaxes the
+/// mode for its scope.
 class RelaxedCapture {
  public:
   explicit RelaxedCapture(const Table& table) : table_(table) { exchange(); }

@@ -34,7 +34,7 @@ Context& context_of(CUcontext handle) {
   return *found;
 }
 
-/// It has no destructor, since static objects may make calls after a thread's own objects are gone.
+/// It has no destructor, since a static object may call the driver after thread-locals are gone.
 struct ContextStack {
   std::array<Context*, 16> contexts;
   std::size_t depth;

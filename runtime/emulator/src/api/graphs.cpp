@@ -16,7 +16,7 @@ void api::begin_capture(CUstream handle, CUstreamCaptureMode mode) {
   stream->join(std::make_shared<Capture>(Capture{++captures, stream}));
 }
 
-/// The mode is only kept: the emulator has no call that a capture forbids.
+/// The capture mode is only stored: the emulator has no call that a capture forbids.
 void api::exchange_capture_mode(CUstreamCaptureMode* mode) {
   static constinit thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::swap(deref(mode), current);
@@ -53,17 +53,17 @@ void api::capture_info(CUstream handle, CUstreamCaptureStatus* status, cuuint64_
 
 void api::graph_destroy(CUgraph graph) { LockedContext(AfterFault::works)->graphs.remove(graph); }
 
-void api::instantiate(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+void api::graph_instantiate(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
   const LockedContext context;
   CUgraphExec& instantiated = deref(executable);
   instantiated = context->executable_graphs.add(context->graphs.at(graph));
 }
 
-void api::instance_destroy(CUgraphExec executable) {
+void api::graph_exec_destroy(CUgraphExec executable) {
   LockedContext(AfterFault::works)->executable_graphs.remove(executable);
 }
 
-void api::instance_launch(CUgraphExec executable, CUstream stream) {
+void api::graph_launch(CUgraphExec executable, CUstream stream) {
   const LockedContext context;
   const Graph& graph = context->executable_graphs.at(executable);
   if (capturing_stream(*context, stream) != nullptr)
@@ -73,8 +73,8 @@ void api::instance_launch(CUgraphExec executable, CUstream stream) {
   }
 }
 
-void api::instance_set_kernel(CUgraphExec executable, CUgraphNode node,
-                              const CUDA_KERNEL_NODE_PARAMS* parameters) {
+void api::graph_exec_set_kernel(CUgraphExec executable, CUgraphNode node,
+                                const CUDA_KERNEL_NODE_PARAMS* parameters) {
   const LockedContext context;
   Graph& graph = context->executable_graphs.at(executable);
   const std::size_t index = std::bit_cast<std::size_t>(node) - 1;

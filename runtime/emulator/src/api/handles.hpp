@@ -13,7 +13,7 @@
 
 namespace ptxrt::emulator {
 
-/// The next handle's value. Lower values are kept for CU_STREAM_LEGACY and its like.
+/// The next handle's value. Lower values are reserved, as for CU_STREAM_LEGACY.
 inline constinit std::atomic<std::uintptr_t> next_handle = 0x1000;
 
 template <class Handle>

@@ -105,8 +105,8 @@ void api::blocks_per_sm(int* count, CUfunction function, int threads, std::size_
   deref(count) = fits ? 1 : 0;
 }
 
-void api::resident_clusters(int* /*count*/, CUfunction /*function*/,
-                            const CUlaunchConfig* /*config*/) {
+void api::max_active_clusters(int* /*count*/, CUfunction /*function*/,
+                              const CUlaunchConfig* /*config*/) {
   throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator has no clusters");
 }
 

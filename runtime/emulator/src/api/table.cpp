@@ -11,7 +11,7 @@ namespace ptxrt::emulator {
 namespace {
 
 /// The calling thread's latest failure, in the format of NVIDIA's error log. It has no destructor,
-/// since static objects may make calls after a thread's own objects are gone.
+/// since a static object may call the driver after thread-locals are gone.
 constinit thread_local std::array<char, 2048> error_log{};
 
 CUresult log_failure(CUresult code, const char* message) {

@@ -13,18 +13,18 @@ namespace {
 using Logical = TypeList<bool, std::uint16_t, std::uint32_t, std::uint64_t>;
 using Words = TypeList<std::uint32_t, std::uint64_t>;
 
-using SignedOrNot = TypeList<std::uint32_t, std::uint64_t, std::int32_t, std::int64_t>;
+using WordsOfEitherSign = TypeList<std::uint32_t, std::uint64_t, std::int32_t, std::int64_t>;
 
 constexpr std::uint32_t clamp = 1;
 
 /// Takes .wrap or .clamp, which say how a bit count above 31 is treated.
-std::uint32_t take_limit(Decoder& d) {
+std::uint32_t take_wrap_or_clamp(Decoder& d) {
   const auto limit = d.take_one_of({".wrap", ".clamp"});
   if (!limit) d.unsupported();
   return *limit * clamp;
 }
 
-unsigned limited(Mode mode, std::uint32_t count) {
+unsigned bit_count(Mode mode, std::uint32_t count) {
   return mode.has(clamp) ? std::min(count, 32U) : count % 32;
 }
 
@@ -83,11 +83,11 @@ void decode_shf(Decoder& d) {
   const auto direction = d.take_one_of({".r", ".l"});
   if (!direction || !d.take(".b32")) d.unsupported();
   const auto funnel = [](Mode mode, std::uint32_t low, std::uint32_t high, std::uint32_t count) {
-    const unsigned by = limited(mode, count);
+    const unsigned by = bit_count(mode, count);
     const std::uint64_t both = std::uint64_t{high} << 32U | low;
     return static_cast<std::uint32_t>(both >> (mode.has(left) ? 32 - by : by));
   };
-  compute(d, funnel, *direction * left | take_limit(d));
+  compute(d, funnel, *direction * left | take_wrap_or_clamp(d));
 }
 
 /// A field's start or length. The GPU reads only its low byte, unless the field is in 64 bits.
@@ -97,7 +97,7 @@ unsigned field_bound(std::uint32_t operand) {
 }
 
 void decode_bfe(Decoder& d) {
-  with_type(SignedOrNot{}, d, [&]<class T>(T) {
+  with_type(WordsOfEitherSign{}, d, [&]<class T>(T) {
     compute(d, [](T a, std::uint32_t start, std::uint32_t length) {
       start = field_bound<T>(start);
       length = field_bound<T>(length);
@@ -124,19 +124,19 @@ void decode_bfi(Decoder& d) {
 void decode_bmsk(Decoder& d) {
   if (!d.take(".b32")) d.unsupported();
   const auto mask = [](Mode mode, std::uint32_t start, std::uint32_t length) {
-    return static_cast<std::uint32_t>(ones(limited(mode, length)) << limited(mode, start));
+    return static_cast<std::uint32_t>(ones(bit_count(mode, length)) << bit_count(mode, start));
   };
-  compute(d, mask, take_limit(d));
+  compute(d, mask, take_wrap_or_clamp(d));
 }
 
 void decode_szext(Decoder& d) {
   with_type(TypeList<std::uint32_t, std::int32_t>{}, d, [&]<class T>(T) {
     const auto extend = [](Mode mode, std::uint32_t a, std::uint32_t length) {
-      const IntegerFormat field{static_cast<std::uint8_t>(limited(mode, length)),
+      const IntegerFormat field{static_cast<std::uint8_t>(bit_count(mode, length)),
                                 std::is_signed_v<T>};
       return from_bits<T>(field.bits == 0 ? 0 : field.wrapped(a));
     };
-    compute(d, extend, take_limit(d));
+    compute(d, extend, take_wrap_or_clamp(d));
   });
 }
 
@@ -144,7 +144,7 @@ constexpr std::uint32_t not_found = 0xFFFFFFFF;
 
 /// The highest bit that differs from the sign, or with .shiftamt its distance from the top.
 void decode_bfind(Decoder& d) {
-  with_type(SignedOrNot{}, d, [&]<class T>(T) {
+  with_type(WordsOfEitherSign{}, d, [&]<class T>(T) {
     const auto find = [](Mode from_top, T a) {
       const std::uint64_t bits = std::cmp_less(a, 0) ? ~to_bits(a) : to_bits(a);
       if (bits == 0) return not_found;
@@ -202,7 +202,7 @@ std::uint32_t permuted(std::uint32_t low, std::uint32_t high, std::uint32_t sele
   return result;
 }
 
-/// Each mode of prmt is four sets of selectors, of which the last operand picks one.
+/// A mode of prmt is four sets of selectors, of which the last operand picks one.
 using Permutations = std::array<std::uint16_t, 4>;
 constexpr auto permutation_modes = std::to_array<std::pair<std::string_view, Permutations>>({
     {".f4e", {0x3210, 0x4321, 0x5432, 0x6543}},

@@ -49,7 +49,7 @@ void decode_add(Decoder& d) {
   emit_addition(d, type, a, d.source(d.operand(2), type));
 }
 
-struct Product {
+struct Multiplication {
   IntegerFormat format;
   bool high;
 };
@@ -59,14 +59,15 @@ void decode_mad(Decoder& d) {
   const auto half = d.take_one_of({".lo", ".hi"});
   if (!half) d.unsupported();
   d.require_operands(4);
-  const auto multiply = [](Product product, std::uint64_t a, std::uint64_t b) {
-    const Uint128 whole = static_cast<Uint128>(product.format.value_of(a)) *
-                          static_cast<Uint128>(product.format.value_of(b));
-    return static_cast<std::uint64_t>(product.high ? whole >> product.format.bits : whole);
+  const auto multiply = [](Multiplication multiplication, std::uint64_t a, std::uint64_t b) {
+    const Uint128 whole = static_cast<Uint128>(multiplication.format.value_of(a)) *
+                          static_cast<Uint128>(multiplication.format.value_of(b));
+    return static_cast<std::uint64_t>(multiplication.high ? whole >> multiplication.format.bits
+                                                          : whole);
   };
   const Slot term = d.scopes().temporary();
   compute_on(d, {term, d.source(d.operand(1), type), d.source(d.operand(2), type)}, multiply,
-             Product{integer_format(type), half == 1U});
+             Multiplication{integer_format(type), half == 1U});
   emit_addition(d, type, term, d.source(d.operand(3), type));
 }
 

@@ -33,8 +33,7 @@ struct Comparison {
   FloatFormat format{};  ///< Only for f16 and bf16.
 };
 
-/// Compares both halves, and returns a bit for each. For a type that is not packed, bit 1 is
-/// meaningless.
+/// Compares both halves, and returns a bit for each. Bit 1 is meaningful only for a packed type.
 unsigned compare_halves(Comparison comparison, std::uint32_t a, std::uint32_t b) {
   const FloatFormat format = comparison.format;
   const auto read = [&](std::uint32_t bits) {

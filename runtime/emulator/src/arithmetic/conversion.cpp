@@ -82,7 +82,7 @@ std::uint64_t converted_nan(BetweenFloats how, std::uint64_t bits) {
 }
 
 std::uint64_t converted(BetweenFloats how, std::uint64_t bits) {
-  const double value = limited(how.mode(), source_value(how, bits));
+  const double value = with_sat_and_relu(how.mode(), source_value(how, bits));
   if (std::isnan(value)) return converted_nan(how, bits);
   const std::uint64_t result = how.to.rounded(value, how.rounding);
   const bool infinite = (result & ~how.to.sign()) == how.to.infinity();

@@ -51,7 +51,7 @@ T flushed(Mode mode, T value) {
 
 /// Applies .sat and .relu.
 template <class T>
-T limited(Mode mode, T value) {
+T with_sat_and_relu(Mode mode, T value) {
   if (mode.has(saturate)) return value > 0 ? std::min(value, T{1}) : T{0};
   return mode.has(relu) && value <= 0 ? T{0} : value;
 }
@@ -59,7 +59,7 @@ T limited(Mode mode, T value) {
 /// A result as the GPU stores it: saturated, flushed, and with one bit pattern for a float's NaN.
 template <class T>
 T stored_result(Mode mode, T value) {
-  value = flushed(mode, limited(mode, value));
+  value = flushed(mode, with_sat_and_relu(mode, value));
   return std::is_same_v<T, float> && std::isnan(value) ? from_bits<T>(f32_format.nan()) : value;
 }
 

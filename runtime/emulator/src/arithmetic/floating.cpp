@@ -55,20 +55,20 @@ template <Handler Compute>
 /// The AVX2 build of `Compute` if the CPU can run it. Baseline x86-64 has no fused multiply-add,
 /// and would call the C library for each lane.
 template <Handler Compute>
-Handler fastest() {
-  const bool can = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return can ? with_avx2<Compute> : Compute;
+Handler avx2_or_baseline() {
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return has_avx2 ? with_avx2<Compute> : Compute;
 }
 #else
 template <Handler Compute>
-Handler fastest() {
+Handler avx2_or_baseline() {
   return Compute;
 }
 #endif
 
 /// `Operation` on operands of types `T` and `Others`, as the GPU does it.
 template <auto Operation, class T, class... Others>
-struct Modified {
+struct WithModifiers {
   T operator()(Mode mode, T first, Others... others) const {
     const T result = Operation(flushed(mode, first), flushed(mode, others)...);
     if constexpr (std::is_same_v<T, double>) {
@@ -88,21 +88,23 @@ struct Modified {
   }
 };
 
-/// Modified<> for an instruction with no modifiers, whose tests the compiler can then remove.
+/// WithModifiers<> for an instruction with no modifiers, so that the compiler can remove the checks
+/// of them.
 template <auto Operation, class... Types>
-struct Plain {
+struct WithoutModifiers {
   auto operator()(Types... operands) const {
-    return Modified<Operation, Types...>{}({}, operands...);
+    return WithModifiers<Operation, Types...>{}({}, operands...);
   }
 };
 
 template <auto Operation, bool Common, class... Types>
 void emit_rounded(Decoder& d, Mode mode) {
-  using General = LanewiseOf<Modified<Operation, Types...>>;
+  using General = LanewiseOf<WithModifiers<Operation, Types...>>;
   Handler handler = General::run;
   if (rounding_in(mode) != Rounding::nearest_even) handler = with_directed_rounding<General::run>;
   if constexpr (Common) {
-    if (mode.value == 0) handler = fastest<LanewiseOf<Plain<Operation, Types...>>::run>();
+    if (mode.value == 0)
+      handler = avx2_or_baseline<LanewiseOf<WithoutModifiers<Operation, Types...>>::run>();
   }
   d.emit({.handler = handler, .slots = General::slots(d), .mode = mode.value});
 }
@@ -125,11 +127,12 @@ void rounded(Decoder& d) {
 
 template <auto Operation>
 void change_sign(Decoder& d) {
-  with_type(Floats{}, d, [&]<class T>(T) { compute(d, Modified<Operation, T>{}, take_flush(d)); });
+  with_type(Floats{}, d,
+            [&]<class T>(T) { compute(d, WithModifiers<Operation, T>{}, take_flush(d)); });
 }
 
 template <bool Larger>
-void choose(Decoder& d) {
+void min_or_max(Decoder& d) {
   if (d.take(".f64")) {
     return compute(d, [](double a, double b) {
       return std::isnan(a) && std::isnan(b) ? nan_from({b, a}) : extremum<Larger>({}, a, b);
@@ -159,8 +162,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"sqrt", rounded<1, root, false>},
     {"neg", change_sign<negate>},
     {"abs", change_sign<magnitude>},
-    {"min", choose<false>},
-    {"max", choose<true>},
+    {"min", min_or_max<false>},
+    {"max", min_or_max<true>},
     {"copysign", decode_copysign},
 });
 

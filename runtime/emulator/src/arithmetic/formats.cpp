@@ -8,7 +8,7 @@ namespace ptxrt::emulator {
 namespace {
 
 /// A finite value without its sign: `magnitude` times two to the `exponent`.
-struct Scaled {
+struct Unpacked {
   std::uint64_t magnitude;
   int exponent;
 };
@@ -16,7 +16,7 @@ struct Scaled {
 /// The exponent of the last bit of a subnormal.
 int lowest_exponent(FloatFormat format) { return 1 - format.bias() - format.fraction_bits; }
 
-Scaled scaled(FloatFormat format, std::uint64_t value) {
+Unpacked unpack(FloatFormat format, std::uint64_t value) {
   const std::uint64_t fraction = value & ones(format.fraction_bits);
   const auto biased = static_cast<int>((value & format.infinity()) >> format.fraction_bits);
   if (biased == 0) return {fraction, lowest_exponent(format)};
@@ -34,10 +34,11 @@ std::uint64_t without_low_bits(std::uint64_t magnitude, int count, Rounding roun
   if (count <= 0) return magnitude << -count;
   count = std::min(count, 65);  // Dropping more bits rounds the same way.
   const Uint128 unit = Uint128{1} << count;
-  Uint128 push = truncates(rounding, negative) ? 0 : unit - 1;
-  if (rounding == Rounding::nearest_away) push = unit / 2;
-  if (rounding == Rounding::nearest_even) push = unit / 2 - ((magnitude & unit) == 0 ? 1 : 0);
-  return static_cast<std::uint64_t>((magnitude + push) >> count);
+  Uint128 rounding_bias = truncates(rounding, negative) ? 0 : unit - 1;
+  if (rounding == Rounding::nearest_away) rounding_bias = unit / 2;
+  if (rounding == Rounding::nearest_even)
+    rounding_bias = unit / 2 - ((magnitude & unit) == 0 ? 1 : 0);
+  return static_cast<std::uint64_t>((magnitude + rounding_bias) >> count);
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ double FloatFormat::value_of(std::uint64_t value) const {
   if (exponent_bits == f32_format.exponent_bits) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(value << (32 - bits())));
   }
-  const auto [magnitude, exponent] = scaled(*this, value);
+  const auto [magnitude, exponent] = unpack(*this, value);
   double size = std::ldexp(static_cast<double>(magnitude), exponent);
   if ((value & infinity()) == infinity()) size = std::numeric_limits<double>::infinity();
   if (is_nan(value)) size = std::numeric_limits<double>::quiet_NaN();
@@ -57,7 +58,7 @@ double FloatFormat::value_of(std::uint64_t value) const {
 std::uint64_t FloatFormat::rounded(double value, Rounding rounding) const {
   if (std::isnan(value)) return nan();
   if (std::isinf(value)) return value < 0 ? sign() | infinity() : infinity();
-  const auto [magnitude, exponent] = scaled(f64_format, std::bit_cast<std::uint64_t>(value));
+  const auto [magnitude, exponent] = unpack(f64_format, std::bit_cast<std::uint64_t>(value));
   return rounded(std::signbit(value), magnitude, exponent, rounding);
 }
 

@@ -8,7 +8,7 @@ namespace ptxrt::emulator {
 namespace half_family {
 namespace {
 
-struct Halves {
+struct HalfSettings {
   Mode mode;
   FloatFormat format;
   bool packed;
@@ -17,37 +17,39 @@ struct Halves {
 using Operands = std::array<double, 3>;
 using Operation = double (*)(Mode mode, const Operands& x);
 
-std::uint64_t on_one_half(Halves halves, Operation operation, std::array<std::uint32_t, 3> bits) {
-  const FloatFormat format = halves.format;
+std::uint64_t on_one_half(HalfSettings settings, Operation operation,
+                          std::array<std::uint32_t, 3> bits) {
+  const FloatFormat format = settings.format;
   const auto flush = [&](std::uint64_t value) {
-    return halves.mode.has(flush_to_zero) ? format.flushed(value) : value;
+    return settings.mode.has(flush_to_zero) ? format.flushed(value) : value;
   };
   const auto read = [&](std::uint32_t value) { return format.value_of(flush(value & 0xFFFFU)); };
-  const double result = operation(halves.mode, {read(bits[0]), read(bits[1]), read(bits[2])});
-  const std::uint64_t stored = format.rounded(limited(halves.mode, result));
-  return halves.mode.has(flush_to_zero) && format.underflows(result) ? stored & format.sign()
-                                                                     : stored;
+  const double result = operation(settings.mode, {read(bits[0]), read(bits[1]), read(bits[2])});
+  const std::uint64_t stored = format.rounded(with_sat_and_relu(settings.mode, result));
+  return settings.mode.has(flush_to_zero) && format.underflows(result) ? stored & format.sign()
+                                                                       : stored;
 }
 
-std::uint64_t on_halves(Halves halves, Operation operation, std::uint32_t a, std::uint32_t b,
-                        std::uint32_t c) {
-  const std::uint64_t lower = on_one_half(halves, operation, {a, b, c});
-  if (!halves.packed) return lower;
-  return on_one_half(halves, operation, {a >> 16U, b >> 16U, c >> 16U}) << 16U | lower;
+std::uint64_t on_halves(HalfSettings settings, Operation operation, std::uint32_t a,
+                        std::uint32_t b, std::uint32_t c) {
+  const std::uint64_t lower = on_one_half(settings, operation, {a, b, c});
+  if (!settings.packed) return lower;
+  return on_one_half(settings, operation, {a >> 16U, b >> 16U, c >> 16U}) << 16U | lower;
 }
 
 template <Operation Compute>
 void emit_halves(Decoder& d, std::size_t sources, std::uint32_t mode) {
   const ptx::Type type = d.take_type();
-  const Halves halves{{mode | take_flush(d)}, float_format(type), is_packed(type)};
+  const HalfSettings settings{{mode | take_flush(d)}, float_format(type), is_packed(type)};
   d.require_operands(1 + sources);
   const auto source = [&](std::size_t i) {
     return i <= sources ? d.source(d.operand(i), type) : d.scopes().constant(0);
   };
-  const auto operation = [](Halves h, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
-    return on_halves(h, Compute, a, b, c);
+  const auto operation = [](HalfSettings how, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+    return on_halves(how, Compute, a, b, c);
   };
-  compute_on(d, {d.destination(d.operand(0)), source(1), source(2), source(3)}, operation, halves);
+  compute_on(d, {d.destination(d.operand(0)), source(1), source(2), source(3)}, operation,
+             settings);
 }
 
 /// An inexact sum gets an odd last bit, so that rounding it again cannot mistake it for a tie.
@@ -93,7 +95,7 @@ void unary(Decoder& d) {
 }
 
 template <Operation Compute>
-void choice(Decoder& d) {
+void min_or_max(Decoder& d) {
   emit_halves<Compute>(d, 2, take_extremum_mode(d));
 }
 
@@ -110,8 +112,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"fma", decode_fma},
     {"neg", unary<negate>},
     {"abs", unary<magnitude>},
-    {"min", choice<smaller>},
-    {"max", choice<larger>},
+    {"min", min_or_max<smaller>},
+    {"max", min_or_max<larger>},
     {"tanh", approximation<hyperbolic_tangent>},
     {"ex2", approximation<power_of_two>},
 });

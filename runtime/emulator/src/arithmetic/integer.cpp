@@ -62,24 +62,24 @@ struct Product24 {
 
 std::uint64_t saturated(std::int64_t value) { return IntegerFormat{32, true}.clamped(value); }
 
-template <class Product, class Types>
+template <class Multiplier, class Types>
 void multiply(Decoder& d, Types types) {
   with_type(types, d, [&]<class T>(T) {
-    using Result = std::invoke_result_t<Product, T, T>;
+    using Result = std::invoke_result_t<Multiplier, T, T>;
     if (d.opcode().starts_with("mul")) {
-      compute(d, [](T a, T b) { return Product{}(a, b); });
+      compute(d, [](T a, T b) { return Multiplier{}(a, b); });
     } else {
-      compute(d, [](T a, T b, Result c) { return sum(Product{}(a, b), c); });
+      compute(d, [](T a, T b, Result c) { return sum(Multiplier{}(a, b), c); });
     }
   });
 }
 
-template <class Product>
+template <class Multiplier>
 void multiply_high(Decoder& d, auto types) {
-  if (d.opcode().starts_with("mul") || !d.take(".sat")) return multiply<Product>(d, types);
+  if (d.opcode().starts_with("mul") || !d.take(".sat")) return multiply<Multiplier>(d, types);
   if (!d.take(".s32")) d.unsupported();
   compute(d, [](std::int32_t a, std::int32_t b, std::int32_t c) {
-    return saturated(std::int64_t{Product{}(a, b)} + c);
+    return saturated(std::int64_t{Multiplier{}(a, b)} + c);
   });
 }
 

@@ -11,7 +11,7 @@ constexpr Relations is_equal = 2;
 constexpr Relations is_greater = 4;
 constexpr Relations is_unordered = 8;
 
-/// Takes .eq, .ltu or the like, which must be there.
+/// Takes the comparison operator, such as .eq or .ltu. Refuses an instruction without one.
 Relations take_comparison(Decoder& decoder);
 
 template <class T>

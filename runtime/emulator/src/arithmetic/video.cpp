@@ -1,5 +1,4 @@
-// Video instructions: arithmetic on words, halves or bytes that is exact until its result is
-// stored.
+// Video instructions: arithmetic on words, halves or bytes, exact until the result is stored.
 #include <numeric>
 
 #include "arithmetic/formats.hpp"
@@ -87,8 +86,7 @@ struct Selector {
   std::vector<std::uint8_t> elements;  ///< The lowest first.
 };
 
-/// An operand's selector, or `usual` if it has none. Its elements are numbered across `words`
-/// registers.
+/// An operand's selector, whose elements span `words` registers; `usual` if it has none.
 Selector selector_of(const Decoder& d, std::size_t operand, unsigned words, Selector usual) {
   const std::string_view text = d.operand(operand).component;
   if (text.empty()) return usual;

@@ -1,4 +1,4 @@
-// What the instructions that touch memory share. An address's base is in the first slot, and its
+// Helpers for the instructions that access memory. An address's base is in the first slot, and its
 // offset is the immediate.
 #pragma once
 

@@ -174,7 +174,7 @@ void emit_for_copies(Decoder& d, std::uint64_t immediate = 0) {
 }
 
 void commit_group(AsyncCopies& copies, Warp& /*warp*/, unsigned /*lane*/, std::uint64_t /*none*/) {
-  copies.end_group();
+  copies.commit_group();
 }
 void wait_group(AsyncCopies& copies, Warp& warp, unsigned lane, std::uint64_t pending) {
   copies.complete_groups(warp, lane, pending);

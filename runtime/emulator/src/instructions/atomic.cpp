@@ -43,7 +43,7 @@ void atomic(const Instruction& in, Warp& warp, LaneMask lanes) {
 }
 
 template <class T, auto Operation>
-std::uint64_t on(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool /*global*/) {
+std::uint64_t typed_update(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool /*global*/) {
   return to_bits(Operation(from_bits<T>(old), from_bits<T>(b), from_bits<T>(c)));
 }
 
@@ -68,16 +68,17 @@ constexpr auto bit_and = [](auto old, auto b, auto) { return old & b; };
 constexpr auto bit_or = [](auto old, auto b, auto) { return old | b; };
 constexpr auto bit_xor = [](auto old, auto b, auto) { return old ^ b; };
 constexpr auto exchange = [](auto, auto b, auto) { return b; };
-constexpr auto swap_if = [](auto old, auto b, auto c) { return old == b ? c : old; };
+constexpr auto compare_and_swap = [](auto old, auto b, auto c) { return old == b ? c : old; };
 constexpr auto smaller = [](auto old, auto b, auto) { return std::min(old, b); };
 constexpr auto larger = [](auto old, auto b, auto) { return std::max(old, b); };
 constexpr auto increment = [](auto old, auto b, auto) { return old >= b ? 0 : old + 1; };
 constexpr auto decrement = [](auto old, auto b, auto) { return old == 0 || old > b ? b : old - 1; };
 
 template <auto Operation, class... Types>
-Handler typed(const Decoder& d, const ptx::Type& type) {
+Handler handler_for_type(const Decoder& d, const ptx::Type& type) {
   Handler handler = nullptr;
-  with_type(TypeList<Types...>{}, d, type, [&]<class T>(T) { handler = atomic<on<T, Operation>>; });
+  with_type(TypeList<Types...>{}, d, type,
+            [&]<class T>(T) { handler = atomic<typed_update<T, Operation>>; });
   return handler;
 }
 
@@ -91,16 +92,19 @@ Handler take_operation(Decoder& d, const ptx::Type& type) {
     d.unsupported();
   }
   if (type.size < 2 || type.size > 8) d.unsupported();
-  if (d.take(".add")) return atomic<on<uint64_t, add>>;
-  if (d.take(".and")) return atomic<on<uint64_t, bit_and>>;
-  if (d.take(".or")) return atomic<on<uint64_t, bit_or>>;
-  if (d.take(".xor")) return atomic<on<uint64_t, bit_xor>>;
-  if (d.take(".exch")) return atomic<on<uint64_t, exchange>>;
-  if (d.take(".cas")) return typed<swap_if, uint16_t, uint32_t, uint64_t>(d, type);
-  if (d.take(".min")) return typed<smaller, int32_t, int64_t, uint32_t, uint64_t>(d, type);
-  if (d.take(".max")) return typed<larger, int32_t, int64_t, uint32_t, uint64_t>(d, type);
-  if (d.take(".inc")) return typed<increment, uint32_t>(d, type);
-  if (d.take(".dec")) return typed<decrement, uint32_t>(d, type);
+  if (d.take(".add")) return atomic<typed_update<uint64_t, add>>;
+  if (d.take(".and")) return atomic<typed_update<uint64_t, bit_and>>;
+  if (d.take(".or")) return atomic<typed_update<uint64_t, bit_or>>;
+  if (d.take(".xor")) return atomic<typed_update<uint64_t, bit_xor>>;
+  if (d.take(".exch")) return atomic<typed_update<uint64_t, exchange>>;
+  if (d.take(".cas"))
+    return handler_for_type<compare_and_swap, uint16_t, uint32_t, uint64_t>(d, type);
+  if (d.take(".min"))
+    return handler_for_type<smaller, int32_t, int64_t, uint32_t, uint64_t>(d, type);
+  if (d.take(".max"))
+    return handler_for_type<larger, int32_t, int64_t, uint32_t, uint64_t>(d, type);
+  if (d.take(".inc")) return handler_for_type<increment, uint32_t>(d, type);
+  if (d.take(".dec")) return handler_for_type<decrement, uint32_t>(d, type);
   d.unsupported();
 }
 

@@ -37,7 +37,7 @@ void read_vote(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = result; });
 }
 
-void order_lanes(const Instruction& /*in*/, Warp& warp, LaneMask /*lanes*/) {
+void record_warp_sync(const Instruction& /*in*/, Warp& warp, LaneMask /*lanes*/) {
   if (warp.races() == nullptr) return;
   for_each_lane(warp.synced_lanes(), [&](unsigned lane) {
     if (first_lane(warp.members(lane)) == lane)
@@ -54,7 +54,7 @@ void decode_barrier(Decoder& d) {
   if (d.take(".warp")) {
     const Slot members = d.source(d.operand(0), word);
     emit_warp_sync(d, members, members);
-    return d.emit({.handler = order_lanes});
+    return d.emit({.handler = record_warp_sync});
   }
 
   const auto reduction = *kind == 2 ? d.take_one_of({".popc", ".and", ".or"}) : std::nullopt;

@@ -122,8 +122,7 @@ void decode_match(Decoder& d) {
           .mode = *mode});
 }
 
-/// Runs redux.sync. For signed values `immediate` is the sign bit, which is flipped to compare
-/// them.
+/// Runs redux.sync. For signed values `immediate` is the sign bit, which comparisons flip.
 void reduce(const Instruction& in, Warp& warp, LaneMask lanes) {
   const auto order = [&](std::uint32_t value) { return value ^ in.immediate; };
   for_each_lane(lanes, [&](unsigned lane) {

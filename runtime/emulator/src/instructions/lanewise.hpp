@@ -83,8 +83,7 @@ struct Mode {
   [[nodiscard]] bool has(std::uint32_t bits) const { return (value & bits) != 0; }
 };
 
-/// A small struct other than Mode, as a lambda's first parameter, travels in
-/// Instruction::immediate.
+/// As a lambda's first parameter, any small struct but Mode travels in Instruction::immediate.
 template <class Settings>
 concept InstructionSettings = std::is_class_v<Settings> && std::is_trivially_copyable_v<Settings> &&
                               sizeof(Settings) <= sizeof(Instruction::immediate);
@@ -112,8 +111,7 @@ Settings settings_of(const Instruction& instruction) {
 
 using Slots = decltype(Instruction::slots);
 
-/// The handler that applies `Operation` to each lane. `Settings` is void if the operation takes
-/// none.
+/// The handler that applies `Operation` to each lane. `Settings` is void if there are none.
 template <class Operation, class Settings, class... Sources>
 struct Lanewise {
   static void run(const Instruction& instruction, Warp& warp, LaneMask lanes) {

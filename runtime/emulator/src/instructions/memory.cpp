@@ -1,5 +1,4 @@
-// Loads, stores, cache hints and the stack. A load's or store's slots are the address, then the
-// values.
+// Loads, stores, cache hints and the stack. The slots of ld and st are the address and the values.
 #include <algorithm>
 
 #include "instructions/access.hpp"
@@ -31,7 +30,7 @@ void sanitize(const Instruction& in, Warp& warp, LaneMask lanes) {
 }
 
 template <class T, Space In, AccessKind Kind>
-void transfer_one(std::byte* memory, std::uint64_t& value) {
+void load_or_store_element(std::byte* memory, std::uint64_t& value) {
   if constexpr (In == Space::shared && Kind == AccessKind::read) {
     T read{};
     std::memcpy(&read, memory, sizeof read);
@@ -48,7 +47,7 @@ void transfer_one(std::byte* memory, std::uint64_t& value) {
 /// Runs a load or a store. `In` is shared, or generic for any other space, which the mode then
 /// gives. The mode's `detail` is the vector width.
 template <class T, Space In, AccessKind Kind>
-void transfer(const Instruction& in, Warp& warp, LaneMask lanes) {
+void load_or_store(const Instruction& in, Warp& warp, LaneMask lanes) {
   const AccessMode mode = mode_of(in);
   if (warp.races() != nullptr) sanitize<Kind>(in, warp, lanes);
   if (mode.strong && Kind == AccessKind::read) warp.poll_memory();
@@ -57,8 +56,7 @@ void transfer(const Instruction& in, Warp& warp, LaneMask lanes) {
   const Address mask = address_mask(mode);
   const std::size_t bytes = mode.detail * sizeof(T);
 
-  // Lanes nearly always access the same object, so only a lane that leaves it is translated in
-  // full.
+  // Lanes nearly always access the same object, so only a lane outside it is fully translated.
   Segment object;
   const auto host_address = [&](unsigned lane) {
     const Address address = (base[lane] + offset) & mask;
@@ -70,23 +68,24 @@ void transfer(const Instruction& in, Warp& warp, LaneMask lanes) {
   };
   if (mode.detail == 1) {
     RegisterRow& values = warp[in.slots[1]];
-    return for_each_lane(
-        lanes, [&](unsigned lane) { transfer_one<T, In, Kind>(host_address(lane), values[lane]); });
+    return for_each_lane(lanes, [&](unsigned lane) {
+      load_or_store_element<T, In, Kind>(host_address(lane), values[lane]);
+    });
   }
   for_each_lane(lanes, [&](unsigned lane) {
     std::byte* const memory = host_address(lane);
     for (unsigned i = 0; i < mode.detail; ++i)
-      transfer_one<T, In, Kind>(memory + i * sizeof(T), warp[in.slots[i + 1]][lane]);
+      load_or_store_element<T, In, Kind>(memory + i * sizeof(T), warp[in.slots[i + 1]][lane]);
   });
 }
 
 template <class T, AccessKind Kind>
-Handler transfer_in(AccessMode mode) {
-  return static_cast<Space>(mode.space) == Space::shared ? transfer<T, Space::shared, Kind>
-                                                         : transfer<T, Space::generic, Kind>;
+Handler handler_for_space(AccessMode mode) {
+  return static_cast<Space>(mode.space) == Space::shared ? load_or_store<T, Space::shared, Kind>
+                                                         : load_or_store<T, Space::generic, Kind>;
 }
 
-void decode_transfer(Decoder& d) {
+void decode_load_or_store(Decoder& d) {
   const bool loads = d.opcode() != "st";
   AccessMode mode = take_access_mode(d);
   const ptx::Type type = d.take_type();
@@ -103,13 +102,14 @@ void decode_transfer(Decoder& d) {
 
   // Only a signed load cares about more than the size.
   if (loads && type.kind == ptx::Type::Kind::signed_integer && type.size < 8) {
-    with_type(TypeList<std::int8_t, std::int16_t, std::int32_t>{}, d, type,
-              [&]<class T>(T) { instruction.handler = transfer_in<T, AccessKind::read>(mode); });
+    with_type(TypeList<std::int8_t, std::int16_t, std::int32_t>{}, d, type, [&]<class T>(T) {
+      instruction.handler = handler_for_space<T, AccessKind::read>(mode);
+    });
   } else {
     with_type(TypeList<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>{}, d,
               {"", ptx::Type::Kind::bits, type.size}, [&]<class T>(T) {
-                instruction.handler = loads ? transfer_in<T, AccessKind::read>(mode)
-                                            : transfer_in<T, AccessKind::write>(mode);
+                instruction.handler = loads ? handler_for_space<T, AccessKind::read>(mode)
+                                            : handler_for_space<T, AccessKind::write>(mode);
               });
   }
   d.emit(instruction);
@@ -151,9 +151,9 @@ void decode_stack(Decoder& d) {
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({
-    {"ld", decode_transfer},
-    {"ldu", decode_transfer},
-    {"st", decode_transfer},
+    {"ld", decode_load_or_store},
+    {"ldu", decode_load_or_store},
+    {"st", decode_load_or_store},
     {"prefetch", decode_hint},
     {"prefetchu", decode_hint},
     {"applypriority", decode_hint},

@@ -10,8 +10,7 @@ namespace ptxrt::support {
 /// nothing until the program calls show_activities().
 class Activity {
  public:
-  /// The label is `verb` and `subject`, as in "reading a.csv". With a `total`, a percentage is
-  /// shown.
+  /// The label is `verb` and `subject`, as in "reading a.csv". A `total` adds a percentage.
   explicit Activity(std::string_view verb, std::string_view subject = {}, std::uint64_t total = 0);
 
   /// Counts progress towards the total. Any thread may call it.

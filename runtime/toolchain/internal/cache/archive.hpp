@@ -1,6 +1,5 @@
 // Serialisation that is the same on every machine: a number is 8 little-endian bytes, and a string
-// or a container starts with its length. The order of the members in each fields() is the disk
-// format.
+// or a container starts with its length. The member order in each fields() is the disk format.
 #pragma once
 
 #include <bit>

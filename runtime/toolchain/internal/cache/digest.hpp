@@ -12,8 +12,7 @@ struct Digest {
   static Digest of(std::string_view bytes);
 
   /// Identifies the build of a program or a library, wherever it is installed, by its size and its
-  /// first page, which holds the layout and the build id. Throws an InputError if it cannot be
-  /// read.
+  /// first page, which holds the layout and the build id. An unreadable file throws an InputError.
   static Digest of_build(const std::filesystem::path& file);
 
   auto operator<=>(const Digest&) const = default;

@@ -32,8 +32,7 @@ struct Key {
 
 std::string encode(const std::string& file_name, const Entry& entry);
 
-/// Returns nothing unless the checksum shows that the bytes are intact and were written as
-/// `file_name`.
+/// Returns nothing unless the checksum shows intact bytes that were written as `file_name`.
 std::optional<Entry> decode(const std::string& file_name, std::string_view bytes);
 
 }  // namespace ptxrt::cache

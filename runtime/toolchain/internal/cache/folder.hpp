@@ -1,5 +1,4 @@
-// A cache's files on disk, as bytes. They are all in one subfolder, named after the format's
-// version.
+// A cache's files on disk, as bytes. All are in one subfolder, named after the format's version.
 #pragma once
 
 #include <optional>

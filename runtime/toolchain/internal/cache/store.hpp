@@ -1,5 +1,4 @@
-// The implementation of a Cache. It looks in memory, then in the writable folder, then in the
-// roots.
+// The implementation of a Cache. It searches memory, the writable folder, and then the roots.
 #pragma once
 
 #include <atomic>
@@ -18,8 +17,7 @@ class Store {
  public:
   using Found = std::shared_ptr<const Entry>;
 
-  /// Does the work after a miss, and returns the entry to store, or nothing if it must not be
-  /// stored.
+  /// Does the work after a miss, and returns the entry to store, or nothing to store none.
   using Make = std::function<std::optional<Entry>()>;
 
   explicit Store(CacheOptions options);
@@ -52,8 +50,7 @@ class Store {
   void add_to_memory(const std::string& name, Found entry);
   void evict_from_memory(const std::string& name);
 
-  /// Runs `action` on the writable folder, and returns whether it worked. The first failure is
-  /// logged.
+  /// Runs `action` on the writable folder, and returns whether it worked. Logs the first failure.
   bool on_disk(const std::function<void(const Folder&)>& action);
 
   const CacheOptions options_;

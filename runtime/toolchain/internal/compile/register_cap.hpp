@@ -1,5 +1,4 @@
-// The JIT options that limit a kernel's registers, and the cases in which the compiler ignores
-// them.
+// The JIT options that limit a kernel's registers, and the cases where the compiler ignores them.
 #pragma once
 
 #include <span>

@@ -14,8 +14,7 @@ void require_support(const CompilerInfo& compiler, Arch arch);
 /// The target that lets a source use all that one GPU has: sm_90a for sm_90.
 Arch specific_target(const CompilerInfo& compiler, Arch gpu);
 
-/// `gpu` itself, or for a GPU that the compiler does not know, the newest older target that it
-/// does.
+/// `gpu` itself if the compiler supports it; otherwise the newest older target that it supports.
 Arch nearest_target(const CompilerInfo& compiler, Arch gpu);
 
 /// The nearest_target(), made architecture-specific if it is `gpu` itself.

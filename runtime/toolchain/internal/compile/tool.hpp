@@ -20,8 +20,7 @@ struct FreshCompilation {
   std::optional<cache::Dependencies> dependencies = cache::Dependencies{};
 };
 
-/// Serialises a compilation for the cache, and back. from_payload() marks the report as a cache
-/// hit.
+/// Serialises a compilation for the cache, and back. from_payload() marks the report as a hit.
 std::string to_payload(const Compilation& made);
 Compilation from_payload(std::string_view payload);
 
@@ -55,8 +54,7 @@ class Tool {
 cache::Key compile_key(const Source& source, const CompileOptions& options,
                        const cache::Digest& build, const std::filesystem::path& compiler);
 
-/// The toolkit's compilers. Each function throws an Error of kind no_compiler if its file is
-/// missing.
+/// The toolkit's compilers. A missing one throws an Error of kind no_compiler.
 Tool& nvrtc_tool();
 Tool& nvjitlink_tool();
 Tool& ptxas_tool();

@@ -21,7 +21,7 @@ struct ImageState {
   std::vector<std::string> exported;  ///< The symbols that no other input of a link may define.
   std::map<std::string, std::string> lowered_names;
   bool relocatable = false;
-  std::vector<Image> made_from;  ///< The inputs that a cubin was linked or assembled from.
+  std::vector<Image> link_inputs;  ///< The inputs that a cubin was linked or assembled from.
 
   /// The symbol for one of CompileOptions::names. Any other name is returned as it is.
   [[nodiscard]] std::string_view lowered(std::string_view wanted) const;
@@ -30,7 +30,7 @@ struct ImageState {
 Image make_image(std::string content, std::string name,
                  std::map<std::string, std::string> lowered_names = {});
 
-/// A copy of a cubin with `made_from` set.
+/// A copy of a cubin with `link_inputs` set.
 Image with_inputs(const Image& cubin, std::span<const Image> inputs);
 
 }  // namespace ptxrt::detail

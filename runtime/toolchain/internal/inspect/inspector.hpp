@@ -9,8 +9,8 @@ namespace ptxrt::detail {
 Inspection list_kernels(const Image& image, const std::vector<Signature>& kernels);
 
 /// Gives each kernel its resource usage and its occupancy curve. `from` names who measured them.
-void add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
-                 std::string from, std::size_t dynamic_shared_bytes);
+void add_resource_usage(Inspection& inspection, const std::vector<KernelResources>& figures,
+                        std::string from, std::size_t dynamic_shared_bytes);
 
 struct Analysis {
   Inspection inspection;

@@ -16,21 +16,15 @@ using support::format;
 
 /// C++'s keywords, common macros, and the names that a generated class uses itself.
 constexpr std::string_view reserved =
-    " alignas alignof and and_eq asm assert auto bitand bitor bool break bundle case catch char "
-    "char8_t"
-    " char16_t char32_t class co_await co_return co_yield compl concept config const const_cast "
-    "consteval"
-    " constexpr constinit continue decltype default delete do double dynamic_cast else enum errno "
-    "explicit"
-    " export extern false float for friend goto if inline int linux long module module_ functions_ "
-    "mutable"
-    " namespace new noexcept not not_eq nullptr operator or or_eq private protected ptxrt public "
-    "register"
-    " reinterpret_cast requires return short signed sizeof static static_assert static_cast std "
-    "struct"
-    " switch template this thread_local throw true try typedef typeid typename union unix unsigned "
-    "using"
-    " virtual void volatile wchar_t while xor xor_eq ";
+    " alignas alignof and and_eq asm assert auto bitand bitor bool break bundle case catch char"
+    " char8_t char16_t char32_t class co_await co_return co_yield compl concept config const"
+    " const_cast consteval constexpr constinit continue decltype default delete do double"
+    " dynamic_cast else enum errno explicit export extern false float for friend goto if inline"
+    " int linux long module module_ functions_ mutable namespace new noexcept not not_eq nullptr"
+    " operator or or_eq private protected ptxrt public register reinterpret_cast requires return"
+    " short signed sizeof static static_assert static_cast std struct switch template this"
+    " thread_local throw true try typedef typeid typename union unix unsigned using virtual void"
+    " volatile wchar_t while xor xor_eq ";
 
 constexpr std::string_view builtin_types =
     "|bool|char|signed char|unsigned char|short|unsigned short|int|unsigned int|long|unsigned long"

@@ -43,8 +43,8 @@ Definitions kernel_definitions(std::string_view text, const std::set<std::string
   return definitions;
 }
 
-/// Takes the names from the kernel's definition, if exactly one has its name and as many
-/// parameters.
+/// Takes the parameters' names from the source, if exactly one definition there has the kernel's
+/// name and its number of parameters.
 void add_names(Signature& kernel, const Definitions& definitions) {
   const auto fits = [&](const auto& found) {
     return found.second.size() == kernel.parameters.size();

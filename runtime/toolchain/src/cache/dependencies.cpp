@@ -24,8 +24,7 @@ std::int64_t read_clock(clockid_t clock) {
   return to_ns(time);
 }
 
-/// The stamp of a folder, if `path` ends in a slash, or else of a regular file. Nothing if there is
-/// none.
+/// The stamp of a regular file, or of a folder if `path` ends in a slash. Nothing if it is absent.
 std::optional<FileStamp> stamp_of(const std::string& path, int from = AT_FDCWD) {
   struct stat status {};
   if (fstatat(from, path.c_str(), &status, 0) != 0) return std::nullopt;

@@ -21,8 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono;
 
-/// This file holds an upper bound on the folder's size, so that most writes need not list the
-/// folder.
+/// This file holds an upper bound on the folder's size, so that most writes need no listing.
 constexpr const char* size_file_name = "bytes";
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view action, int cause = errno) {
@@ -136,8 +135,7 @@ void Folder::make_room(std::size_t bytes, std::size_t max_bytes) const {
     const std::size_t spare = used ? max_bytes / 10 : 0;
     used = evict_down_to(max_bytes - std::max(bytes, spare));
   }
-  // The size is written before the entry, so that a process which dies in between leaves it too
-  // high.
+  // The size is written before the entry, so that a crash in between leaves an upper bound.
   support::write_file(path_ / size_file_name, std::to_string(*used + bytes));
   chmod((path_ / size_file_name).c_str(), 0600);
 }

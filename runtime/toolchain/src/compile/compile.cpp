@@ -76,8 +76,7 @@ detail::NvrtcJob job_for(const Source& source, const CompileOptions& options,
   return job;
 }
 
-/// The file for NVRTC's time trace. NVRTC crashes if writing it fails, so it is a link to a
-/// MemoryFile.
+/// The file for NVRTC's time trace. NVRTC crashes on a failed write, so it links to a MemoryFile.
 class TraceFile {
  public:
   TraceFile() {
@@ -101,8 +100,8 @@ class TraceFile {
 /// Runs NVRTC, and lists the headers that it read.
 std::pair<detail::NvrtcResult, detail::HeadersRead> run_and_trace(detail::NvrtcJob job,
                                                                   Version version) {
-  // The trace names headers from CUDA 13 on. NVRTC leaks some memory with each one, and a compile
-  // must not fail for want of one.
+  // The time trace names headers from CUDA 13 on. NVRTC leaks memory with each trace, so none is
+  // asked for unless files may be read. If the trace file cannot be made, the compile goes without.
   std::optional<TraceFile> file;
   try {
     if (version >= Version{13, 0} && detail::may_read_files(job)) file.emplace();
@@ -124,7 +123,7 @@ std::pair<detail::NvrtcResult, detail::HeadersRead> run_with_safe_flags(
   // The scanned headers replace a trace, which would not list those inside a precompiled header.
   auto headers = detail::headers_safe_to_precompile(job, source);
   if (headers) {
-    // A failure may be for want of room for the precompiled header, so it is tried again without.
+    // The disk may have no room for the precompiled header, so a failure is retried without one.
     detail::NvrtcResult result = detail::run_nvrtc(job);
     if (result.failure.empty()) return {std::move(result), std::move(*headers)};
   }

@@ -51,8 +51,7 @@ class IncludeScanner {
   /// The number of the user's #include lines whose header is named by a macro.
   [[nodiscard]] std::size_t macro_includes() const { return macro_includes_; }
 
-  /// Adds the files that macro includes are likely to name, and returns every header that was
-  /// found.
+  /// Adds the files that macro includes are likely to name, and returns every header found.
   HeadersRead finish() {
     for (std::size_t i = 0; macro_includes_ != 0 && i < macro_words_.size(); ++i) {
       for (const auto& includer : macro_includers_) follow({macro_words_[i], true}, includer);

@@ -102,10 +102,10 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
 /// reports success.
 std::string multiple_definitions(std::span<const Image> inputs) {
   std::string log;
-  std::map<std::string, const Image*> homes;
+  std::map<std::string, const Image*> defined_in;
   for (const Image& input : inputs) {
     for (const std::string& name : detail::Access::state(input)->exported) {
-      const Image* first = homes.emplace(name, &input).first->second;
+      const Image* first = defined_in.emplace(name, &input).first->second;
       if (first == &input) continue;
       log += format("error   : '{}' is defined in both {} and {}\n", demangle(name), first->name(),
                     input.name());

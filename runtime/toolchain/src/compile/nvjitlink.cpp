@@ -104,8 +104,7 @@ class LogTail {
 }  // namespace
 
 detail::Tool& detail::nvjitlink_tool() {
-  // The revision is 1, since a cache may hold an entry of revision 0, which took 12.1 and 12.2 for
-  // 12.0.
+  // Revision 1, since a cached entry of revision 0 may have mistaken 12.1 or 12.2 for 12.0.
   return support::singleton([] {
     return Tool(
         find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 1);

@@ -28,25 +28,26 @@ class Nvrtc {
 
  public:
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name
-#define PTXRT_ENTRY(member, symbol) decltype(&(symbol)) member = require<decltype(symbol)>(#symbol)
-  PTXRT_ENTRY(version, nvrtcVersion);
-  PTXRT_ENTRY(error_name, nvrtcGetErrorString);
-  PTXRT_ENTRY(arch_count, nvrtcGetNumSupportedArchs);
-  PTXRT_ENTRY(archs, nvrtcGetSupportedArchs);
-  PTXRT_ENTRY(create, nvrtcCreateProgram);
-  PTXRT_ENTRY(destroy, nvrtcDestroyProgram);
-  PTXRT_ENTRY(add_name, nvrtcAddNameExpression);
-  PTXRT_ENTRY(compile, nvrtcCompileProgram);
-  PTXRT_ENTRY(lowered_name, nvrtcGetLoweredName);
-  PTXRT_ENTRY(log_size, nvrtcGetProgramLogSize);
-  PTXRT_ENTRY(log, nvrtcGetProgramLog);
-  PTXRT_ENTRY(ptx_size, nvrtcGetPTXSize);
-  PTXRT_ENTRY(ptx, nvrtcGetPTX);
-  PTXRT_ENTRY(cubin_size, nvrtcGetCUBINSize);
-  PTXRT_ENTRY(cubin, nvrtcGetCUBIN);
-  PTXRT_ENTRY(lto_ir_size, nvrtcGetLTOIRSize);
-  PTXRT_ENTRY(lto_ir, nvrtcGetLTOIR);
-#undef PTXRT_ENTRY
+#define PTXRT_NVRTC_ENTRY(member, symbol) \
+  decltype(&(symbol)) member = require<decltype(symbol)>(#symbol)
+  PTXRT_NVRTC_ENTRY(version, nvrtcVersion);
+  PTXRT_NVRTC_ENTRY(error_name, nvrtcGetErrorString);
+  PTXRT_NVRTC_ENTRY(arch_count, nvrtcGetNumSupportedArchs);
+  PTXRT_NVRTC_ENTRY(archs, nvrtcGetSupportedArchs);
+  PTXRT_NVRTC_ENTRY(create, nvrtcCreateProgram);
+  PTXRT_NVRTC_ENTRY(destroy, nvrtcDestroyProgram);
+  PTXRT_NVRTC_ENTRY(add_name, nvrtcAddNameExpression);
+  PTXRT_NVRTC_ENTRY(compile, nvrtcCompileProgram);
+  PTXRT_NVRTC_ENTRY(lowered_name, nvrtcGetLoweredName);
+  PTXRT_NVRTC_ENTRY(log_size, nvrtcGetProgramLogSize);
+  PTXRT_NVRTC_ENTRY(log, nvrtcGetProgramLog);
+  PTXRT_NVRTC_ENTRY(ptx_size, nvrtcGetPTXSize);
+  PTXRT_NVRTC_ENTRY(ptx, nvrtcGetPTX);
+  PTXRT_NVRTC_ENTRY(cubin_size, nvrtcGetCUBINSize);
+  PTXRT_NVRTC_ENTRY(cubin, nvrtcGetCUBIN);
+  PTXRT_NVRTC_ENTRY(lto_ir_size, nvrtcGetLTOIRSize);
+  PTXRT_NVRTC_ENTRY(lto_ir, nvrtcGetLTOIR);
+#undef PTXRT_NVRTC_ENTRY
 
   CompilerInfo info{.name = "NVRTC", .path = path_};
 

@@ -73,8 +73,7 @@ void apply_types(Signature& kernel, std::string_view list) {
   }
 }
 
-/// Adds the C++ types of `kernels`. A kernel that the probe cannot name keeps the types from its
-/// PTX.
+/// Adds the C++ types of `kernels`. A kernel that the probe cannot name keeps its PTX types.
 void add_types(std::vector<Signature*> kernels, const Source& source,
                const CompileOptions& options) {
   while (!kernels.empty()) {

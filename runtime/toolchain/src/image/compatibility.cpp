@@ -13,7 +13,7 @@ namespace {
 
 using support::format;
 
-bool runs_as_it_is(const FatbinEntry& code, Arch gpu) {
+bool runs_without_jit(const FatbinEntry& code, Arch gpu) {
   return code.kind == ImageKind::cubin && code.arch.cubin_runs_on(gpu);
 }
 
@@ -33,7 +33,8 @@ void require_loadable(const Image& image) {
 }
 
 bool needs_jit(const Image& image, Arch gpu) {
-  return std::ranges::none_of(code_in(image), [&](auto code) { return runs_as_it_is(code, gpu); });
+  return std::ranges::none_of(code_in(image),
+                              [&](auto code) { return runs_without_jit(code, gpu); });
 }
 
 std::vector<Diagnostic> load_errors(const Image& image, const ptx::Platform& platform) {
@@ -45,7 +46,7 @@ std::vector<Diagnostic> load_errors(const Image& image, const ptx::Platform& pla
 
   const auto entries = code_in(image);
   const auto usable = [&](const FatbinEntry& code) {
-    return runs_as_it_is(code, platform.gpu) ||
+    return runs_without_jit(code, platform.gpu) ||
            (code.kind == ImageKind::ptx && code.arch.ptx_runs_on(platform.gpu));
   };
   if (std::ranges::none_of(entries, usable)) {

@@ -54,7 +54,7 @@ std::string_view detail::ImageState::lowered(std::string_view wanted) const {
 
 Image detail::with_inputs(const Image& cubin, std::span<const Image> inputs) {
   auto state = std::make_shared<ImageState>(*Access::state(cubin));
-  state->made_from.assign(inputs.begin(), inputs.end());
+  state->link_inputs.assign(inputs.begin(), inputs.end());
   return Access::make<Image>(std::move(state));
 }
 

@@ -47,12 +47,12 @@ CheckResult verdict_of(detail::Analysis analysis, const CheckOptions& options) {
   }
   const bool ok = !has_errors(inspection.diagnostics);
 
-  // A fatbin with machine code for the GPU needs no assembling, but has no figures to hold to a
-  // budget.
-  const bool runs_as_it_is = inspection.arch &&
-                             !detail::needs_jit(inspection.image, *inspection.arch) &&
-                             !options.max_registers && !options.no_spills;
-  if (ok && analysis.not_assembled && !runs_as_it_is) {
+  // A fatbin with machine code for the GPU needs no JIT, but has no resource usage to compare with
+  // a register or spill budget.
+  const bool runs_without_jit = inspection.arch &&
+                                !detail::needs_jit(inspection.image, *inspection.arch) &&
+                                !options.max_registers && !options.no_spills;
+  if (ok && analysis.not_assembled && !runs_without_jit) {
     throw Error(analysis.not_assembled->kind(),
                 format("cannot tell whether {} will load: {}", inspection.image.name(),
                        analysis.not_assembled->summary()));
@@ -81,8 +81,7 @@ CheckResult check(const Image& image, const CheckOptions& options) {
   try {
     return verdict_of(detail::analyse(image, wanted, options.driver), options);
   } catch (const Error& error) {
-    // Without an assembler, the compatibility rules alone may still show that the image cannot
-    // load.
+    // Without an assembler, the compatibility rules alone may still rule the image out.
     if (error.kind() != ErrorKind::no_compiler) throw;
     wanted.signatures_only = true;
     Inspection inspection = detail::analyse(image, wanted, options.driver).inspection;

@@ -13,7 +13,7 @@ namespace ptxrt {
 namespace {
 
 using detail::Access;
-using detail::add_figures;
+using detail::add_resource_usage;
 using detail::Analysis;
 
 constexpr std::size_t warp_size = 32;
@@ -49,7 +49,7 @@ void assemble_into(Analysis& analysis, const InspectOptions& options) {
         assemble(inspection.image, {options.arch, options.jit, options.cache}).report;
     inspection.arch = report.arch;
     append(inspection.diagnostics, report.diagnostics);
-    add_figures(inspection, report.kernels, report.compiler, options.dynamic_shared_bytes);
+    add_resource_usage(inspection, report.kernels, report.compiler, options.dynamic_shared_bytes);
   } catch (const CompileError& error) {
     inspection.arch = error.report().arch;
     append(inspection.diagnostics, error.diagnostics());
@@ -94,8 +94,8 @@ Inspection detail::list_kernels(const Image& image, const std::vector<Signature>
   return inspection;
 }
 
-void detail::add_figures(Inspection& inspection, const std::vector<KernelResources>& figures,
-                         std::string from, std::size_t dynamic_shared_bytes) {
+void detail::add_resource_usage(Inspection& inspection, const std::vector<KernelResources>& figures,
+                                std::string from, std::size_t dynamic_shared_bytes) {
   inspection.figures_from = std::move(from);
   std::map<std::string_view, const KernelResources*> by_name;
   for (const auto& resources : figures) by_name[resources.name] = &resources;
@@ -129,8 +129,8 @@ Analysis detail::analyse(const Image& image, const InspectOptions& options,
   }
 
   if (image.kind() == ImageKind::cubin) {
-    add_figures(inspection, Access::state(image)->resources, "the cubin",
-                options.dynamic_shared_bytes);
+    add_resource_usage(inspection, Access::state(image)->resources, "the cubin",
+                       options.dynamic_shared_bytes);
     append(inspection.diagnostics,
            register_cap_warnings(options.jit, Access::state(image)->resources, {&image, 1},
                                  image.name()));
@@ -168,7 +168,7 @@ Analysis detail::analyse(const Source& source, CompileOptions compile_options,
     const CompileReport exact = compile(source, compile_options).report;
     inspection.diagnostics = load_errors(ptx.image, {*options.arch, driver});
     append(inspection.diagnostics, exact.diagnostics);
-    add_figures(inspection, exact.kernels, exact.compiler, options.dynamic_shared_bytes);
+    add_resource_usage(inspection, exact.kernels, exact.compiler, options.dynamic_shared_bytes);
   }
   return analysis;
 }

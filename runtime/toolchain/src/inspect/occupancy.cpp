@@ -10,7 +10,7 @@
 namespace ptxrt {
 namespace {
 
-constexpr int lanes = 32;
+constexpr int threads_per_warp = 32;
 
 cudaOccDeviceProp describe(Arch arch, const DeviceLimits& limits) {
   cudaOccDeviceProp device;
@@ -20,7 +20,7 @@ cudaOccDeviceProp describe(Arch arch, const DeviceLimits& limits) {
   device.maxThreadsPerMultiprocessor = static_cast<int>(limits.threads_per_sm);
   device.regsPerBlock = static_cast<int>(limits.registers_per_block);
   device.regsPerMultiprocessor = static_cast<int>(limits.registers_per_sm);
-  device.warpSize = lanes;
+  device.warpSize = threads_per_warp;
   device.sharedMemPerBlock = limits.shared_bytes_per_block;
   device.sharedMemPerMultiprocessor = limits.shared_bytes_per_sm;
   device.numSms = 1;
@@ -70,7 +70,8 @@ std::optional<Occupancy> occupancy(const KernelResources& kernel, Arch arch,
   }
 
   found.blocks_per_sm = static_cast<std::size_t>(result.activeBlocksPerMultiprocessor);
-  const std::size_t threads = found.blocks_per_sm * ceil_div(threads_per_block, lanes) * lanes;
+  const std::size_t threads =
+      found.blocks_per_sm * ceil_div(threads_per_block, threads_per_warp) * threads_per_warp;
   found.fraction = static_cast<double>(threads) / static_cast<double>(limits->threads_per_sm);
   constexpr std::array flags{OCC_LIMIT_WARPS, OCC_LIMIT_REGISTERS, OCC_LIMIT_SHARED_MEMORY,
                              OCC_LIMIT_BLOCKS, OCC_LIMIT_BARRIERS};
