@@ -53,7 +53,7 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/core/launch/argument_test.cpp
   runtime/core/launch/features_test.cpp
   runtime/core/launch/graph_test.cpp
-  runtime/core/launch/guest_test.cpp
+  runtime/core/launch/interop_test.cpp
   runtime/core/launch/launch_test.cpp
   runtime/core/load/image_test.cpp
   runtime/core/load/load_test.cpp

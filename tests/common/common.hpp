@@ -60,7 +60,7 @@ class ScopedVariable {
   std::optional<std::string> before_;
 };
 
-/// Takes the library's log, until the end of the scope.
+/// Captures the library's log, until the end of the scope.
 struct CapturedLog {
   CapturedLog();
   CapturedLog(const CapturedLog&) = delete;
@@ -75,7 +75,8 @@ struct CapturedLog {
 /// The checkout; PTXRT_SOURCE_DIR overrides it for tests that were built elsewhere.
 std::filesystem::path source_dir();
 
-/// Runs `check` in a new process, for whatever spoils this one, and expects it to pass.
+/// Runs `check` in a new process, and expects it to pass. This is for checks that leave a process
+/// unusable, as a kernel fault does.
 void in_new_process(const std::function<void()>& check);
 
 }  // namespace ptxrt::test

@@ -6,9 +6,10 @@
 
 namespace ptxrt::test {
 
-/// Overwrites, removes, repeats or cuts a few pieces, and counts how often the reader still
-/// accepts.
-inline int accepted_of(int rounds, std::string_view original, bool (*exercise)(std::string_view)) {
+/// Mutates `original` in a few places, `rounds` times over, and returns how many of the results
+/// `exercise` accepts. A mutation overwrites, removes, repeats or truncates.
+inline int count_accepted_mutations(int rounds, std::string_view original,
+                                    bool (*exercise)(std::string_view)) {
   std::mt19937 random(1);
   int accepted = 0;
   for (int round = 0; round < rounds; ++round) {

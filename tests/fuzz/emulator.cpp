@@ -4,7 +4,7 @@
 namespace ptxrt::test {
 namespace {
 
-/// Every parameter of a pointer's size is one, and all else is small.
+/// Arguments for any kernel: `memory` for each 8-byte parameter, and 5 for each other.
 ArgumentList arguments_for(const Signature& kernel, const Buffer<int>& memory) {
   ArgumentList arguments;
   for (const Parameter& parameter : kernel.parameters) {

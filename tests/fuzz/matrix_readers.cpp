@@ -8,7 +8,7 @@
 namespace ptxrt::test {
 namespace {
 
-/// A few bytes of coordinates may rightly ask for all the memory there is.
+/// The limit on a matrix's size, since a short sparse file may validly describe a huge matrix.
 constexpr std::size_t limit_bytes = std::size_t{1} << 16U;
 
 template <class T>

@@ -26,7 +26,7 @@ using testing::Gt;
 using testing::Lt;
 
 TEST(Property, DamagedPtxIsReadOrRefused) {
-  EXPECT_THAT(accepted_of(3000, sample(ImageKind::ptx).image.content(), exercise_ptx),
+  EXPECT_THAT(count_accepted_mutations(3000, sample(ImageKind::ptx).image.content(), exercise_ptx),
               AllOf(Gt(100), Lt(2900)));
 }
 
@@ -35,12 +35,14 @@ TEST(Property, DamagedPtxRunsOrIsStopped) {
       Source::read(source_dir() / "tests/differential/kernels/sources/recursion.cu");
   const Image image = compile(source).image;
   EXPECT_TRUE(exercise_emulator(image.content()));
-  EXPECT_THAT(accepted_of(300, image.content(), exercise_emulator), AllOf(Gt(5), Lt(290)));
+  EXPECT_THAT(count_accepted_mutations(300, image.content(), exercise_emulator),
+              AllOf(Gt(5), Lt(290)));
 }
 
 TEST(Property, ADamagedCubinIsReadOrRefused) {
-  EXPECT_THAT(accepted_of(3000, sample(ImageKind::cubin).image.content(), exercise_binary),
-              AllOf(Gt(100), Lt(2900)));
+  EXPECT_THAT(
+      count_accepted_mutations(3000, sample(ImageKind::cubin).image.content(), exercise_binary),
+      AllOf(Gt(100), Lt(2900)));
 }
 
 TEST(Property, ADamagedLogIsAlwaysRead) {
@@ -48,7 +50,7 @@ TEST(Property, ADamagedLogIsAlwaysRead) {
   EXPECT_TRUE(exercise_log(log));
   EXPECT_FALSE(exercise_log(log.substr(0, log.find("Used "))));
   // No damage may throw, and the figures survive unless it strikes their own lines.
-  EXPECT_THAT(accepted_of(3000, log, exercise_log), AllOf(Gt(1000), Lt(2900)));
+  EXPECT_THAT(count_accepted_mutations(3000, log, exercise_log), AllOf(Gt(1000), Lt(2900)));
 }
 
 TEST(Property, ASignatureReadsBackHoweverItIsSpaced) {

@@ -1,6 +1,5 @@
-// Each reader of users' files, put through all that can be done with its result. Whatever the
-// bytes, it may only return or throw an InputError. The fuzzers and the seeded tests both call
-// these.
+// Fuzz targets, for libFuzzer and for the seeded tests. Each runs one reader of users' files, and
+// then uses its result. Whatever the bytes, a reader may only return or throw an InputError.
 #pragma once
 
 #include <string_view>

@@ -10,7 +10,7 @@
 
 namespace ptxrt::test {
 
-/// A copy of the emulator's table that lasts as long as devices do, and passes for a real driver's.
+/// A copy of the emulator's table that lasts as long as devices do, with NVIDIA's capabilities.
 inline driver::Table& new_table() {
   static auto* const tables = new std::deque<driver::Table>;
   driver::Table& table = tables->emplace_back(emulator::table());

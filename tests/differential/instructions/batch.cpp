@@ -7,7 +7,7 @@
 namespace ptxrt::test {
 namespace {
 
-/// In words that every version of PTX has.
+/// The kernel's prologue, in instructions that every version of PTX has.
 constexpr std::string_view kernel_start = R"(
 .entry forms(.param .u64 operands, .param .u64 results) {
 .reg .u32 thread, block, threads, word;

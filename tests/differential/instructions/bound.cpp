@@ -14,7 +14,7 @@ struct Finite {
   double ulp;
 };
 
-std::optional<Finite> finite_value(const RealLayout& layout, std::uint64_t bits) {
+std::optional<Finite> finite_value(const FloatLayout& layout, std::uint64_t bits) {
   if ((bits & layout.infinity()) == layout.infinity()) return std::nullopt;
   const std::uint64_t step = layout.smallest_normal();
   const auto biased = static_cast<int>((bits & layout.infinity()) / step);
@@ -24,13 +24,14 @@ std::optional<Finite> finite_value(const RealLayout& layout, std::uint64_t bits)
   return Finite{(bits & layout.sign()) != 0 ? -size : size, ulp};
 }
 
-/// Beyond a hundred half turns, the manual promises nothing.
+/// The PTX manual's error bound for sin.approx and cos.approx. It gives none beyond 100 pi.
 double sine_bound(double angle) {
   if (std::abs(angle) <= 2 * std::numbers::pi) return std::exp2(-20.5);
   return std::abs(angle) <= 100 * std::numbers::pi ? std::exp2(-14.7) : 2;
 }
 
-/// The manual gives none for f64: there it is one unit of the last bit that is computed.
+/// The PTX manual's error bound for an approximate form. The manual gives none for f64, so there
+/// the bound is one unit in the last place that is computed.
 double manual_bound(const Form& form, double a, Finite result) {
   const auto is = [&](std::string_view start) { return form.code.starts_with(start); };
   const auto relative = [&](double power) { return std::abs(result.value) * std::exp2(power); };
@@ -46,12 +47,12 @@ double manual_bound(const Form& form, double a, Finite result) {
 }
 
 bool element_within_bound(const Form& form, std::uint64_t a, std::uint64_t emulated,
-                          std::uint64_t real) {
-  if (emulated == real) return true;
-  const RealLayout layout = RealLayout::of(form.result).value();
+                          std::uint64_t on_gpu) {
+  if (emulated == on_gpu) return true;
+  const FloatLayout layout = FloatLayout::of(form.result).value();
   const auto operand = finite_value(layout, a);
   const auto ours = finite_value(layout, emulated);
-  const auto theirs = finite_value(layout, real);
+  const auto theirs = finite_value(layout, on_gpu);
   if (!operand || !ours || !theirs || (ours->value == 0 && theirs->value == 0)) return false;
   return std::abs(ours->value - theirs->value) <=
          manual_bound(form, operand->value, *ours) + ours->ulp / 2;
@@ -63,10 +64,10 @@ bool is_approximate(const Form& form) {
   return support::contains(form.code, ".approx") || support::contains(form.code, ".full");
 }
 
-bool within_bound(const Form& form, std::uint64_t a, std::uint64_t emulated, std::uint64_t real) {
-  if (!form.result.ends_with("x2")) return element_within_bound(form, a, emulated, real);
-  return element_within_bound(form, a & 0xFFFFU, emulated & 0xFFFFU, real & 0xFFFFU) &&
-         element_within_bound(form, a >> 16U, emulated >> 16U, real >> 16U);
+bool within_bound(const Form& form, std::uint64_t a, std::uint64_t emulated, std::uint64_t on_gpu) {
+  if (!form.result.ends_with("x2")) return element_within_bound(form, a, emulated, on_gpu);
+  return element_within_bound(form, a & 0xFFFFU, emulated & 0xFFFFU, on_gpu & 0xFFFFU) &&
+         element_within_bound(form, a >> 16U, emulated >> 16U, on_gpu >> 16U);
 }
 
 }  // namespace ptxrt::test

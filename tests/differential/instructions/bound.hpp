@@ -9,8 +9,8 @@ namespace ptxrt::test {
 
 bool is_approximate(const Form& form);
 
-/// Whether the two differ by no more than the PTX manual's bound on the GPU's error, plus half an
-/// ulp for the emulator's. NaNs and infinities must be the same bits. `a` is the first operand.
-bool within_bound(const Form& form, std::uint64_t a, std::uint64_t emulated, std::uint64_t real);
+/// Whether the results differ by no more than the PTX manual's bound on the GPU's error, plus half
+/// an ulp for the emulator's. NaNs and infinities must be the same bits. `a` is the first operand.
+bool within_bound(const Form& form, std::uint64_t a, std::uint64_t emulated, std::uint64_t on_gpu);
 
 }  // namespace ptxrt::test

@@ -21,7 +21,7 @@ constexpr std::string_view integer_forms = R"(
   {add|mul.lo|div|rem|min}.s{16|32|64} d, a, -7
 )";
 
-/// The flag is set by an addition to one operand, and read by adding it to nothing.
+/// These forms set the carry flag by adding an operand to itself, and read it by adding 0 and 0.
 constexpr std::string_view carry_forms = R"(
   {add|sub}.cc.{u|s}{32|64} d, a, b
   mad.{lo|hi}.cc.{u|s}{32|64} d, a, b, c
@@ -146,7 +146,7 @@ constexpr std::string_view integer_conversion_forms = R"(
   cvt.rzi.{u|s}{8|16}.{f32|f64} d:b32, a
 )";
 
-constexpr std::string_view real_conversion_forms = R"(
+constexpr std::string_view float_conversion_forms = R"(
   cvt{|.rni|.rzi|.rmi|.rpi}{|.sat}.{f16.f16|f32.f32|f64.f64} d, a
   cvt{|.rni|.rzi|.rmi|.rpi}.{ftz.f32.f32|ftz.sat.f32.f32|bf16.bf16} d, a
   cvt{|.sat}.{f32.f16|f64.f16|f64.f32} d, a
@@ -187,7 +187,7 @@ constexpr auto all_families = std::to_array<InstructionFamily>({
     {"half", half_forms},
     {"approximate", approximate_forms},
     {"integer_conversion", integer_conversion_forms},
-    {"real_conversion", real_conversion_forms},
+    {"float_conversion", float_conversion_forms},
     {"legacy", legacy_forms, ".version 1.4\n.target sm_13\n"},
 });
 

@@ -11,7 +11,7 @@ namespace {
 
 bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
-/// Of the last instruction.
+/// The type modifiers of the last instruction in `code`.
 std::vector<std::string> types_in(std::string_view code) {
   auto last = support::trim(code.substr(code.rfind(';') + 1));
   std::vector<std::string> types;

@@ -1,4 +1,4 @@
-// One way to write an instruction, with all its modifiers and types chosen.
+// A form is one spelling of an instruction, with all its modifiers and types chosen.
 #pragma once
 
 #include <string>
@@ -11,15 +11,15 @@ namespace ptxrt::test {
 /// predicate p.
 struct Form {
   std::string code;
-  std::string result;                ///< "f32"
-  std::vector<std::string> sources;  ///< Likewise.
+  std::string result;                ///< The type of d, such as "f32".
+  std::vector<std::string> sources;  ///< The types of a, b, c and e, as far as they are used.
 };
 
 /// A line for each group of forms. `{x|y}` stands for each of its choices in turn. In a line's last
 /// instruction, the first type is d's and the last is the sources', unless they say: `b:u32`.
 std::vector<Form> expand_forms(std::string_view patterns);
 
-/// Of the register that holds a type; 8-bit types and predicates get 16.
+/// The width of the register that holds a type; 8-bit types and predicates get 16 bits.
 unsigned register_bits(std::string_view type);
 
 }  // namespace ptxrt::test

@@ -1,4 +1,4 @@
-// Holds each form of instruction on the emulator to a GPU, or to what a GPU once gave.
+// Compares each form of instruction on the emulator with a GPU, or with a GPU's recorded results.
 #include "common/devices.hpp"
 #include "differential/instructions/batch.hpp"
 #include "differential/instructions/bound.hpp"
@@ -13,7 +13,7 @@ constexpr std::size_t recorded_samples = 1536;
 
 Context emulated_h100() { return Context(Device::emulator({.arch = 90})); }
 
-/// The same code may be tried on registers of several sizes.
+/// A form's key in a recording. It has the result type, since one code may run on several widths.
 std::string label_of(const Form& form) { return form.code + " -> " + form.result; }
 
 std::vector<Batch> recorded_batches(const InstructionFamily& family) {
@@ -21,20 +21,20 @@ std::vector<Batch> recorded_batches(const InstructionFamily& family) {
 }
 
 /// Which of an approximate form's results are kept: the first edge values, and some of the rest.
-bool is_listed(std::size_t sample) { return sample < 24 || sample % 11 == 0; }
+bool is_recorded(std::size_t sample) { return sample < 24 || sample % 11 == 0; }
 
-Values listed_of(const Values& results) {
-  Values listed;
+Values recorded_part(const Values& results) {
+  Values recorded;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (is_listed(i)) listed.push_back(results[i]);
+    if (is_recorded(i)) recorded.push_back(results[i]);
   }
-  return listed;
+  return recorded;
 }
 
-Values with_listed(Values results, const Values& listed) {
+Values with_recorded_part(Values results, const Values& recorded) {
   std::size_t next = 0;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (is_listed(i)) results[i] = listed.at(next++);
+    if (is_recorded(i)) results[i] = recorded.at(next++);
   }
   return results;
 }
@@ -46,28 +46,28 @@ Recording record(const InstructionFamily& family, const Context& context) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       const Form& form = batch.forms()[i];
       recording[label_of(form)] =
-          is_approximate(form) ? listed_of(results[i]) : Values{digest_of(results[i])};
+          is_approximate(form) ? recorded_part(results[i]) : Values{digest_of(results[i])};
     }
   }
   return recording;
 }
 
 void expect_agreement(const Batch& batch, const Form& form, const Values& emulated,
-                      const Values& real) {
-  ASSERT_EQ(emulated.size(), real.size()) << form.code;
-  if (emulated == real) return;
+                      const Values& on_gpu) {
+  ASSERT_EQ(emulated.size(), on_gpu.size()) << form.code;
+  if (emulated == on_gpu) return;
   const bool approximate = is_approximate(form);
   std::size_t wrong = 0;
   std::string examples;
-  for (std::size_t i = 0; i < real.size(); ++i) {
-    if (emulated[i] == real[i]) continue;
-    if (approximate && within_bound(form, batch.operand(0, i), emulated[i], real[i])) continue;
+  for (std::size_t i = 0; i < on_gpu.size(); ++i) {
+    if (emulated[i] == on_gpu[i]) continue;
+    if (approximate && within_bound(form, batch.operand(0, i), emulated[i], on_gpu[i])) continue;
     if (++wrong > 5) continue;
     examples += "\n ";
     for (std::size_t source = 0; source < form.sources.size(); ++source) {
       examples += support::format(" {:#x}", batch.operand(source, i));
     }
-    examples += support::format(": emulator {:#x}, GPU {:#x}", emulated[i], real[i]);
+    examples += support::format(": emulator {:#x}, GPU {:#x}", emulated[i], on_gpu[i]);
   }
   EXPECT_EQ(wrong, 0U) << label_of(form) << examples;
 }
@@ -98,7 +98,7 @@ TEST_P(Forms, MatchTheRecording) {
       const auto recorded = recording.find(label_of(form));
       ASSERT_TRUE(recorded != recording.end()) << label_of(form) << " has not been recorded";
       if (is_approximate(form)) {
-        expect_agreement(batch, form, results[i], with_listed(results[i], recorded->second));
+        expect_agreement(batch, form, results[i], with_recorded_part(results[i], recorded->second));
       } else {
         EXPECT_EQ(digest_of(results[i]), recorded->second.at(0)) << label_of(form);
       }
@@ -116,9 +116,9 @@ TEST_P(FormsOnGpu, MatchTheEmulator) {
   for (const Batch& batch :
        batches_of(family.header, expand_forms(family.patterns), live_samples)) {
     const auto emulated = batch.run(emulator);
-    const auto real = batch.run(gpu());
-    for (std::size_t i = 0; i < real.size(); ++i) {
-      expect_agreement(batch, batch.forms()[i], emulated[i], real[i]);
+    const auto on_gpu = batch.run(gpu());
+    for (std::size_t i = 0; i < on_gpu.size(); ++i) {
+      expect_agreement(batch, batch.forms()[i], emulated[i], on_gpu[i]);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Results that a GPU gave, kept so that machines without one can hold the emulator to them.
+// Results that a GPU gave, kept so that machines without one can test the emulator against them.
 #pragma once
 
 #include <filesystem>

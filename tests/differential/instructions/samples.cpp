@@ -20,26 +20,26 @@ Values integer_edges(unsigned bits) {
           half + 1, top - 1, top, top + 1, all - 1, all,  all / 0xFF * 0x80};
 }
 
-Values real_edges(const RealLayout& real) {
-  const std::uint64_t step = real.smallest_normal();
-  const std::uint64_t one = real.bias() * step;
-  const std::uint64_t infinity = real.infinity();
+Values float_edges(const FloatLayout& layout) {
+  const std::uint64_t step = layout.smallest_normal();
+  const std::uint64_t one = layout.bias() * step;
+  const std::uint64_t infinity = layout.infinity();
   const std::uint64_t quiet = infinity + step / 2;
-  Values edges{one + 1, one + step + step / 4, step + 1, infinity + 1, real.sign() + quiet + 5};
+  Values edges{one + 1, one + step + step / 4, step + 1, infinity + 1, layout.sign() + quiet + 5};
   for (const std::uint64_t magnitude : {std::uint64_t{0}, std::uint64_t{1}, step - 1, step,
                                         one - step, one - 1, one, infinity - 1, infinity}) {
-    edges.insert(edges.end(), {magnitude, magnitude + real.sign()});
+    edges.insert(edges.end(), {magnitude, magnitude + layout.sign()});
   }
   edges.push_back(quiet + 2);
   return edges;
 }
 
-/// The standard fixes an engine's numbers, but not a distribution's, so none is used.
-class Dice {
+/// Seeded random operands. It uses no standard distribution, since those differ between libraries.
+class Random {
  public:
   std::uint64_t below(std::uint64_t limit) { return engine_() % limit; }
 
-  /// Often with long runs of equal bits at either end, which make for ties and carries.
+  /// Random bits, often with long runs of equal bits at either end, which cause ties and carries.
   std::uint64_t pattern(unsigned bits) {
     std::uint64_t value = engine_();
     value = with_run(value, low_bits(below(bits + 1)));
@@ -53,7 +53,7 @@ class Dice {
     return kind == 2 ? (0 - below(34)) & low_bits(bits) : pattern(bits);
   }
 
-  std::uint64_t real(const RealLayout& layout) {
+  std::uint64_t floating(const FloatLayout& layout) {
     const std::uint64_t sign = below(2) * layout.sign();
     const std::uint64_t scale = exponent(layout.bias()) & low_bits(layout.exponent_bits);
     return sign + scale * layout.smallest_normal() + pattern(layout.fraction_bits);
@@ -66,7 +66,7 @@ class Dice {
     return kind == 1 ? value & ~run : value;
   }
 
-  /// Mostly where something happens: near 1, and at the ends of this type's range and others'.
+  /// A biased exponent, mostly near 1.0 or near an end of this or another type's range.
   std::uint64_t exponent(std::uint64_t bias) {
     switch (below(10)) {
       case 0:
@@ -91,14 +91,14 @@ class Dice {
   std::mt19937_64 engine_{7};
 };
 
-/// The values of one type.
+/// The edge values and random values of one PTX type.
 class ValueSource {
  public:
   explicit ValueSource(std::string_view type)
-      : real_(RealLayout::of(type)),
+      : float_layout_(FloatLayout::of(type)),
         packed_(type.ends_with("x2")),
         bits_(type == "pred" ? 1 : register_bits(type)),
-        edges_(real_ ? real_edges(*real_) : integer_edges(bits_)) {
+        edges_(float_layout_ ? float_edges(*float_layout_) : integer_edges(bits_)) {
     if (bits_ == 1) edges_ = {0, 1};
   }
 
@@ -109,15 +109,15 @@ class ValueSource {
     return upper << 16U | edges_[index % edge_count()];
   }
 
-  std::uint64_t any(Dice& dice) const {
-    if (bits_ == 1 || dice.below(8) == 0) return edge(dice.below(edge_count()));
-    if (!real_) return dice.integer(bits_);
-    const std::uint64_t upper = packed_ ? dice.real(*real_) : 0;
-    return upper << 16U | dice.real(*real_);
+  std::uint64_t any(Random& random) const {
+    if (bits_ == 1 || random.below(8) == 0) return edge(random.below(edge_count()));
+    if (!float_layout_) return random.integer(bits_);
+    const std::uint64_t upper = packed_ ? random.floating(*float_layout_) : 0;
+    return upper << 16U | random.floating(*float_layout_);
   }
 
  private:
-  std::optional<RealLayout> real_;
+  std::optional<FloatLayout> float_layout_;
   bool packed_;
   unsigned bits_;
   Values edges_;
@@ -125,11 +125,11 @@ class ValueSource {
 
 }  // namespace
 
-std::optional<RealLayout> RealLayout::of(std::string_view type) {
-  if (type.starts_with("f16")) return RealLayout{5, 10};
-  if (type.starts_with("bf16")) return RealLayout{8, 7};
-  if (type == "f32") return RealLayout{8, 23};
-  if (type == "f64") return RealLayout{11, 52};
+std::optional<FloatLayout> FloatLayout::of(std::string_view type) {
+  if (type.starts_with("f16")) return FloatLayout{5, 10};
+  if (type.starts_with("bf16")) return FloatLayout{8, 7};
+  if (type == "f32") return FloatLayout{8, 23};
+  if (type == "f64") return FloatLayout{11, 52};
   return std::nullopt;
 }
 
@@ -140,13 +140,14 @@ Values sample_operands(const std::vector<std::string>& types, std::size_t count)
   const bool all_fit = combinations <= count / 2;
   const std::size_t on_edges = all_fit ? combinations : count / 2;
 
-  Dice dice;
+  Random random;
   Values values(types.size() * count);
   for (std::size_t sample = 0; sample < count; ++sample) {
-    std::size_t combination = all_fit ? sample : dice.below(combinations);
+    std::size_t combination = all_fit ? sample : random.below(combinations);
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const ValueSource& source = sources[i];
-      values[i * count + sample] = sample < on_edges ? source.edge(combination) : source.any(dice);
+      values[i * count + sample] =
+          sample < on_edges ? source.edge(combination) : source.any(random);
       combination /= source.edge_count();
     }
   }

@@ -12,11 +12,11 @@ namespace ptxrt::test {
 using Values = std::vector<std::uint64_t>;
 
 /// How a floating-point type, or each half of a packed one, is laid out.
-struct RealLayout {
+struct FloatLayout {
   unsigned exponent_bits;
   unsigned fraction_bits;
 
-  static std::optional<RealLayout> of(std::string_view type);
+  static std::optional<FloatLayout> of(std::string_view type);
 
   [[nodiscard]] std::uint64_t bias() const { return (std::uint64_t{1} << (exponent_bits - 1)) - 1; }
   [[nodiscard]] std::uint64_t smallest_normal() const { return std::uint64_t{1} << fraction_bits; }

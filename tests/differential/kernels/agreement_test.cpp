@@ -10,25 +10,26 @@
 namespace ptxrt::test::whole {
 namespace {
 
-/// These kernels are correct, so they also show that the sanitizer raises no false alarm.
+/// The cases' kernels are correct, so they also show that the sanitizer raises no false alarm.
 Context emulator_under_test() {
   return Context(Device::emulator({.sanitize = true, .threads = 3}));
 }
 
 struct BuiltCase {
-  Case subject;
+  Case test_case;
   Build build;
 };
 
 std::ostream& operator<<(std::ostream& out, const BuiltCase& built) {
-  return out << built.subject.name() << (built.build == Build::debug ? "_debug" : "");
+  return out << built.test_case.name() << (built.build == Build::debug ? "_debug" : "");
 }
 
 std::vector<BuiltCase> all_builds() {
   std::vector<BuiltCase> builds;
-  for (const Case& subject : all_cases()) {
-    builds.push_back({subject, Build::optimised});
-    if (subject.is_cuda() && !subject.heavy_headers) builds.push_back({subject, Build::debug});
+  for (const Case& test_case : all_cases()) {
+    builds.push_back({test_case, Build::optimised});
+    if (test_case.is_cuda() && !test_case.heavy_headers)
+      builds.push_back({test_case, Build::debug});
   }
   return builds;
 }
@@ -36,15 +37,15 @@ std::vector<BuiltCase> all_builds() {
 class WholeKernel : public WithContext, public testing::WithParamInterface<BuiltCase> {
  protected:
   void SetUp() override {
-    const auto& [subject, build] = GetParam();
-    if (nvrtc_info().version < subject.oldest_toolkit)
-      GTEST_SKIP() << "needs the headers of CUDA " << to_string(subject.oldest_toolkit);
-    ptx_ = ptx_of(subject, build);
+    const auto& [test_case, build] = GetParam();
+    if (nvrtc_info().version < test_case.oldest_toolkit)
+      GTEST_SKIP() << "needs the headers of CUDA " << to_string(test_case.oldest_toolkit);
+    ptx_ = ptx_of(test_case, build);
     if (!ptx_) GTEST_SKIP() << "PTXRT_KERNEL_PTX_DIR has no PTX for this case";
   }
 
   [[nodiscard]] std::vector<Output> run_on(const Context& context) const {
-    auto outputs = outputs_of(GetParam().subject, ptx_.value(), context);
+    auto outputs = outputs_of(GetParam().test_case, ptx_.value(), context);
     EXPECT_FALSE(outputs.empty());
     for (const Output& output : outputs) EXPECT_TRUE(is_informative(output));
     return outputs;
@@ -52,7 +53,7 @@ class WholeKernel : public WithContext, public testing::WithParamInterface<Built
 
   // One recording serves every build and compiler, since the source alone fixes the results.
   static std::filesystem::path recording_file() {
-    return suite_dir() / "recorded" / (GetParam().subject.name() + ".txt");
+    return suite_dir() / "recorded" / (GetParam().test_case.name() + ".txt");
   }
 
  private:

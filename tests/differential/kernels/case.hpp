@@ -29,8 +29,8 @@ struct Array {
   std::size_t count = 0;
   double low = 0;
   double high = 0;
-  std::string name{};            ///< Only outputs have one, and only they are compared.
-  std::optional<Bound> bound{};  ///< Without one, every bit must match.
+  std::string name{};            ///< Only outputs are named, and only they are compared.
+  std::optional<Bound> bound{};  ///< Without a bound, every bit must match.
 };
 
 /// The kernel takes `values`, and then every array of its case.
@@ -47,7 +47,7 @@ struct Case {
   std::vector<Array> arrays{};
   std::vector<Launch> launches{};
   bool heavy_headers = false;  ///< Too slow to compile a second time, with -G.
-  Version oldest_toolkit{};    ///< Before this one, NVRTC may be unable to use those headers.
+  Version oldest_toolkit{};    ///< The oldest CUDA whose NVRTC can compile the case.
 
   [[nodiscard]] std::string name() const { return std::filesystem::path(file).stem(); }
   [[nodiscard]] bool is_cuda() const { return file.ends_with(".cu"); }

@@ -9,7 +9,7 @@ namespace ptxrt::test::whole {
 testing::AssertionResult element_agrees(const Output& actual, std::size_t index,
                                         std::uint64_t expected);
 
-/// A failure names the first element that differs.
+/// Whether every element agrees. A failure names the first that differs.
 testing::AssertionResult agrees(const Output& actual, const Output& expected);
 
 /// Refuses an output that a broken kernel could match by accident: one that is mostly zeros, has

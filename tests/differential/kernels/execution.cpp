@@ -16,7 +16,7 @@ std::uint64_t encode(Type type, double value) {
   return static_cast<std::uint32_t>(value);
 }
 
-// The standard fixes an engine's sequence, but not what its distributions make of it.
+// No standard distribution is used, since those differ between libraries.
 std::vector<std::byte> initial_bytes(const Array& array, std::uint64_t seed) {
   std::mt19937_64 engine(seed);
   const std::size_t size = bytes_of(array.type);
@@ -36,11 +36,11 @@ Output to_output(const Array& array, const std::vector<std::byte>& bytes) {
   return {array, std::move(elements)};
 }
 
-Image compile_case(const Case& subject, Build build) {
-  // A case that is held to a bound keeps the default, and with it the PTX that most users have.
+Image compile_case(const Case& test_case, Build build) {
+  // A case with an error bound keeps FMA contraction on, which gives the PTX that most users have.
   const bool fuse =
-      std::ranges::any_of(subject.arrays, [](const Array& array) { return !!array.bound; });
-  return compile(Source::read(suite_dir() / "sources" / subject.file),
+      std::ranges::any_of(test_case.arrays, [](const Array& array) { return !!array.bound; });
+  return compile(Source::read(suite_dir() / "sources" / test_case.file),
                  {.arch = 80,
                   .debug_info = build == Build::debug,
                   .flags = {fuse ? "--fmad=true" : "--fmad=false"}})
@@ -49,34 +49,34 @@ Image compile_case(const Case& subject, Build build) {
 
 }  // namespace
 
-std::optional<Image> ptx_of(const Case& subject, Build build) {
-  if (!subject.is_cuda()) return Image::read(suite_dir() / "sources" / subject.file);
+std::optional<Image> ptx_of(const Case& test_case, Build build) {
+  if (!test_case.is_cuda()) return Image::read(suite_dir() / "sources" / test_case.file);
   const auto folder = support::environment("PTXRT_KERNEL_PTX_DIR");
-  if (!folder) return compile_case(subject, build);
+  if (!folder) return compile_case(test_case, build);
 
   const auto file = std::filesystem::canonical(*folder) /
-                    (subject.name() + (build == Build::debug ? ".debug.ptx" : ".ptx"));
+                    (test_case.name() + (build == Build::debug ? ".debug.ptx" : ".ptx"));
   if (!std::filesystem::exists(file)) return std::nullopt;
   return Image::read(file);
 }
 
-std::vector<Output> outputs_of(const Case& subject, const Image& ptx, const Context& context) {
+std::vector<Output> outputs_of(const Case& test_case, const Image& ptx, const Context& context) {
   std::vector<Buffer<std::byte>> buffers;
-  for (const Array& array : subject.arrays)
+  for (const Array& array : test_case.arrays)
     buffers.push_back(context.upload(initial_bytes(array, buffers.size() + 1)));
 
   const Module module = context.load(ptx);
-  for (const Launch& launch : subject.launches) {
+  for (const Launch& launch : test_case.launches) {
     ArgumentList arguments = launch.values;
     for (const auto& buffer : buffers) arguments.add(buffer);
-    module.function(launch.kernel.empty() ? subject.name() : launch.kernel)
+    module.function(launch.kernel.empty() ? test_case.name() : launch.kernel)
         .launch({.grid = launch.grid, .block = launch.block, .shared_bytes = launch.shared_bytes},
                 arguments);
   }
 
   std::vector<Output> outputs;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
-    const Array& array = subject.arrays[i];
+    const Array& array = test_case.arrays[i];
     if (!array.name.empty()) outputs.push_back(to_output(array, buffers[i].download()));
   }
   return outputs;

@@ -49,7 +49,7 @@ TEST_P(Contexts, DestroyingWhatQueuedWorkUsesIsSafe) {
   load_cuda("__global__ void k(volatile int* in, int n, int* out) { while (n--) *out += *in; }")
       .function("k")
       .launch({.stream = stream}, gpu().upload(std::array{2}), rounds, out);
-  const auto usurper = gpu().upload(std::array{1000});
+  const auto reuser = gpu().upload(std::array{1000});
   EXPECT_THAT(out.download(stream), ElementsAre(2 * rounds));
 }
 

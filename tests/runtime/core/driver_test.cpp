@@ -1,4 +1,4 @@
-// The runtime over drivers that no test machine has.
+// The runtime over fake drivers, which behave as old or broken ones do.
 #include <set>
 
 #include "allocation_counter.hpp"
@@ -12,8 +12,8 @@ Image kernel_image(const std::string& name) {
   return Image::from_string(ptx_file(".entry " + name + "(.param .u32 n, .param .u64 p) { ret; }"));
 }
 
-/// Like the real one: it compiles a text once, with a log that is cut to fit, and then says
-/// nothing.
+/// A cuModuleLoadDataEx with a JIT cache like NVIDIA's: the first load of a text has a time and a
+/// log, cut to fit its buffer, and later loads have neither.
 CUresult caching_load(CUmodule* module, const void* text, unsigned count, CUjit_option* keys,
                       void** values) {
   static std::set<std::string> cached;

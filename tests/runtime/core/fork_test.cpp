@@ -35,8 +35,8 @@ Child outcome_in_child(const std::function<void()>& work) {
 
 class Fork : public OnEmulator {
  protected:
-  /// Expects that a child is told why, if it is forked while another thread has called `pause` from
-  /// within `busy`; and that one which is forked afterwards works.
+  /// Runs `busy` on another thread, and passes it a function that pauses. Expects `work` to throw
+  /// the fork error in a child that is forked during the pause, and to succeed in a later child.
   static void expect_refused_during(const std::function<void(const std::function<void()>&)>& busy,
                                     const std::function<void()>& work) {
     std::latch paused(1);

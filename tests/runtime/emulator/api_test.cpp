@@ -52,7 +52,7 @@ class EmulatorApi : public testing::Test {
     return function;
   }
 
-  /// With the arguments that make `store` write 7 to `memory`.
+  /// Launches with the arguments that make `store` write 7 to `memory`.
   CUresult launch(CUfunction function, Extent grid = {1, 1, 1}, Extent block = {1, 1, 1},
                   unsigned shared_bytes = 0) {
     unsigned value = 7;
@@ -159,7 +159,7 @@ TEST_F(EmulatorApi, RefusesHandlesThatAreDestroyedOrOfAnotherType) {
   EXPECT_EQ(launch(nullptr), CUDA_ERROR_INVALID_HANDLE);
   EXPECT_EQ(launch(std::bit_cast<CUfunction>(module)), CUDA_ERROR_INVALID_HANDLE);
   EXPECT_EQ(cu.event_record(std::bit_cast<CUevent>(stream), nullptr), CUDA_ERROR_INVALID_HANDLE);
-  EXPECT_EQ(cu.instance_launch(nullptr, stream), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.graph_launch(nullptr, stream), CUDA_ERROR_INVALID_HANDLE);
   EXPECT_EQ(cu.push_current(std::bit_cast<CUcontext>(stream)), CUDA_ERROR_INVALID_CONTEXT);
 
   ASSERT_EQ(cu.module_unload(module), CUDA_SUCCESS);
@@ -211,18 +211,18 @@ TEST_F(EmulatorApi, ChecksCopiesAndMemsets) {
   EXPECT_EQ(cu.set_words(memory, 0, (std::size_t{1} << 62U) + 1, stream), CUDA_ERROR_INVALID_VALUE);
 
   const std::array<std::uint8_t, 9> matrix{1, 2, 3, 4, 5, 6, 7, 8, 9};
-  CUDA_MEMCPY2D corner{};
-  corner.srcMemoryType = CU_MEMORYTYPE_HOST;
-  corner.srcHost = matrix.data();
-  corner.srcXInBytes = corner.srcY = 1;
-  corner.srcPitch = 3;
-  corner.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-  corner.dstDevice = memory;
-  corner.WidthInBytes = corner.Height = 2;
-  corner.dstPitch = 1;
-  EXPECT_EQ(cu.copy_2d(&corner, stream), CUDA_ERROR_INVALID_VALUE);
-  corner.dstPitch = 2;
-  EXPECT_EQ(cu.copy_2d(&corner, stream), CUDA_SUCCESS);
+  CUDA_MEMCPY2D submatrix{};
+  submatrix.srcMemoryType = CU_MEMORYTYPE_HOST;
+  submatrix.srcHost = matrix.data();
+  submatrix.srcXInBytes = submatrix.srcY = 1;
+  submatrix.srcPitch = 3;
+  submatrix.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+  submatrix.dstDevice = memory;
+  submatrix.WidthInBytes = submatrix.Height = 2;
+  submatrix.dstPitch = 1;
+  EXPECT_EQ(cu.copy_2d(&submatrix, stream), CUDA_ERROR_INVALID_VALUE);
+  submatrix.dstPitch = 2;
+  EXPECT_EQ(cu.copy_2d(&submatrix, stream), CUDA_SUCCESS);
   EXPECT_EQ(first_word(), 0x09080605);
 }
 
@@ -267,17 +267,17 @@ TEST_F(EmulatorApi, ChecksTheStateOfACaptureAndTheNodesOfAGraph) {
   EXPECT_EQ(cu.begin_capture(stream, mode), CUDA_ERROR_ILLEGAL_STATE);
   EXPECT_EQ(launch(kernel("store")), CUDA_SUCCESS);
   ASSERT_EQ(cu.end_capture(stream, &graph), CUDA_SUCCESS);
-  ASSERT_EQ(cu.instantiate(&executable, graph, 0), CUDA_SUCCESS);
+  ASSERT_EQ(cu.graph_instantiate(&executable, graph, 0), CUDA_SUCCESS);
   EXPECT_EQ(cu.graph_destroy(graph), CUDA_SUCCESS);
   EXPECT_EQ(first_word(), 0);
-  EXPECT_EQ(cu.instance_launch(executable, stream), CUDA_SUCCESS);
+  EXPECT_EQ(cu.graph_launch(executable, stream), CUDA_SUCCESS);
   EXPECT_EQ(first_word(), 7);
 
   const CUDA_KERNEL_NODE_PARAMS parameters{};
-  EXPECT_EQ(cu.instance_set_kernel(executable, nullptr, &parameters), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.graph_exec_set_kernel(executable, nullptr, &parameters), CUDA_ERROR_INVALID_VALUE);
   ASSERT_EQ(cu.module_unload(module), CUDA_SUCCESS);
-  EXPECT_EQ(cu.instance_launch(executable, stream), CUDA_ERROR_INVALID_HANDLE);
-  EXPECT_EQ(cu.instance_destroy(executable), CUDA_SUCCESS);
+  EXPECT_EQ(cu.graph_launch(executable, stream), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.graph_exec_destroy(executable), CUDA_SUCCESS);
 }
 
 }  // namespace

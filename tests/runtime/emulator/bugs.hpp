@@ -5,12 +5,12 @@
 
 namespace ptxrt::test {
 
-/// What stops `body`, or nothing if it ends well. It runs in 2 blocks of 64 threads as line 2 of
-/// bug.cu, with `t` as the thread, `p` as 10 zeroed ints and `fresh` as 10 that nothing has
-/// written.
+/// The message of the fault that stops `body`; empty if there is none. The body runs in 2 blocks of
+/// 64 threads as line 2 of bug.cu, with `t` as the thread, `p` as 10 zeroed ints and `fresh` as 10
+/// that nothing has written.
 inline std::string fault_of(const std::string& body, EmulatorOptions options = {},
                             CompileOptions how = {}) {
-  options.arch = 87;  // A device of its own, since a fault spoils it.
+  options.arch = 87;  // A device of its own, since a fault is sticky.
   how.line_info = true;
   const Context context(Device::emulator(options));
   const auto zeroed = context.zeros<int>(10);

@@ -68,7 +68,7 @@ TEST(EmulatorFaults, IncludeLanesAtDifferentKindsOfWarpWideInstruction) {
               HasSubstr("never arrive"));
 }
 
-TEST(EmulatorFaults, IncludeMisusedMemoryBarriers) {
+TEST(EmulatorFaults, IncludeMisusedMbarriers) {
   const auto misuse = [](const std::string& steps) {
     return fault_of("__shared__ long long b; if (t == 0) asm volatile(\"" + steps +
                     "\" :: \"l\"(&b) : \"memory\");");

@@ -1,4 +1,4 @@
-// What single instructions compute. The same expectations hold the emulator and the GPU.
+// What single instructions compute. The emulator and the GPU must meet the same expectations.
 #include <bit>
 #include <limits>
 

@@ -1,4 +1,4 @@
-// What the emulator finds when asked to. The whole-kernel tests show that it passes correct code.
+// The bugs that the sanitizer finds. The whole-kernel tests show that it passes correct code.
 #include "runtime/emulator/bugs.hpp"
 
 namespace ptxrt::test {

@@ -7,11 +7,11 @@ namespace {
 using Family = OnBothDevices;
 PTXRT_ON_BOTH_DEVICES(Family);
 
-LaunchConfig thread_each(const Variant& variant, const Dim3& size) {
+LaunchConfig thread_per_element(const Variant& variant, const Dim3& size) {
   return {.grid = ceil_div(size.x, variant["BLOCK"]), .block = variant["BLOCK"]};
 }
 
-FamilyDefinition marks(std::vector<Setting> blocks) {
+FamilyDefinition mark_family(std::vector<Setting> blocks) {
   return {.kernel = "mark<T, STEP>",
           .code = Source{.text = R"(
             template <class T, int STEP> __global__ void mark(T* out) {
@@ -20,7 +20,7 @@ FamilyDefinition marks(std::vector<Setting> blocks) {
             })"},
           .parameters = {{"BLOCK", std::move(blocks)}, {"STEP", {1, 2}}, {"T", {"int"}}},
           .constraint = [](const Variant& v) { return v["STEP"] == 1 || v["BLOCK"] == 64; },
-          .shape = thread_each};
+          .shape = thread_per_element};
 }
 
 TuningResults winners(const Device& device, const std::vector<std::pair<int, Variant>>& list) {
@@ -34,7 +34,7 @@ TuningResults winners(const Device& device, const std::vector<std::pair<int, Var
 
 TEST_P(Family, CompilesOnlyTheVariantThatIsAskedFor) {
   const Cache cache = Cache::in_memory();
-  const KernelFamily family(Context(gpu().device(), {cache}), marks({64, 128, 256}));
+  const KernelFamily family(Context(gpu().device(), {cache}), mark_family({64, 128, 256}));
   EXPECT_EQ(family.variants().size(), 4);
   const auto out = gpu().zeros<int>(1);
   const Selection chosen = family.with_block(128, 1000);
@@ -50,7 +50,7 @@ TEST_P(Family, CompilesOnlyTheVariantThatIsAskedFor) {
 }
 
 TEST_P(Family, ABlockThatIsMissingOrTooLargeGetsAListOfThoseThatFit) {
-  const KernelFamily family(gpu(), marks({64, 96, 128, 2048}));
+  const KernelFamily family(gpu(), mark_family({64, 96, 128, 2048}));
   const auto missing = thrown_by<NameError>([&] { return family.with_block(100, 1); });
   EXPECT_THAT(missing.what(), HasSubstr("has no variant with a block of 100"));
   EXPECT_THAT(missing.candidates(), ElementsAre("64", "96", "128"));
@@ -65,11 +65,11 @@ TEST_P(Family, ABlockThatIsMissingOrTooLargeGetsAListOfThoseThatFit) {
 }
 
 TEST_P(Family, WithoutTuningOccupancyChoosesAndSaysWhy) {
-  const Selection chosen = KernelFamily(gpu(), marks({32, 96, 768, 2048, 512})).best(1 << 24);
+  const Selection chosen = KernelFamily(gpu(), mark_family({32, 96, 768, 2048, 512})).best(1 << 24);
   EXPECT_EQ(chosen.variant()["BLOCK"], 512);
   EXPECT_EQ(chosen.selected_by(), SelectedBy::occupancy);
   EXPECT_THAT(chosen.reason(), AllOf(HasSubstr("nothing was tuned"), HasSubstr("100%")));
-  EXPECT_EQ(KernelFamily(gpu(), marks({96, 32})).best(1 << 24).variant()["BLOCK"], 32)
+  EXPECT_EQ(KernelFamily(gpu(), mark_family({96, 32})).best(1 << 24).variant()["BLOCK"], 32)
       << "96 does not compile";
 }
 
@@ -79,13 +79,13 @@ TEST_P(Family, TheWinnerForTheNearestSizeIsTakenUnlessItIsGoneOrAnotherDevices) 
   };
   const auto results =
       winners(gpu().device(), {{100, variant(64)}, {10000, variant(128)}, {1000000, variant(7)}});
-  const KernelFamily family(gpu(), marks({64, 128, 256}), results);
+  const KernelFamily family(gpu(), mark_family({64, 128, 256}), results);
   EXPECT_EQ(family.best(900).variant(), variant(64));
   EXPECT_EQ(family.best(1100).variant(), variant(128));
   EXPECT_EQ(family.best(1000000).variant(), variant(128));
   EXPECT_THAT(family.best(900).reason(), HasSubstr("the fastest for 100 on"));
 
-  FamilyDefinition cautious = marks({64, 128, 256});
+  FamilyDefinition cautious = mark_family({64, 128, 256});
   cautious.tuning_reach = 2;
   EXPECT_EQ(KernelFamily(gpu(), cautious, results).best(200).selected_by(), SelectedBy::tuning);
   EXPECT_EQ(KernelFamily(gpu(), cautious, results).best(201).selected_by(), SelectedBy::occupancy);
@@ -93,12 +93,12 @@ TEST_P(Family, TheWinnerForTheNearestSizeIsTakenUnlessItIsGoneOrAnotherDevices) 
   TuningResults elsewhere;
   elsewhere.add({"mark<T, STEP>", gpu().device().name(), gpu().device().arch(),
                  !gpu().device().is_emulated(), 100, variant(64), 1});
-  EXPECT_EQ(KernelFamily(gpu(), marks({64, 256}), elsewhere).best(100).selected_by(),
+  EXPECT_EQ(KernelFamily(gpu(), mark_family({64, 256}), elsewhere).best(100).selected_by(),
             SelectedBy::occupancy);
 }
 
 TEST_P(Family, ACostTakesThePlaceOfOccupancy) {
-  FamilyDefinition definition = marks({32, 128, 256});
+  FamilyDefinition definition = mark_family({32, 128, 256});
   definition.cost = [](const Variant& v, const Dim3& size) {
     return v["BLOCK"] < size.x ? INFINITY : static_cast<double>(v["BLOCK"]);
   };
@@ -120,7 +120,7 @@ TEST_P(Family, PrebuiltVariantsNeedNoSource) {
       {.kernel = "store_{N}",
        .code = std::vector<PrebuiltVariant>{{{{"N", 5}}, storing("5")}, {{{"N", 6}}, storing("6")}},
        .parameters = {{"BLOCK", {32, 64}}},
-       .shape = thread_each});
+       .shape = thread_per_element});
   const auto out = gpu().zeros<int>(1);
   const Selection six = family.with({{"N", 6}, {"BLOCK", 64}}, 1);
   six.launch(out);
@@ -130,7 +130,7 @@ TEST_P(Family, PrebuiltVariantsNeedNoSource) {
 
 TEST(FamilyDefinition, ThatMakesNoSenseIsRefused) {
   const auto refusal = [](const std::function<void(FamilyDefinition&)>& change) {
-    FamilyDefinition definition = marks({32});
+    FamilyDefinition definition = mark_family({32});
     change(definition);
     return message_of(
         [&] { return KernelFamily(Context(Device::emulator()), definition).best(1); });
@@ -156,7 +156,7 @@ TEST_F(FamilyOnGpu, RegistersCountTowardsOccupancyAndJitOptionsCanBeParameters) 
       gpu(), {.kernel = "hungry",
               .code = Source{.text = register_hungry},
               .parameters = {{"BLOCK", {1024}}, {"CAP", {255, 64, 32}}},
-              .shape = thread_each,
+              .shape = thread_per_element,
               .jit = [](const Variant& v) { return LoadOptions{.max_registers = v["CAP"]}; }});
   EXPECT_EQ(family.best(1 << 24).function().resources().registers, 32);
   EXPECT_THAT(message_of([&] {

@@ -3,7 +3,8 @@
 namespace ptxrt::test {
 namespace {
 
-/// y += x and copy = y, wasting time as WAY says; some ways are wrong.
+/// A kernel for y += x and copy = y. WAY 0 is slow and 1 is fast; 2 and 5 give wrong results; 3
+/// gets too large a block; 4 does not compile; 6 faults.
 constexpr const char* ways_to_add = R"(
   __global__ void add(const float* x, float* y, int* copy, int spins) {
     static_assert(WAY != 4);
@@ -153,7 +154,7 @@ TEST(TuningResults, ABadFileIsRefusedWithTheCause) {
               HasSubstr("in winner 1, \"family\" must be a string"));
 }
 
-// In both, the sizes are such that quadratic work would outlast the test's time limit.
+// In the two linear-time tests, quadratic work would outlast the time limit.
 TEST(TuningResults, AddsInLinearTime) {
   constexpr std::size_t count = 200'000;
   TuningWinner winner{.family = std::string(300, 'f'), .device = std::string(300, 'd')};

@@ -1,4 +1,4 @@
-// cuda::memcpy_async completes on a cuda::barrier, which also serves with arrival and wait apart.
+// cuda::memcpy_async completes on a cuda::barrier, which also serves for a split arrive and wait.
 #include <cuda/barrier>
 
 #include "common.cuh"

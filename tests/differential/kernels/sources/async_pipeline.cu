@@ -1,5 +1,4 @@
-// A three-stage cp.async pipeline. Threads read what others fetched, and the last tile is cut
-// short.
+// A three-stage cp.async pipeline. Threads read what others fetched; the last tile is partial.
 #include "common.cuh"
 
 constexpr int stages = 3;

@@ -1,8 +1,7 @@
 // Sums, differences and products of 128-bit numbers, by chains of carries.
 #include "common.cuh"
 
-// The carry flag does not survive from one asm statement to the next, so each chain is a single
-// one.
+// The carry flag does not survive between asm statements, so each chain is one statement.
 __device__ uint4 add(uint4 a, uint4 b) {
   asm("add.cc.u32 %0, %0, %4; addc.cc.u32 %1, %1, %5; addc.cc.u32 %2, %2, %6; addc.u32 %3, %3, %7;"
       : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w)

@@ -1,4 +1,4 @@
-// Functions that stay functions: structs in and out, narrow arguments, references, and a barrier.
+// Functions that are not inlined: structs in and out, narrow arguments, references, and a barrier.
 #include "common.cuh"
 
 struct Quaternion {

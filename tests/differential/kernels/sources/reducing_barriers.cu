@@ -1,4 +1,4 @@
-// A block divides its values by three until all are zero, and takes a census at each step.
+// A block divides its values by three until all are zero, and votes with bar.red at each step.
 #include "common.cuh"
 
 __global__ void reducing_barriers(const unsigned* values, unsigned* results) {

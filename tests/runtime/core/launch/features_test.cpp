@@ -1,4 +1,4 @@
-// What newer kernels need of a launch, of streams and of memory.
+// Stream priorities, memory pools, 2D copies, record lists, and Hopper's launch attributes and TMA.
 #include <numeric>
 
 #include "common/devices.hpp"
@@ -165,7 +165,7 @@ TEST_F(HopperOnGpu, AProgrammaticLaunchStartsBeforeItsPredecessorEnds) {
   }
 }
 
-TEST_F(HopperOnGpu, ATensorMapFeedsTheCopyEngine) {
+TEST_F(HopperOnGpu, ATensorMapDescribesATmaCopy) {
   const Function kernel = load_cuda(R"(
     struct alignas(64) Map { char bytes[128]; };
     __global__ void k(const __grid_constant__ Map map, int* out) {

@@ -25,7 +25,7 @@ TEST_P(Graphs, RunNothingUntilLaunchedAndKeepWhatTheyUse) {
     step().launch({.stream = gpu().default_stream()}, pooled, 10, 0);
     out.copy_from(pooled);
   });
-  const auto usurper = gpu().upload(std::array{1000});
+  const auto reuser = gpu().upload(std::array{1000});
   EXPECT_THAT(out.download(), ElementsAre(0));
   graph.launch();
   EXPECT_THAT(out.download(), ElementsAre(30));

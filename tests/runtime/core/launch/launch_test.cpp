@@ -105,7 +105,7 @@ TEST_P(Launch, AFaultIsThrownByTheNextWaitAndCleanUpIsQuiet) {
 
 using LaunchOnGpu = OnGpu;
 
-TEST_F(LaunchOnGpu, TooManyRegistersForTheBlockShowsTheSumAndTheCure) {
+TEST_F(LaunchOnGpu, TooManyRegistersForTheBlockShowsTheSumAndTheFix) {
   const Image image = compile({.text = register_hungry}).image;
   const auto values = gpu().zeros<float>(100);
   const auto greedy = gpu().load(image).function("hungry");
@@ -115,10 +115,10 @@ TEST_F(LaunchOnGpu, TooManyRegistersForTheBlockShowsTheSumAndTheCure) {
                     HasSubstr("use at most " + std::to_string(greedy.max_threads_per_block())),
                     HasSubstr(".threads_per_block = 1024")));
 
-  const auto cured =
+  const auto capped =
       gpu().load(image, {.threads_per_block = 1024, .force_compile = true}).function("hungry");
-  EXPECT_GT(cured.resources().spill_bytes, 0);
-  cured.launch({.block = 1024}, values);
+  EXPECT_GT(capped.resources().spill_bytes, 0);
+  capped.launch({.block = 1024}, values);
   gpu().synchronize();
 }
 

@@ -1,4 +1,4 @@
-// Destroying an object neither waits for the context nor spoils a capture.
+// Destroying an object neither waits for the context nor invalidates a stream capture.
 #include <atomic>
 #include <thread>
 
@@ -11,74 +11,74 @@ namespace {
 Image idle_kernel() { return Image::from_string(ptx_file(".entry idle() { ret; }")); }
 
 /// The calls that a real driver would answer only once the whole context is idle.
-std::vector<std::string>& waiting_calls() {
+std::vector<std::string>& synchronising_calls() {
   static std::vector<std::string> calls;
   return calls;
 }
 
 template <auto Entry>
-void note_as_waiting(driver::Table& table) {
+void record_calls_of(driver::Table& table) {
   (table.*Entry).function = [](auto... arguments) {
-    waiting_calls().emplace_back((emulator::table().*Entry).symbol);
+    synchronising_calls().emplace_back((emulator::table().*Entry).symbol);
     return (emulator::table().*Entry)(arguments...);
   };
 }
 
-driver::Table& table_that_notes_waits() {
-  waiting_calls().clear();
+driver::Table& recording_table() {
+  synchronising_calls().clear();
   driver::Table& table = new_table();
-  note_as_waiting<&driver::Table::synchronize>(table);
-  note_as_waiting<&driver::Table::free>(table);
-  note_as_waiting<&driver::Table::free_pinned>(table);
-  note_as_waiting<&driver::Table::module_unload>(table);
+  record_calls_of<&driver::Table::synchronize>(table);
+  record_calls_of<&driver::Table::free>(table);
+  record_calls_of<&driver::Table::free_pinned>(table);
+  record_calls_of<&driver::Table::module_unload>(table);
   return table;
 }
 
-TEST(Releases, WaitUntilTheCallerSynchronises) {
-  const Context context(device_of(table_that_notes_waits()));
+TEST(DeferredReleases, WaitUntilTheCallerSynchronises) {
+  const Context context(device_of(recording_table()));
   const std::size_t before = context.memory().free_bytes;
   static_cast<void>(context.allocate<int>(1000));
   EXPECT_EQ(context.memory().free_bytes, before);
   static_cast<void>(context.allocate_pinned<int>(1));
   static_cast<void>(context.load(idle_kernel()));
-  EXPECT_THAT(waiting_calls(), IsEmpty());
+  EXPECT_THAT(synchronising_calls(), IsEmpty());
   context.synchronize();
-  EXPECT_THAT(waiting_calls(),
+  EXPECT_THAT(synchronising_calls(),
               ElementsAre("cuCtxSynchronize", "cuMemFree_v2", "cuMemFreeHost", "cuModuleUnload"));
   EXPECT_EQ(context.memory().free_bytes, before);
 }
 
-TEST(Releases, HappenWhenTheContextEnds) {
-  static_cast<void>(Context(device_of(table_that_notes_waits())).allocate<int>(1));
-  EXPECT_THAT(waiting_calls(), ElementsAre("cuMemFree_v2"));
+TEST(DeferredReleases, HappenWhenTheContextEnds) {
+  static_cast<void>(Context(device_of(recording_table())).allocate<int>(1));
+  EXPECT_THAT(synchronising_calls(), ElementsAre("cuMemFree_v2"));
 }
 
-TEST(Releases, HappenWhenAnAllocationNeedsTheMemory) {
-  driver::Table& table = table_that_notes_waits();
+TEST(DeferredReleases, HappenWhenAnAllocationNeedsTheMemory) {
+  driver::Table& table = recording_table();
   const Context context(device_of(table));
   static_cast<void>(context.allocate<int>(1));
   table.allocate.function = [](CUdeviceptr* address, std::size_t bytes) {
-    return waiting_calls().empty() ? CUDA_ERROR_OUT_OF_MEMORY
-                                   : emulator::table().allocate(address, bytes);
+    return synchronising_calls().empty() ? CUDA_ERROR_OUT_OF_MEMORY
+                                         : emulator::table().allocate(address, bytes);
   };
   EXPECT_THAT(context.upload(std::array{7}).download(), ElementsAre(7));
 }
 
-TEST(Releases, HoldBackAtMostASixteenthOfTheMemory) {
+TEST(DeferredReleases, HoldBackAtMostASixteenthOfTheMemory) {
   constexpr std::size_t mib = 1U << 20U;
-  driver::Table& table = table_that_notes_waits();
+  driver::Table& table = recording_table();
   table.device_memory.function = [](std::size_t* bytes, CUdevice) {
     *bytes = 64 * mib;
     return CUDA_SUCCESS;
   };
   const Context context(device_of(table));
   static_cast<void>(context.allocate<char>(4 * mib));
-  EXPECT_THAT(waiting_calls(), IsEmpty());
+  EXPECT_THAT(synchronising_calls(), IsEmpty());
   static_cast<void>(context.allocate<char>(1));
-  EXPECT_THAT(waiting_calls(), ElementsAre("cuMemFree_v2", "cuMemFree_v2"));
+  EXPECT_THAT(synchronising_calls(), ElementsAre("cuMemFree_v2", "cuMemFree_v2"));
 }
 
-class ReleasesOnGpu : public OnGpu {
+class DeferredReleasesOnGpu : public OnGpu {
  protected:
   /// One of each kind of object, each used once. The pool memory belongs to `stream`.
   [[nodiscard]] auto used_objects(const Stream& stream) const {
@@ -105,7 +105,7 @@ class ReleasesOnGpu : public OnGpu {
   }
 };
 
-TEST_F(ReleasesOnGpu, ReturnWhileAKernelRunsAndLeaveItsMemoryAlone) {
+TEST_F(DeferredReleasesOnGpu, ReturnWhileAKernelRunsAndLeaveItsMemoryAlone) {
   // The kernel gives up after some seconds, so a release that waits fails the test and does not
   // hang.
   auto gated = std::optional(load_cuda(R"(
@@ -133,7 +133,7 @@ TEST_F(ReleasesOnGpu, ReturnWhileAKernelRunsAndLeaveItsMemoryAlone) {
   EXPECT_THAT(out.download(stream), ElementsAre(42));
 }
 
-TEST_F(ReleasesOnGpu, LeaveAHostsCaptureIntact) {
+TEST_F(DeferredReleasesOnGpu, LeaveAHostsCaptureIntact) {
   const CapturedLog log;
   for (const auto mode : {CU_STREAM_CAPTURE_MODE_GLOBAL, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
                           CU_STREAM_CAPTURE_MODE_RELAXED}) {

@@ -1,4 +1,4 @@
-// What makes a hit, and what a miss.
+// Which changes to a compile's inputs cause a cache miss, and which do not.
 #include <fstream>
 
 #include "common/devices.hpp"
@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 class CacheKey : public testing::Test {
  protected:
-  /// As a new process would, with nothing in memory.
+  /// Compiles as a new process would, with nothing in the memory cache.
   Compilation build() {
     options.cache = Cache({folder / "cache"});
     return compile(source, options);
@@ -120,7 +120,7 @@ TEST_F(CacheKey, ANewHeaderThatShadowsAnOldOneIsAMiss) {
   }
 }
 
-TEST_F(CacheKey, SoIsOneThatShadowsOursOrIsOnlyAskedFor) {
+TEST_F(CacheKey, ANewHeaderThatShadowsABuiltInOneOrMatchesHasIncludeIsAMiss) {
   start_with(
       "#include <stdio.h>\n#if __has_include(<extra.cuh>)\n#define VALUE 3\n#endif\n"
       "#ifndef VALUE\n#define VALUE 1\n#endif");
@@ -219,7 +219,7 @@ TEST_F(CacheKey, RelativePathsFollowTheWorkingFolder) {
   EXPECT_THAT(moved.headers, ElementsAre(folder / "copy/h.cuh"));
 }
 
-TEST_F(CacheKey, FailuresAndSourcesThatTellTheTimeAreNotKept) {
+TEST_F(CacheKey, FailuresAndSourcesThatUseTheTimeMacrosAreNotKept) {
   source.text = "__device__ char built[] = __TIME__;";
   build();
   EXPECT_EQ(build().report.cache, CacheUse::miss);
@@ -280,7 +280,7 @@ TEST_F(CacheOnGpu, AHitRunsTheSameMachineCode) {
     EXPECT_EQ(second.function("k").resources().stack_bytes, 0);
   }
   const Module linked = gpu().load(link(std::array{Image::from_string(text)}).image);
-  EXPECT_GT(linked.function("k").resources().stack_bytes, 0) << "the check above can fail";
+  EXPECT_GT(linked.function("k").resources().stack_bytes, 0) << "relocatable code does spill";
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ namespace fs = std::filesystem;
 
 class CacheFiles : public testing::Test {
  protected:
-  /// A new Cache, asked for one entry: whether it had it.
-  static bool had(int number, const CacheOptions& options, std::size_t bytes = 1000) {
+  /// Whether a new Cache has entry `number`. On a miss, the entry is stored.
+  static bool hits(int number, const CacheOptions& options, std::size_t bytes = 1000) {
     const std::string payload(bytes, static_cast<char>('a' + number % 26));
     const auto found = cache::store_of(Cache(options)).find_or_make(key(number), [&] {
       return cache::Entry{.payload = payload};
@@ -38,8 +38,8 @@ class CacheFiles : public testing::Test {
 };
 
 TEST_F(CacheFiles, ADamagedEntryIsRebuilt) {
-  had(1, own);
-  had(2, own);
+  hits(1, own);
+  hits(2, own);
   const std::string good = folder.read(file(1));
   std::vector<std::string> damaged{"", good + "x", folder.read(file(2)),
                                    std::string(good.size(), '\0')};
@@ -51,39 +51,39 @@ TEST_F(CacheFiles, ADamagedEntryIsRebuilt) {
   for (const auto& bytes : damaged) {
     folder.write(file(1), bytes);
     EXPECT_EQ(Cache(own).list().at(0).kind, "damaged");
-    EXPECT_FALSE(had(1, own));
+    EXPECT_FALSE(hits(1, own));
     EXPECT_EQ(folder.read(file(1)), good);
   }
   fs::remove(folder / file(1));
   folder.write(file(1) + "/inside", "");
-  EXPECT_FALSE(had(1, own));
-  EXPECT_TRUE(had(1, own));
+  EXPECT_FALSE(hits(1, own));
+  EXPECT_TRUE(hits(1, own));
 }
 
-TEST_F(CacheFiles, AreTheUsersAlone) {
-  had(1, own);
+TEST_F(CacheFiles, ArePrivateToTheUser) {
+  hits(1, own);
   EXPECT_EQ(fs::status(own.folder).permissions(), fs::perms::owner_all);
   EXPECT_EQ(fs::status(folder / file(1)).permissions(), fs::perms(0600));
 
   fs::permissions(own.folder / "v1", fs::perms::all);
   fs::permissions(folder / file(1), fs::perms::all);
-  EXPECT_FALSE(had(1, own)) << "anyone could have written that";
+  EXPECT_FALSE(hits(1, own)) << "anyone could have written that";
   EXPECT_EQ(fs::status(own.folder / "v1").permissions(), fs::perms::owner_all);
-  EXPECT_TRUE(had(1, own));
+  EXPECT_TRUE(hits(1, own));
 }
 
-TEST_F(CacheFiles, ThoseUsedLongestAgoMakeRoom) {
+TEST_F(CacheFiles, TheLeastRecentlyUsedAreEvicted) {
   own.max_bytes = 10'000;
   for (int number = 0; number < 30; ++number) {
-    had(number, own);
-    EXPECT_TRUE(had(0, own));
+    hits(number, own);
+    EXPECT_TRUE(hits(0, own));
     EXPECT_LE(Cache(own).stats().bytes, own.max_bytes);
   }
   EXPECT_GE(Cache(own).stats().entries, 7);
-  EXPECT_TRUE(had(28, own));
-  EXPECT_FALSE(had(1, own));
-  had(99, own, 20'000);
-  EXPECT_TRUE(had(0, own)) << "an entry that can never fit displaces nothing";
+  EXPECT_TRUE(hits(28, own));
+  EXPECT_FALSE(hits(1, own));
+  hits(99, own, 20'000);
+  EXPECT_TRUE(hits(0, own)) << "an entry that can never fit displaces nothing";
 }
 
 TEST_F(CacheFiles, MemoryHasItsOwnLimit) {
@@ -96,11 +96,11 @@ TEST_F(CacheFiles, MemoryHasItsOwnLimit) {
 }
 
 TEST_F(CacheFiles, ARootIsReadAndNeverChanged) {
-  had(1, own);
+  hits(1, own);
   const auto date = fs::last_write_time(folder / file(1));
   const CacheOptions with_root{folder / "mine", {folder / "missing", own.folder}};
-  EXPECT_TRUE(had(1, with_root));
-  EXPECT_FALSE(had(2, with_root));
+  EXPECT_TRUE(hits(1, with_root));
+  EXPECT_FALSE(hits(2, with_root));
   Cache(with_root).clear();
   const auto left = Cache(with_root).list();
   ASSERT_EQ(left.size(), 1);
@@ -109,15 +109,15 @@ TEST_F(CacheFiles, ARootIsReadAndNeverChanged) {
 }
 
 TEST_F(CacheFiles, ClearingSparesWhatIsNotOurs) {
-  had(1, own);
+  hits(1, own);
   folder.write("top/notes.txt", "mine");
   folder.write("top/v1/notes.txt", "mine");
   Cache(own).clear();
-  EXPECT_FALSE(had(1, own));
+  EXPECT_FALSE(hits(1, own));
   EXPECT_EQ(folder.read("top/notes.txt") + folder.read("top/v1/notes.txt"), "minemine");
 }
 
-TEST_F(CacheFiles, ADiskThatTakesNothingCostsOneWarning) {
+TEST_F(CacheFiles, AnUnwritableDiskCostsOneWarning) {
   const auto expect_one_warning = [](const fs::path& place, const char* cause) {
     const CapturedLog log;
     const CompileOptions options{.cache = Cache({place})};
@@ -149,14 +149,14 @@ TEST_F(CacheFiles, AProcessKilledAtAnyMomentLeavesNothingThatMisleadsOrBlocks) {
   for (int round = 0; round < 25; ++round) {
     const pid_t child = fork();
     if (child == 0) {
-      for (int number = 0;; ++number) had(number % 8, own, 300'000);
+      for (int number = 0;; ++number) hits(number % 8, own, 300'000);
     }
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 20'000));
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);
     for (const CacheEntry& entry : Cache(own).list()) EXPECT_NE(entry.kind, "damaged");
-    had(round % 8, own, 300'000);
-    EXPECT_TRUE(had(round % 8, own, 300'000));
+    hits(round % 8, own, 300'000);
+    EXPECT_TRUE(hits(round % 8, own, 300'000));
     EXPECT_LE(Cache(own).stats().bytes, own.max_bytes);
   }
 }

@@ -1,4 +1,4 @@
-// Living in a process that has its own CUDA state, and its own ideas of when to end.
+// Working inside a host program that has its own CUDA state, forks, or exits with objects alive.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,18 +10,18 @@
 namespace ptxrt::test {
 namespace {
 
-using Guest = OnBothDevices;
-PTXRT_ON_BOTH_DEVICES(Guest);
+using Interop = OnBothDevices;
+PTXRT_ON_BOTH_DEVICES(Interop);
 
-constexpr const char* guest_kernels = R"(
+constexpr const char* interop_kernels = R"(
   __global__ void twice(float* p) { p[threadIdx.x] *= 2; }
   __global__ void stray(float* p) { p[1ULL << 40] = 0; })";
 
-TEST_P(Guest, BorrowsMemoryStreamsAndEventsWithoutOwningThem) {
+TEST_P(Interop, BorrowsMemoryStreamsAndEventsWithoutOwningThem) {
   const auto memory = gpu().upload(std::array{1.0F, 2.0F});
   const Stream stream = gpu().create_stream({.priority = 1});
   const Event event = gpu().create_event();
-  const Function twice = load_cuda(guest_kernels).function("twice");
+  const Function twice = load_cuda(interop_kernels).function("twice");
   for (CUstream_st* native : {stream.native(), static_cast<CUstream_st*>(nullptr)}) {
     const Stream borrowed = gpu().borrow_stream(native);
     twice.launch({.block = 2, .stream = borrowed}, gpu().borrow_memory(memory.data(), 2));
@@ -38,12 +38,12 @@ TEST_P(Guest, BorrowsMemoryStreamsAndEventsWithoutOwningThem) {
               HasSubstr("beyond their allocation"));
 }
 
-TEST_P(Guest, TheFirstFaultIsRememberedWithTheLaunchesBeforeIt) {
+TEST_P(Interop, TheFirstFaultIsRememberedWithTheLaunchesBeforeIt) {
   in_new_process([&] {
     const CapturedLog log;
     {
       const auto x = gpu().zeros<float>(1);
-      const Module module = load_cuda(guest_kernels);
+      const Module module = load_cuda(interop_kernels);
       EXPECT_FALSE(gpu().fault());
       for (int i = 0; i < 3; ++i) module.function("twice").launch({}, x);
       module.function("stray").launch({}, x);
@@ -58,7 +58,7 @@ TEST_P(Guest, TheFirstFaultIsRememberedWithTheLaunchesBeforeIt) {
   });
 }
 
-TEST_P(Guest, GoesOnAfterMemoryRunsOut) {
+TEST_P(Interop, GoesOnAfterMemoryRunsOut) {
   const std::size_t all = gpu().memory().total_bytes;
   const auto held = gpu().allocate<char>(1000);
   EXPECT_EQ(thrown_by([&] { return gpu().allocate<char>(all); }).kind(), ErrorKind::out_of_memory);
@@ -70,21 +70,21 @@ TEST_P(Guest, GoesOnAfterMemoryRunsOut) {
   static std::optional<std::tuple<Buffer<float>, Function, Stream, Graph>> late;
   const Context context(on_gpu ? Device(0) : Device::emulator());
   late.emplace(context.zeros<float>(1),
-               context.load(Source{.text = guest_kernels}).function("twice"),
+               context.load(Source{.text = interop_kernels}).function("twice"),
                context.create_stream(), context.capture([] {}));
   std::get<1>(*late).launch({}, std::get<0>(*late));
   std::exit(0);
 }
 
-TEST_P(Guest, StaticObjectsEndQuietly) {
+TEST_P(Interop, StaticObjectsEndQuietly) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exit_with_statics(GetParam() == Where::gpu), testing::ExitedWithCode(0),
               testing::Eq(""));
 }
 
-using GuestOnGpu = OnGpu;
+using InteropOnGpu = OnGpu;
 
-TEST_F(GuestOnGpu, AForkedChildIsToldWhy) {
+TEST_F(InteropOnGpu, AForkedChildIsToldWhy) {
   const auto x = gpu().upload(std::array{1});
   const pid_t child = fork();
   if (child == 0) {
@@ -104,23 +104,23 @@ void host_calls(const support::SharedLibrary& library, const char* symbol, Argum
   EXPECT_EQ(library.find<int(Arguments...)>(symbol)(arguments...), 0) << symbol;
 }
 
-TEST_F(GuestOnGpu, WorksInAContextOfTheHostsOwn) {
+TEST_F(InteropOnGpu, WorksInAContextOfTheHostsOwn) {
   const support::SharedLibrary cuda("libcuda.so.1");
   EXPECT_THAT(message_of([] { return Context::current(); }), HasSubstr("no current context"));
   CUcontext theirs = nullptr;
   host_calls(cuda, "cuCtxCreate_v2", &theirs, 0U, 0);
   {
-    const Context guest = Context::current();
-    EXPECT_EQ(guest.native(), theirs);
+    const Context borrowed = Context::current();
+    EXPECT_EQ(borrowed.native(), theirs);
     const auto x = Context::borrow(theirs).upload(std::array{3.0F});
     const auto ours = gpu().upload(std::array{3.0F});
-    const Function twice = guest.load(Source{.text = guest_kernels}).function("twice");
+    const Function twice = borrowed.load(Source{.text = interop_kernels}).function("twice");
     twice.launch({}, x);
-    load_cuda(guest_kernels).function("twice").launch({}, ours);
+    load_cuda(interop_kernels).function("twice").launch({}, ours);
     EXPECT_EQ(x.download(), ours.download());
     EXPECT_THAT(x.download(), ElementsAre(6));
     EXPECT_THAT(message_of([&] { twice.launch({}, ours); }), HasSubstr("is memory of a context"));
-    EXPECT_THAT(message_of([&] { return gpu().borrow_stream(guest.default_stream().native()); }),
+    EXPECT_THAT(message_of([&] { return gpu().borrow_stream(borrowed.default_stream().native()); }),
                 HasSubstr("another context"));
     EXPECT_EQ(Context::current().native(), theirs);
   }
@@ -128,7 +128,7 @@ TEST_F(GuestOnGpu, WorksInAContextOfTheHostsOwn) {
   host_calls(cuda, "cuCtxDestroy_v2", theirs);
 }
 
-TEST_F(GuestOnGpu, SharesBuffersAndAStreamWithTheRuntimeApiAndCublas) {
+TEST_F(InteropOnGpu, SharesBuffersAndAStreamWithTheRuntimeApiAndCublas) {
   const auto beside_nvrtc = [](const std::string& name) {
     return support::SharedLibrary(nvrtc_info().path.parent_path() /
                                   (name + ".so." + std::to_string(nvrtc_info().version.major)));
@@ -148,13 +148,13 @@ TEST_F(GuestOnGpu, SharesBuffersAndAStreamWithTheRuntimeApiAndCublas) {
     host_calls(cublas, "cublasCreate_v2", &blas);
     host_calls(cublas, "cublasSetStream_v2", blas, stream);
 
-    const Context guest = Context::current();
-    EXPECT_EQ(guest.native(), gpu().native());
+    const Context borrowed = Context::current();
+    EXPECT_EQ(borrowed.native(), gpu().native());
     const auto ours = gpu().upload(std::array{10.0F, 20.0F});
-    const Function twice = load_cuda(guest_kernels).function("twice");
-    const LaunchConfig config{.block = 2, .stream = guest.borrow_stream(stream)};
+    const Function twice = load_cuda(interop_kernels).function("twice");
+    const LaunchConfig config{.block = 2, .stream = borrowed.borrow_stream(stream)};
     const float three = 3;
-    twice.launch(config, guest.borrow_memory(theirs, 2));
+    twice.launch(config, borrowed.borrow_memory(theirs, 2));
     host_calls(cublas, "cublasSaxpy_v2", blas, 2, &three, theirs, 1, ours.data(), 1);
     twice.launch(config, ours);
     host_calls(runtime, "cudaMemcpyAsync", values.data(), ours.data(), sizeof values, 2, stream);
