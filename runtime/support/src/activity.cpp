@@ -87,11 +87,11 @@ std::atomic<StatusLine*>& status_line() {
 Activity::Activity(std::string_view verb, std::string_view subject, std::uint64_t total) {
   StatusLine* const line = status_line();
   if (line == nullptr) return;
-  state_.reset(new State{format("{}{}{}", verb, subject.empty() ? "" : " ", subject), total},
-               [line](const State* state) {
-                 line->remove(state);
-                 delete state;
-               });
+  const auto finish = [line](const State* state) {
+    line->remove(state);
+    delete state;
+  };
+  state_ = {new State{format("{}{}{}", verb, subject.empty() ? "" : " ", subject), total}, finish};
   line->add(state_.get());
 }
 

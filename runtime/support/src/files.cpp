@@ -58,11 +58,14 @@ Temporaries& temporaries() {
 }
 
 void remove_temporary(const fs::path& path) {
-  if (forked_unsafely()) return;  // The parent process removes it.
-  const std::lock_guard lock(temporaries().mutex);
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-  temporaries().paths.erase(path);
+  try {
+    const std::lock_guard lock(temporaries().mutex);
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+    temporaries().paths.erase(path);
+  } catch (const Error&) {
+    // Only a child that was forked unsafely is refused the lock. Its parent removes the path.
+  }
 }
 
 }  // namespace

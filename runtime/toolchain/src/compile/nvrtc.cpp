@@ -28,26 +28,25 @@ class Nvrtc {
 
  public:
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name
-#define PTXRT_NVRTC_ENTRY(member, symbol) \
-  decltype(&(symbol)) member = require<decltype(symbol)>(#symbol)
-  PTXRT_NVRTC_ENTRY(version, nvrtcVersion);
-  PTXRT_NVRTC_ENTRY(error_name, nvrtcGetErrorString);
-  PTXRT_NVRTC_ENTRY(arch_count, nvrtcGetNumSupportedArchs);
-  PTXRT_NVRTC_ENTRY(archs, nvrtcGetSupportedArchs);
-  PTXRT_NVRTC_ENTRY(create, nvrtcCreateProgram);
-  PTXRT_NVRTC_ENTRY(destroy, nvrtcDestroyProgram);
-  PTXRT_NVRTC_ENTRY(add_name, nvrtcAddNameExpression);
-  PTXRT_NVRTC_ENTRY(compile, nvrtcCompileProgram);
-  PTXRT_NVRTC_ENTRY(lowered_name, nvrtcGetLoweredName);
-  PTXRT_NVRTC_ENTRY(log_size, nvrtcGetProgramLogSize);
-  PTXRT_NVRTC_ENTRY(log, nvrtcGetProgramLog);
-  PTXRT_NVRTC_ENTRY(ptx_size, nvrtcGetPTXSize);
-  PTXRT_NVRTC_ENTRY(ptx, nvrtcGetPTX);
-  PTXRT_NVRTC_ENTRY(cubin_size, nvrtcGetCUBINSize);
-  PTXRT_NVRTC_ENTRY(cubin, nvrtcGetCUBIN);
-  PTXRT_NVRTC_ENTRY(lto_ir_size, nvrtcGetLTOIRSize);
-  PTXRT_NVRTC_ENTRY(lto_ir, nvrtcGetLTOIR);
-#undef PTXRT_NVRTC_ENTRY
+#define PTXRT_NVRTC(member, symbol) decltype(&(symbol)) member = require<decltype(symbol)>(#symbol)
+  PTXRT_NVRTC(version, nvrtcVersion);
+  PTXRT_NVRTC(error_name, nvrtcGetErrorString);
+  PTXRT_NVRTC(arch_count, nvrtcGetNumSupportedArchs);
+  PTXRT_NVRTC(archs, nvrtcGetSupportedArchs);
+  PTXRT_NVRTC(create, nvrtcCreateProgram);
+  PTXRT_NVRTC(destroy, nvrtcDestroyProgram);
+  PTXRT_NVRTC(add_name, nvrtcAddNameExpression);
+  PTXRT_NVRTC(compile, nvrtcCompileProgram);
+  PTXRT_NVRTC(lowered_name, nvrtcGetLoweredName);
+  PTXRT_NVRTC(log_size, nvrtcGetProgramLogSize);
+  PTXRT_NVRTC(log, nvrtcGetProgramLog);
+  PTXRT_NVRTC(ptx_size, nvrtcGetPTXSize);
+  PTXRT_NVRTC(ptx, nvrtcGetPTX);
+  PTXRT_NVRTC(cubin_size, nvrtcGetCUBINSize);
+  PTXRT_NVRTC(cubin, nvrtcGetCUBIN);
+  PTXRT_NVRTC(lto_ir_size, nvrtcGetLTOIRSize);
+  PTXRT_NVRTC(lto_ir, nvrtcGetLTOIR);
+#undef PTXRT_NVRTC
 
   CompilerInfo info{.name = "NVRTC", .path = path_};
 
