@@ -11,13 +11,12 @@ install_packages jq
 compilers=("$@")
 if (($# == 0)); then
   if command -v micromamba >/dev/null; then
-    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/ptxrt-compilers
-    [[ -x $prefix/bin/g++ && -x $prefix/bin/clang++ ]] ||
-      micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge gxx=14 clangxx=23 >&2 ||
-      fail "could not install g++ and clang from conda-forge"
+    packages=(gxx=14 clangxx=23)
+    gcc=$(conda_program ptxrt-compilers g++ "${packages[@]}")
+    clang=$(conda_program ptxrt-compilers clang++ "${packages[@]}")
     # conda's compilers would not see the distribution's headers otherwise.
     system="--sysroot=/ -idirafter /usr/include/$(uname -m)-linux-gnu"
-    compilers=("$prefix/bin/g++ $system" "$prefix/bin/clang++ $system")
+    compilers=("$gcc $system" "$clang $system")
   else
     say "there is no micromamba, so these are Ubuntu 24.04's compilers"
     install_packages g++-14 clang-18

@@ -34,6 +34,18 @@ install_packages() {
     fail "could not install: ${missing[*]}"
 }
 
+# conda_program NAME PROGRAM PACKAGE...
+# Prints the path of a program from conda-forge. Its packages are installed on first use, in a cache
+# folder called NAME.
+conda_program() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/$1 program=$2
+  shift 2
+  [[ -x $prefix/bin/$program ]] ||
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2 || true
+  [[ -x $prefix/bin/$program ]] || fail "could not install from conda-forge: $*"
+  echo "$prefix/bin/$program"
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
   local folder=$1 target=$2

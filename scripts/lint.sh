@@ -17,6 +17,19 @@ if [[ ${1:-} == --fix ]]; then
 fi
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-16 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+
+# An include path keeps each layer from the headers of others, but a relative path would get past it.
+if git grep -nE '^\s*#\s*include\s*["<](/|.*\.\./)' -- ptx runtime; then
+  fail "include a header by its path within a layer; see cmake/Layers.cmake"
+fi
+
+# clang-tidy 22 skips system headers, which makes it four times as fast as version 16. Either one
+# runs just the checks that version 16 knows, so that the rules are the same on every machine.
+export PTXRT_TIDY=clang-tidy-16 PTXRT_TIDY_CHECKS
+PTXRT_TIDY_CHECKS="-*$(clang-tidy-16 --list-checks | sed -n 's/^    /,/p' | tr -d '\n')"
+if command -v micromamba >/dev/null; then
+  PTXRT_TIDY=$(conda_program ptxrt-clang-tidy clang-tidy clang-tools=22 clangxx=22)
+fi
 # What the build compiles, but for embedded kernels: single sources, or a unity build's batches.
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -vE '_kernels(\.cpp|_cxx\.cxx)$' |
   sort -u | xargs -d '\n' -n 1 -P "$(nproc)" scripts/tidy_file.sh
