@@ -72,7 +72,8 @@ TEST(Profiler, ListsPhasesInLinearTime) {
   // A search for each name would outlast the test's time limit.
   constexpr std::size_t count = 300'000;
   const auto name = [](std::size_t i) { return std::string(200, 'p') + std::to_string(count + i); };
-  const Profiler profiler(Context(Device::emulator()));
+  const Context context(Device::emulator());
+  const Profiler profiler(context);
   for (std::size_t i = 0; i <= count; ++i) static_cast<void>(profiler.phase(name(i % count)));
   const auto phases = profiler.phases();
   ASSERT_EQ(phases.size(), count);
