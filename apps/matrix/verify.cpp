@@ -58,13 +58,6 @@ Matrix<double> product_of_magnitudes(const Matrix<T>& a, const Matrix<T>& b) {
 }
 
 template <class T>
-Verdict compare_product(const Matrix<T>& c, const Matrix<double>& expected,
-                        const Matrix<double>& bounds, std::size_t k,
-                        const std::optional<Digits>& digits) {
-  return ProductVerifier<T>(c, expected, bounds, k, digits).verdict(Arithmetic::tensor_cores);
-}
-
-template <class T>
 double relative_error(std::span<const T> actual, std::span<const double> expected) {
   double error = 0;
   double norm = 0;
@@ -75,14 +68,12 @@ double relative_error(std::span<const T> actual, std::span<const double> expecte
   return std::sqrt(error / norm);
 }
 
-#define PTXRT_INSTANTIATE(T)                                                                       \
-  template Matrix<double> reference_product(const Matrix<T>&, const Matrix<T>&);                   \
-  template Verdict verify_product(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&,            \
-                                  const Matrix<double>&, const std::optional<Digits>&,             \
-                                  Arithmetic);                                                     \
-  template Matrix<double> product_of_magnitudes(const Matrix<T>&, const Matrix<T>&);               \
-  template Verdict compare_product(const Matrix<T>&, const Matrix<double>&, const Matrix<double>&, \
-                                   std::size_t, const std::optional<Digits>&);                     \
+#define PTXRT_INSTANTIATE(T)                                                            \
+  template Matrix<double> reference_product(const Matrix<T>&, const Matrix<T>&);        \
+  template Verdict verify_product(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, \
+                                  const Matrix<double>&, const std::optional<Digits>&,  \
+                                  Arithmetic);                                          \
+  template Matrix<double> product_of_magnitudes(const Matrix<T>&, const Matrix<T>&);    \
   template double relative_error(std::span<const T>, std::span<const double>)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);

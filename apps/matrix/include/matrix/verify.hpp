@@ -99,13 +99,6 @@ class ProductVerifier {
   Matrix<T> columns_;              ///< Each suspect's column of B, stored as a row.
 };
 
-/// Checks the worst-case bound alone, which cannot see a missing term at large K. `bounds` is
-/// |A||B|.
-template <class T>
-Verdict compare_product(const Matrix<T>& c, const Matrix<double>& expected,
-                        const Matrix<double>& bounds, std::size_t k,
-                        const std::optional<Digits>& digits);
-
 /// The relative error ||actual - expected|| / ||expected||, in the Frobenius norm.
 template <class T>
 double relative_error(std::span<const T> actual, std::span<const double> expected);
