@@ -10,8 +10,8 @@ TEST(Tables, EveryWayOfSavingGivesTheSameMatrix) {
     SampleFile file(name);
     for (const char* content :
          {"1,2.5,-3\n400,5,6", "\uFEFF1,2.5,-3\r\n\r\n400,5,6\r\n \r\n", "1,2.5,-3\r400,5,6\r",
-          "1,2.5,-3,\n400,5,6,,\n", "1, 2.5 , -3\n 400,5,6 ", "1,\t2.5,\t-3\n400,\t5,\t6",
-          "\"1\", \" 2.5\" ,\"-3\"\n\"400\",5,\"6\"", "1\t2.5\t-3\t\n400\t5\t6",
+          "1,2.5,-3\n400,5,6,,\n", "1, 2.5 , -3\n 400,5,6 ", "1,\t2.5,\t-3\n400,\t5,\t6",
+          "\"1\", \" 2.5\" ,\"-3\"\n\"400\",5,\"6\"", "1\t2.5\t-3\n400\t5\t6\t",
           "  1   2.5  -3\n400     5   6", "1\t2.5\t-3\n400 5\t6", "1;2,5;-3\n400;5;6;",
           "1;2.5;-3\n400;5;6", "1\t2,5\t-3\n400\t5\t6", "1,\"2,5\",-3\n400,5,6",
           "sep=|\n1|2,5|-3\n400|5|6", "+1,.25E1,-3.\n4D2,5e0,+6d+0"}) {
@@ -45,6 +45,8 @@ TEST(Tables, WhatIsSkippedIsReported) {
            {"Rows,2\na,b,c\n1,2.5,-3\n400,5,6", "m.csv:1: skipped the title 'Rows,2'"},
            {"# a\n1,2.5,-3\n%7,8,9\n400,5,6", "m.csv:1: skipped 2 comment lines"},
            {"1\t2.5\t-3\n\t\t\n400\t5\t6", "m.csv:2: skipped 1 empty row"},
+           {"1,2.5,-3,\r\n400,5,6,\r\n", "m.csv:1: skipped an empty column"},
+           {"1\t2.5\t-3\t\n400\t5\t6", "m.csv:1: skipped an empty column"},
            {",a,b,c\n7,1,2.5,-3\n9,400,5,6", index},
            {",0,1,2\n0,1,2.5,-3\n1,400,5,6", index},
            {"\t0\t1\t2\n0\t1\t2.5\t-3\n1\t400\t5\t6", index},
@@ -55,6 +57,19 @@ TEST(Tables, WhatIsSkippedIsReported) {
             index}}) {
     EXPECT_EQ(file.read(content), clean_table()) << content;
     EXPECT_THAT(file.notes, testing::Contains(testing::StartsWith(note))) << content;
+  }
+}
+
+TEST(Tables, AHeaderSettlesThatNoColumnIsEmpty) {
+  SampleFile file("m.csv");
+  EXPECT_EQ(file.read("a,b,c,\n1,2.5,-3,\n400,5,6,\n"), clean_table());
+  EXPECT_THAT(file.notes, ElementsAre(HasSubstr("skipped the header")));
+}
+
+TEST(Tables, AMissingValueIsNotTakenForAnIndex) {
+  SampleFile file("m.csv");
+  for (const std::string mark : {"n/a", "#N/A", "#DIV/0!"}) {
+    EXPECT_EQ(file.refusal(mark + ",2\n3,4"), "m.csv:1:1: '" + mark + "' is not a number");
   }
 }
 

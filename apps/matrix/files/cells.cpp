@@ -15,14 +15,14 @@ bool starts_letter(unsigned char c) {
   return is_ascii_letter || (c >= 0xC3 && c != 0xE2 && c != 0xEF);
 }
 
+}  // namespace
+
 bool stands_for_missing_value(std::string_view cell) {
   constexpr std::array<std::string_view, 8> marks{"na", "n/a", "null", "none",
                                                   "-",  "?",   "true", "false"};
   return (cell.size() > 1 && cell[0] == '#') ||
          std::ranges::count(marks, support::lower_case(cell)) != 0;
 }
-
-}  // namespace
 
 bool is_number(std::string_view cell) {
   double value = 0;

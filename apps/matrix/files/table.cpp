@@ -29,6 +29,7 @@ class TableReader {
 
     decimal_mark_.check(text_.separator());
     ambiguities.report(shape_);
+    if (has_empty_column_) state_.note(first_line_, "skipped an empty column after the last value");
     report(empty_rows_, "empty row");
     report(text_.comments(), "comment line");
     return shape_;
@@ -45,6 +46,8 @@ class TableReader {
     }
     headings_.confirm(width);
     shape_ = {1, width - label_cells_};
+    const auto header = headings_.last();
+    has_empty_column_ = text_.follows_separator() && !(header && header->width == width);
   }
 
   void read_further_row() {
@@ -78,7 +81,8 @@ class TableReader {
   /// Dates and times, which have digits and so are not taken for labels, often index the rows.
   void refuse_date(TextReader row) const {
     const Cell cell = *row.next_cell();
-    if (is_number(cell.text) || cell.text.find_first_of("-/:", 1) == std::string_view::npos) return;
+    const bool has_date_mark = cell.text.find_first_of("-/:", 1) != std::string_view::npos;
+    if (!has_date_mark || is_number(cell.text) || stands_for_missing_value(cell.text)) return;
     state_.fail(cell.location, format("'{}' is not a number; if the first column labels the rows, "
                                       "give --index-columns 1",
                                       support::excerpt(cell.text)));
@@ -127,6 +131,9 @@ class TableReader {
   Headings headings_;
   DecimalMark decimal_mark_;
   SkippedLines empty_rows_;
+  /// A separator ends the first row, and no header gives the width. pandas writes a last column of
+  /// NaN that way.
+  bool has_empty_column_ = false;
   std::size_t label_cells_ = 0;
   std::size_t first_line_ = 0;
   std::size_t count_ = 0;

@@ -58,6 +58,11 @@ class TextReader {
   /// The next cell of the line; nullopt at its end. A trailing separator adds no empty cell.
   std::optional<Cell> next_cell();
 
+  /// Whether the last character read is a separator other than a blank.
+  [[nodiscard]] bool follows_separator() const {
+    return separator() != blanks && position_ != 0 && buffer_[position_ - 1] == separator();
+  }
+
   /// Whether the next cell opens with a double quote.
   bool is_at_quote() {
     skip_padding();
