@@ -38,8 +38,7 @@ std::optional<int> descriptor_named(std::string_view path) {
   return std::nullopt;
 }
 
-/// Opens a duplicate of a descriptor. Opening it by name would truncate a file that it is
-/// redirected to.
+/// Opens a duplicate of a descriptor. Opening it by name would truncate the file behind it.
 File open_copy_of(int descriptor) {
   const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) return nullptr;
@@ -59,11 +58,14 @@ Temporaries& temporaries() {
 }
 
 void remove_temporary(const fs::path& path) {
-  if (forked_unsafely()) return;  // The parent process removes it.
-  const std::lock_guard lock(temporaries().mutex);
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-  temporaries().paths.erase(path);
+  try {
+    const std::lock_guard lock(temporaries().mutex);
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+    temporaries().paths.erase(path);
+  } catch (const Error&) {
+    // Only a child that was forked unsafely is refused the lock. Its parent removes the path.
+  }
 }
 
 }  // namespace
