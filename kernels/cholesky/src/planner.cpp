@@ -39,6 +39,7 @@ Operation<CholeskyDesc, Launcher> make_operation(const Device& device, DataType 
           .variants = allowed_variants(device, type, options),
           .jit = [jit = options.jit](const Variant&) { return jit; },
           .tuning_reach = 1.5,
+          .unsolvable = ErrorKind::launch,
           .plain_problem =
               [type](const Dim3& sizes) {
                 const auto n = static_cast<Size>(sizes.x);

@@ -88,6 +88,7 @@ Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type
           .variants = allowed_variants(device, type, options),
           .jit = [jit = options.jit](const Variant& variant) { return jit_options(jit, variant); },
           .tuning_reach = 2,
+          .unsolvable = ErrorKind::usage,
           .plain_problem =
               [type, limit = options.max_workspace_bytes](const Dim3& sizes) {
                 return describe(type,

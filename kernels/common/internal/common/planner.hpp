@@ -22,7 +22,8 @@ struct Operation {
   std::vector<Tunable> parameters{};  ///< Those that only plans read, and no kernel.
   std::vector<Variant> variants;      ///< Those that the device and the options allow.
   std::function<LoadOptions(const Variant&)> jit;
-  double tuning_reach;  ///< As in FamilyDefinition.
+  double tuning_reach;   ///< As in FamilyDefinition.
+  ErrorKind unsolvable;  ///< The kind of error for a problem that none of `variants` can solve.
 
   /// The description of the plain problem with these sizes. Variants are ranked by their cost for
   /// it, so that pitches and addresses never change which one computes a result.
@@ -51,8 +52,9 @@ class BasicPlanner {
 
     const TuningKey key = tuning_key(desc);
     if (!selector_.can_solve(key.sizes)) {
-      throw Error(ErrorKind::usage, support::format("{}: no kernel that was asked for takes {}",
-                                                    operation_.code.name(), to_string(desc)));
+      throw Error(operation_.unsolvable,
+                  support::format("{}: no kernel that was asked for takes {}",
+                                  operation_.code.name(), to_string(desc)));
     }
     auto loaded = std::make_shared<const Loaded>(load(desc, selector_.best(key)));
 
