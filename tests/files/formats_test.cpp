@@ -182,12 +182,12 @@ TEST(MatrixFiles, WritingKeepsALinkAndThePermissions) {
 TEST(MatrixFiles, ADamagedFileIsReadOrRefused) {
   const auto values = matrix::random_matrix<double>(6, 6, 1);
   const auto some = AllOf(testing::Gt(0), testing::Lt(200));
-  EXPECT_THAT(accepted_of(200, as_written("m.raw", values), exercise_raw), some);
-  EXPECT_THAT(
-      accepted_of(200, "Title\na,b,c,d,e,\"f\"\n" + as_written("m.csv", values), exercise_csv),
-      some);
-  EXPECT_THAT(accepted_of(200, as_written("m.mtx", values), exercise_mtx), some);
-  EXPECT_THAT(accepted_of(200, as_written("m.npy", values), exercise_npy), some);
+  EXPECT_THAT(count_accepted_mutations(200, as_written("m.raw", values), exercise_raw), some);
+  EXPECT_THAT(count_accepted_mutations(
+                  200, "Title\na,b,c,d,e,\"f\"\n" + as_written("m.csv", values), exercise_csv),
+              some);
+  EXPECT_THAT(count_accepted_mutations(200, as_written("m.mtx", values), exercise_mtx), some);
+  EXPECT_THAT(count_accepted_mutations(200, as_written("m.npy", values), exercise_npy), some);
 }
 
 }  // namespace
