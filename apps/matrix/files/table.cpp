@@ -47,7 +47,7 @@ class TableReader {
     headings_.confirm(width);
     shape_ = {1, width - label_cells_};
     const auto header = headings_.last();
-    has_empty_column_ = text_.follows_separator() && !(header && header->width == width);
+    has_empty_column_ = text_.follows_separator() && (!header || header->width != width);
   }
 
   void read_further_row() {
