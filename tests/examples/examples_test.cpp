@@ -1,3 +1,7 @@
+#include <zstd.h>
+
+#include <cstring>
+
 #include "apps/cli.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -81,13 +85,39 @@ TEST_P(Examples, CholeskyVersionsHasEachVersionAtEachSize) {
   }
 }
 
-/// Runs a copy of a program in whose kernels, which it holds as text, `right` has become `wrong`.
+/// Replaces text in one zstd frame, and keeps the frame's length: stronger compression makes room,
+/// and a skippable frame fills what is left of it.
+void replace_in_frame(std::span<char> frame, std::string_view right, std::string_view wrong) {
+  std::string text(ZSTD_getFrameContentSize(frame.data(), frame.size()), '\0');
+  ZSTD_decompress(text.data(), text.size(), frame.data(), frame.size());
+  if (text.find(right) == std::string::npos) return;
+  text = support::replaced(text, right, wrong);
+  std::array<std::uint32_t, 2> skippable{ZSTD_MAGIC_SKIPPABLE_START, 0};
+  const std::size_t room = frame.size() - sizeof skippable;
+  const std::size_t size = ZSTD_compress(frame.data(), room, text.data(), text.size(), 17);
+  ASSERT_EQ(ZSTD_isError(size), 0) << ZSTD_getErrorName(size);
+  skippable[1] = static_cast<std::uint32_t>(room - size);
+  std::memcpy(&frame[size], skippable.data(), sizeof skippable);
+}
+
+/// A program's bytes, with `right` replaced by `wrong` in its plain and its compressed kernels.
+std::string with_fault(std::string program, std::string_view right, std::string_view wrong) {
+  constexpr std::string_view magic = "\x28\xB5\x2F\xFD";
+  for (auto at = program.find(magic); at != std::string::npos; at = program.find(magic, at + 1)) {
+    const std::size_t size = ZSTD_findFrameCompressedSize(&program[at], program.size() - at);
+    if (ZSTD_isError(size) == 0 && ZSTD_getFrameContentSize(&program[at], size) < (1U << 24U))
+      replace_in_frame({&program[at], size}, right, wrong);
+  }
+  return support::replaced(program, right, wrong);
+}
+
+/// Runs a copy of a program in whose kernels `right` has become `wrong`.
 void expect_fault_is_noticed(const std::string& program, const std::string& arguments,
                              std::string_view right, std::string_view wrong) {
   ASSERT_EQ(right.size(), wrong.size());
   const Shell shell;
   const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename(program);
-  shell.write("faulty", support::replaced(support::read_file(path), right, wrong));
+  shell.write("faulty", with_fault(support::read_file(path), right, wrong));
   const Outcome outcome = shell.run("chmod +x faulty && ./faulty " + arguments, Device::emulator());
   EXPECT_EQ(outcome.status, 1) << program << ": " << outcome;
   EXPECT_THAT(outcome.out, EndsWith("\nWRONG\n"));

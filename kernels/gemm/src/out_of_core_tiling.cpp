@@ -59,9 +59,14 @@ OutOfCoreTiling::OutOfCoreTiling(Planner& planner, const MatmulShape& shape, boo
 }
 
 MatmulShape OutOfCoreTiling::device_shape(const MatmulShape& whole, const Extent& extent) const {
-  MatmulShape shape{extent.m, extent.n, extent.k, whole.transpose_a, whole.transpose_b};
-  if (resident) (*resident == 0 ? shape.lda : shape.ldb) = layouts_of(whole)[*resident].columns;
-  return shape;
+  const auto [a, b, c] = layouts_of(whole);
+  return {.m = extent.m,
+          .n = extent.n,
+          .k = extent.k,
+          .transpose_a = whole.transpose_a,
+          .transpose_b = whole.transpose_b,
+          .lda = resident == 0U ? a.columns : 0,
+          .ldb = resident == 1U ? b.columns : 0};
 }
 
 void OutOfCoreTiling::choose_for_speed(const Extent& whole, DataType type, bool pinned) {

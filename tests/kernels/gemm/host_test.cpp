@@ -72,7 +72,7 @@ TEST_P(FromHost, EmptySizesWork) {
   }
 }
 
-TEST_P(FromHost, LargeMatricesGoThroughLanesFromPageableAndPinnedMemory) {
+TEST_P(FromHost, LargeMatricesGoThroughSeveralThreadsFromPageableAndPinnedMemory) {
   const MatmulShape shape = gpu().device().is_emulated() ? laid_out({1, 3001, 750}, 0, 0)
                                                          : laid_out({40, 50001, 130}, 0, 5);
   const ExactProduct<float> product(shape);
