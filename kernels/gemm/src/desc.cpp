@@ -12,7 +12,10 @@ std::string transposes_of(const GemmDesc& desc) {
 
 }  // namespace
 
-GemmDesc describe(DataType type, MatmulShape shape, std::optional<Size> max_workspace_bytes) {
+GemmDesc describe(DataType type, const MatmulShape& given,
+                  std::optional<Size> max_workspace_bytes) {
+  // Taking the shape by value instead makes g++ 12 (-fipa-modref) drop the callers' stores to it.
+  MatmulShape shape = given;
   for (Size* size : {&shape.m, &shape.n, &shape.k}) *size = std::max<Size>(*size, 1);
   const auto [a, b, c] = layouts_of(shape);
   const Size input_bytes = (a.count() + b.count()) * size_of(type);

@@ -37,7 +37,8 @@ struct GemmDesc {
 
 /// Describes a product of aligned operands. Its workspace may be 1.1 times the size of A and B plus
 /// 64 MiB, or `max_workspace_bytes` if that is less.
-GemmDesc describe(DataType type, MatmulShape shape, std::optional<Size> max_workspace_bytes = {});
+GemmDesc describe(DataType type, const MatmulShape& given,
+                  std::optional<Size> max_workspace_bytes = {});
 
 /// Such as "f32 512x256x64 NT, lda 64, ldb 64, ldc 256, with a workspace of at most 64.2 MiB".
 std::string to_string(const GemmDesc& desc);
