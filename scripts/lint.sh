@@ -23,7 +23,7 @@ if git grep -nE '^\s*#\s*include\s*["<](/|.*\.\./)' -- ptx runtime; then
   fail "include a header by its path within a layer; see cmake/Layers.cmake"
 fi
 
-# clang-tidy 22 skips system headers, which makes it four times as fast as version 16. Either one
+# clang-tidy 22 skips system headers, which makes it over twice as fast as version 16. Either one
 # runs just the checks that version 16 knows, so that the rules are the same on every machine.
 export PTXRT_TIDY=clang-tidy-16 PTXRT_TIDY_CHECKS
 PTXRT_TIDY_CHECKS="-*$(clang-tidy-16 --list-checks | sed -n 's/^    /,/p' | tr -d '\n')"
