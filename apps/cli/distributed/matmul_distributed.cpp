@@ -81,9 +81,9 @@ std::pair<matrix::Matrix<T>, matrix::Arithmetic> product_on_grid(
   const mpi::SummaTimes times = (*summa)(a.values, b.values, c.values);
   report.finish("compute", "CPUGPUOverlap");
   show_ranks(grid, device, times, summa->panel_count(), report);
-  // On a GPU, `automatic` may choose another kernel for a narrower panel.
+  // With tensor cores, `automatic` may choose another kernel for a narrower panel.
   const matrix::Arithmetic arithmetic = arithmetic_of(
-      device.is_emulated() ? summa->local_product().kernel() : request.options.kernel);
+      device.has(Feature::tensor_cores) ? request.options.kernel : summa->local_product().kernel());
   summa.reset();
   context.reset();
   report.finish("free", "GPU");
