@@ -1,4 +1,4 @@
-# The layers of ptx/ and runtime/. A layer is a folder with up to three subfolders:
+# The layers of ptx/, runtime/ and kernels/. A layer is a folder with up to three subfolders:
 #
 #   include/   public headers, which are installed
 #   internal/  headers for the layers that name this one after USES

@@ -8,19 +8,16 @@ if(is_cuda_12)
   set(oldest 70)
 endif()
 
-# ptxrt_manifest_add(<layer> <kernel> PLANNER <planner> VARIANTS "<type> [NAME=VALUE...]"...
-#                    [SOURCE <stem>] [TARGETS <arch>...] [FIELDS ".field = value"...])
+# ptxrt_manifest_add(<layer> <kernel> SOURCE <stem> PLAN <plan>
+#                    VARIANTS "<type> [NAME=VALUE...]"... [TARGETS <arch>...] [FIELDS ".field = value"...])
 #
 # Embeds src/device/<stem>.cu as PTX for TARGETS, and as the cubins that the driver would make of that
-# PTX. The stem is the kernel's name by default. plan_<planner>(), in src/plans/<planner>.cpp, plans
-# its launches. FIELDS are the operation's own members of the table's row.
+# PTX. plan_<plan>(), in src/plans/<plan>.cpp, plans its launches. FIELDS are
+# the operation's own members of the table's row.
 function(ptxrt_manifest_add layer kernel)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SOURCE;PLANNER" "TARGETS;VARIANTS;FIELDS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SOURCE;PLAN" "TARGETS;VARIANTS;FIELDS")
   set(target ptxrt_${layer}_objects)
-  set(stem ${kernel})
-  if(arg_SOURCE)
-    set(stem ${arg_SOURCE})
-  endif()
+  set(stem ${arg_SOURCE})
 
   list(TRANSFORM arg_TARGETS APPEND -virtual)
   list(TRANSFORM arg_VARIANTS REPLACE "^f32" "REAL=float")
@@ -34,8 +31,8 @@ function(ptxrt_manifest_add layer kernel)
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels/${stem}_kernels.cpp)
   set_property(SOURCE ${generated} PROPERTY COMPILE_OPTIONS)
   set_property(SOURCE ${generated} PROPERTY UNITY_GROUP embedded_kernels)
-  target_sources(${target} PRIVATE src/plans/${arg_PLANNER}.cpp)
-  set_property(SOURCE src/plans/${arg_PLANNER}.cpp PROPERTY UNITY_GROUP all)
+  target_sources(${target} PRIVATE src/plans/${arg_PLAN}.cpp)
+  set_property(SOURCE src/plans/${arg_PLAN}.cpp PROPERTY UNITY_GROUP all)
 
   # ptxrt_add_kernels() names the class of a_b.cu ABKernels.
   set(class "")
@@ -47,10 +44,10 @@ function(ptxrt_manifest_add layer kernel)
     string(APPEND class ${initial}${rest})
   endforeach()
   list(PREPEND arg_FIELDS
-    ".name = \"${kernel}\"" ".bundle = embedded::${class}::bundle" ".plan = plan_${arg_PLANNER}")
+    ".name = \"${kernel}\"" ".bundle = embedded::${class}::bundle" ".plan = plan_${arg_PLAN}")
   list(JOIN arg_FIELDS ", " fields)
   set_property(DIRECTORY APPEND_STRING PROPERTY MANIFEST_INCLUDES "#include \"${stem}_kernels.hpp\"\n")
-  set_property(DIRECTORY APPEND PROPERTY MANIFEST_PLANNERS plan_${arg_PLANNER})
+  set_property(DIRECTORY APPEND PROPERTY MANIFEST_PLANS plan_${arg_PLAN})
   set_property(DIRECTORY APPEND_STRING PROPERTY MANIFEST_ROWS "    {${fields}},\n")
 endfunction()
 
@@ -60,16 +57,16 @@ function(ptxrt_read_manifest layer namespace)
   set(device_includes ${ARGN})
   include(manifest.cmake)
   get_directory_property(includes MANIFEST_INCLUDES)
-  get_directory_property(planners MANIFEST_PLANNERS)
+  get_directory_property(plans MANIFEST_PLANS)
   get_directory_property(rows MANIFEST_ROWS)
-  list(REMOVE_DUPLICATES planners)
-  list(JOIN planners ", " planners)
+  list(REMOVE_DUPLICATES plans)
+  list(JOIN plans ", " plans)
   file(CONFIGURE OUTPUT table/kernel_table.inc CONTENT [[
 // Generated from manifest.cmake.
 ${includes}
 namespace ${namespace} {
 
-PlanFunction ${planners};
+PlanFunction ${plans};
 
 constexpr auto kernel_table = std::to_array<KernelInfo>({
 ${rows}});

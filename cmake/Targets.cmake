@@ -34,7 +34,7 @@ function(ptxrt_set_compile_rules target)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP all)
 endfunction()
 
-# For targets outside ptx/ and runtime/, which may all include "support/*.hpp".
+# For targets that are not layers, which may all include "support/*.hpp".
 function(ptxrt_configure target)
   ptxrt_set_compile_rules(${target})
   target_link_libraries(${target} PRIVATE

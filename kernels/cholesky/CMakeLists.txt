@@ -9,10 +9,15 @@ ptxrt_layer(cholesky USES base support common gemm
 
 # An entry of manifest.cmake, which explains the arguments.
 function(cholesky_kernel kernel)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TITLE;KIND;MATH;PLANNER" "TARGETS;VARIANTS")
-  ptxrt_manifest_add(cholesky ${kernel} PLANNER ${arg_PLANNER} TARGETS ${arg_TARGETS}
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TITLE;KIND;MATH;PLAN" "TARGETS;VARIANTS")
+  ptxrt_manifest_add(cholesky ${kernel} SOURCE ${kernel} PLAN ${arg_PLAN} TARGETS ${arg_TARGETS}
     VARIANTS ${arg_VARIANTS}
     FIELDS ".title = \"${arg_TITLE}\"" ".kind = CholeskyKernel::${arg_KIND}" ".math = Math::${arg_MATH}")
+endfunction()
+
+function(cholesky_panel_heights)
+  list(JOIN ARGN "," heights)
+  target_compile_definitions(ptxrt_cholesky_objects PRIVATE PTXRT_PANEL_HEIGHTS=${heights})
 endfunction()
 
 get_target_property(gemm_headers ptxrt_gemm_internal INTERFACE_INCLUDE_DIRECTORIES)

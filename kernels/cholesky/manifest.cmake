@@ -5,12 +5,15 @@
 #   TITLE     what Cholesky::name() calls it
 #   KIND      the CholeskyKernel that asks for it
 #   MATH      how it multiplies: fma, mma or split
-#   PLANNER   src/plans/<planner>.cpp plans its launches
+#   PLAN      src/plans/<plan>.cpp plans its launches
 #   TARGETS   the architectures of its PTX; by default the oldest that the toolkit supports
 #   VARIANTS  the types that it is compiled for
 
-cholesky_kernel(blocked_split TITLE "blocked split" KIND blocked MATH split PLANNER blocked TARGETS 90a VARIANTS f32)
-cholesky_kernel(blocked_mma TITLE "blocked mma" KIND blocked MATH mma PLANNER blocked TARGETS 80 90a VARIANTS f64)
-cholesky_kernel(blocked_fma TITLE "blocked fma" KIND blocked MATH fma PLANNER blocked TARGETS ${oldest} 80 VARIANTS f32 f64)
-cholesky_kernel(per_column TITLE per-column KIND per_column MATH fma PLANNER per_column VARIANTS f32 f64)
-cholesky_kernel(single_block TITLE single-block KIND single_block MATH fma PLANNER single_block VARIANTS f32 f64)
+cholesky_kernel(blocked_split TITLE "blocked split" KIND blocked MATH split PLAN blocked TARGETS 90a VARIANTS f32)
+cholesky_kernel(blocked_mma TITLE "blocked mma" KIND blocked MATH mma PLAN blocked TARGETS 80 90a VARIANTS f64)
+cholesky_kernel(blocked_fma TITLE "blocked fma" KIND blocked MATH fma PLAN blocked TARGETS ${oldest} 80 VARIANTS f32 f64)
+cholesky_kernel(per_column TITLE per-column KIND per_column MATH fma PLAN per_column VARIANTS f32 f64)
+cholesky_kernel(single_block TITLE single-block KIND single_block MATH fma PLAN single_block VARIANTS f32 f64)
+
+# The values of the host-only parameter BAND: the rows in a panel, or 0 for a single panel.
+cholesky_panel_heights(0 256 1024 2048)

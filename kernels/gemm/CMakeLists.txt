@@ -6,6 +6,7 @@ ptxrt_layer(gemm USES base support common
     layout.cpp
     manifest.cpp
     matmul.cpp
+    matmul_state.cpp
     out_of_core.cpp
     out_of_core_tiling.cpp
     planner.cpp
@@ -14,10 +15,16 @@ ptxrt_layer(gemm USES base support common
 
 # An entry of manifest.cmake, which explains the arguments.
 function(gemm_kernel kernel)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "KIND;PLANNER;SOURCE;NEEDS;MIN_K" "TARGETS;VARIANTS;TILES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "KIND;PLAN;SOURCE;NEEDS;MIN_K" "TARGETS;VARIANTS;TILES")
+  if(NOT arg_SOURCE)
+    set(arg_SOURCE ${kernel})
+  endif()
   set(fields ".kind = MatmulKernel::${arg_KIND}")
   if(arg_NEEDS)
     list(APPEND fields ".needs = Feature::${arg_NEEDS}")
+  endif()
+  if(arg_TARGETS AND NOT oldest IN_LIST arg_TARGETS AND NOT arg_NEEDS)
+    message(FATAL_ERROR "${kernel} has no code for sm_${oldest}, so it must say what it NEEDS")
   endif()
   if(arg_MIN_K)
     list(APPEND fields ".min_k = ${arg_MIN_K}")
@@ -44,7 +51,7 @@ function(gemm_kernel kernel)
       "constexpr TileShape ${kernel}[] = {\n${shapes}};\n")
     list(APPEND fields ".tiles = manifest::${kernel}")
   endif()
-  ptxrt_manifest_add(gemm ${kernel} SOURCE ${arg_SOURCE} PLANNER ${arg_PLANNER} TARGETS ${arg_TARGETS}
+  ptxrt_manifest_add(gemm ${kernel} SOURCE ${arg_SOURCE} PLAN ${arg_PLAN} TARGETS ${arg_TARGETS}
     VARIANTS ${arg_VARIANTS} FIELDS ${fields})
 endfunction()
 

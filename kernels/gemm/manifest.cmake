@@ -3,31 +3,33 @@
 #   gemm_kernel(<name> ...)  The name is the value of KERNEL in the variants. Tuning files store the
 #                            variants, so a released name or parameter never changes.
 #   KIND      the MatmulKernel that asks for it
-#   PLANNER   src/plans/<planner>.cpp plans its launches
+#   PLAN      src/plans/<plan>.cpp plans its launches
 #   SOURCE    its file in src/device/, if that is not <name>.cu
 #   TARGETS   the architectures of its PTX; by default the oldest that the toolkit supports
-#   NEEDS     the Feature that a device must have
+#   NEEDS     the Feature that a device must have; required if TARGETS leave out the oldest
 #   MIN_K     below this K, FP32 by fused multiply-adds is more accurate, so `automatic` avoids it
 #   VARIANTS  each is a type and the macros that the source is compiled with
 #   TILES     variants that have a TileShape, which give the source ROWS and COLUMNS
 #
-# Of two variants with the same estimated time, the earlier is chosen.
+# Of two variants with the same estimated time, the earlier is chosen. The prefix fed_ means
+# warp-specialised: a producer warpgroup feeds the consumers. split.cu recomputes with the f32 128x128
+# tile of fma, and Cholesky's SYRK uses the 128x128 tile of fed_mma.
 
-gemm_kernel(split KIND split PLANNER split TARGETS 90a NEEDS wgmma MIN_K 128
+gemm_kernel(split KIND split PLAN split TARGETS 90a NEEDS wgmma MIN_K 128
   VARIANTS "f32 COLUMNS=128" "f32 COLUMNS=256")
 
-gemm_kernel(resident KIND split PLANNER resident TARGETS 90a NEEDS wgmma MIN_K 64
+gemm_kernel(resident KIND split PLAN resident TARGETS 90a NEEDS wgmma MIN_K 64
   VARIANTS "f32 STREAM=a" "f32 STREAM=b")
 
-gemm_kernel(fed_mma KIND mma PLANNER persistent SOURCE persistent_mma TARGETS 90a NEEDS wgmma TILES
+gemm_kernel(fed_mma KIND mma PLAN persistent SOURCE persistent_mma TARGETS 90a NEEDS wgmma TILES
   "f64 tile=128x128x16 warp=64x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x128x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2")
 
-gemm_kernel(fed_fma KIND fma PLANNER persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma TILES
+gemm_kernel(fed_fma KIND fma PLAN persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma TILES
   "f32 tile=128x256x16 warp=64x64 stages=5 blocks_per_sm=1")
 
-gemm_kernel(mma KIND mma PLANNER multistage TARGETS 80 90 NEEDS tensor_cores MIN_K 32 TILES
+gemm_kernel(mma KIND mma PLAN multistage TARGETS 80 90 NEEDS tensor_cores MIN_K 32 TILES
   "f32 tile=128x64x32 warp=64x32 stages=3 blocks_per_sm=2"
   "f32 tile=64x64x32 warp=32x32 stages=3 blocks_per_sm=3"
   "f32 tile=32x32x64 warp=16x16 stages=3 blocks_per_sm=4"
@@ -41,17 +43,17 @@ gemm_kernel(mma KIND mma PLANNER multistage TARGETS 80 90 NEEDS tensor_cores MIN
   "f64 tile=64x16x32 warp=16x16 stages=3 blocks_per_sm=3"
   "f64 tile=16x16x32 warp=16x16 stages=3 blocks_per_sm=8")
 
-gemm_kernel(fma KIND fma PLANNER multistage TARGETS ${oldest} 80 TILES
+gemm_kernel(fma KIND fma PLAN multistage TARGETS ${oldest} 80 TILES
   "f32 tile=128x128x16 warp=64x32 stages=3 blocks_per_sm=2"
   "f32 tile=64x64x16 warp=32x32 stages=3 blocks_per_sm=4"
   "f32 tile=32x32x32 warp=16x16 stages=3 blocks_per_sm=6"
   "f64 tile=64x64x16 warp=32x32 stages=2 blocks_per_sm=3")
 
-gemm_kernel(thin KIND fma PLANNER thin TARGETS ${oldest} 90
+gemm_kernel(thin KIND fma PLAN thin TARGETS ${oldest} 90
   VARIANTS "f32 FEW=1" "f32 FEW=4" "f64 FEW=1" "f64 FEW=4")
 
-gemm_kernel(tiled KIND tiled PLANNER textbook
+gemm_kernel(tiled KIND tiled PLAN textbook
   VARIANTS "f32 TILE=8" "f32 TILE=16" "f32 TILE=32" "f64 TILE=8" "f64 TILE=16" "f64 TILE=32")
 
-gemm_kernel(naive KIND naive PLANNER textbook
+gemm_kernel(naive KIND naive PLAN textbook
   VARIANTS "f32 TILE=8" "f32 TILE=16" "f32 TILE=32" "f64 TILE=8" "f64 TILE=16" "f64 TILE=32")

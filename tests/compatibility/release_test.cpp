@@ -51,9 +51,11 @@ void add_json_facts(const nlohmann::json& json, const std::string& path, bool ev
   if (json.is_null()) return;
   const bool is_fixed = json.is_primitive() && has_fixed_value(path);
   if (is_fixed) facts.insert(path + " = " + json.dump());
-  if (every_form || json.empty() || (json.is_primitive() && !is_fixed))
+  // Which parameters a winner has depends on which kernel was the fastest.
+  const bool is_leaf = json.is_primitive() || path.ends_with("winner.variant");
+  if (every_form || json.empty() || (is_leaf && !is_fixed))
     facts.insert(path + ": " + json.type_name());
-  if (json.is_primitive()) return;
+  if (is_leaf) return;
   for (const auto& item : json.items()) {
     add_json_facts(item.value(), path + (json.is_array() ? "[]" : "." + item.key()), every_form,
                    facts);

@@ -122,11 +122,11 @@ CUresult fake_opt_in(CUfunction function, CUfunction_attribute /*which*/, int by
 CUresult fake_launch(const CUlaunchConfig* config, CUfunction function, void** /*arguments*/,
                      void** /*extra*/) {
   const FakeKernel& kernel = *reinterpret_cast<FakeKernel*>(function);
-  const bool fits =
-      config->gridDimX - 1 < INT32_MAX && config->gridDimY - 1 < 65535 &&
-      config->gridDimZ - 1 < 65535 &&
-      config->blockDimX * config->blockDimY * config->blockDimZ <= kernel.max_threads &&
-      config->sharedMemBytes <= kernel.dynamic_shared_limit;
+  const bool fits = config->gridDimX - 1 < INT32_MAX && config->gridDimY - 1 < 65535 &&
+                    config->gridDimZ - 1 < 65535 &&
+                    std::size_t{config->blockDimX} * config->blockDimY * config->blockDimZ <=
+                        kernel.max_threads &&
+                    config->sharedMemBytes <= kernel.dynamic_shared_limit;
   // Attributes came with sm_90. Code for an older target would not wait for the previous kernel.
   const bool supported = config->numAttrs == 0 || kernel.code->entry->arch.number >= 90;
   if (!fits || !supported) return CUDA_ERROR_INVALID_VALUE;

@@ -38,17 +38,16 @@ class CholeskyState {
   void solve(const View<const std::byte>& u, const View<std::byte>& b,
              const CholeskySolveShape& shape, const Stream& stream) {
     constexpr ErrorLabels labels{"cholesky", 'B', "ldb"};
-    const MatrixLayout sides{layout.rows, shape.columns,
-                             shape.ldb != 0 ? shape.ldb : shape.columns};
-    validate(labels, sides);
+    const MatrixLayout rhs{layout.rows, shape.columns, shape.ldb != 0 ? shape.ldb : shape.columns};
+    validate(labels, rhs);
     planner.context().require_owns(b, "cholesky: B");
     if (overlap(locate_in('U', u),
-                locate(labels, sides, shape.ldb != 0, planner.type(), ByteRange::of(b))))
+                locate(labels, rhs, shape.ldb != 0, planner.type(), ByteRange::of(b))))
       throw Error(ErrorKind::usage, "cholesky: B overlaps U; give it memory of its own");
-    if (sides.count() == 0) return;
+    if (rhs.count() == 0) return;
     const std::lock_guard lock(solver_mutex_);
     if (!solver_) solver_.emplace(planner.context(), describe(planner.type(), layout), jit_);
-    (*solver_)(u, b, sides, stream);
+    (*solver_)(u, b, rhs, stream);
   }
 
   MatrixLayout layout;
@@ -65,7 +64,8 @@ class CholeskyState {
   LoadOptions jit_;
   Workspace workspace_;
 
-  /// Also keeps threads that share a stream from interleaving the launches of their solves.
+  /// Guards `solver_`, and keeps threads that share a stream from interleaving the launches of
+  /// their solves.
   support::Mutex solver_mutex_;
   std::optional<Solver> solver_;
 };

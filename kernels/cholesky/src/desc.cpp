@@ -12,8 +12,8 @@ CholeskyDesc describe(DataType type, const MatrixLayout& matrix) {
 
 std::string to_string(const CholeskyDesc& desc) {
   using support::format;
-  return format("{0} {1}x{1}, lda {2}{3}, with a workspace of at most {4}", name_of(desc.type),
-                desc.n, desc.lda, desc.batch == 1 ? "" : format(", batch {}", desc.batch),
+  return format("{0} {1}x{1}, lda {2}{3}, workspace limit {4}", name_of(desc.type), desc.n,
+                desc.lda, desc.batch == 1 ? "" : format(", batch {}", desc.batch),
                 support::human_bytes(desc.workspace_limit()));
 }
 

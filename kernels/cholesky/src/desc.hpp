@@ -1,4 +1,5 @@
-// The description of a factorisation: the key of its plan, and all that a planner knows of it.
+// The description of a factorisation: the key of its plan, and all that a plan function knows of
+// it.
 #pragma once
 
 #include "common/matrix_layout.hpp"
@@ -24,7 +25,7 @@ struct CholeskyDesc {
 
 CholeskyDesc describe(DataType type, const MatrixLayout& matrix);
 
-/// Such as "f64 1000x1000, lda 1024, with a workspace of at most 67.8 MiB".
+/// Such as "f64 1000x1000, lda 1024, workspace limit 67.8 MiB".
 std::string to_string(const CholeskyDesc& desc);
 
 TuningKey tuning_key(const CholeskyDesc& desc);

@@ -1,4 +1,4 @@
-// What the planners in plans/ make.
+// What the plan functions in plans/ make.
 #pragma once
 
 #include "common/device_model.hpp"
@@ -11,7 +11,7 @@ namespace ptxrt::ops::potrf {
 using Launcher = std::function<void(const View<std::byte>& a, const View<std::byte>& workspace,
                                     const Stream& stream)>;
 
-/// A planner leaves the name empty, and gives a rank, not a time, as the cost.
+/// A plan function leaves the name empty, and gives a rank, not a time, as the cost.
 using Plan = BasicPlan<Launcher>;
 using LoadedPlan = BasicLoadedPlan<Launcher>;
 

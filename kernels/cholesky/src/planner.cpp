@@ -8,8 +8,8 @@
 namespace ptxrt::ops::potrf {
 namespace {
 
-/// The values of the parameter BAND: the rows in a panel, or 0 for a single panel.
-constexpr std::array panel_heights{0, 256, 1024, 2048};
+/// The values of the parameter BAND, from manifest.cmake.
+constexpr std::array panel_heights{PTXRT_PANEL_HEIGHTS};
 
 std::vector<Variant> allowed_variants(const Device& device, DataType type,
                                       const CholeskyOptions& options) {

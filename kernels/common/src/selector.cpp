@@ -15,11 +15,11 @@ Selector::Selector(Context context, FamilyDefinition definition, std::vector<Var
 bool Selector::can_solve(const Dim3& sizes) { return std::isfinite(least_cost(sizes)); }
 
 Selection Selector::best(const TuningKey& key) {
-  std::unique_lock lock(mutex_);
-  const auto own_winners = tuning_.nearest(definition_.name + key.suffix, context_.device(),
-                                           key.sizes, definition_.tuning_reach);
-  lock.unlock();
-  return family(own_winners.empty() ? "" : key.suffix).best(key.sizes);
+  for (const std::string& suffix : tuned_suffixes(key)) {
+    Selection selection = family(suffix).best(key.sizes);
+    if (selection.selected_by() == SelectedBy::tuning) return selection;
+  }
+  return family("").best(key.sizes);
 }
 
 TuneReport Selector::tune(const TuningKey& key, const std::function<void(const Selection&)>& run,
@@ -33,6 +33,24 @@ TuneReport Selector::tune(const TuningKey& key, const std::function<void(const S
 TuningResults Selector::tuning() {
   const std::lock_guard lock(mutex_);
   return tuning_;
+}
+
+std::vector<std::string> Selector::tuned_suffixes(const TuningKey& key) {
+  const std::lock_guard lock(mutex_);
+  const std::string& name = definition_.name;
+  std::vector<std::string> suffixes{key.suffix};
+  const auto add = [&](const std::string& suffix) {
+    if (std::ranges::count(suffixes, suffix) == 0) suffixes.push_back(suffix);
+  };
+  add("");
+  for (const TuningWinner& winner : tuning_.winners()) {
+    if (winner.family.starts_with(name + " ")) add(winner.family.substr(name.size()));
+  }
+  std::erase_if(suffixes, [&](const std::string& suffix) {
+    return tuning_.nearest(name + suffix, context_.device(), key.sizes, definition_.tuning_reach)
+        .empty();
+  });
+  return suffixes;
 }
 
 double Selector::least_cost(const Dim3& sizes) {

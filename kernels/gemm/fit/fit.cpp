@@ -1,5 +1,7 @@
 #include "fit.hpp"
 
+#include <cstddef>
+
 #include "plans/tile_model.hpp"
 
 namespace ptxrt::ops::gemm {
@@ -27,14 +29,14 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"thin_step_us", &Timings::thin_step_us},
     {"thin_traffic", &Timings::thin_traffic},
     {"thin_extra_vector_traffic", &Timings::thin_extra_vector_traffic},
-    {"split_narrow_start_us", &Timings::split_narrow_start_us},
-    {"split_wide_start_us", &Timings::split_wide_start_us},
-    {"split_narrow_chunk_us", &Timings::split_narrow_chunk_us},
-    {"split_wide_chunk_us", &Timings::split_wide_chunk_us},
-    {"split_epilogue_us", &Timings::split_epilogue_us},
-    {"split_one_pass_traffic", &Timings::split_one_pass_traffic},
-    {"split_two_pass_start_us", &Timings::split_two_pass_start_us},
-    {"split_two_pass_traffic", &Timings::split_two_pass_traffic},
+    {"fp16_narrow_start_us", &Timings::fp16_narrow_start_us},
+    {"fp16_wide_start_us", &Timings::fp16_wide_start_us},
+    {"fp16_narrow_chunk_us", &Timings::fp16_narrow_chunk_us},
+    {"fp16_wide_chunk_us", &Timings::fp16_wide_chunk_us},
+    {"fp16_epilogue_us", &Timings::fp16_epilogue_us},
+    {"fp16_one_pass_traffic", &Timings::fp16_one_pass_traffic},
+    {"fp16_two_pass_start_us", &Timings::fp16_two_pass_start_us},
+    {"fp16_two_pass_traffic", &Timings::fp16_two_pass_traffic},
     {"resident_start_us", &Timings::resident_start_us},
     {"resident_pack_chunk_us", &Timings::resident_pack_chunk_us},
     {"resident_epilogue_us", &Timings::resident_epilogue_us},
@@ -42,7 +44,7 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"resident_tma_factor", &Timings::resident_tma_factor},
     {"resident_reread_traffic", &Timings::resident_reread_traffic},
 });
-static_assert(sizeof(Timings) == coefficients.size() * sizeof(double) + sizeof(Timings::tiles),
+static_assert(offsetof(Timings, tiles) == coefficients.size() * sizeof(double),
               "list every member of Timings here");
 
 double estimate_us(const DeviceModel& model, const Sample& sample) {
@@ -109,7 +111,7 @@ class Parameter {
 double rms_log_error(const DeviceModel& model, std::span<const Sample> samples) {
   double sum = 0;
   for (const Sample& sample : samples) sum += squared_log_error(model, sample);
-  return std::sqrt(sum / as_real(samples.size()));
+  return std::sqrt(sum / to_double(samples.size()));
 }
 
 Timings fit_timings(DeviceModel model, std::span<const Sample> samples) {

@@ -1,5 +1,6 @@
 // Blas: products of any shape and type.
 #include "device_call.hpp"
+#include "matmul_state.hpp"
 
 namespace ptxrt {
 
@@ -20,8 +21,8 @@ class Blas::State {
              const ops::gemm::DeviceMatrices& matrices, const MatmulCall& call) {
     ops::gemm::validate(shape);
     const auto for_type = planner(type);
-    const auto plan = for_type->plan_for(shape, matrices.a.address(), matrices.b.address());
-    queue_product(*for_type, *plan, workspace_, shape, matrices, call);
+    const ops::gemm::ShapePlans plans(*for_type, shape);
+    queue_product(*for_type, plans, workspace_, shape, matrices, call);
   }
 
   TuningResults tuning() {
@@ -61,7 +62,8 @@ void Blas::matmul(const MatmulShape& shape, const View<const double>& a,
 
 template <Real T>
 Matmul<T> Blas::plan(const MatmulShape& shape) const {
-  return Matmul<T>(state_->planner(ops::data_type_of<T>), shape);
+  return Matmul<T>(
+      std::make_shared<ops::gemm::MatmulState>(state_->planner(ops::data_type_of<T>), shape));
 }
 
 template <Real T>

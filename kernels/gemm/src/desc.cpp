@@ -34,7 +34,7 @@ GemmDesc describe(DataType type, const MatmulShape& given,
 
 std::string to_string(const GemmDesc& desc) {
   using support::format;
-  return format("{} {}x{}x{} {}, lda {}, ldb {}, ldc {}{}{}{}, with a workspace of at most {}",
+  return format("{} {}x{}x{} {}, lda {}, ldb {}, ldc {}{}{}{}, workspace limit {}",
                 name_of(desc.type), desc.m, desc.n, desc.k, transposes_of(desc), desc.lda, desc.ldb,
                 desc.ldc, desc.a_is_aligned ? "" : ", unaligned A",
                 desc.b_is_aligned ? "" : ", unaligned B",

@@ -1,4 +1,4 @@
-// The description of a product: the key of its plan, and all that a planner knows of it.
+// The description of a product: the key of its plan, and all that a plan function knows of it.
 #pragma once
 
 #include "common/selector.hpp"
@@ -40,7 +40,7 @@ struct GemmDesc {
 GemmDesc describe(DataType type, const MatmulShape& given,
                   std::optional<Size> max_workspace_bytes = {});
 
-/// Such as "f32 512x256x64 NT, lda 64, ldb 64, ldc 256, with a workspace of at most 64.2 MiB".
+/// Such as "f32 512x256x64 NT, lda 64, ldb 64, ldc 256, workspace limit 64.2 MiB".
 std::string to_string(const GemmDesc& desc);
 
 TuningKey tuning_key(const GemmDesc& desc);

@@ -18,9 +18,10 @@ void validate_workspace(const LoadedPlan& plan, const View<std::byte>& workspace
 
 }  // namespace
 
-void queue_product(const Planner& planner, const LoadedPlan& plan, Workspace& workspace,
+void queue_product(const Planner& planner, const ShapePlans& plans, Workspace& workspace,
                    const MatmulShape& shape, const DeviceMatrices& matrices,
                    const MatmulCall& call) {
+  const LoadedPlan& plan = plans.for_addresses(matrices.a.address(), matrices.b.address());
   workspace.use(plan.workspace, call.workspace, [&](const View<std::byte>& scratch) {
     const auto& [a, b, c] = matrices;
     validate_memory(shape, planner.type(), {ByteRange::of(a), ByteRange::of(b), ByteRange::of(c)},

@@ -19,7 +19,7 @@ struct DeviceMatrices {
 
 /// Checks a call's arguments and queues its launches. It uses `workspace` unless the call brings
 /// its own.
-void queue_product(const Planner& planner, const LoadedPlan& plan, Workspace& workspace,
+void queue_product(const Planner& planner, const ShapePlans& plans, Workspace& workspace,
                    const MatmulShape& shape, const DeviceMatrices& matrices,
                    const MatmulCall& call);
 

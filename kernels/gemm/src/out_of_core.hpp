@@ -35,15 +35,17 @@ class OutOfCoreGemm {
   void parallel_for(Size tasks,
                     const std::function<void(const ThreadResources&, Size)>& work) const;
 
-  void upload_resident(const HostMatrices& host) const;
-  void compute_tile(const ThreadResources& own, const HostMatrices& host, const MatmulCall& call,
-                    Size row, Size column) const;
+  void upload_cached_operand(const HostMatrices& host) const;
+
+  /// Computes the part of C that starts at `row` and `column`, one subproblem along K at a time.
+  void compute_subproblems(const ThreadResources& own, const HostMatrices& host,
+                           const MatmulCall& call, Size row, Size column) const;
 
   MatmulShape shape_;
   Size element_bytes_;
   bool pinned_;
   OutOfCoreTiling tiling_;
-  Buffer<std::byte> resident_;
+  Buffer<std::byte> cached_operand_;
   std::vector<ThreadResources> threads_;
 };
 

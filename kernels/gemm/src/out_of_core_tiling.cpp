@@ -25,17 +25,17 @@ OutOfCoreTiling::OutOfCoreTiling(Planner& planner, const MatmulShape& shape, boo
       planner.options().max_device_bytes.value_or(planner.context().memory().free_bytes / 5 * 4);
   const auto whole_bytes = bytes_of(whole, planner.type());
   const Size smaller = whole.m <= whole.n ? 0 : 1;
-  if (whole_bytes[smaller] <= budget / 2) resident = smaller;
+  if (whole_bytes[smaller] <= budget / 2) cached = smaller;
 
   if (total(whole_bytes) > 8 * mebibyte) choose_for_speed(whole, planner.type(), pinned);
 
   // Until it fits, give up threads, and then halve the subproblem's longest side.
-  const Size room = budget - (resident ? whole_bytes[*resident] : 0);
+  const Size room = budget - (cached ? whole_bytes[*cached] : 0);
   for (;;) {
-    const Size tiles = ceil_div(whole.m, subproblem.m) * ceil_div(whole.n, subproblem.n);
-    const Size busy_threads = std::min(threads, tiles);
+    const Size parts_of_c = ceil_div(whole.m, subproblem.m) * ceil_div(whole.n, subproblem.n);
+    const Size busy_threads = std::min(threads, parts_of_c);
     matrix_bytes = bytes_of(subproblem, planner.type());
-    if (resident) matrix_bytes[*resident] = 0;
+    if (cached) matrix_bytes[*cached] = 0;
     if (total(matrix_bytes) <= room / busy_threads) {
       plan_subproblems(planner, shape);
       if (total(matrix_bytes) + workspace_bytes <= room / busy_threads) {
@@ -65,8 +65,8 @@ MatmulShape OutOfCoreTiling::device_shape(const MatmulShape& whole, const Extent
           .k = extent.k,
           .transpose_a = whole.transpose_a,
           .transpose_b = whole.transpose_b,
-          .lda = resident == 0U ? a.columns : 0,
-          .ldb = resident == 1U ? b.columns : 0};
+          .lda = cached == 0U ? a.columns : 0,
+          .ldb = cached == 1U ? b.columns : 0};
 }
 
 void OutOfCoreTiling::choose_for_speed(const Extent& whole, DataType type, bool pinned) {
@@ -80,7 +80,7 @@ void OutOfCoreTiling::choose_for_speed(const Extent& whole, DataType type, bool 
   const Size rows = ceil_div(std::max<Size>(wanted_bytes / row_bytes, 1), min_rows) * min_rows;
   Size& streamed = whole.m <= whole.n ? subproblem.n : subproblem.m;
   streamed = std::min(streamed, rows);
-  if (!resident)
+  if (!cached)
     subproblem = {std::min(whole.m, 16 * min_rows), std::min(whole.n, 16 * min_rows), whole.k};
 }
 

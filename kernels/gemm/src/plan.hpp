@@ -1,4 +1,4 @@
-// What the planners in plans/ make, and the terms that their time estimates share.
+// What the plan functions in plans/ make, and the terms that their time estimates share.
 #pragma once
 
 #include <cmath>
@@ -26,14 +26,14 @@ struct Operands {
 
 using Launcher = std::function<void(const Operands&)>;
 
-/// A planner gives the tiling as the name, such as "128x256", and the time in microseconds as the
-/// cost.
+/// A plan function gives the tiling as the name, such as "128x256", and the time in microseconds as
+/// the cost.
 using Plan = BasicPlan<Launcher>;
 using LoadedPlan = BasicLoadedPlan<Launcher>;
 
 using PlanFunction = Plan(const GemmDesc& desc, const DeviceModel& device, const Variant& variant);
 
-inline double as_real(Size count) { return static_cast<double>(count); }
+inline double to_double(Size count) { return static_cast<double>(count); }
 
 /// The time of activities that overlap: their 4-norm, which is the longest of them, and somewhat
 /// more where they are similar.
@@ -46,7 +46,7 @@ inline double overlapped_us(std::initializer_list<double> times) {
 /// The time to read A and B and write C once.
 inline double operand_memory_us(const GemmDesc& desc, const DeviceModel& device) {
   const Size elements = desc.m * desc.k + desc.k * desc.n + desc.m * desc.n;
-  return device.memory_us(as_real(elements * size_of(desc.type)));
+  return device.memory_us(to_double(elements * size_of(desc.type)));
 }
 
 }  // namespace ptxrt::ops::gemm

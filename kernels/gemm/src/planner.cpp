@@ -109,15 +109,6 @@ Planner::Planner(const Context& context, DataType type, const MatmulOptions& opt
     : BasicPlanner(context, make_operation(context.device(), type, options), options.tuning),
       options_(options) {}
 
-std::shared_ptr<const LoadedPlan> Planner::plan_for(const MatmulShape& shape,
-                                                    std::uint64_t a_address,
-                                                    std::uint64_t b_address) {
-  GemmDesc desc = describe(type(), shape, options_.max_workspace_bytes);
-  desc.a_is_aligned = is_aligned(a_address);
-  desc.b_is_aligned = is_aligned(b_address);
-  return plan(desc);
-}
-
 TuneReport Planner::tune_for(const MatmulShape& shape, TuneOptions options) {
   const auto layouts = layouts_of(shape);
   if (layouts[0].count() == 0 || layouts[1].count() == 0)
@@ -141,17 +132,25 @@ TuneReport Planner::tune_for(const MatmulShape& shape, TuneOptions options) {
 }
 
 ShapePlans::ShapePlans(Planner& planner, const MatmulShape& shape) {
-  // The address 0 stands for an aligned operand, and 1 for an unaligned one.
-  for (const Size a : {0, 1}) {
-    for (const Size b : {0, 1}) {
-      plans_[a][b] = planner.plan_for(shape, a, b);
-      workspace_bytes_ = std::max(workspace_bytes_, plans_[a][b]->workspace.bytes);
-    }
-  }
+  const GemmDesc desc = describe(planner.type(), shape, planner.options().max_workspace_bytes);
+  const auto with_alignment = [&](bool a, bool b) {
+    GemmDesc changed = desc;
+    changed.a_is_aligned = a;
+    changed.b_is_aligned = b;
+    return changed;
+  };
+  plans_ = planner.plan(std::array{with_alignment(true, true), with_alignment(true, false),
+                                   with_alignment(false, true), with_alignment(false, false)});
 }
 
 const LoadedPlan& ShapePlans::for_addresses(std::uint64_t a, std::uint64_t b) const {
-  return *plans_[is_aligned(a) ? 0 : 1][is_aligned(b) ? 0 : 1];
+  return *plans_[(is_aligned(a) ? 0 : 2) + (is_aligned(b) ? 0 : 1)];
+}
+
+Size ShapePlans::workspace_bytes() const {
+  Size bytes = 0;
+  for (const auto& plan : plans_) bytes = std::max(bytes, plan->workspace.bytes);
+  return bytes;
 }
 
 }  // namespace ptxrt::ops::gemm

@@ -6,14 +6,10 @@
 
 namespace ptxrt::ops::gemm {
 
-/// The planner for one context, type and set of options. Any thread may use it.
+/// The planner for one context, type and set of options. It is thread-safe.
 class Planner : public BasicPlanner<GemmDesc, Launcher> {
  public:
   Planner(const Context& context, DataType type, const MatmulOptions& options);
-
-  /// The plan for a shape whose A and B are at these addresses.
-  std::shared_ptr<const LoadedPlan> plan_for(const MatmulShape& shape, std::uint64_t a_address,
-                                             std::uint64_t b_address);
 
   /// Tunes on random matrices.
   TuneReport tune_for(const MatmulShape& shape, TuneOptions options);
@@ -24,8 +20,8 @@ class Planner : public BasicPlanner<GemmDesc, Launcher> {
   MatmulOptions options_;
 };
 
-/// One shape's plans for every alignment of A and B, so that a later call never has to plan. A
-/// later tuning does not change them.
+/// One shape's plans for every alignment of A and B, so that a later call never has to plan. They
+/// share one variant, which a later tuning does not change.
 class ShapePlans {
  public:
   ShapePlans(Planner& planner, const MatmulShape& shape);
@@ -34,11 +30,10 @@ class ShapePlans {
   [[nodiscard]] const LoadedPlan& aligned() const { return for_addresses(0, 0); }
 
   /// Enough for any of the plans.
-  [[nodiscard]] Size workspace_bytes() const { return workspace_bytes_; }
+  [[nodiscard]] Size workspace_bytes() const;
 
  private:
-  std::array<std::array<std::shared_ptr<const LoadedPlan>, 2>, 2> plans_;
-  Size workspace_bytes_ = 0;
+  std::array<std::shared_ptr<const LoadedPlan>, 4> plans_;
 };
 
 }  // namespace ptxrt::ops::gemm

@@ -6,8 +6,8 @@
 namespace ptxrt::ops::gemm {
 namespace {
 
-/// Takes `count` bytes of the packed form of `part`, from `first` on, and calls `visit(offset in
-/// host memory, offset from first, length)` for the segment that lies in each row.
+/// Takes `count` bytes of the contiguous form of `part`, from `first` on, and calls `visit(offset
+/// in host memory, offset from first, length)` for the segment that lies in each row.
 template <class Visit>
 void for_each_segment(const MatrixLayout& part, Size first, Size count, Visit visit) {
   for (Size done = 0; done < count;) {

@@ -1,4 +1,4 @@
-// Copies a submatrix in host memory to and from packed device memory.
+// Copies a submatrix in host memory to and from contiguous device memory.
 #pragma once
 
 #include "layout.hpp"

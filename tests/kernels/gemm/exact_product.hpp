@@ -31,7 +31,7 @@ class ExactProduct {
 
   /// Runs `multiply(a, b, c)` on copies that start `offset` elements into their allocations.
   template <class Multiply>
-  testing::AssertionResult on_device(const Context& context, Multiply multiply,
+  testing::AssertionResult on_device(const Context& context, const Multiply& multiply,
                                      std::size_t offset = 0) const {
     const auto upload = [&](const std::vector<T>& values) {
       View<T> view = context.allocate<T>(values.size() + offset).subview(offset);

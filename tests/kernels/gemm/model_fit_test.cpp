@@ -26,7 +26,7 @@ std::vector<ops::gemm::Sample> samples_from(const ops::DeviceModel& truth) {
 TEST(ModelFit, FindsTheTimingsOfASlowerDevice) {
   ops::DeviceModel model = ops::DeviceModel::of(fake_h100().device());
   ops::DeviceModel truth = model;
-  truth.timings.split_narrow_chunk_us *= 3;
+  truth.timings.fp16_narrow_chunk_us *= 3;
   for (ops::TileTiming& tile : truth.timings.tiles) tile.throughput_ns *= 2;
   const auto samples = samples_from(truth);
 
@@ -34,7 +34,7 @@ TEST(ModelFit, FindsTheTimingsOfASlowerDevice) {
   EXPECT_GT(rms_log_error(model, samples), 0.3);
   model.timings = fit_timings(model, samples);
   EXPECT_LT(rms_log_error(model, samples), 0.05);
-  EXPECT_NEAR(model.timings.split_narrow_chunk_us / truth.timings.split_narrow_chunk_us, 1, 0.15);
+  EXPECT_NEAR(model.timings.fp16_narrow_chunk_us / truth.timings.fp16_narrow_chunk_us, 1, 0.15);
   EXPECT_EQ(model.timings.tiles.size(), 1);
   EXPECT_EQ(model.timings.thin_step_us, truth.timings.thin_step_us);  // No sample depends on it.
 }

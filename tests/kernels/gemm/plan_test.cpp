@@ -1,4 +1,5 @@
 // Plans as pure functions of a description and a device model, and the keys of plans and tunings.
+#include "allocation_counter.hpp"
 #include "common/common.hpp"
 #include "common/devices.hpp"
 #include "gemm/src/manifest.hpp"
@@ -19,11 +20,10 @@ ops::gemm::Plan plan_of(const GemmDesc& desc, const DeviceModel& model, std::str
 
 TEST(GemmDesc, PrintsEveryField) {
   GemmDesc desc = describe(DataType::f32, {512, 256, 64, false, true, 80}, 1U << 20U);
-  EXPECT_EQ(to_string(desc),
-            "f32 512x256x64 NT, lda 80, ldb 64, ldc 256, with a workspace of at most 1 MiB");
+  EXPECT_EQ(to_string(desc), "f32 512x256x64 NT, lda 80, ldb 64, ldc 256, workspace limit 1 MiB");
   desc.b_is_aligned = false;
   desc.batch = 3;
-  EXPECT_THAT(to_string(desc), HasSubstr("ldc 256, unaligned B, batch 3, with"));
+  EXPECT_THAT(to_string(desc), HasSubstr("ldc 256, unaligned B, batch 3, workspace"));
 }
 
 TEST(GemmDesc, TuningKeyHasTransposesAndUnalignedPitchesButNoAddresses) {
@@ -80,7 +80,7 @@ TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
 using TunedLayouts = OnBothDevices;
 PTXRT_ON_BOTH_DEVICES(TunedLayouts);
 
-TEST_P(TunedLayouts, KeepTheirOwnWinnersAndOtherwiseUseThePlainOne) {
+TEST_P(TunedLayouts, PreferTheirOwnWinnerThenThePlainOneThenAnyOther) {
   const MatmulShape plain{20, 30, 40};
   const MatmulShape transposed{20, 30, 40, false, true};
   const Blas blas(gpu());
@@ -88,7 +88,7 @@ TEST_P(TunedLayouts, KeepTheirOwnWinnersAndOtherwiseUseThePlainOne) {
   ASSERT_TRUE(measured);
   EXPECT_EQ(measured->family, "matmul f32 NT");
   EXPECT_EQ(blas.plan<float>(transposed).selection().selected_by(), SelectedBy::tuning);
-  EXPECT_EQ(blas.plan<float>(plain).selection().selected_by(), SelectedBy::cost);
+  EXPECT_EQ(blas.plan<float>(plain).selection().selected_by(), SelectedBy::tuning);
 
   TuningResults tuning;
   TuningWinner winner = *measured;
@@ -103,7 +103,30 @@ TEST_P(TunedLayouts, KeepTheirOwnWinnersAndOtherwiseUseThePlainOne) {
   EXPECT_EQ(tuned.plan<float>(transposed).selection().variant(), own);
   EXPECT_EQ(tuned.plan<float>(plain).selection().variant(), shared);
   EXPECT_EQ(tuned.plan<float>({20, 30, 40, true}).selection().variant(), shared);
+
+  // A winner that the options exclude does not hide the next one.
+  const Blas narrowed(gpu(), {.variant = {{"KERNEL", "fma"}, {"ROWS", 64}}, .tuning = tuning});
+  EXPECT_EQ(narrowed.plan<float>(transposed).selection().selected_by(), SelectedBy::tuning);
 }
+
+TEST(BlasPlans, ARepeatedShapeAtAnotherAlignmentAllocatesNothing) {
+  const Context gpu = fake_h100();
+  const Blas blas(gpu);
+  const MatmulShape shape{256, 20000, 128};
+  const auto a = gpu.allocate<float>(shape.m * shape.k + 1);
+  const auto b = gpu.allocate<float>(shape.k * shape.n + 1);
+  const auto c = gpu.allocate<float>(shape.m * shape.n);
+  const auto call = [&](std::size_t a_offset, std::size_t b_offset) {
+    blas.matmul(shape, a.subview(a_offset, a.size() - 1), b.subview(b_offset, b.size() - 1), c);
+  };
+  call(0, 1);
+  const std::size_t before = bench::allocation_count();
+  call(1, 1);
+  EXPECT_EQ(bench::allocation_count(), before);
+}
+
+// Braces for the context must not also match a private constructor.
+static_assert(std::same_as<decltype(Matmul<float>({}, MatmulShape{})), Matmul<float>>);
 
 }  // namespace
 }  // namespace ptxrt::test

@@ -1,4 +1,4 @@
-// What the blocked Cholesky kernels and their planners agree on. NVRTC reads this file too.
+// What the blocked Cholesky kernels and their plan functions agree on. NVRTC reads this file too.
 #pragma once
 
 #include "gemm/split_layout.hpp"

@@ -22,7 +22,7 @@ class TrsvCta {
     const Real given = inside ? *own : 0;
     shared_.strip[1 + threadIdx.x / tile_side][threadIdx.x % tile_side] = given - sum_above(row);
     wait_for_tiles();
-    if (threadIdx.x < 32) divide_by_diagonal();
+    if (threadIdx.x < 32) forward_substitute();
     __syncthreads();
     if (threadIdx.x < handoff_threads) handoff(row).send(fours()[threadIdx.x]);
     if (inside) *own = values()[threadIdx.x];
@@ -64,26 +64,26 @@ class TrsvCta {
   }
 
   /// Forward substitution with the diagonal tile, by one warp. A lane has one value of each half.
-  __device__ void divide_by_diagonal() const {
+  __device__ void forward_substitute() const {
     const int lane = threadIdx.x;
-    Real left[2], reciprocals[2];
+    Real remaining[2], reciprocals[2];
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
       const int i = h * half + lane;
-      left[h] = shared_.strip[1][i] + shared_.strip[2][i];
+      remaining[h] = shared_.strip[1][i] + shared_.strip[2][i];
       reciprocals[h] = 1 / shared_.rows[i][i];
     }
 #pragma unroll
     for (int k = 0; k < tile_side; ++k) {
-      const Real x = __shfl_sync(~0U, left[k / half] * reciprocals[k / half], k % half);
+      const Real x = __shfl_sync(~0U, remaining[k / half] * reciprocals[k / half], k % half);
 #pragma unroll
       for (int h = k / half; h < 2; ++h) {
-        const Real rest = fma(-shared_.rows[k][h * half + lane], x, left[h]);
-        left[h] = h * half + lane > k ? rest : left[h];
+        const Real rest = fma(-shared_.rows[k][h * half + lane], x, remaining[h]);
+        remaining[h] = h * half + lane > k ? rest : remaining[h];
       }
     }
 #pragma unroll
-    for (int h = 0; h < 2; ++h) values()[h * half + lane] = left[h] * reciprocals[h];
+    for (int h = 0; h < 2; ++h) values()[h * half + lane] = remaining[h] * reciprocals[h];
   }
 
   SharedStorage<Real>& shared_;

@@ -5,16 +5,24 @@ namespace ptxrt::ops {
 
 enum class DataType { f32, f64 };
 
-/// An element's size in bytes.
-constexpr int size_of(DataType type) { return type == DataType::f32 ? 4 : 8; }
+struct DataTypeInfo {
+  int bytes;
+  const char* name;       ///< In messages and in tuning files.
+  const char* cuda_name;  ///< In CUDA C++, where kernels get it as the macro REAL.
+};
 
-/// The type's name in messages and in tuning files.
-constexpr const char* name_of(DataType type) { return type == DataType::f32 ? "f32" : "f64"; }
-
-/// The type's name in CUDA C++, which kernels get as the macro REAL.
-constexpr const char* cuda_name_of(DataType type) {
-  return type == DataType::f32 ? "float" : "double";
+constexpr DataTypeInfo info_of(DataType type) {
+  switch (type) {
+    case DataType::f32:
+      return {4, "f32", "float"};
+    case DataType::f64:
+      return {8, "f64", "double"};
+  }
+  __builtin_unreachable();
 }
+
+constexpr int size_of(DataType type) { return info_of(type).bytes; }
+constexpr const char* name_of(DataType type) { return info_of(type).name; }
 
 /// The DataType of a C++ type. Any type without one is a compile error.
 template <class T>
@@ -27,8 +35,13 @@ inline constexpr DataType data_type_of<double> = DataType::f64;
 /// Turns a DataType into a template argument: returns `function.operator()<T>()`.
 template <class Function>
 decltype(auto) dispatch(DataType type, Function function) {
-  if (type == DataType::f32) return function.template operator()<float>();
-  return function.template operator()<double>();
+  switch (type) {
+    case DataType::f32:
+      return function.template operator()<float>();
+    case DataType::f64:
+      return function.template operator()<double>();
+  }
+  __builtin_unreachable();
 }
 
 }  // namespace ptxrt::ops

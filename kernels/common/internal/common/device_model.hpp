@@ -1,4 +1,4 @@
-// All that a planner knows of a device.
+// All that a plan function knows of a device.
 #pragma once
 
 #include <string_view>
@@ -22,7 +22,7 @@ struct TileTiming {
   bool operator==(const TileTiming&) const = default;
 };
 
-/// The coefficients of the GEMM planners' time estimates, which ptxrt-fit-model fits to a GPU. A
+/// The coefficients of the GEMM plans' time estimates, which ptxrt-fit-model fits to a GPU. A
 /// `traffic` multiplies the time to move the data once; a `factor` multiplies the time it names.
 struct Timings {
   double launch_us;  ///< Launching a kernel that does nothing.
@@ -34,7 +34,7 @@ struct Timings {
 
   double tile_prologue_us;              ///< Filling a block's pipeline.
   double tile_epilogue_us_per_byte;     ///< The SM's time to store a tile of C.
-  double tile_epilogue_latency_factor;  ///< A block's own time for that, over the SM's.
+  double tile_epilogue_latency_factor;  ///< The epilogue's latency over its SM time.
   double tile_ragged_factor;            ///< A K-tile's latency without full vector loads.
   double tile_default_flops_per_ns;     ///< An SM's rate for a variant that `tiles` does not list.
 
@@ -43,20 +43,20 @@ struct Timings {
   double thin_traffic;
   double thin_extra_vector_traffic;  ///< Each vector of the short operand after the first.
 
-  double split_narrow_start_us;  ///< Starting the mainloop with tiles of 128 columns.
-  double split_wide_start_us;    ///< Starting the mainloop with tiles of 256 columns.
-  double split_narrow_chunk_us;  ///< One chunk of one subtile, with tiles of 128 columns.
-  double split_wide_chunk_us;    ///< One chunk of one subtile, with tiles of 256 columns.
-  double split_epilogue_us;      ///< The epilogue of one subtile.
-  double split_one_pass_traffic;
-  double split_two_pass_start_us;
-  double split_two_pass_traffic;
+  double fp16_narrow_start_us;  ///< Starting the mainloop with tiles of 128 columns.
+  double fp16_wide_start_us;    ///< Starting the mainloop with tiles of 256 columns.
+  double fp16_narrow_chunk_us;  ///< One chunk of one subtile, with tiles of 128 columns.
+  double fp16_wide_chunk_us;    ///< One chunk of one subtile, with tiles of 256 columns.
+  double fp16_epilogue_us;      ///< The epilogue of one subtile.
+  double fp16_one_pass_traffic;
+  double fp16_two_pass_start_us;
+  double fp16_two_pass_traffic;
 
   double resident_start_us;
   double resident_pack_chunk_us;   ///< Packing one chunk of the resident operand.
   double resident_epilogue_us;     ///< The epilogue of a pair of strips.
   double resident_strip_chunk_us;  ///< One chunk of a pair of strips.
-  double resident_tma_factor;      ///< A pair of strips, where TMA loads them.
+  double resident_tma_factor;      ///< The time of a strip pair that TMA loads.
   double resident_reread_traffic;  ///< Streaming the shorter operand instead of the longer.
 
   std::vector<TileTiming> tiles;
@@ -88,7 +88,7 @@ struct DeviceModel {
   /// other than Hopper 3xTF32 is the slower, so there it takes a tuning to choose it.
   double tf32_penalty;
 
-  /// Those of an H100 on every device. They rank the variants there, and are a guess elsewhere.
+  /// An H100's timings, on every device. On other devices they are a guess.
   Timings timings;
   CholeskyCrossovers cholesky{};
 

@@ -3,10 +3,10 @@
 
 namespace ptxrt::ampere {
 
-// Each mma() computes d += A B for a 16 x 8 A and an 8 x 8 B. With g = lane / 4 and t = lane % 4, a
-// lane holds rows g and g + 8 of A, column g of B, and those two rows of d at columns 2 t and 2 t +
-// 1. Its A and B fragments have two values of k, which may be any two as long as both operands
-// agree. a[i][j] is the i-th k of the j-th row.
+// Each mma() computes d += A B for a 16 x 8 A and an 8 x 8 B. Let g = lane / 4 and t = lane % 4.
+// A lane holds rows g and g + 8 of A, column g of B, and those two rows of d at columns 2t and
+// 2t + 1. Its A and B fragments have two values of k, which may be any two as long as both
+// operands agree. a[i][j] is the i-th k of the j-th row.
 
 /// The operands are TF32: floats whose last 13 bits are ignored.
 __device__ inline void mma(float (&d)[4], const float (&a)[2][2], const float (&b)[2]) {

@@ -19,7 +19,7 @@ struct BasicPlan {
   /// problem.
   double cost;
 
-  LaunchConfig config;  ///< That of the main kernel's first launch.
+  LaunchConfig config;  ///< The main kernel's first launch configuration.
   WorkspaceNeed workspace;
 
   /// Makes the launcher, once the variant's module is loaded.

@@ -1,6 +1,8 @@
 // The plan cache and the tuning loop of every operation.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <memory>
 
 #include "common/data_type.hpp"
@@ -19,20 +21,20 @@ struct Operation {
   Bundle code;
   DataType type;
 
-  std::vector<Tunable> parameters{};  ///< Those that only plans read, and no kernel.
-  std::vector<Variant> variants;      ///< Those that the device and the options allow.
+  std::vector<Tunable> parameters{};  ///< Host-only parameters, such as BAND.
+  std::vector<Variant> variants;      ///< All that the device and the options allow.
   std::function<LoadOptions(const Variant&)> jit;
-  double tuning_reach;   ///< As in FamilyDefinition.
+  double tuning_reach;   ///< The ratio of sizes within which a tuning winner applies.
   ErrorKind unsolvable;  ///< The kind of error for a problem that none of `variants` can solve.
 
-  /// The description of the plain problem with these sizes. Variants are ranked by their cost for
-  /// it, so that pitches and addresses never change which one computes a result.
+  /// The description of the plain problem with these sizes. Without a tuning, variants are ranked
+  /// by their cost for it, so that pitches and addresses do not change the choice.
   std::function<Desc(const Dim3& sizes)> plain_problem;
 
   std::function<BasicPlan<Launcher>(const Desc&, const Variant&)> plan;
 };
 
-/// Any thread may use it.
+/// Chooses a variant for each problem, and caches the loaded plans. It is thread-safe.
 template <class Desc, class Launcher>
 class BasicPlanner {
  public:
@@ -44,24 +46,29 @@ class BasicPlanner {
         selector_(context, definition(), operation_.variants, std::move(tuning)) {}
 
   /// Chooses a variant, plans it and loads it. Asking again allocates nothing.
-  std::shared_ptr<const Loaded> plan(const Desc& desc) {
+  std::shared_ptr<const Loaded> plan(const Desc& desc) { return plan(std::array{desc}).front(); }
+
+  /// Like plan(desc), for problems that share a tuning key. They all get the same variant.
+  template <Size Count>
+  std::array<std::shared_ptr<const Loaded>, Count> plan(const std::array<Desc, Count>& descs) {
+    std::array<std::shared_ptr<const Loaded>, Count> loaded;
     std::unique_lock lock(mutex_);
-    if (const auto found = plans_.find(desc); found != plans_.end()) return found->second;
+    for (Size i = 0; i < Count; ++i) {
+      if (const auto found = plans_.find(descs[i]); found != plans_.end())
+        loaded[i] = found->second;
+    }
+    if (std::ranges::count(loaded, nullptr) == 0) return loaded;
     const Size tunings = tunings_;
     lock.unlock();
 
-    const TuningKey key = tuning_key(desc);
-    if (!selector_.can_solve(key.sizes)) {
-      throw Error(operation_.unsolvable,
-                  support::format("{}: no kernel that was asked for takes {}",
-                                  operation_.code.name(), to_string(desc)));
-    }
-    auto loaded = std::make_shared<const Loaded>(load(desc, selector_.best(key)));
+    const Selection selection = select(descs.front());
+    for (Size i = 0; i < Count; ++i)
+      loaded[i] = std::make_shared<const Loaded>(load(descs[i], selection));
 
-    constexpr Size max_plans = 4096;
+    constexpr Size max_problems = 4096;
     lock.lock();
-    if (plans_.size() == max_plans) plans_.clear();
-    if (tunings == tunings_) plans_.emplace(desc, loaded);
+    if (plans_.size() >= max_problems * Count) plans_.clear();
+    for (Size i = 0; i < Count && tunings == tunings_; ++i) plans_[descs[i]] = loaded[i];
     return loaded;
   }
 
@@ -107,6 +114,13 @@ class BasicPlanner {
             .jit = operation_.jit,
             .name = support::format("{} {}", operation_.code.name(), name_of(operation_.type)),
             .tuning_reach = operation_.tuning_reach};
+  }
+
+  Selection select(const Desc& desc) {
+    const TuningKey key = tuning_key(desc);
+    if (selector_.can_solve(key.sizes)) return selector_.best(key);
+    throw Error(operation_.unsolvable, support::format("{}: no kernel that was asked for takes {}",
+                                                       operation_.code.name(), to_string(desc)));
   }
 
   [[nodiscard]] Loaded load(const Desc& desc, const Selection& selection) const {

@@ -14,11 +14,11 @@ struct TuningKey {
   Dim3 sizes;
 
   /// What sets the problem apart from the plain one of these sizes, such as " NT". It is appended
-  /// to the family's name. The plain problem is untransposed, packed and not batched.
+  /// to the family's name. The plain problem is untransposed, contiguous and not batched.
   std::string suffix{};
 };
 
-/// Any thread may use it.
+/// An operation's kernel families, one for each suffix that has been tuned. It is thread-safe.
 class Selector {
  public:
   /// `definition` has no constraint: `variants` are the ones to choose from. Its cost is that of
@@ -29,7 +29,8 @@ class Selector {
   /// Whether any variant has a finite cost for these sizes.
   [[nodiscard]] bool can_solve(const Dim3& sizes);
 
-  /// The key's own tuning winner, else the plain problem's, else the variant of the least cost.
+  /// A tuning winner with the key's suffix; else one of the plain problem; else one with any other
+  /// suffix; else the variant of the least cost.
   [[nodiscard]] Selection best(const TuningKey& key);
 
   /// KernelFamily::tune(), among the variants that cost at most five times the least.
@@ -42,6 +43,9 @@ class Selector {
   [[nodiscard]] TuningResults tuning();
 
  private:
+  /// The suffixes that have a winner in reach of the key, in the order that best() tries them.
+  std::vector<std::string> tuned_suffixes(const TuningKey& key);
+
   double least_cost(const Dim3& sizes);
   KernelFamily family(const std::string& suffix);
 

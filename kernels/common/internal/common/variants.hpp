@@ -35,7 +35,7 @@ const auto& find_kernel(const Table& kernels, const Variant& variant) {
 }
 
 /// The parameter that every variant for `type` has, such as REAL=float.
-inline Variant type_parameter(DataType type) { return {{"REAL", cuda_name_of(type)}}; }
+inline Variant type_parameter(DataType type) { return {{"REAL", info_of(type).cuda_name}}; }
 
 /// Throws an Error of kind unsupported if the device is too old for all of a variant's PTX.
 void require_code(const Bundle& bundle, std::string_view variant, const Device& device);

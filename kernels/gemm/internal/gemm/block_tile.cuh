@@ -19,8 +19,8 @@ class BlockTile {
   static constexpr int a_values = Shape.a_values();
   static constexpr int stage_values = Shape.stage_bytes() / sizeof(Real);
 
-  /// Loads the block's K-tiles into shared memory, one after another. Threads threads use it
-  /// together.
+  /// Loads the block's K-tiles into shared memory, one after another. A group of `Threads` threads
+  /// shares the work.
   template <int Threads>
   class Producer {
    public:

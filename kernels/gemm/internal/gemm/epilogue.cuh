@@ -39,8 +39,8 @@ struct Epilogue {
     return chosen;
   }
 
-  /// Prefetches into L2 the tile of C that a later store will read. Threads threads call it
-  /// together.
+  /// Prefetches into L2 the tile of C that a later store will read. A group of `Threads` threads
+  /// shares the work.
   template <int Rows, int Columns, int Threads>
   __device__ void prefetch(Size top, Size left) const {
     constexpr int line_values = 128 / sizeof(Real);

@@ -1,4 +1,4 @@
-// What the FP16-split kernels and their planners agree on. NVRTC reads this file too.
+// What the FP16-split kernels and their plan functions agree on. NVRTC reads this file too.
 #pragma once
 
 #include "gemm/params.hpp"

@@ -51,7 +51,7 @@ __device__ inline void start_split_wgmmas(float (&partial)[Count], MatrixDescrip
 /// `Work` is the tile scheduler and the epilogue. It has `tiles()` tiles that are `subtiles` wide,
 /// and `tile(index)` gives one's position in subtiles. Its operands `packed_a()` and `packed_b()`
 /// have `chunks` chunks. `finish(coord, total, last)` stores a subtile through its `epilogue`,
-/// where `last` is the final chunk's sum and `total` that of the others.
+/// where `last` is the sum of the chunk that came last and `total` that of the others.
 template <class Work>
 struct Mainloop {
   Work& work;
@@ -81,8 +81,8 @@ struct Mainloop {
   }
 
  private:
-  /// Chunks go from last to first, because the accuracy guard looks at the final one, which should
-  /// be a full one.
+  /// K is walked backwards. The accuracy guard uses the sum of the chunk that comes last, and
+  /// chunk 0, unlike the one at the end of K, is a full one.
   __device__ void produce(Pipeline& pipeline, TileCoord coord) const {
     for (unsigned chunk = work.chunks; chunk-- > 0;) {
       load_packed_tile(

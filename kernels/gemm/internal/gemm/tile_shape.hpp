@@ -1,4 +1,5 @@
-// The tiling of block_tile.cuh's mainloop, for kernels and planners. NVRTC reads this file too.
+// The tiling of block_tile.cuh's mainloop, for kernels and plan functions. NVRTC reads this file
+// too.
 #pragma once
 
 #include "common/data_type.hpp"

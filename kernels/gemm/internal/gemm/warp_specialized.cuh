@@ -39,7 +39,7 @@ __device__ inline void run_warp_specialized(void* stages, ForEachTile for_each_t
   hopper::grow_registers<consumer_registers>();
   for_each_tile([&](const Tile& tile, auto tag) {
     typename Tile::Warp warp;
-    for (unsigned left = tile.k_tiles(); left != 0; --left) {
+    for (unsigned remaining = tile.k_tiles(); remaining != 0; --remaining) {
       const unsigned stage = pipeline.consumer_wait();
       warp.add(tile.stage_memory(stage), tile.stage_memory(stage) + Shape.a_values());
       pipeline.consumer_release(stage);

@@ -1,4 +1,4 @@
-// What persistent_kernel.cuh and its planner agree on. NVRTC reads this file too.
+// What persistent_kernel.cuh and its plan function agree on. NVRTC reads this file too.
 #pragma once
 
 namespace ptxrt::ops::gemm {

@@ -26,10 +26,10 @@ extern "C" __global__ void __launch_bounds__(shape.threads() + producer_threads,
   const auto for_each_tile = [&](auto visit) {
     for (unsigned i = blockIdx.x; i < last_wave.first_tile + last_wave.tiles * last_wave.slices;
          i += gridDim.x) {
-      const bool is_split = i >= last_wave.first_tile;
-      const unsigned slice = is_split ? (i - last_wave.first_tile) / last_wave.tiles : 0;
+      const bool is_split_k = i >= last_wave.first_tile;
+      const unsigned slice = is_split_k ? (i - last_wave.first_tile) / last_wave.tiles : 0;
       const auto range =
-          KRange::split_k_slice(params.k, shape.tile_k, slice, is_split ? last_wave.slices : 1);
+          KRange::split_k_slice(params.k, shape.tile_k, slice, is_split_k ? last_wave.slices : 1);
       visit(Tile(a, b, params, Tile::coord_of(i - slice * last_wave.tiles, params), range, stages),
             i);
     }

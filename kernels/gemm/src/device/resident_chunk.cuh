@@ -92,10 +92,10 @@ struct Chunk {
       const unsigned r = KMajor ? i / 2 : i % 2;
       const unsigned second = KMajor ? i % 2 : i / 2;
       const float* at = from.at(mn + r, k_index + second);
-      const int left = mn + r < from.count ? from.k - k_index - second : 0;
+      const int remaining = mn + r < from.count ? from.k - k_index - second : 0;
 #pragma unroll
       for (int p = 0; p < pairs; ++p, at += 8 * from.strides.k) {
-        (i % 2 == 0 ? loaded[i / 2][p].x : loaded[i / 2][p].y) = 8 * p < left ? __ldg(at) : 0;
+        (i % 2 == 0 ? loaded[i / 2][p].x : loaded[i / 2][p].y) = 8 * p < remaining ? __ldg(at) : 0;
       }
     }
   }

@@ -74,8 +74,8 @@ struct ResidentCta {
     hopper::fence_async_proxy();
   }
 
-  /// The mainloop over this warpgroup's strips. Chunks go from last to first, because the guard
-  /// looks at the final one, which should be a full one.
+  /// The mainloop over this warpgroup's strips. K is walked backwards: the guard uses the sum of
+  /// the chunk that comes last, and chunk 0, unlike the one at the end of K, is a full one.
   template <class Source>
   __device__ void stream(Strips strips, Source source) const {
     float resident_error = 0;

@@ -2,9 +2,9 @@
 // into FP16, and a persistent wgmma kernel multiplies them in tiles of 128 x COLUMNS.
 //
 // Each row of A and column of B is scaled by a power of two, so that its largest magnitude (amax)
-// lies just under 2^15. Each value x is split into two FP16 numbers: high = round(x), low = round(x
-// - high). Then
+// lies just under 2^15. Each value x is split into two FP16 numbers, and three products are summed:
 //
+//     high = round(x),  low = round(x - high)
 //     a b  ~  a.low b.high + a.high b.low + a.high b.high
 //
 // With u = 2^-24, the split changes each factor by at most 2u and the dropped low x low term is at
@@ -15,7 +15,7 @@
 // keeps an absolute accuracy of 2^-25, not a relative one. Ordinary data has a few such values, and
 // they matter only if the rest of the dot product is as small. So the epilogue compares each
 // element's worst-case underflow error with (K / 64) u times a lower bound on its |A||B|: the
-// magnitude of the last chunk's sum plus that of the other chunks' sum. Inf and NaN fail the
+// magnitude of the first chunk's sum plus that of the other chunks' sum. Inf and NaN fail the
 // comparison too. Rows with a failure are recomputed with fused multiply-adds, after their block
 // has finished its tiles.
 //

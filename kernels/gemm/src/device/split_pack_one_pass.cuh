@@ -47,10 +47,10 @@ class OnePassPacker {
     return (r * blockDim.x + threadIdx.x) / 32 * lanes + threadIdx.x % lanes;
   }
 
-  /// `left` is the number of values that remain in the row, and is negative beyond its end.
-  __device__ void load(float (&values)[vector_values], const float* at, int left) const {
+  /// `remaining` is the number of values that remain in the row, and is negative beyond its end.
+  __device__ void load(float (&values)[vector_values], const float* at, int remaining) const {
     const gemm::Strides& strides = operand_.strides;
-    if (left >= int{vector_values} && strides.k == 1 &&
+    if (remaining >= int{vector_values} && strides.k == 1 &&
         is_vector_aligned<4>(operand_.values, strides.mn)) {
 #pragma unroll
       for (unsigned i = 0; i < vector_values; i += 4) {
@@ -60,7 +60,8 @@ class OnePassPacker {
       return;
     }
 #pragma unroll
-    for (int i = 0; i < vector_values; ++i, at += strides.k) values[i] = i < left ? __ldg(at) : 0;
+    for (int i = 0; i < vector_values; ++i, at += strides.k)
+      values[i] = i < remaining ? __ldg(at) : 0;
   }
 
   /// The amax of the warp's share of this thread's row.

@@ -1,4 +1,4 @@
-// What thin.cu and its planner agree on. NVRTC reads this file too.
+// What thin.cu and its plan function agree on. NVRTC reads this file too.
 #pragma once
 
 namespace ptxrt::ops::gemm {

@@ -16,14 +16,15 @@ Plan plan_persistent(const GemmDesc& desc, const DeviceModel& device, const Vari
            (slices == 1 ? model.time_us(tiles, 1)
                         : model.time_us(tiles - last_tiles, 1) + model.time_us(last_tiles, slices));
   });
-  const Size split_tiles = split_k.slices() == 1 ? 0 : last_tiles;
-  const LastWave last_wave{.first_tile = static_cast<unsigned>(tiles - split_tiles),
-                           .tiles = static_cast<unsigned>(split_tiles),
+  const Size split_k_tiles = split_k.slices() == 1 ? 0 : last_tiles;
+  const LastWave last_wave{.first_tile = static_cast<unsigned>(tiles - split_k_tiles),
+                           .tiles = static_cast<unsigned>(split_k_tiles),
                            .slices = static_cast<unsigned>(split_k.slices())};
-  const LaunchConfig config{.grid = std::min(last_wave.first_tile + split_tiles * last_wave.slices,
-                                             device.sm_count * shape.blocks_per_sm),
-                            .block = shape.threads() + producer_threads,
-                            .shared_bytes = static_cast<Size>(shape.shared_bytes())};
+  const LaunchConfig config{
+      .grid = std::min(last_wave.first_tile + split_k_tiles * last_wave.slices,
+                       device.sm_count * shape.blocks_per_sm),
+      .block = shape.threads() + producer_threads,
+      .shared_bytes = static_cast<Size>(shape.shared_bytes())};
   const LaunchConfig reducing{.grid = last_values / 256, .block = 256, .programmatic = true};
   const auto bind = [=](const Module& module) -> Launcher {
     return [=, kernel = module.function("matmul"),

@@ -29,7 +29,7 @@ std::optional<TensorLayout> streamed_layout(const GemmDesc& desc, bool streams_a
 
 Launcher resident_launcher(const Module& module, const LaunchConfig& config, bool streams_a,
                            const std::optional<TensorLayout>& layout) {
-  const auto direct = [config, kernel = module.function("matmul")](const Operands& o) {
+  Launcher direct = [config, kernel = module.function("matmul")](const Operands& o) {
     kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.params);
   };
   if (!layout) return direct;
@@ -62,15 +62,16 @@ Plan plan_resident(const GemmDesc& desc, const DeviceModel& device, const Varian
 
   const Timings& timings = device.timings;
   const double pair_us =
-      (timings.resident_epilogue_us + timings.resident_strip_chunk_us * as_real(chunks)) *
+      (timings.resident_epilogue_us + timings.resident_strip_chunk_us * to_double(chunks)) *
       (layout ? timings.resident_tma_factor : 1);
-  const double block_us = timings.resident_pack_chunk_us * as_real(chunks) +
-                          as_real(ceil_div(strip_pairs, blocks_per_group)) * pair_us;
+  const double block_us = timings.resident_pack_chunk_us * to_double(chunks) +
+                          to_double(ceil_div(strip_pairs, blocks_per_group)) * pair_us;
   const bool streams_longer = streams_a == (desc.m > desc.n);
   const double reread_us =
       streams_longer ? 0 : timings.resident_reread_traffic * operand_memory_us(desc, device);
   const double estimate_us = timings.launch_us + timings.resident_start_us +
-                             as_real(ceil_div(row_groups, device.sm_count)) * block_us + reread_us;
+                             to_double(ceil_div(row_groups, device.sm_count)) * block_us +
+                             reread_us;
 
   const auto bind = [=](const Module& module) {
     return resident_launcher(module, config, streams_a, layout);

@@ -65,17 +65,17 @@ Extent fitting_subproblem(const GemmDesc& desc, Size columns) {
 double split_time_us(const PackedProduct& product, Size columns, const DeviceModel& device) {
   const Timings& timings = device.timings;
   const bool narrow = columns == packed_rows;
-  const double subtile_us = timings.split_epilogue_us +
-                            (narrow ? timings.split_narrow_chunk_us : timings.split_wide_chunk_us) *
-                                as_real(product.chunks);
-  const double pass_us = device.memory_us(as_real(product.packed_bytes(product.rows())));
-  const double pack_us = product.packs_in_one_pass() ? timings.split_one_pass_traffic * pass_us
-                                                     : timings.split_two_pass_start_us +
-                                                           timings.split_two_pass_traffic * pass_us;
-  const double start_us = narrow ? timings.split_narrow_start_us : timings.split_wide_start_us;
+  const double subtile_us = timings.fp16_epilogue_us +
+                            (narrow ? timings.fp16_narrow_chunk_us : timings.fp16_wide_chunk_us) *
+                                to_double(product.chunks);
+  const double pass_us = device.memory_us(to_double(product.packed_bytes(product.rows())));
+  const double pack_us = product.packs_in_one_pass() ? timings.fp16_one_pass_traffic * pass_us
+                                                     : timings.fp16_two_pass_start_us +
+                                                           timings.fp16_two_pass_traffic * pass_us;
+  const double start_us = narrow ? timings.fp16_narrow_start_us : timings.fp16_wide_start_us;
   const Size waves = ceil_div(product.tiles, device.sm_count);
   return timings.launch_us + start_us + pack_us +
-         as_real(waves * columns / packed_rows) * subtile_us;
+         to_double(waves * columns / packed_rows) * subtile_us;
 }
 
 class SplitLauncher {
@@ -166,7 +166,7 @@ Plan plan_split(const GemmDesc& desc, const DeviceModel& device, const Variant& 
     return SplitLauncher(module, columns, sm_count, extent);
   };
   return {support::format("{}x{}", packed_rows, columns),
-          fits ? as_real(subproblems) * split_time_us(product, columns, device) : INFINITY,
+          fits ? to_double(subproblems) * split_time_us(product, columns, device) : INFINITY,
           product.mainloop_config(device.sm_count),
           {product.bytes()},
           bind};

@@ -11,8 +11,8 @@ SplitK::SplitK(const GemmDesc& desc, const DeviceModel& device, Size partial_val
   max_slices = std::min({max_slices, 16 * device.sm_count, desc.workspace_limit / partial_bytes_});
   for (Size slices = 2; slices <= max_slices; slices += 1 + slices / 64) {
     const double total_us =
-        time_us(slices) + timings.split_k_reduce_us + timings.split_k_slice_us * as_real(slices) +
-        device.memory_us(timings.split_k_traffic * as_real(slices * partial_bytes_));
+        time_us(slices) + timings.split_k_reduce_us + timings.split_k_slice_us * to_double(slices) +
+        device.memory_us(timings.split_k_traffic * to_double(slices * partial_bytes_));
     if (total_us >= estimate_us_) continue;
     estimate_us_ = total_us;
     slices_ = slices;

@@ -33,12 +33,12 @@ Plan plan_thin(const GemmDesc& desc, const DeviceModel& device, const Variant& v
   const double memory_us = operand_memory_us(desc, device);
   const SplitK split_k(desc, device, desc.m * desc.n, ceil_div(steps, 4), [&](Size slices) {
     const double latency_us =
-        as_real(ceil_div(blocks * slices, 2 * device.sm_count)) *
-        (timings.thin_wave_us + timings.thin_step_us * as_real(ceil_div(steps, slices)));
+        to_double(ceil_div(blocks * slices, 2 * device.sm_count)) *
+        (timings.thin_wave_us + timings.thin_step_us * to_double(ceil_div(steps, slices)));
     return timings.launch_us + overlapped_us({latency_us, timings.thin_traffic * memory_us});
   });
   const double estimate_us =
-      split_k.estimate_us() + timings.thin_extra_vector_traffic * as_real(few - 1) * memory_us;
+      split_k.estimate_us() + timings.thin_extra_vector_traffic * to_double(few - 1) * memory_us;
 
   const LaunchConfig config{.grid = {blocks, split_k.slices()}, .block = thin_threads};
   const bool programmatic = device.has_programmatic_launch;

@@ -31,16 +31,16 @@ class TileModel {
   [[nodiscard]] double time_us(Size count, Size slices) const {
     const Timings& timings = device_.timings;
     const Size blocks_on_sm = ceil_div(count * slices, device_.sm_count);
-    const double steps = as_real(ceil_div(k_tiles(), slices));
+    const double steps = to_double(ceil_div(k_tiles(), slices));
     const double epilogue_us =
         timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns * size_of(shape_.type);
     const double throughput_us =
-        as_real(blocks_on_sm) * (steps * timing_.throughput_ns / 1000 + epilogue_us);
+        to_double(blocks_on_sm) * (steps * timing_.throughput_ns / 1000 + epilogue_us);
     const double block_us =
         steps * timing_.latency_ns / 1000 * (is_ragged() ? timings.tile_ragged_factor : 1) +
         timings.tile_epilogue_latency_factor * epilogue_us + timings.tile_prologue_us;
-    const double latency_us = as_real(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
-    const double share = as_real(count) / as_real(tiles());
+    const double latency_us = to_double(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
+    const double share = to_double(count) / to_double(tiles());
     return overlapped_us({throughput_us, latency_us, share * operand_memory_us(desc_, device_)});
   }
 

@@ -23,7 +23,7 @@ struct CholeskyShape {
   std::size_t n = 0;
 
   /// The leading dimension: the elements from one row's start to the next. With 0 the matrix is
-  /// packed, and must fill its view or span exactly; otherwise it need only fit.
+  /// contiguous, and must fill its view or span exactly; otherwise it need only fit.
   std::size_t lda = 0;
 
   bool operator==(const CholeskyShape&) const = default;

@@ -16,8 +16,7 @@ namespace ptxrt {
 
 namespace ops::gemm {
 class MatmulState;
-class Planner;
-}  // namespace ops::gemm
+}
 
 /// A is m x k, B is k x n and C is m x n. m, n and k may each be 0.
 struct MatmulShape {
@@ -29,7 +28,7 @@ struct MatmulShape {
   bool transpose_b = false;  ///< Memory holds B's transpose, which is n x k.
 
   /// The leading dimensions: the elements from one stored row's start to the next. With 0 the
-  /// matrix is packed, and must fill its view or span exactly; otherwise it need only fit.
+  /// matrix is contiguous, and must fill its view or span exactly; otherwise it need only fit.
   std::size_t lda = 0;
   std::size_t ldb = 0;
   std::size_t ldc = 0;
@@ -96,8 +95,8 @@ class Matmul {
                   const MatmulCall& call = {}) const;
 
   /// Computes the product of matrices in host memory. It starts after the stream's earlier work,
-  /// and is complete when it returns. The matrices pass through the device in tiles, so they need
-  /// not fit there. The first such call allocates device buffers, which the Matmul keeps.
+  /// and is complete when it returns. The matrices pass through the device in subproblems, so they
+  /// need not fit there. The first such call allocates device buffers, which the Matmul keeps.
   void operator()(std::span<const T> a, std::span<const T> b, std::span<T> c,
                   const MatmulCall& call = {}) const;
 
@@ -118,7 +117,7 @@ class Matmul {
 
  private:
   friend class Blas;
-  Matmul(std::shared_ptr<ops::gemm::Planner> planner, const MatmulShape& shape);
+  explicit Matmul(std::shared_ptr<ops::gemm::MatmulState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<ops::gemm::MatmulState> state_;
 };
@@ -126,8 +125,8 @@ class Matmul {
 extern template class Matmul<float>;
 extern template class Matmul<double>;
 
-/// Products of any shape and type, as through a BLAS handle. It loads each kernel once and
-/// remembers its choices. Copies share everything, and any thread may use them.
+/// Products of any shape and type, as through a BLAS handle. It keeps the kernels that it has
+/// loaded, and remembers its choices. Copies share everything, and any thread may use them.
 class Blas {
  public:
   explicit Blas(const Context& context, const MatmulOptions& options = {});
