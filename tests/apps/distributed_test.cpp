@@ -15,7 +15,8 @@ using matrix::Matrix;
 constexpr std::string_view distributed = "ptxrt matmul --distributed";
 
 std::string mpirun(int ranks, std::string_view arguments) {
-  return support::format("'{}' -n {} {} {}", (source_dir() / "tests/kernels/distributed/mpirun.sh").string(), ranks,
+  return support::format("'{}' -n {} {} {}",
+                         (source_dir() / "tests/kernels/distributed/mpirun.sh").string(), ranks,
                          distributed, arguments);
 }
 
