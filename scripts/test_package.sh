@@ -73,6 +73,6 @@ quietly "${snapshot[@]}" commit --no-gpg-sign --message=snapshot
 quietly cmake -S "host app" -B fetched -DPTXRT_GIT_URL="file://$work/ptxrt.git" \
   -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON
-quietly cmake --build fetched --parallel "$(nproc)" --target host
+PTXRT_CACHE_DIR=$root/build/kernel-cache quietly cmake --build fetched --parallel "$(nproc)" --target host
 expect "ptx 32" fetched/host
 say "the package works"

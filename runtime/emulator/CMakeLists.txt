@@ -48,3 +48,8 @@ ptxrt_layer_unit(emulator instructions ${instructions}
   arithmetic/half.cpp
   arithmetic/integer.cpp
   arithmetic/video.cpp)
+
+# Most of the tests' time is spent in the emulator, so even a sanitised build optimises it a little.
+if(PTXRT_SANITIZE MATCHES address)
+  target_compile_options(ptxrt_emulator_private INTERFACE -Og)
+endif()

@@ -56,9 +56,13 @@ TEST(Image, AForeignCubinTellsItsTargetSizesAndVariables) {
     EXPECT_EQ(image.target(), arch);
     EXPECT_EQ(to_string(image.kernel("k")), "k(b32, b8[300], b32, b64)");
     EXPECT_EQ(image.kernel("k").max_threads, 256);
-    EXPECT_THAT(image.variables(),
-                testing::UnorderedElementsAre(GlobalVariable{"weights", 16, true},
-                                              GlobalVariable{"counter", 4, false}));
+    // CUDA 12.0 also emits the constants of <nv/target> as variables.
+    std::vector<GlobalVariable> variables = image.variables();
+    std::erase_if(variables, [](const GlobalVariable& variable) {
+      return variable.name.find("2nv6target") != std::string::npos;
+    });
+    EXPECT_THAT(variables, testing::UnorderedElementsAre(GlobalVariable{"weights", 16, true},
+                                                         GlobalVariable{"counter", 4, false}));
     EXPECT_EQ(read_cubin(bytes, "").resources.at(0).shared_bytes, 400);
   }
 }
