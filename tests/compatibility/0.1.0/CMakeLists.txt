@@ -9,7 +9,9 @@ endif()
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/inputs)
+# The tests run in a copy, because CMake 4.4 writes files into their working directory.
+file(COPY inputs stored DESTINATION .)
+set(inputs ${CMAKE_CURRENT_BINARY_DIR}/inputs)
 set(prefix Release_0_1_0)
 
 function(expect_output name pattern)
@@ -40,9 +42,8 @@ add_executable(api_0_1_0 api/main.cpp)
 target_link_libraries(api_0_1_0 PRIVATE ptxrt::ptx ptxrt::runtime ptxrt::kernels GTest::gtest)
 ptxrt_add_kernels(api_0_1_0 SOURCES inputs/kernels.cu NAMESPACE built INCLUDE_DIRECTORIES inputs/include
   NAMES "add<int, 3>" VARIANTS "A=1" "A=2 B=3" OPTIONS --fmad=false RELOCATABLE)
-# Only the tests run in ${inputs}: a recent CMake's discovery writes files where it runs.
-gtest_discover_tests(api_0_1_0 TEST_PREFIX ${prefix}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-  PROPERTIES WORKING_DIRECTORY ${inputs} TIMEOUT 300)
+gtest_discover_tests(api_0_1_0 TEST_PREFIX ${prefix}. WORKING_DIRECTORY ${inputs}
+  DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 
 if(TARGET ptxrt::mpi)
   if(NOT mpirun)
