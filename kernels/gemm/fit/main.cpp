@@ -12,7 +12,7 @@ namespace {
 using support::format;
 
 /// Sides are log-uniform up to 32768, and half of them are multiples of 32. The limits on the size
-/// keep the whole measurement to about a minute.
+/// keep the measurement short.
 std::vector<MatmulShape> random_shapes(Size count) {
   std::mt19937 engine(1);
   std::uniform_real_distribution<double> exponent(0, 15);
