@@ -26,6 +26,7 @@ ptxrt_program(ptxrt
   cli/bind.cpp
   cli/cache.cpp
   cli/check.cpp
+  cli/check_reports.cpp
   cli/cholesky.cpp
   cli/cholesky_input.cpp
   cli/cholesky_table.cpp
@@ -34,11 +35,15 @@ ptxrt_program(ptxrt
   cli/compilation.cpp
   cli/compile.cpp
   cli/devices.cpp
+  cli/diff.cpp
   cli/expression.cpp
+  cli/extract.cpp
   cli/inspect.cpp
+  cli/inspection_text.cpp
   cli/interrupt.cpp
   cli/json.cpp
   cli/kernel_arguments.cpp
+  cli/kernel_changes.cpp
   cli/kernel_output.cpp
   cli/libwb_records.cpp
   cli/link.cpp
@@ -55,6 +60,8 @@ ptxrt_program(ptxrt
   cli/tune.cpp
   cli/tuning_output.cpp)
 ptxrt_limit_optimisation(ptxrt -O1)
+add_executable(ptxrt::command ALIAS ptxrt)
+set_target_properties(ptxrt PROPERTIES EXPORT_NAME command)
 ptxrt_part(ptxrt ptxrt_command_line cli/command_line.cpp)
 ptxrt_limit_optimisation(ptxrt_command_line -O0)
 target_link_libraries(ptxrt_command_line PRIVATE CLI11::CLI11)
@@ -76,6 +83,7 @@ ptxrt_program(ptxrt-bench
   bench/files.cpp
   bench/first_call.cpp
   bench/gemm.cpp
+  bench/images.cpp
   bench/launch.cpp
   bench/main.cpp
   bench/potrf.cpp

@@ -8,7 +8,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ptxrt)
 install(TARGETS ptxrt_ptx ptxrt_runtime ptxrt_kernels ptxrt-embed EXPORT ptxrt
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET ptxrt)
-  install(TARGETS ptxrt)
+  install(TARGETS ptxrt EXPORT ptxrt)
 endif()
 get_property(layer_headers GLOBAL PROPERTY PTXRT_LAYER_HEADERS)
 install(DIRECTORY ${layer_headers} TYPE INCLUDE)
@@ -23,8 +23,8 @@ if(TARGET ptxrt_mpi)
 endif()
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/ptxrtConfig.cmake cmake/Embed.cmake ${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake
-  DESTINATION ${package_dir})
+install(FILES cmake/ptxrtConfig.cmake cmake/Embed.cmake cmake/Check.cmake
+  ${PROJECT_BINARY_DIR}/ptxrtConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkgconfig_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

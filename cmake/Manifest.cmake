@@ -23,7 +23,8 @@ function(ptxrt_manifest_add layer kernel)
   list(TRANSFORM arg_VARIANTS REPLACE "^f32" "REAL=float")
   list(TRANSFORM arg_VARIANTS REPLACE "^f64" "REAL=double")
   list(TRANSFORM arg_VARIANTS PREPEND "KERNEL=${kernel} ")
-  ptxrt_add_kernels(${target} NAMESPACE ptxrt::embedded OPTIONS -default-device COMPRESS
+  ptxrt_add_kernels(${target} NAMESPACE ptxrt::embedded COMPILER nvrtc COMPRESS
+    OPTIONS -default-device ${device_options}
     SOURCES src/device/${stem}.cu VARIANTS ${arg_VARIANTS} INCLUDE_DIRECTORIES ${device_includes}
     ARCHITECTURES ${arg_TARGETS} ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES})
 
@@ -34,15 +35,7 @@ function(ptxrt_manifest_add layer kernel)
   target_sources(${target} PRIVATE src/plans/${arg_PLAN}.cpp)
   set_property(SOURCE src/plans/${arg_PLAN}.cpp PROPERTY UNITY_GROUP all)
 
-  # ptxrt_add_kernels() names the class of a_b.cu ABKernels.
-  set(class "")
-  string(REPLACE "_" ";" words ${stem}_kernels)
-  foreach(word IN LISTS words)
-    string(SUBSTRING ${word} 0 1 initial)
-    string(SUBSTRING ${word} 1 -1 rest)
-    string(TOUPPER ${initial} initial)
-    string(APPEND class ${initial}${rest})
-  endforeach()
+  _ptxrt_class_name(class ${stem} "[A-Za-z0-9]+")
   list(PREPEND arg_FIELDS
     ".name = \"${kernel}\"" ".bundle = embedded::${class}::bundle" ".plan = plan_${arg_PLAN}")
   list(JOIN arg_FIELDS ", " fields)
@@ -54,7 +47,17 @@ endfunction()
 # Reads the layer's manifest.cmake, and writes kernel_table.inc, whose table is in `namespace`.
 # The kernels may include the headers in the folders that follow.
 function(ptxrt_read_manifest layer namespace)
-  set(device_includes ${ARGN})
+  # Generated headers are named from the folder that the build command runs in. Their path is part of
+  # a kernel's cache key, so all build folders can then share the compiled kernels.
+  foreach(folder IN LISTS ARGN)
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${folder} is_generated)
+    if(is_generated)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+      list(APPEND device_options -I${folder})
+    else()
+      list(APPEND device_includes ${folder})
+    endif()
+  endforeach()
   include(manifest.cmake)
   get_directory_property(includes MANIFEST_INCLUDES)
   get_directory_property(plans MANIFEST_PLANS)

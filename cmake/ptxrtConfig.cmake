@@ -1,9 +1,10 @@
-# Provides ptxrt::runtime, ptxrt::kernels, ptxrt::ptx and ptxrt_add_kernels(); and ptxrt::mpi
-# to those who ask for the component `mpi`.
+# Provides ptxrt::runtime, ptxrt::kernels, ptxrt::ptx, ptxrt_add_kernels(), ptxrt_add_check() and
+# ptxrt_add_diff(); and ptxrt::mpi to those who ask for the component `mpi`.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/ptxrtTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Check.cmake")
 
 if("mpi" IN_LIST ptxrt_FIND_COMPONENTS)
   set(ptxrt_mpi_FOUND FALSE)

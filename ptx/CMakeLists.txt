@@ -7,6 +7,9 @@ ptxrt_layer(ptx USES base
     body.cpp
     compatibility.cpp
     compiler_log.cpp
+    container/compression.cpp
+    container/fatbin.cpp
+    container/host_file.cpp
     cubin.cpp
     declaration.cpp
     demangle.cpp
@@ -16,5 +19,9 @@ ptxrt_layer(ptx USES base
     outline.cpp
     signature.cpp
     text.cpp)
+target_include_directories(ptxrt_ptx_private SYSTEM INTERFACE
+  ${PTXRT_LZ4_INCLUDE} ${PTXRT_ZSTD_INCLUDE})
 
 ptxrt_archive(ptx base ptx)
+ptxrt_absorb(ptxrt_ptx ${PTXRT_LZ4_ARCHIVE} LZ4_decompress_safe)
+ptxrt_absorb(ptxrt_ptx ${PTXRT_ZSTD_ARCHIVE} ZSTD_decompress)

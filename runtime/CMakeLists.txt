@@ -5,11 +5,10 @@ foreach(layer IN LISTS layers)
 endforeach()
 
 ptxrt_archive(runtime ${layers})
-ptxrt_absorb(ptxrt_runtime ${PTXRT_ZSTD_ARCHIVE} ZSTD_decompress)
 target_link_libraries(ptxrt_runtime PUBLIC ptxrt::ptx PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # The internal headers of all layers, for ptxrt::mpi and for tests that supply a driver.
 add_library(ptxrt_internals INTERFACE)
-foreach(layer IN LISTS layers)
+foreach(layer ptx ${layers})
   target_link_libraries(ptxrt_internals INTERFACE ptxrt_${layer}_internal)
 endforeach()

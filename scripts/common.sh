@@ -46,6 +46,24 @@ conda_program() {
   echo "$prefix/bin/$program"
 }
 
+find_toolkit() { cmake -P "$root/cmake/Toolkit.cmake" 2>&1; }
+
+# Puts a program such as nvdisasm into build/bin, from NVIDIA's wheel, unless the toolkit or the PATH
+# has it. ptxrt builds without these, so a failure is only a warning.
+install_nvidia_program() {
+  local program=$root/build/bin/$1 wheels
+  if [[ -x $program || -x $(find_toolkit)/bin/$1 ]] || command -v "$1" >/dev/null; then return; fi
+  wheels=$(mktemp -d)
+  if python3 -m pip download --quiet --disable-pip-version-check --only-binary=:all: --no-deps \
+    --retries 0 --timeout 5 --dest "$wheels" "nvidia-cuda-$1" >&2; then
+    python3 -m zipfile -e "$wheels"/*.whl "$wheels"
+    install -D -m 755 "$wheels"/nvidia/*/bin/"$1" "$program"
+  else
+    say "warning: going on without $1, which could not be downloaded"
+  fi
+  rm -rf "$wheels"
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
   local folder=$1 target=$2

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs libFuzzer on one reader, under ASan and UBSan: scripts/fuzz.sh READER [SECONDS].
-# For ptx, log, binary and emulator, run scripts/test.sh first.
+# For ptx, log, binary, container and emulator, run scripts/test.sh first.
 # Inputs gather in build-fuzz/corpus/READER; add files of your own there.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-reader=${1:?usage: scripts/fuzz.sh ptx|log|binary|emulator|raw|csv|mtx|npy [SECONDS]}
+reader=${1:?usage: scripts/fuzz.sh ptx|log|binary|container|emulator|raw|csv|mtx|npy [SECONDS]}
 install_packages clang-16 libclang-rt-16-dev
 
 folder=$root/build-fuzz
@@ -18,6 +18,13 @@ seed=("$root/build/bin/ptxrt" compile "$root/tests/package/scale.cu" -D OFFSET=u
 case $reader in
   ptx) "${seed[@]/unused/1}" --jit line_info -o "$corpus/seed.ptx" >&2 ;;
   binary) "${seed[@]/unused/1}" -o "$corpus/seed.cubin" >&2 ;;
+  container)
+    for mode in none speed size; do
+      nvcc -dc -Xfatbin=-compress-all --compress-mode=$mode "${seed[2]}" -DOFFSET=1 -o "$corpus/$mode.o"
+      objcopy -O binary -j __nv_relfatbin "$corpus/$mode.o" "$corpus/$mode.fatbin"
+    done
+    ar rc "$corpus/seed.a" "$corpus/size.o"
+    ;;
   emulator) for source in "$root"/tests/differential/kernels/sources/*.cu; do
     "${seed[@]:0:2}" "$source" --arch sm_80 -o "$corpus/$(basename "$source" .cu).ptx" >&2
   done ;;

@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 packages=(g++ libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenblas-dev liblapacke-dev
-  libgtest-dev libgmock-dev libxxhash-dev zlib1g-dev libzstd-dev)
+  libgtest-dev libgmock-dev liblz4-dev libxxhash-dev zlib1g-dev libzstd-dev)
 command -v mpicxx >/dev/null || packages+=(libopenmpi-dev openmpi-bin)
 command -v cmake >/dev/null || packages+=(cmake)
 command -v ninja >/dev/null || command -v make >/dev/null || packages+=(ninja-build)
@@ -13,8 +13,10 @@ command -v ninja >/dev/null || command -v make >/dev/null || packages+=(ninja-bu
 (install_packages "${packages[@]}") ||
   say "warning: going on without those packages; CMake will name any library that it cannot find"
 
-find_toolkit() { cmake -P "$root/cmake/Toolkit.cmake" 2>&1; }
-[[ -z $(find_toolkit) ]] || exit 0
+if [[ -n $(find_toolkit) ]]; then
+  install_nvidia_program nvdisasm
+  exit
+fi
 [[ -z ${PTXRT_CUDA_HOME:-} ]] || fail "PTXRT_CUDA_HOME=$PTXRT_CUDA_HOME has no cuda.h, nvrtc.h and NVRTC"
 
 # PTX from a toolkit newer than the driver does not load, so the wheels follow the driver.
@@ -33,7 +35,7 @@ version=${PTXRT_CUDA_VERSION:-$(wheel_version)}
   fail "there is no CUDA toolkit '$version' to fetch; PTXRT_CUDA_VERSION is a release of 12 or 13, such as 12.4"
 case $version in
   12.*) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-nvcc,nvjitlink,nvtx}-cu12) ;;
-  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-crt,cuda-nvcc,nvjitlink,nvtx}) ;;
+  *) wheels=(nvidia-{cuda-nvrtc,cuda-runtime,cuda-crt,cuda-nvcc,nvvm,nvjitlink,nvtx}) ;;
 esac
 case $version in
   # The CCCL wheels before 12.3 lack libcu++'s public headers, such as <cuda/std/cstdint>.
@@ -61,9 +63,14 @@ mkdir "$work/cuda"
 for part in "$work"/unpacked/nvidia/*/{include,lib}; do
   [[ ! -d $part ]] || cp -rlf "$part" "$work/cuda/"
 done
-install -D -m 755 "$work"/unpacked/nvidia/*/bin/ptxas "$work/cuda/bin/ptxas"
+# CUDA 13's wheels have all of nvcc, and CUDA 12's only ptxas.
+for part in "$work"/unpacked/nvidia/*/{bin,nvvm}; do
+  [[ ! -d $part ]] || cp -rlf "$part" "$work/cuda/"
+done
+find "$work/cuda" -type f -path "$work/cuda/*bin/*" -exec chmod +x {} +
 [[ -f $work/cuda/include/cuda/std/cstdint || -f $work/cuda/include/cccl/cuda/std/cstdint ]] ||
   fail "$cccl did not bring libcu++'s headers"
 rm -rf "$root/build/cuda"
 mv "$work/cuda" "$root/build/cuda"
 [[ -n $(find_toolkit) ]] || fail "the wheels did not bring cuda.h, nvrtc.h and NVRTC"
+install_nvidia_program nvdisasm

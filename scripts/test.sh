@@ -9,5 +9,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 folder=${PTXRT_BUILD_DIR:-$root/build}
 read -ra options <<<"${PTXRT_CMAKE_OPTIONS:-}"
 "$root/scripts/setup.sh"
+install_nvidia_program cuobjdump # the peer of the reader of fatbins
 build "$folder" all "${options[@]}"
+export PATH=$PATH:$root/build/bin # for NVIDIA's programs, if this is another build folder
 exec ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

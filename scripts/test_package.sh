@@ -36,7 +36,7 @@ quietly cmake --build installed --parallel "$(nproc)"
 expect "ptx 32" installed/host
 expect "49" installed/plugin_host installed/libplugin.so
 grep -q '\[ptxrt\] debug' log || fail "the plugin did not log"
-! ldd installed/host installed/libplugin.so | grep -E 'cuda|nvrtc|spdlog|fmt|zstd' || fail "those are linked"
+! ldd installed/host installed/libplugin.so | grep -E 'cuda|nvrtc|spdlog|fmt|zstd|lz4' || fail "those are linked"
 
 say "an edited header rebuilds the kernel, and a broken one fails the build"
 sed -i 's/factor = 2/factor = 3/' "host app/factor.cuh"
@@ -57,6 +57,14 @@ if [[ -e prefix/include/ptxrt/mpi.hpp ]]; then
   expect $'300\n300' "$root/tests/kernels/distributed/mpirun.sh" -n 2 ranks/ranks
 fi
 
+nvcc=$(find_toolkit)/bin/nvcc
+if [[ -x $nvcc ]]; then
+  say "a CUDA target, sources that need nvcc or share a name, and the CTest gates"
+  quietly cmake -S "host app/embedding" -B embedding -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_CUDA_COMPILER="$nvcc"
+  quietly cmake --build embedding --parallel "$(nproc)"
+  quietly ctest --test-dir embedding --output-on-failure --no-tests=error
+fi
+
 say "pkg-config"
 read -ra flags <<<"$(PKG_CONFIG_PATH=$(echo "$work"/prefix/lib*/pkgconfig) pkg-config --cflags --libs ptxrt)"
 quietly c++ -std=c++20 "$root/apps/examples/first_program.cpp" "${flags[@]}" -o first_program
@@ -71,7 +79,7 @@ git -C "$root" ls-files -z --cached --others --exclude-standard |
   quietly "${snapshot[@]}" update-index --add --remove -z --stdin
 quietly "${snapshot[@]}" commit --no-gpg-sign --message=snapshot
 quietly cmake -S "host app" -B fetched -DPTXRT_GIT_URL="file://$work/ptxrt.git" \
-  -DPTXRT_CUDA_HOME="$(cmake -P "$root/cmake/Toolkit.cmake" 2>&1)" \
+  -DPTXRT_CUDA_HOME="$(find_toolkit)" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,GTest,nlohmann_json}=ON
 PTXRT_CACHE_DIR=$root/build/kernel-cache quietly cmake --build fetched --parallel "$(nproc)" --target host
 expect "ptx 32" fetched/host

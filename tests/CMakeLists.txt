@@ -2,12 +2,14 @@ find_package(GTest 1.12 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 include(GoogleTest)
 
-add_library(ptxrt_test_common STATIC common/common.cpp common/devices.cpp)
+add_library(ptxrt_test_common STATIC common/common.cpp common/containers.cpp common/devices.cpp)
 ptxrt_configure(ptxrt_test_common)
 ptxrt_limit_optimisation(ptxrt_test_common -O0)
 target_include_directories(ptxrt_test_common PUBLIC .)
 target_compile_definitions(ptxrt_test_common PRIVATE PTXRT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(ptxrt_test_common PUBLIC ptxrt::runtime GTest::gmock GTest::gtest_main)
+target_link_libraries(ptxrt_test_common PUBLIC ptxrt::runtime GTest::gmock GTest::gtest_main
+  PRIVATE ${PTXRT_LZ4_ARCHIVE} ${PTXRT_ZSTD_ARCHIVE})
+target_include_directories(ptxrt_test_common SYSTEM PRIVATE ${PTXRT_LZ4_INCLUDE} ${PTXRT_ZSTD_INCLUDE})
 
 function(ptxrt_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -25,7 +27,7 @@ target_include_directories(ptxrt_fuzz_readers PUBLIC .)
 target_link_libraries(ptxrt_fuzz_readers PUBLIC ptxrt_matrix_files ptxrt::runtime)
 
 # Only scripts/fuzz.sh builds these, since they need clang.
-foreach(reader ptx log binary emulator raw csv mtx npy)
+foreach(reader ptx log binary container emulator raw csv mtx npy)
   ptxrt_program(fuzz_${reader} EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
   target_compile_definitions(fuzz_${reader} PRIVATE PTXRT_FUZZ_READER=exercise_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE ptxrt_fuzz_readers -fsanitize=fuzzer)
@@ -55,6 +57,7 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/core/launch/graph_test.cpp
   runtime/core/launch/interop_test.cpp
   runtime/core/launch/launch_test.cpp
+  runtime/core/load/container_test.cpp
   runtime/core/load/image_test.cpp
   runtime/core/load/load_test.cpp
   runtime/core/memory/buffer_test.cpp
@@ -74,7 +77,11 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/toolchain/compile/compile_test.cpp
   runtime/toolchain/compile/headers_test.cpp
   runtime/toolchain/compile/link_test.cpp
+  runtime/toolchain/compile/nvcc_test.cpp
+  runtime/toolchain/image/container_test.cpp
   runtime/toolchain/inspect/inspect_test.cpp
+  runtime/toolchain/inspect/rules_test.cpp
+  runtime/toolchain/inspect/spills_test.cpp
   LIBRARIES ptxrt_internals ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 target_include_directories(runtime_tests PRIVATE ../runtime/core/src ../runtime/toolchain/src)
 
@@ -117,6 +124,8 @@ ptxrt_tests(app_tests SOURCES
   apps/cli.cpp
   apps/cli_test.cpp
   apps/code_commands_test.cpp
+  apps/containers_test.cpp
+  apps/gate_test.cpp
   apps/long_work_test.cpp
   apps/matmul_command_test.cpp
   apps/outputs_test.cpp

@@ -53,6 +53,7 @@ void potrs_suite(const Report& report);
 void stream_suite(const Report& report);
 void launch_suite(const Report& report);
 void signatures_suite(const Report& report);
+void images_suite(const Report& report);
 void emulator_suite(const Report& report);
 void files_suite(const Report& report);
 void warm_load_suite(const Report& report);

@@ -32,6 +32,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"warm-load", warm_load_suite},
     {"first-call", first_call_suite},
     {"signatures", signatures_suite},
+    {"images", images_suite},
     {"files", files_suite},
     {"emulator", emulator_suite},
 });

@@ -15,7 +15,7 @@ namespace {
 class Bind {
  public:
   void declare(Options& options) {
-    options.add({"file", "FILE", "CUDA C++ (.cu), PTX or a cubin", true}, file_);
+    options.add({"file", "FILE", any_code_help, true}, file_);
     options.add({"-o,--output", "HEADER", "The header to write", true}, output_);
     options.add({"--namespace", "NAME", "The namespace of the class"}, name_space_);
     code_.declare_arch(options);
@@ -27,9 +27,7 @@ class Bind {
     const std::string stem = std::filesystem::path(file_).stem();
     const auto kernels = signatures(read_code(file_), output);
     if (kernels.empty()) {
-      throw InputError(file_, 0,
-                       "there are no kernels to bind; a template needs --name 'k<16>', and a "
-                       "fatbin its PTX or cubin");
+      throw InputError(file_, 0, "there are no kernels to bind; a template needs --name 'k<16>'");
     }
     support::write_file(output_, binding_header(kernels, {stem, name_space_}));
 

@@ -4,7 +4,9 @@
 
 #include "json.hpp"
 #include "output_names.hpp"
+#include "ptxrt/ptx/compatibility.hpp"
 #include "support/files.hpp"
+#include "support/format.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt::cli {
@@ -24,6 +26,31 @@ Code read_code(const std::string& path) {
   Source source = Source::read(path);
   if (support::trim(source.text).empty()) throw InputError(path, 0, "the file is empty");
   return source;
+}
+
+void declare_driver(Options& options, std::string& text) {
+  options.add(
+      {"--driver", "12.2", "The CUDA version of the driver, or its version such as 535.54.03"},
+      text);
+}
+
+DriverVersion parse_driver(const std::string& text) {
+  if (text.empty()) return {};
+  std::string_view rest = text;
+  support::consume(rest, "r");
+  const int first = support::parse_number<int>(support::take_until(rest, '.')).value_or(0);
+  const auto version = first >= 100 ? ptx::cuda_for_branch(first) : Version::parse(text);
+  if (version) return {version, first > ptx::newest_branch()};
+  throw Error(ErrorKind::usage,
+              support::format("--driver is '{}', but must be a CUDA version such as 12.2, or a "
+                              "driver's such as 535.54",
+                              text));
+}
+
+void declare_kernel_pattern(Options& options, std::string& pattern) {
+  options.add(
+      {"--kernel", "PATTERN", "Only the kernels whose names have this text, or match 'gemm*'"},
+      pattern);
 }
 
 void declare_jit(Options& options, std::vector<std::string>& assignments) {
@@ -46,6 +73,14 @@ void CodeOptions::declare(Options& options) {
   options.add({"--name", "EXPRESSION", "Instantiate a template, such as 'k<16>'"}, names_);
   options.add({"--nvrtc", "OPTION", "Pass an option to NVRTC, as in --nvrtc=--use_fast_math"},
               flags_);
+  options.add({"--nvcc", "OPTION", "Pass an option to nvcc, as in --nvcc=--extended-lambda"},
+              nvcc_flags_);
+  options.add({"--compiler",
+               "",
+               "The compiler of a source; with auto, nvcc steps in where NVRTC fails",
+               false,
+               {"auto", "nvrtc", "nvcc"}},
+              compiler_);
   declare_jit(options, jit_);
   options.flag("--no-cache", "Compile anew, and neither read nor write ptxrt's cache", [this] {
     no_cache_ = true;
@@ -70,7 +105,9 @@ CompileOptions CodeOptions::compile_options() const {
   CompileOptions options{.include_dirs = {include_dirs_.begin(), include_dirs_.end()},
                          .names = names_,
                          .flags = flags_,
-                         .extern_c_types = extern_c_types_};
+                         .extern_c_types = extern_c_types_,
+                         .compiler = compiler_named(compiler_),
+                         .nvcc_flags = nvcc_flags_};
   const LoadOptions jit = jit_options();
   options.line_info = jit.line_info;
   options.debug_info = jit.debug_info;

@@ -13,6 +13,26 @@ using Code = std::variant<Source, Image>;
 
 Code read_code(const std::string& path);
 
+/// The help for an argument that read_code() reads.
+constexpr const char* any_code_help =
+    "CUDA C++ (.cu), PTX, a cubin, a fatbin, or an object, a library or a program with device code";
+
+/// Declares --driver, whose text parse_driver() reads.
+void declare_driver(Options& options, std::string& text);
+
+struct DriverVersion {
+  std::optional<Version> cuda{};
+
+  /// True for a branch that is newer than ptxrt knows, which has at least that CUDA version.
+  bool is_lower_bound = false;
+};
+
+/// Parses a CUDA version such as 12.2, or a driver version such as 535.54.03 or r535.
+DriverVersion parse_driver(const std::string& text);
+
+/// Declares --kernel.
+void declare_kernel_pattern(Options& options, std::string& pattern);
+
 /// Declares --jit.
 void declare_jit(Options& options, std::vector<std::string>& assignments);
 LoadOptions parse_jit(const std::vector<std::string>& assignments);
@@ -59,6 +79,8 @@ class CodeOptions {
   std::vector<std::string> defines_;
   std::vector<std::string> names_;
   std::vector<std::string> flags_;
+  std::vector<std::string> nvcc_flags_;
+  std::string compiler_ = "auto";
   std::vector<std::string> jit_;
   bool no_cache_ = false;
   bool extern_c_types_ = false;

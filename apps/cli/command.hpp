@@ -24,6 +24,22 @@ enum class Status {
   unavailable = 3,  ///< No usable device or compiler.
 };
 
+inline Status status_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::compile:
+    case ErrorKind::load:
+    case ErrorKind::fault:
+      return Status::no;
+    case ErrorKind::usage:
+    case ErrorKind::input:
+    case ErrorKind::not_found:
+    case ErrorKind::launch:
+      return Status::bad_input;
+    default:
+      return Status::unavailable;
+  }
+}
+
 inline Error host_out_of_memory() {
   return {ErrorKind::out_of_memory, "the host is out of memory"};
 }
@@ -90,6 +106,8 @@ Command matmul_command();
 Command cholesky_command();
 Command inspect_command();
 Command check_command();
+Command diff_command();
+Command extract_command();
 Command compile_command();
 Command link_command();
 Command bind_command();

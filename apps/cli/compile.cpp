@@ -7,6 +7,7 @@
 #include "ptxrt/link.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -20,6 +21,31 @@ ImageKind kind_to_write(const std::filesystem::path& path) {
   if (extension == ".ltoir") return ImageKind::lto_ir;
   throw Error(ErrorKind::usage,
               format("-o is '{}', but must end in .ptx, .cubin or .ltoir", path.string()));
+}
+
+/// A compiler does not look at inline PTX unless it goes on to machine code, so PTX is assembled
+/// before it is written. PTX that awaits a link cannot be.
+Compilation with_assembly_checked(Compilation ptx) {
+  if (ptx.report.relocatable || !ptx.image.undefined().empty()) return ptx;
+  try {
+    assemble(ptx.image, {.arch = ptx.report.arch});
+  } catch (const CompileError& error) {
+    CompileReport& report = ptx.report;
+    report.log += error.report().log;
+    report.diagnostics.insert(report.diagnostics.end(), error.diagnostics().begin(),
+                              error.diagnostics().end());
+    throw CompileError(
+        format("the PTX of {} will not assemble for {}", report.name, to_string(report.arch)),
+        report);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::no_compiler) throw;
+    std::string_view reason = error.summary();
+    ptx.report.diagnostics.push_back(
+        {.severity = Severity::note,
+         .file = ptx.report.name,
+         .message = format("inline PTX is unchecked: {}", support::take_until(reason, '\n'))});
+  }
+  return ptx;
 }
 
 class Compile {
@@ -58,7 +84,10 @@ class Compile {
     options.output = kind;
     options.arch = kind == ImageKind::ptx ? code_.arch() : code_.arch_for(code);
     options.relocatable = relocatable_;
-    if (!code_.needs_assembler_options()) return compile(*source, options);
+    if (!code_.needs_assembler_options()) {
+      Compilation made = compile(*source, options);
+      return kind == ImageKind::ptx ? with_assembly_checked(std::move(made)) : std::move(made);
+    }
     if (kind != ImageKind::cubin || relocatable_) {
       throw Error(
           ErrorKind::usage,

@@ -100,6 +100,8 @@ struct Devices {
     show_compiler("NVRTC", nvrtc_info, output);
     show_compiler("nvJitLink", nvjitlink_info, output);
     show_compiler("ptxas", ptxas_info, output);
+    show_compiler("nvcc", nvcc_info, output);
+    show_compiler("nvdisasm", nvdisasm_info, output);
     for (const Device& device : devices) show_device(device, output);
     return Status::yes;
   }

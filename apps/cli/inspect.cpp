@@ -4,115 +4,128 @@
 #include <ostream>
 
 #include "code_options.hpp"
+#include "inspection_text.hpp"
 #include "json.hpp"
 #include "output_names.hpp"
 #include "ptxrt/context.hpp"
 #include "ptxrt/names.hpp"
-#include "ptxrt/ptx/compatibility.hpp"
 #include "support/files.hpp"
-#include "support/format.hpp"
 
 namespace ptxrt::cli {
 namespace {
 
-using support::format;
-
-void print_headline(const Inspection& inspection, std::ostream& out) {
-  const Image& image = inspection.image;
-  const auto isa = image.isa_version();
-  out << image.name() << ": "
-      << (isa ? "PTX " + to_string(*isa) : std::string(to_string(image.kind())));
-  if (const auto target = image.target()) out << " for " << *target;
-  if (const auto& driver = inspection.driver_needed) {
-    out << "; needs a driver for " << ptx::describe_driver(*driver) << " or later";
-  }
-  out << '\n';
-  if (inspection.arch && !inspection.figures_from.empty()) {
-    out << "figures for " << *inspection.arch << ", from " << inspection.figures_from << '\n';
-  }
-  for (const auto& variable : image.variables()) {
-    out << format("{} {}, {} B\n", variable.constant ? "constant" : "global",
-                  demangle(variable.name), variable.size);
-  }
-  for (const auto& symbol : image.undefined()) out << "undefined " << demangle(symbol) << '\n';
-}
-
-/// Prints the occupancy at the common block sizes and the largest. --json and --html have every
-/// size.
-void print_occupancy(const std::vector<Occupancy>& table, std::ostream& out) {
-  if (!table.empty()) out << "  threads  blocks/SM  occupancy  limited by\n";
-  for (const Occupancy& row : table) {
-    const std::size_t threads = row.threads_per_block;
-    if (threads > 64 && threads % 128 != 0 && &row != &table.back()) continue;
-    out << format("  {:>7}  {:>9}  {:>8.0f}%  {}\n", threads, row.blocks_per_sm, 100 * row.fraction,
-                  support::join(row.limited_by, ", ", [](auto limit) { return to_string(limit); }));
-  }
-}
-
-void print_kernel(const KernelInspection& kernel, std::ostream& out) {
-  const Signature& signature = kernel.signature;
-  out << '\n' << to_string(signature) << '\n';
-  if (signature.demangled != signature.name) {
-    out << "  C++:    " << signature.demangled << "\n  symbol: " << signature.name << '\n';
-  }
-  if (const auto usage = describe_usage(kernel.resources); !usage.empty())
-    out << "  " << usage << '\n';
-  print_occupancy(kernel.occupancy, out);
-}
-
-void show(const Inspection& inspection, Output& output) {
-  print_headline(inspection, output.text);
-  for (const auto& kernel : inspection.kernels) print_kernel(kernel, output.text);
-  if (!inspection.diagnostics.empty()) output.text << '\n';
-  describe(output.json, inspection);
-  cli::show(inspection.diagnostics, output);
+/// Whether a file has so much machine code that disassembling it all would take minutes.
+bool is_large(const Code& code) {
+  constexpr std::size_t most_bytes = std::size_t{32} << 20U;
+  const auto* image = std::get_if<Image>(&code);
+  if (image == nullptr) return false;
+  std::size_t bytes = 0;
+  for (const ImageEntry& entry : image->entries()) bytes += std::min(entry.bytes, most_bytes);
+  return bytes >= most_bytes;
 }
 
 class Inspect {
  public:
   void declare(Options& options) {
-    options.add({"file", "FILE", "PTX, CUDA C++ (.cu), a cubin or a fatbin", true}, file_);
+    options.add({"file", "FILE", any_code_help, true}, file_);
     code_.declare_arch(options);
+    declare_driver(options, driver_);
     options.add({"--device", "N|emulator", "Take the figures from a real load on this device"},
                 device_);
+    declare_kernel_pattern(options, pattern_);
+    options.flag("--images", "Only list the file's images, which is quick for any size",
+                 images_only_);
     options.flag("--signatures-only", "Assemble nothing; PTX then needs no compiler",
                  signatures_only_);
+    options.flag("--sass", "Show each kernel's machine code beside its source; needs nvdisasm",
+                 sass_);
     options.add({"--shared", "BYTES", "Dynamic shared memory per block, for occupancy"},
                 shared_bytes_);
-    options.add({"--html", "OUT", "Also write a page with occupancy curves and the annotated code"},
+    options.add({"--html", "OUT",
+                 "Also write a page with a table of kernels, occupancy curves and the code"},
                 html_);
     code_.declare(options);
   }
 
   Status run(Output& output) const {
-    if (!device_.empty() && (code_.arch() || signatures_only_)) {
-      throw Error(ErrorKind::usage, "--device cannot be combined with --arch or --signatures-only");
-    }
+    check_combination();
     check_output_names({html_}, {file_});
+    if (sass_) nvdisasm_info();
     const Code code = read_code(file_);
-    const Inspection inspection = device_.empty() ? offline(code, output) : on_device(code, output);
+    if (images_only_) return show_images(code, output);
+
+    Inspection inspection = device_.empty() ? offline(code, output) : on_device(code, output);
     check_outputs_against_headers({html_}, inspection.headers);
-    show(inspection, output);
-    if (!html_.empty()) {
-      const auto* source = std::get_if<Source>(&code);
-      support::write_file(
-          html_, to_html(inspection, source != nullptr ? std::optional(*source) : std::nullopt));
+    const auto* held = std::get_if<Source>(&code);
+    const auto source = held != nullptr ? std::optional(*held) : std::nullopt;
+    const std::string page = html_.empty() ? "" : to_html(inspection, source);
+    for (KernelInspection& kernel : inspection.kernels) {
+      if (!sass_) kernel.sass.clear();
     }
+    show(inspection, source, output);
+    if (!html_.empty()) support::write_file(html_, page);
     return Status::yes;
   }
 
  private:
+  void check_combination() const {
+    const auto refuse_if = [](bool wrong, const char* message) {
+      if (wrong) throw Error(ErrorKind::usage, message);
+    };
+    refuse_if(!device_.empty() && (code_.arch() || signatures_only_),
+              "--device cannot be combined with --arch or --signatures-only");
+    refuse_if(
+        !device_.empty() && (sass_ || !driver_.empty()),
+        "--device cannot be combined with --sass or --driver; give its architecture as --arch");
+    refuse_if(sass_ && signatures_only_, "--sass cannot be combined with --signatures-only");
+    refuse_if(images_only_ && (sass_ || !html_.empty() || !pattern_.empty() || !device_.empty()),
+              "--images reads no kernel, so it cannot be combined with --sass, --html, --kernel or "
+              "--device");
+  }
+
+  /// Only one of the text and the JSON is printed, and for a large library either takes a while.
+  void show(const Inspection& inspection, const std::optional<Source>& source,
+            Output& output) const {
+    if (output.text) {
+      print_inspection(inspection, source, sass_, output.text);
+    } else {
+      describe(output.json, inspection);
+    }
+    if (!inspection.diagnostics.empty()) output.text << '\n';
+    cli::show(inspection.diagnostics, output);
+  }
+
+  Status show_images(const Code& code, Output& output) const {
+    const auto* image = std::get_if<Image>(&code);
+    if (image == nullptr)
+      throw Error(ErrorKind::usage, "--images needs compiled code, not a source");
+    const auto images =
+        list_images(*image, {.arch = code_.arch(), .driver = parse_driver(driver_).cuda});
+    output.json["kind"] = to_string(image->kind());
+    describe(output.json, images);
+    print_images(images, output.text);
+    return Status::yes;
+  }
+
   Inspection offline(const Code& code, Output& output) const {
-    const InspectOptions options{code_.arch_for(code), code_.jit_options(),
-                                 shared_bytes_.value_or(0), signatures_only_};
+    const bool can_disassemble_all = !pattern_.empty() || !is_large(code);
+    InspectOptions options{.arch = code_.arch_for(code),
+                           .jit = code_.jit_options(),
+                           .dynamic_shared_bytes = shared_bytes_.value_or(0),
+                           .signatures_only = signatures_only_,
+                           .driver = parse_driver(driver_).cuda,
+                           .kernels = pattern_,
+                           .spills = can_disassemble_all ? SpillTrace::all : SpillTrace::none,
+                           .listings = sass_ || (!html_.empty() && can_disassemble_all),
+                           .every_image = !output.text};
     if (const auto* source = std::get_if<Source>(&code))
       return inspect(*source, code_.compile_options(), options);
     const auto& image = std::get<Image>(code);
     try {
       return inspect(image, options);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::no_compiler)
-        show(inspect(image, {.signatures_only = true}), output);
+      options.signatures_only = true;
+      if (error.kind() == ErrorKind::no_compiler) show(inspect(image, options), {}, output);
       throw;
     }
   }
@@ -125,10 +138,16 @@ class Inspect {
       const Module module = context.load(image, code_.load_options());
       output.json["jit"] = to_json(module.report());
       output.text << module.report() << "\n\n";
-      return inspect(module, shared_bytes_.value_or(0));
+      Inspection inspection = inspect(module, shared_bytes_.value_or(0));
+      if (pattern_.empty()) return inspection;
+      std::erase_if(inspection.kernels, [&](const KernelInspection& kernel) {
+        return !name_matches(kernel.signature.name, pattern_);
+      });
+      if (!inspection.kernels.empty()) return inspection;
+      throw NameError(file_ + " has no kernel that matches '" + pattern_ + "'", {});
     } catch (const LoadError& error) {
       output.json["jit"] = to_json(error.report());
-      Inspection inspection = inspect(image, {.signatures_only = true});
+      Inspection inspection = inspect(image, {.signatures_only = true, .kernels = pattern_});
       inspection.diagnostics = error.diagnostics();
       if (!has_errors(error.diagnostics()))
         inspection.diagnostics.push_back({.message = error.summary()});
@@ -137,18 +156,24 @@ class Inspect {
   }
 
   std::string file_;
+  std::string driver_;
   std::string device_;
+  std::string pattern_;
   std::string html_;
   std::optional<std::size_t> shared_bytes_;
+  bool images_only_ = false;
   bool signatures_only_ = false;
+  bool sass_ = false;
   CodeOptions code_;
 };
 
 }  // namespace
 
 Command inspect_command() {
-  return {"inspect", "Show a file's signatures, resources, occupancy and diagnostics",
-          "ptxrt inspect kernels.ptx --arch sm_90 --html kernels.html", prepare<Inspect>};
+  return {"inspect",
+          "Show a file's images, signatures, resources, occupancy, spills and diagnostics",
+          "ptxrt inspect libkernels.a --arch sm_90 --kernel 'gemm*' --html kernels.html",
+          prepare<Inspect>};
 }
 
 }  // namespace ptxrt::cli

@@ -1,8 +1,14 @@
 #include "json.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <ostream>
+#include <utility>
 
 #include "ptxrt/names.hpp"
+#include "support/format.hpp"
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::cli {
 namespace {
@@ -22,6 +28,46 @@ Json occupancy_json(const Occupancy& occupancy) {
   return json;
 }
 
+std::string as_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// A list of what `convert` makes of each item. As a tree, the kernels of a large library would
+/// take ten times the memory of their text, so a long list keeps each element's text as a binary
+/// value.
+template <class Item>
+Json list_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
+  constexpr std::size_t max_tree_items = 200;
+  Json::array_t list(items.size());
+  if (items.size() <= max_tree_items) {
+    std::ranges::transform(items, list.begin(), convert);
+    return list;
+  }
+  support::run_jobs(items.size(), [&](std::size_t i) {
+    const std::string text = as_text(convert(items[i]), -1);
+    list[i] = Json::binary({text.begin(), text.end()});
+  });
+  return list;
+}
+
+Json image_json(const ImageInspection& image) {
+  Json json = to_json(image.entry);
+  json["selected"] = image.selected;
+  Json& kernels = json["kernels"] = Json::array();
+  for (const KernelResources& kernel : image.kernels) {
+    Json& entry = kernels.emplace_back();
+    entry["name"] = kernel.name;
+    entry["demangled"] = demangle(kernel.name);
+    entry["registers"] = or_null(kernel.registers);
+  }
+  return json;
+}
+
+void add_origin(Json& json, const Origin& origin) {
+  json["file"] = origin.line != 0 ? Json(origin.file) : Json();
+  json["line"] = origin.line != 0 ? Json(origin.line) : Json();
+}
+
 }  // namespace
 
 Json to_json(const std::vector<Diagnostic>& diagnostics) {
@@ -36,6 +82,7 @@ Json to_json(const std::vector<Diagnostic>& diagnostics) {
     entry["hint"] = diagnostic.hint;
     entry["count"] = diagnostic.count;
     entry["excerpt"] = diagnostic.excerpt;
+    entry["rule"] = diagnostic.rule;
     entry["origin"] = nullptr;
     if (const auto& origin = diagnostic.origin) {
       entry["origin"] = {{"file", origin->file}, {"line", origin->line}};
@@ -81,6 +128,68 @@ Json to_json(const Signature& signature, const KernelResources& resources) {
   return json;
 }
 
+Json to_json(const KernelInspection& kernel) {
+  Json json = to_json(kernel.signature, kernel.resources);
+  Json& table = json["occupancy"] = Json::array();
+  for (const auto& row : kernel.occupancy) table.push_back(occupancy_json(row));
+  Json& spills = json["spills"] = Json::array();
+  for (const Spill& spill : kernel.spills) {
+    Json& entry = spills.emplace_back();
+    add_origin(entry, spill.origin);
+    entry["stores"] = spill.stores;
+    entry["loads"] = spill.loads;
+  }
+  for (const ListingLine& line : kernel.sass) {
+    Json& entry = json["sass"].emplace_back();
+    entry["offset"] = line.position;
+    entry["text"] = line.text;
+    add_origin(entry, line.origin);
+    entry["spill"] = line.is_spill;
+  }
+  return json;
+}
+
+Json to_json(const ImageEntry& entry) {
+  Json json;
+  json["kind"] = to_string(entry.kind);
+  json["arch"] = entry.arch != Arch{} ? Json(to_string(entry.arch)) : Json();
+  json["version"] = text_or_null(entry.isa);
+  json["compressed"] = entry.compression != Compression::none;
+  json["compression"] = to_string(entry.compression);
+  json["bytes"] = entry.bytes;
+  json["member"] = entry.member.empty() ? Json() : Json(entry.member);
+  json["fatbin"] = entry.fatbin;
+  return json;
+}
+
+void describe(Json& json, const std::vector<ImageInspection>& images) {
+  json["needs_jit"] = std::ranges::any_of(images, [](const ImageInspection& image) {
+    return image.selected && image.entry.kind == ImageKind::ptx;
+  });
+  json["images"] = list_of(images, image_json);
+}
+
+void print(const Json& json, std::ostream& out) {
+  const char* before_key = "\n  ";
+  out << '{';
+  for (const auto& [key, value] : json.items()) {
+    out << std::exchange(before_key, ",\n  ") << Json(key) << ": ";
+    if (!value.is_array() || value.empty() || !value.front().is_binary()) {
+      const std::string text = as_text(value, 2);
+      out << support::join(support::split(text, '\n'), "\n  ");
+      continue;
+    }
+    const char* before_element = "[\n    ";
+    for (const Json& element : value) {
+      const auto& text = element.get_binary();
+      out << std::exchange(before_element, ",\n    ")
+          << std::string_view(reinterpret_cast<const char*>(text.data()), text.size());
+    }
+    out << "\n  ]";
+  }
+  out << (json.empty() ? "}\n" : "\n}\n");
+}
+
 void spell_out_non_finite(Json& json) {
   if (json.is_structured()) {
     for (Json& part : json) spell_out_non_finite(part);
@@ -99,20 +208,16 @@ void describe(Json& json, const Inspection& inspection) {
   json["driver_needed"] = text_or_null(inspection.driver_needed);
   json["arch"] = text_or_null(inspection.arch);
   json["figures_from"] = inspection.figures_from;
-  Json& kernels = json["kernels"] = Json::array();
-  for (const auto& kernel : inspection.kernels) {
-    Json& table = kernels.emplace_back(to_json(kernel.signature, kernel.resources))["occupancy"] =
-        Json::array();
-    for (const auto& row : kernel.occupancy) table.push_back(occupancy_json(row));
-  }
+  json["kernels"] = list_of<KernelInspection>(inspection.kernels, to_json);
+  describe(json, inspection.images);
   Json& variables = json["globals"] = Json::array();
-  for (const auto& variable : image.variables()) {
+  for (const auto& variable : inspection.variables) {
     variables.push_back({{"name", variable.name},
                          {"demangled", demangle(variable.name)},
                          {"size", variable.size},
                          {"constant", variable.constant}});
   }
-  json["undefined"] = image.undefined();
+  json["undefined"] = inspection.undefined;
 }
 
 Json to_json(const LoadReport& report) {

@@ -37,14 +37,21 @@ class Link {
  private:
   Compilation build(const std::vector<Code>& inputs, Output& output) const {
     LinkOptions options{.arch = code_.arch(), .name = output_, .jit = code_.jit_options()};
-    const auto has_target = [](const Code& code) {
-      return std::holds_alternative<Image>(code) && std::get<Image>(code).target();
-    };
-    if (std::ranges::none_of(inputs, has_target)) options.arch = code_.arch_for(Source{});
-
+    const auto has_target = [](const Image& image) { return image.target().has_value(); };
     std::vector<Image> images;
     for (const Code& code : inputs) {
       if (const auto* image = std::get_if<Image>(&code)) images.push_back(*image);
+    }
+    if (!options.arch && std::ranges::none_of(images, has_target)) {
+      const Arch gpu = code_.arch_for(Source{}).value_or(80);
+      const auto suits_gpu = [gpu](const Image& image) {
+        const auto entries = image.entries();
+        return entries.empty() || std::ranges::any_of(entries, [gpu](const ImageEntry& entry) {
+                 return entry.kind == ImageKind::cubin ? entry.arch.cubin_runs_on(gpu)
+                                                       : entry.arch.ptx_runs_on(gpu);
+               });
+      };
+      if (std::ranges::all_of(images, suits_gpu)) options.arch = gpu;
     }
     CompileOptions compile_options = code_.compile_options();
     compile_options.arch = link_target(images, options.arch);

@@ -13,22 +13,6 @@
 namespace ptxrt::cli {
 namespace {
 
-Status status_for(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::compile:
-    case ErrorKind::load:
-    case ErrorKind::fault:
-      return Status::no;
-    case ErrorKind::usage:
-    case ErrorKind::input:
-    case ErrorKind::not_found:
-    case ErrorKind::launch:
-      return Status::bad_input;
-    default:
-      return Status::unavailable;
-  }
-}
-
 bool shows_colour(int stream) {
   return isatty(stream) != 0 && !support::environment("NO_COLOR") &&
          support::environment("TERM") != "dumb";
@@ -56,10 +40,11 @@ Status run(const std::vector<std::string>& arguments) {
 
   Status status = Status::yes;
   try {
-    const std::vector commands{devices_command(), matmul_command(), cholesky_command(),
-                               inspect_command(), check_command(),  compile_command(),
-                               link_command(),    bind_command(),   run_command(),
-                               tune_command(),    cache_command()};
+    const std::vector commands{devices_command(), matmul_command(),  cholesky_command(),
+                               inspect_command(), check_command(),   diff_command(),
+                               extract_command(), compile_command(), link_command(),
+                               bind_command(),    run_command(),     tune_command(),
+                               cache_command()};
     std::function<Status(Output&)> work;
     on_every_rank([&] { work = parse_command_line(commands, arguments); });
     if (!work) return Status::yes;
@@ -71,7 +56,7 @@ Status run(const std::vector<std::string>& arguments) {
   }
 
   spell_out_non_finite(json);
-  if (as_json) std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (as_json) print(json, std::cout);
   if (!std::cout.flush()) return report(InputError("stdout", 0, "cannot write"), json);
   return status;
 }

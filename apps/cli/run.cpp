@@ -17,10 +17,24 @@ namespace {
 
 using support::format;
 
+/// Prints a load's report. Of a file with many kernels, it shows one and counts the others.
+void print_load(LoadReport report, const std::string& symbol, std::ostream& out) {
+  constexpr std::size_t max_listed_kernels = 4;
+  std::size_t others = 0;
+  if (report.kernels.size() > max_listed_kernels) {
+    others =
+        std::erase_if(report.kernels, [&](const auto& kernel) { return kernel.name != symbol; });
+    report.info_log.clear();
+  }
+  out << report;
+  if (others != 0) out << format("\n  and {} other kernels; --json has them and the log", others);
+  out << std::endl;
+}
+
 class Run {
  public:
   void declare(Options& options) {
-    options.add({"file", "FILE", "PTX, CUDA C++ (.cu), a cubin or a fatbin", true}, file_);
+    options.add({"file", "FILE", any_code_help, true}, file_);
     options.add({"kernel", "KERNEL",
                  "The kernel's name; for a .cu file also a template, such as 'k<16>'", true},
                 kernel_);
@@ -75,11 +89,11 @@ class Run {
     const Context context(device());
     describe(output.json, context.device());
     const Image image = code_.image_for(code, context.device(), arguments_.output_files(), output);
-    const Module module = context.load(image, code_.load_options());
+    const Module module = context.load(image.fatbins_with(kernel_), code_.load_options());
     output.json["jit"] = to_json(module.report());
-    output.text << module.report() << std::endl;
 
     const Function function = module.function(kernel_);
+    print_load(module.report(), function.signature().name, output.text);
     output.json["kernel"] = function.signature().name;
     const ArgumentList list = arguments_.upload(context);
     const double kernel_ms = [&] {

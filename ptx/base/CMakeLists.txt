@@ -7,6 +7,7 @@ ptxrt_layer(base
     diagnostic.cpp
     error.cpp
     format.cpp
+    markup.cpp
     strings.cpp
     version.cpp)
 target_compile_definitions(ptxrt_base_private INTERFACE

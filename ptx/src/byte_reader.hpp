@@ -9,6 +9,20 @@
 
 namespace ptxrt {
 
+[[noreturn]] inline void throw_damaged(const std::string& file, std::string_view format,
+                                       std::string_view cause) {
+  throw InputError(file, 0, support::format("the {} is cut short or damaged: {}", format, cause));
+}
+
+/// Throws unless `size` bytes from `offset` lie within `available` bytes.
+inline void require_range(const std::string& file, std::string_view format, std::size_t offset,
+                          std::size_t size, std::size_t available) {
+  if (offset <= available && size <= available - offset) return;
+  throw_damaged(
+      file, format,
+      support::format("it refers to {} bytes at offset {}, of only {}", size, offset, available));
+}
+
 /// Bounds-checked reading of a binary file, or of a part of one.
 class ByteReader {
  public:
@@ -18,10 +32,7 @@ class ByteReader {
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
 
   [[nodiscard]] ByteReader part(std::size_t offset, std::size_t size) const {
-    if (offset > bytes_.size() || size > bytes_.size() - offset) {
-      fail(support::format("it refers to {} bytes at offset {}, of only {}", size, offset,
-                           bytes_.size()));
-    }
+    require_range(*file_, format_, offset, size, bytes_.size());
     return {bytes_.substr(offset, size), *file_, format_};
   }
 
@@ -38,10 +49,7 @@ class ByteReader {
     return bytes_.substr(offset, end - offset);
   }
 
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw InputError(*file_, 0,
-                     support::format("the {} is cut short or damaged: {}", format_, cause));
-  }
+  [[noreturn]] void fail(std::string_view cause) const { throw_damaged(*file_, format_, cause); }
 
  private:
   std::string_view bytes_;

@@ -4,8 +4,9 @@
 #include <array>
 #include <map>
 #include <tuple>
+#include <utility>
 
-#include "hints.hpp"
+#include "diagnostics/hints.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -34,11 +35,17 @@ std::string_view quoted(std::string_view text) {
   return take_until(text, '\'');
 }
 
+/// "from a.h:3," under a host preprocessor's "In file included from".
+bool is_include_chain(std::string_view line) {
+  return line.starts_with("from ") && (line.ends_with(',') || line.ends_with(':'));
+}
+
 /// Lines that only sum up others, repeat an option or tell the compiler's progress.
 bool is_summary(std::string_view message) {
   return contains(message, "detected in the compilation of") ||
          message.starts_with("Ptx assembly aborted") || message.starts_with("Compile time =") ||
-         message.starts_with("Compilation terminated") ||
+         message.starts_with("Compilation terminated") || message == "compilation terminated." ||
+         message.starts_with("In file included from ") || is_include_chain(message) ||
          message.starts_with("Overriding maximum register limit") ||
          message.starts_with("Remark: The warnings can be suppressed") ||
          message.starts_with("ERROR NVJITLINK_ERROR_PTX_COMPILE") ||
@@ -62,7 +69,7 @@ class LogReader {
  private:
   void read_line(std::string_view line) {
     if (line.empty() || is_summary(line) || read_stack_frame(line)) return;
-    if (read_front_end(line) || read_tool(line)) return;
+    if (read_front_end(line) || read_tool(line) || read_preprocessor(line)) return;
     add({.severity = Severity::note, .message = std::string(line)});
   }
 
@@ -103,11 +110,41 @@ class LogReader {
     }
   }
 
+  /// `k.cu:2:10: fatal error: a.h: No such file or directory`, from the host's preprocessor that
+  /// nvcc runs; then perhaps the source line and a caret, each after a bar.
+  bool read_preprocessor(std::string_view line) {
+    const auto end = line.find(": ");
+    if (end == npos) return false;
+    std::string_view place = line.substr(0, end);
+    auto message = line.substr(end + 2);
+    const auto severity = parse_severity(take_until(message, ':'));
+    if (!severity) return false;
+
+    Diagnostic diagnostic{.severity = *severity, .message = std::string(trim(message))};
+    for (int field = 0; field < 2; ++field) {
+      const auto colon = place.rfind(':');
+      const auto number = support::parse_number<std::size_t>(place.substr(colon + 1));
+      if (colon == npos || !number) break;
+      diagnostic.column = std::exchange(diagnostic.line, *number);
+      place = place.substr(0, colon);
+    }
+    diagnostic.file = place;
+    while (rest_.starts_with(' ') && contains(rest_.substr(0, 12), " | ")) {
+      auto quoted_line = take_until(rest_, '\n');
+      const bool is_source = !trim(take_until(quoted_line, '|')).empty();
+      if (is_source && diagnostic.excerpt.empty() && consume(quoted_line, " "))
+        diagnostic.excerpt = quoted_line;
+    }
+    add(std::move(diagnostic));
+    return true;
+  }
+
   /// Reads a tool's own message, such as `ptxas FILE, line 6; error : ...` or `nvrtc: error: ...`.
   bool read_tool(std::string_view line) {
     Diagnostic diagnostic;
     const bool assembler = consume(line, "ptxas ") || consume(line, "emulator ");
-    if (!assembler && !consume(line, "nvrtc: ")) consume(line, "nvlink ");
+    if (!assembler && !consume(line, "nvrtc: ") && !consume(line, "nvcc "))
+      consume(line, "nvlink ");
     if (assembler) diagnostic.file = ptx_file_;
     if (const auto at = line.find(", line "); assembler && at != npos && at < line.find(" : ")) {
       if (const auto file = line.substr(0, at); file != "application ptx input") {

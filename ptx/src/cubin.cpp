@@ -79,6 +79,7 @@ class CubinReader {
 
   [[nodiscard]] Cubin read() const {
     Cubin cubin{.arch = arch(), .relocatable = header_.e_type == ET_REL, .size = file_.size()};
+    cubin.has_line_info = find(".debug_line") != nullptr;
     const Elf64_Shdr* table = find(".symtab");
     if (table == nullptr) return cubin;
 
@@ -92,6 +93,7 @@ class CubinReader {
       if (symbol.st_shndx == SHN_UNDEF) continue;
       if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
         cubin.kernels.push_back(signature(symbol_name));
+        cubin.kernel_symbols.push_back(i);
         if (!cubin.toolkit) cubin.toolkit = toolkit(symbol_name);
         resources[i] = {.name = symbol_name,
                         .shared_bytes = shared_bytes(symbol_name),
@@ -171,7 +173,8 @@ class CubinReader {
       if (kernel == resources.end()) return;
       auto& figure =
           attribute == stack_size ? kernel->second.stack_bytes : kernel->second.registers;
-      figure = value.get<std::uint32_t>(4);
+      // A linker writes all ones for a stack that recursion leaves without a bound.
+      if (const auto stated = value.get<std::uint32_t>(4); stated != UINT32_MAX) figure = stated;
     });
   }
 
@@ -232,12 +235,15 @@ std::string with_signatures(std::string cubin, const std::vector<Signature>& sig
 }
 
 Cubin read_cubin(std::string_view bytes, const std::string& file) {
-  const auto end = bytes.ends_with(signatures_end) ? bytes.rfind(signatures_start) : bytes.size();
+  // A fatbin pads its images with zeros.
+  const std::string_view unpadded = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+  const auto end =
+      unpadded.ends_with(signatures_end) ? bytes.rfind(signatures_start) : bytes.size();
   Cubin cubin = CubinReader(bytes.substr(0, end), file).read();
   if (cubin.size == bytes.size()) return cubin;
 
   std::map<std::string, Signature> kept;
-  for (auto& signature : ptx::signatures(ptx::parse_outline(bytes.substr(end + 1), file))) {
+  for (auto& signature : ptx::signatures(ptx::parse_outline(unpadded.substr(end + 1), file))) {
     kept.emplace(signature.name, signature);
   }
   for (auto& kernel : cubin.kernels) {

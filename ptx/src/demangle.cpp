@@ -83,9 +83,21 @@ std::string with_stand_ins(std::string symbol, std::span<const BackReference> re
   return symbol;
 }
 
+/// Relocatable code makes a `static` name unique as "__nv_static_N_", N characters that identify
+/// the file, "_" and the symbol. Returns that symbol, or nothing for a name of another form.
+std::optional<std::string> static_symbol(std::string_view name) {
+  if (!support::consume(name, "__nv_static_")) return std::nullopt;
+  const auto size = support::parse_number<std::size_t>(support::take_until(name, '_'));
+  if (!size || *size >= name.size() || name[*size] != '_') return std::nullopt;
+  name.remove_prefix(*size + 1);
+  if (name.empty() || name.starts_with("__nv_static_")) return std::nullopt;
+  return std::string(name);
+}
+
 }  // namespace
 
 std::string demangle(const std::string& symbol) {
+  if (const auto inner = static_symbol(symbol)) return demangle(*inner);
   // The demangler would also take a plain name such as "f" for a type.
   if (!symbol.starts_with("_Z")) return symbol;
   const std::vector<BackReference> references = back_references(symbol);

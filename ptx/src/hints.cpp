@@ -1,4 +1,4 @@
-#include "hints.hpp"
+#include "diagnostics/hints.hpp"
 
 #include <array>
 
@@ -14,15 +14,22 @@ struct Hint {
 
 constexpr std::string_view missing_header =
     "add its folder to the include path; of the standard library, NVRTC has only what libcu++ "
-    "(<cuda/std/...>) provides";
+    "(<cuda/std/...>) provides, and nvcc has all";
+constexpr std::string_view host_code =
+    "NVRTC compiles device code only: mark it __device__, remove it, or compile with nvcc";
+constexpr std::string_view device_runtime =
+    "a kernel that launches kernels must be compiled as relocatable code (--relocatable), and "
+    "linked with the toolkit's lib64/libcudadevrt.a: ptxrt link FILE libcudadevrt.a -o OUT";
 constexpr std::string_view missing_definition =
     "link with the code that defines it (ptxrt link, or ptxrt::link)";
 
 constexpr auto hints = std::to_array<Hint>({
     {"cannot open source file", missing_header},
     {"could not open source file", missing_header},
-    {"without execution space annotations",
-     "NVRTC compiles device code only: mark the function __device__, or remove host code"},
+    {"not allowed in JIT mode", host_code},
+    {"device-side kernel launch could not be processed", device_runtime},
+    {"requires separate compilation mode", device_runtime},
+    {"__cudaCDP", device_runtime},
     {"Not a name of any known instruction",
      "check the spelling, and that the file's .version has this instruction"},
     {"not supported on .target", "raise the target; wgmma and setmaxnreg need sm_90a"},
@@ -50,6 +57,12 @@ std::string_view hint_for(std::string_view message) {
     if (support::contains(message, hint.phrase)) return hint.advice;
   }
   return {};
+}
+
+std::string_view hint_for_undefined(std::string_view symbol) {
+  return symbol.starts_with("__cudaCDP")
+             ? device_runtime
+             : "link the file with the code that defines it (ptxrt link, or ptxrt::link)";
 }
 
 }  // namespace ptxrt

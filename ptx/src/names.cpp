@@ -1,5 +1,7 @@
 #include "ptxrt/names.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
@@ -114,6 +116,18 @@ std::vector<std::string_view> parameter_types(std::string_view demangled) {
     }
   }
   return types;
+}
+
+bool name_matches(const std::string& symbol, const std::string& pattern) {
+  const std::string demangled = demangle_name_only(symbol);
+  if (pattern.find_first_of("*?[") == std::string::npos) {
+    return symbol == pattern ||
+           support::contains(normalised(qualified_name(demangled)), normalised(pattern));
+  }
+  const auto matches = [&](std::string_view name) {
+    return fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
+  };
+  return matches(symbol) || matches(qualified_name(demangled)) || matches(plain_name(demangled));
 }
 
 const std::string& resolve_name(std::string_view name, std::span<const std::string> symbols,

@@ -9,19 +9,25 @@ ptxrt_layer(toolchain USES base ptx support
     compile/load_options.cpp
     compile/variant.cpp
     image/compatibility.cpp
+    image/container.cpp
     image/image.cpp
+    image/selection.cpp
   COLD_SOURCES
     bind/header.cpp
     bind/source_signatures.cpp
     compile/compile.cpp
     compile/compile_report.cpp
+    compile/fallback.cpp
     compile/headers.cpp
     compile/include_lines.cpp
     compile/includes.cpp
     compile/line_ends.cpp
     compile/link.cpp
+    compile/link_inputs.cpp
+    compile/nvcc.cpp
     compile/nvjitlink.cpp
     compile/nvrtc.cpp
+    compile/nvrtc_job.cpp
     compile/parameter_types.cpp
     compile/precompiled_headers.cpp
     compile/ptxas.cpp
@@ -30,9 +36,14 @@ ptxrt_layer(toolchain USES base ptx support
     compile/tool.cpp
     compile/toolkit.cpp
     inspect/check.cpp
+    inspect/containers.cpp
     inspect/html.cpp
     inspect/inspect.cpp
-    inspect/occupancy.cpp)
+    inspect/listings.cpp
+    inspect/nvdisasm.cpp
+    inspect/occupancy.cpp
+    inspect/side_by_side.cpp
+    inspect/source_lines.cpp)
 target_include_directories(ptxrt_toolchain_private SYSTEM INTERFACE
   ${CMAKE_CURRENT_BINARY_DIR}/generated ${PTXRT_CUDA_HOME}/include ${PTXRT_XXHASH_INCLUDE})
 target_compile_definitions(ptxrt_toolchain_cold_objects PRIVATE
@@ -51,6 +62,6 @@ ptxrt_limit_optimisation(ptxrt-embed -O0)
 ptxrt_add_layers(ptxrt-embed support toolchain)
 target_include_directories(ptxrt-embed SYSTEM PRIVATE ${PTXRT_ZSTD_INCLUDE})
 target_link_libraries(ptxrt-embed PRIVATE
-  ptxrt_toolchain_public ptxrt::ptx ${PTXRT_ZSTD_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
+  ptxrt_toolchain_internal ptxrt_ptx_internal ptxrt::ptx ${PTXRT_ZSTD_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(ptxrt::embed ALIAS ptxrt-embed)
 set_target_properties(ptxrt-embed PROPERTIES EXPORT_NAME embed)

@@ -1,4 +1,5 @@
 #include "apps/cli.hpp"
+#include "common/containers.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt::test {
@@ -68,6 +69,9 @@ TEST(Cli, EachCommandsHelpHasAnExampleThatWorks) {
     if (i < n) y[i] += a * x[i];
   })");
   shell.write("scale.cu", "template <class T> __global__ void scale(T* x) { *x *= TILE; }");
+  const Image gemm = Image::from_string(ptx_file(".entry gemm() {}"));
+  shell.write("libkernels.a", archive_of({{"gemm.o", object_with(fatbin_of({{gemm}}))}}));
+  ASSERT_EQ(shell.run("ptxrt inspect libkernels.a --arch sm_90 --json >baseline.json").status, 0);
   shell.write("helpers.cu", "__device__ int helper() { return 1; }");
   shell.write("A.mtx", "%%MatrixMarket matrix array real general\n1 1\n4\n");
   shell.write("B.csv", "2\n");
@@ -77,7 +81,7 @@ TEST(Cli, EachCommandsHelpHasAnExampleThatWorks) {
   // The refusal of an unknown command lists those that there are.
   const std::string refusal = shell.run("ptxrt unknown 2>&1 | sed 's/.*there are //'").out;
   const auto commands = support::split(refusal, ',');
-  EXPECT_GE(commands.size(), 11);
+  EXPECT_GE(commands.size(), 13);
   for (const auto listed : commands) {
     const std::string command = "ptxrt " + std::string(support::trim(listed));
     const std::string example = shell.run(command + " --help | sed '1,/^Example:$/d'").out;

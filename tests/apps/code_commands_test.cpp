@@ -66,7 +66,7 @@ TEST(InspectCommand, RefusesWhatIsNotCode) {
   project.expect_refusal("ptxrt inspect empty.ptx", "the file is empty");
   project.expect_refusal("ptxrt inspect source.ptx", "this is CUDA C++");
   project.expect_refusal("ptxrt check cut.ptx", "cut short");
-  project.expect_refusal("ptxrt inspect /bin/sh", "is not PTX, a cubin or a fatbin");
+  project.expect_refusal("ptxrt inspect /bin/sh", "has no device code");
   project.expect_refusal("ptxrt inspect saxpy.ptx --arch hopper", "not an architecture");
 }
 

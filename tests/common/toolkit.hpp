@@ -1,11 +1,25 @@
 #pragma once
 
 #include "common/common.hpp"
-#include "ptxrt/link.hpp"
+#include "ptxrt/inspect.hpp"
 
 namespace ptxrt::test {
 
 inline bool has_ptxas() { return assembler_info().name == "ptxas"; }
+
+/// Whether a look-up such as nvcc_info() finds its tool.
+inline bool has(const CompilerInfo& (*find)()) {
+  try {
+    return !find().path.empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Whether spills can be told from other accesses to local memory.
+inline bool marks_spills() {
+  return has_ptxas() && ptxas_info().version.major >= 13 && has(nvdisasm_info);
+}
 
 /// Fills `folder` with links that make it the toolkit in use, but without ptxas.
 inline void link_libraries_only(const ScratchFolder& folder) {

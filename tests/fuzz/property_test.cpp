@@ -1,6 +1,7 @@
 // Seeded damage to real compiler output, and seeded signatures that must read back.
 #include <random>
 
+#include "common/containers.hpp"
 #include "common/devices.hpp"
 #include "fuzz/damage.hpp"
 #include "fuzz/readers.hpp"
@@ -43,6 +44,16 @@ TEST(Property, ADamagedCubinIsReadOrRefused) {
   EXPECT_THAT(
       count_accepted_mutations(3000, sample(ImageKind::cubin).image.content(), exercise_binary),
       AllOf(Gt(100), Lt(2900)));
+}
+
+TEST(Property, ADamagedArchiveOfFatbinsIsReadOrRefused) {
+  const Image ptx = Image::from_string(ptx_file(".entry k(.param .u64 p) { ret; }"));
+  const std::string fatbin = fatbin_of(
+      {{ptx}, {ptx, Compression::lz4}, {sample(ImageKind::cubin).image, Compression::zstd}});
+  const std::string archive = archive_of(
+      {{"a_member_with_a_long_name.o", object_with(fatbin)}, {"k.fatbin", fatbin_of({{ptx}})}});
+  EXPECT_TRUE(exercise_container(archive));
+  EXPECT_THAT(count_accepted_mutations(3000, archive, exercise_container), AllOf(Gt(30), Lt(2900)));
 }
 
 TEST(Property, ADamagedLogIsAlwaysRead) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/invariants.hpp"
-#include "ptxrt/binary.hpp"
+#include "ptxrt/inspect.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/body.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
@@ -64,6 +64,26 @@ bool exercise_binary(std::string_view bytes) {
     require(cubin.size <= bytes.size(), "a cubin lies within its bytes");
     exercise(cubin.kernels);
   });
+}
+
+bool exercise_container(std::string_view bytes) {
+  try {
+    const Image file = Image::from_string(std::string(bytes), "input");
+    const auto entries = file.entries();
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const Image image = file.extract(i);
+      require(image.kind() == entries[i].kind || entries[i].kind == ImageKind::lto_ir,
+              "an image is what its entry says");
+    }
+    exercise(file.kernels());
+    const Inspection inspection = inspect(
+        file, {.arch = 80, .signatures_only = true, .driver = Version{12, 2}, .every_image = true});
+    require(inspection.images.size() == entries.size(), "inspect lists every image");
+    return true;
+  } catch (const InputError& error) {
+    require(error.file().starts_with("input"), "an error names the file");
+    return false;
+  }
 }
 
 }  // namespace ptxrt::test

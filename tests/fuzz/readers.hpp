@@ -9,6 +9,7 @@ namespace ptxrt::test {
 /// Each returns whether the input was accepted, and throws std::logic_error for a broken invariant.
 bool exercise_ptx(std::string_view bytes);
 bool exercise_binary(std::string_view bytes);
+bool exercise_container(std::string_view bytes);
 bool exercise_raw(std::string_view bytes);
 bool exercise_csv(std::string_view bytes);
 bool exercise_mtx(std::string_view bytes);

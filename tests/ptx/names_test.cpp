@@ -87,5 +87,22 @@ TEST(Names, ManyBackReferencesInAShortNameAreAllExpanded) {
   EXPECT_EQ(demangle(symbol), text + ")");
 }
 
+TEST(Names, AStaticSymbolOfRelocatableCodeIsFoundPastItsPrefix) {
+  const std::vector<std::string> symbols{"__nv_static_10__abcd_k_cu__Z4fillPi",
+                                         "__nv_static_10__abcd_k_cu_count"};
+  EXPECT_EQ(demangle(symbols[0]), "fill(int*)");
+  EXPECT_EQ(resolve_name("fill", symbols, "", ""), symbols[0]);
+  EXPECT_EQ(resolve_name("count", symbols, "", ""), symbols[1]);
+  EXPECT_EQ(demangle("__nv_static_99_short"), "__nv_static_99_short");
+}
+
+TEST(Names, APatternIsAPartOfTheNameOrMatchesAllOfIt) {
+  const std::string symbol = "_ZN2ns5sgemmILi16EEEvPf";  // void ns::sgemm<16>(float*)
+  for (const char* pattern : {"gemm", "ns::sgemm<16>", "?gemm", "ns::*", "_ZN2ns*", symbol.c_str()})
+    EXPECT_TRUE(name_matches(symbol, pattern)) << pattern;
+  for (const char* pattern : {"float", "gemm*", "sgemm<1>"})
+    EXPECT_FALSE(name_matches(symbol, pattern)) << pattern;
+}
+
 }  // namespace
 }  // namespace ptxrt::test

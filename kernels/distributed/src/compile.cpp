@@ -13,8 +13,9 @@ namespace {
 /// The lowest rank that wants the same image as the caller.
 int compiling_rank(MPI_Comm communicator, const Device& device, const Source& source,
                    const CompileOptions& options) {
-  const cache::Digest own = cache::key_of(detail::compile_key(source, options, {}, {}).file_name,
-                                          device.arch(), device.is_emulated());
+  const cache::Digest own =
+      cache::key_of(detail::compile_key(source, options, {}, {}).file_name, options.compiler,
+                    options.nvcc_flags, device.arch(), device.is_emulated());
   const std::vector<cache::Digest> all = messages::from_all(communicator, own);
   return static_cast<int>(std::ranges::find(all, own) - all.begin());
 }

@@ -4,11 +4,13 @@
 #include <ostream>
 
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
 
 using support::format;
+using support::printable;
 
 constexpr std::string_view bold = "1";
 constexpr std::string_view green = "1;32";
@@ -17,16 +19,6 @@ constexpr std::string_view cyan = "1;36";
 std::string_view colour_of(Severity severity) {
   if (severity == Severity::note) return cyan;
   return severity == Severity::error ? "1;31" : "1;35";
-}
-
-/// Replaces control characters, so that text from a file cannot send escape codes to a terminal.
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  for (char& c : shown) {
-    if (c == '\t') c = ' ';
-    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') c = '?';
-  }
-  return shown;
 }
 
 std::string location(const Diagnostic& diagnostic) {

@@ -104,6 +104,26 @@ std::string excerpt(std::string_view text, std::size_t most) {
   return shown;
 }
 
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  for (char& c : shown) {
+    if (c == '\t') c = ' ';
+    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') c = '?';
+  }
+  return shown;
+}
+
+std::string unescaped(std::string_view literal) {
+  std::string text(take_until(literal, '\\'));
+  while (!literal.empty()) {
+    const auto octal = parse_number<unsigned char>(literal.substr(0, 3), 8);
+    text += octal ? static_cast<char>(*octal) : literal.front();
+    literal.remove_prefix(std::min<std::size_t>(octal ? 3 : 1, literal.size()));
+    text += take_until(literal, '\\');
+  }
+  return text;
+}
+
 bool is_utf16(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
 }

@@ -2,6 +2,7 @@
 // check that the image's offsets and sizes stay inside its bytes.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,13 +19,40 @@ enum class ImageKind {
   ptx,
   cubin,
   fatbin,
-  lto_ir,   ///< Intermediate code for link-time optimisation; for linking only.
-  object,   ///< A host object file with device code inside; for linking only.
-  library,  ///< A static library of host objects; for linking only.
+  lto_ir,          ///< Intermediate code for link-time optimisation; for linking only.
+  object,          ///< A host object file.
+  library,         ///< A static library: an archive of host objects.
+  shared_library,  ///< A host library, such as libcublas.so.
+  executable,      ///< A host program.
 };
 
 /// The enumerator's name.
 std::string_view to_string(ImageKind kind);
+
+/// Whether a file of this kind holds other images: a fatbin, or a host file with fatbins inside.
+bool is_container(ImageKind kind);
+
+/// How a fatbin stores an image.
+enum class Compression { none, lz4, zstd };
+
+/// The enumerator's name.
+std::string_view to_string(Compression compression);
+
+/// An image in a container, as its fatbin's header describes it.
+struct ImageEntry {
+  ImageKind kind = ImageKind::ptx;  ///< ptx, cubin or lto_ir.
+  Arch arch{};
+  std::optional<Version> isa{};  ///< The `.version` of PTX.
+  Compression compression = Compression::none;
+  std::size_t bytes = 0;  ///< The size after decompression.
+  std::string member{};   ///< The member of an archive that holds the image; otherwise empty.
+
+  /// Which of the file's fatbins holds the image, counted from 0. A host file has a fatbin for each
+  /// translation unit, and a driver loads one image of each.
+  std::size_t fatbin = 0;
+
+  bool operator==(const ImageEntry&) const = default;
+};
 
 /// Detects an image's format from its magic number. Any unknown content counts as PTX.
 ImageKind identify(std::string_view bytes);
@@ -51,6 +79,8 @@ struct Cubin {
   std::vector<GlobalVariable> variables{};
   std::vector<std::string> undefined{};  ///< The symbols that the cubin uses but does not define.
   std::vector<std::string> exported{};   ///< The symbols that no other input of a link may define.
+  std::vector<std::size_t> kernel_symbols{};  ///< Each kernel's index in the symbol table.
+  bool has_line_info = false;
 };
 
 /// Parses a cubin. Throws an InputError that names `file` if the cubin is truncated or damaged.
@@ -67,7 +97,7 @@ struct FatbinEntry {
 };
 
 /// Lists a fatbin's images. Throws an InputError that names `file` if the fatbin is truncated or
-/// damaged.
+/// damaged. Image::entries() tells more, and takes host files too.
 std::vector<FatbinEntry> read_fatbin(std::string_view bytes, const std::string& file);
 
 }  // namespace ptxrt

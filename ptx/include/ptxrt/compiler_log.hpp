@@ -41,8 +41,8 @@ struct CompilerLog {
   std::vector<KernelResources> kernels{};  ///< Sorted by name.
 };
 
-/// Parses a log of NVRTC, nvJitLink, ptxas or the driver's JIT. Repeated messages are merged, and
-/// unrecognised lines become notes. `ptx_file` replaces the log's "application ptx input".
+/// Parses a log of NVRTC, nvcc, nvJitLink, ptxas or the driver's JIT. Repeated messages are merged,
+/// and unrecognised lines become notes. `ptx_file` replaces the log's "application ptx input".
 CompilerLog parse_compiler_log(std::string_view log, const std::string& ptx_file);
 
 }  // namespace ptxrt

@@ -25,6 +25,11 @@ std::string_view plain_name(std::string_view demangled);
 /// The parameters' C++ types: {"float*"} from "void ns::k<16>(float*)".
 std::vector<std::string_view> parameter_types(std::string_view demangled);
 
+/// Whether a kernel's symbol matches a pattern. A pattern with the shell's wildcards (`*`, `?`,
+/// `[a-z]`) must match the whole symbol, qualified name or plain name. Any other pattern must be
+/// the symbol, or a part of the qualified name.
+bool name_matches(const std::string& symbol, const std::string& pattern);
+
 /// Finds the symbol that `name` refers to. `name` is compared with each symbol, then with each
 /// demangled, qualified and plain name, ignoring spaces. Unless exactly one symbol matches, throws
 /// a NameError worded "`owner` has no `noun` named ...", or one that lists the matches.

@@ -4,10 +4,12 @@
 #include <functional>
 #include <iostream>
 
+#include "image/container.hpp"
 #include "ptxrt/toolchain/bind.hpp"
 #include "ptxrt/toolchain/inspect.hpp"
 #include "ptxrt/toolchain/link.hpp"
 #include "ptxrt/variant.hpp"
+#include "support/format.hpp"
 
 namespace ptxrt::embed {
 namespace {
@@ -21,16 +23,16 @@ bool has_ptxas() {
   }
 }
 
-/// Throws unless PTX assembles. If this toolkit is too old to tell, it only warns.
-void require_assembles(const Image& image) {
-  if (image.kind() != ImageKind::ptx) return;
+/// Throws unless PTX or a container would load. If this toolkit cannot tell, it only warns.
+void require_loads(const Image& image, std::optional<Arch> gpu = {}) {
+  if (image.kind() == ImageKind::cubin) return;
   try {
-    const CheckResult result = check(image);
+    const CheckResult result = check(image, {.arch = gpu});
     if (result.ok) return;
     throw Error(ErrorKind::compile, image.name() + " would not load",
                 result.inspection.diagnostics);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::no_compiler) throw;
+    if (error.kind() != ErrorKind::no_compiler && error.kind() != ErrorKind::unsupported) throw;
     std::cerr << "ptxrt-embed: warning: " << error.what() << '\n';
   }
 }
@@ -66,14 +68,67 @@ Image machine_code(const Source& source, CompileOptions options, const Image& pt
   }
 }
 
-Images precompiled_images(const Request& request) {
-  const Image image = Image::read(request.source);
-  if (image.kind() != ImageKind::ptx && image.kind() != ImageKind::cubin) {
-    throw InputError(image.name(), 0, "only .cu files, PTX and cubins can be embedded");
+/// The fatbins of host files as one image, without their host code.
+Images container_images(const Request& request, const std::vector<Image>& files) {
+  std::string fatbins;
+  for (const Image& file : files) {
+    const detail::Container* container = detail::container_of(file);
+    if (container == nullptr) {
+      throw InputError(file.name(), 0,
+                       "of a target's several files, only objects and fatbins can be embedded "
+                       "together; give each PTX file or cubin a target of its own");
+    }
+    fatbins += detail::part_of(*container, container->fatbins()).content();
   }
-  if (!request.options.relocatable) require_assembles(image);
+  if (fatbins.empty())
+    throw InputError(files.front().name(), 0, "there is no device code to embed");
+  const Image image = Image::from_string(std::move(fatbins), files.front().name());
+
+  // A container was built for its own targets, so ARCHITECTURES and ASSEMBLE_FOR can only be
+  // checked.
+  std::vector<std::optional<Arch>> gpus(request.assemble_for.begin(), request.assemble_for.end());
+  for (const Output& output : request.outputs) {
+    if (output.arch && std::ranges::count(gpus, output.arch) == 0) gpus.push_back(output.arch);
+  }
+  if (gpus.empty()) gpus.emplace_back();
+  for (const auto& gpu : gpus) {
+    if (!request.options.relocatable) require_loads(image, gpu);
+  }
+  return {.images = {{"", image}}, .kernels = image.kernels()};
+}
+
+/// The GPUs for which PTX gets a cubin: those of ASSEMBLE_FOR, and the real ones of ARCHITECTURES.
+std::vector<Arch> cubin_targets(const Request& request, const Image& ptx) {
+  std::vector<Arch> gpus = request.assemble_for;
+  for (const auto& [kind, arch] : request.outputs) {
+    if (!arch || std::ranges::count(gpus, *arch) != 0) continue;
+    std::string_view obstacle;
+    if (kind == ImageKind::cubin && !has_ptxas()) obstacle = "the toolkit has no ptxas";
+    if (!ptx.target().value_or(*arch).ptx_runs_on(*arch))
+      obstacle = "its .target does not run there";
+    if (!obstacle.empty()) {
+      std::cerr << support::format("ptxrt-embed: warning: {} gets no code for {}: {}\n", ptx.name(),
+                                   to_string(*arch), obstacle);
+    } else if (kind == ImageKind::cubin && !request.options.relocatable) {
+      gpus.push_back(*arch);
+    }
+  }
+  return gpus;
+}
+
+Images precompiled_images(const Request& request) {
+  std::vector<Image> files;
+  files.reserve(request.sources.size());
+  for (const auto& path : request.sources) files.push_back(Image::read(path));
+  const Image& image = files.front();
+  if (files.size() > 1 || is_container(image.kind())) return container_images(request, files);
+  if (image.kind() == ImageKind::lto_ir)
+    throw InputError(image.name(), 0, "LTO-IR cannot be embedded; link it first");
+  if (!request.options.relocatable) require_loads(image);
   std::vector<Image> images{image};
-  add_cubins(images, request.assemble_for, [](const Image& ptx, Arch gpu) {
+  const auto gpus =
+      image.kind() == ImageKind::ptx ? cubin_targets(request, image) : std::vector<Arch>();
+  add_cubins(images, gpus, [](const Image& ptx, Arch gpu) {
     ptxas_info();  // Throws if it is missing: nvJitLink's code can be far slower than the JIT's.
     return assemble(ptx, {.arch = gpu}).image;
   });
@@ -83,7 +138,7 @@ Images precompiled_images(const Request& request) {
 }
 
 Images compile_all(const Request& request) {
-  const Source source = Source::read(request.source);
+  const Source source = Source::read(request.sources.front());
   Images result;
   CompileOptions options;
   std::optional<Image> last;
@@ -128,7 +183,8 @@ Images compile_all(const Request& request) {
 }  // namespace
 
 Images make_images(const Request& request) {
-  return request.source.extension() == ".cu" ? compile_all(request) : precompiled_images(request);
+  return request.sources.front().extension() == ".cu" ? compile_all(request)
+                                                      : precompiled_images(request);
 }
 
 }  // namespace ptxrt::embed

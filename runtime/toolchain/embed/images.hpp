@@ -18,7 +18,7 @@ struct Images {
   std::set<std::filesystem::path> headers{};
 };
 
-/// Compiles a .cu file for each variant and target; takes PTX or a cubin as it is. Throws if any
+/// Compiles a .cu file for each variant and target; takes compiled code as it is. Throws if any
 /// image would not load, so that the build fails and not its user's program.
 Images make_images(const Request& request);
 

@@ -66,7 +66,9 @@ std::string entry(const VariantImage& built, bool compress) {
 
 void run(const Request& request) {
   const Images made = make_images(request);
-  const std::string stem = request.source.stem().string();
+  const std::string& stem = request.stem;
+  const std::string class_name =
+      request.class_name.empty() ? binding_class_name(stem) : request.class_name;
   const auto beside_header = [&](const char* extension) {
     return std::filesystem::path(request.header).replace_extension(extension);
   };
@@ -74,7 +76,7 @@ void run(const Request& request) {
     return entry(built, request.compress);
   };
   support::write_file(request.header,
-                      binding_header(made.kernels, {stem, request.name_space, true}));
+                      binding_header(made.kernels, {stem, request.name_space, true, class_name}));
   support::write_file(
       beside_header(".cpp"),
       format("#include {}\n\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n"
@@ -82,11 +84,11 @@ void run(const Request& request) {
              "static constexpr ptxrt::Bundle::Entry entries[] = {{\n{}}};\n"
              "static constexpr ptxrt::Bundle embedded({}, entries);\nreturn embedded;\n}}\n",
              '"' + request.header.filename().string() + '"', request.name_space,
-             request.name_space.empty() ? "" : "::", binding_class_name(stem),
+             request.name_space.empty() ? "" : "::", class_name,
              support::join(made.images, ",\n", initialiser), literal(stem)));
-  support::write_file(beside_header(".d"),
-                      format("{}: {} {}\n", for_make(request.header), for_make(request.source),
-                             support::join(made.headers, " ", for_make)));
+  support::write_file(beside_header(".d"), format("{}: {} {}\n", for_make(request.header),
+                                                  support::join(request.sources, " ", for_make),
+                                                  support::join(made.headers, " ", for_make)));
 }
 
 }  // namespace

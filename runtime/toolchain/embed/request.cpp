@@ -24,10 +24,21 @@ void add_outputs(std::vector<Output>& outputs, std::string_view value) {
 
 Request parse_request(std::span<const char* const> arguments) {
   Request request;
+  std::filesystem::path base;
   for (std::string_view value : arguments) {
     const auto key = support::take_until(value, '=');
     if (key == "--source") {
-      request.source = value;
+      for (const auto file : support::split(value, ';')) request.sources.emplace_back(file);
+    } else if (key == "--stem") {
+      request.stem = value;
+    } else if (key == "--class") {
+      request.class_name = value;
+    } else if (key == "--compiler") {
+      request.options.compiler = compiler_named(value);
+    } else if (key == "--nvcc-flag") {
+      request.options.nvcc_flags.emplace_back(value);
+    } else if (key == "--base") {
+      base = value;
     } else if (key == "--header") {
       request.header = value;
     } else if (key == "--namespace") {
@@ -43,7 +54,10 @@ Request parse_request(std::span<const char* const> arguments) {
     } else if (key == "--define") {
       request.options.define(value);
     } else if (key == "--include") {
-      request.options.include_dirs.emplace_back(value);
+      // A generator expression may give a list, or nothing.
+      for (const auto folder : support::split(value, ';')) {
+        if (!folder.empty()) request.options.include_dirs.push_back(base / folder);
+      }
     } else if (key == "--name") {
       request.options.names.emplace_back(value);
     } else if (key == "--relocatable") {
@@ -54,7 +68,7 @@ Request parse_request(std::span<const char* const> arguments) {
       throw Error(ErrorKind::usage, support::format("unknown option {}", key));
     }
   }
-  if (request.source.empty() || request.header.empty()) {
+  if (request.sources.empty() || request.header.empty()) {
     throw Error(
         ErrorKind::usage,
         "--source=FILE and --header=FILE are needed; ptxrt_add_kernels() runs this program");
@@ -64,6 +78,7 @@ Request parse_request(std::span<const char* const> arguments) {
                 "ASSEMBLE_FOR makes cubins that are ready to load, so it does not go with "
                 "RELOCATABLE; give ARCHITECTURES such as 90-real instead");
   }
+  if (request.stem.empty()) request.stem = request.sources.front().stem();
   if (request.outputs.empty()) request.outputs.emplace_back();
   if (request.variants.empty()) request.variants.emplace_back();
   return request;

@@ -15,15 +15,18 @@ struct Output {
   std::optional<Arch> arch{};
 };
 
-/// What ptxrt_add_kernels() asks for one source file.
+/// What ptxrt_add_kernels() asks for one generated class.
 struct Request {
-  std::filesystem::path source{};
+  /// One source, or the files that a CMake target built.
+  std::vector<std::filesystem::path> sources{};
   std::filesystem::path header{};  ///< The output header. The .cpp file goes beside it.
+  std::string stem{};              ///< The name of the Bundle.
+  std::string class_name{};
   std::string name_space{};
   std::vector<Output> outputs{};
   std::vector<Arch> assemble_for{};  ///< GPUs that also get a cubin, made from the PTX.
   std::vector<std::string> variants{};
-  CompileOptions options{};
+  CompileOptions options{.compiler = Compiler::automatic};
   bool compress = false;
 };
 

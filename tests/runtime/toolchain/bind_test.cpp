@@ -24,6 +24,12 @@ TEST(Bind, TheSourceTellsTheNamesAndTypesOfAnExternCKernel) {
             HasSubstr("PointerTo<const void> auto& p)")));
 }
 
+TEST(Bind, NoNameIsOneThatAMacroMayHave) {
+  EXPECT_THAT(
+      header_for("extern \"C\" __global__ void EOF(int EOF, int DOMAIN, int I, int N) {}"),
+      AllOf(HasSubstr("void EOF_kernel("), HasSubstr("(config, EOF_arg, DOMAIN_arg, I_arg, N)")));
+}
+
 TEST(Bind, AnIntegerThatIsUsedAsAnAddressTakesAPointer) {
   EXPECT_THAT(
       header_for(R"(extern "C" __global__ void k(unsigned long long a) { *(float*)a = 1; })"),

@@ -33,6 +33,9 @@ struct Diagnostic {
   std::optional<Origin> origin{};  ///< The CUDA source line, if the PTX has line information.
   std::size_t count = 1;  ///< How often the message occurred; `line` is its first occurrence.
 
+  /// The budget of check() that a kernel exceeds, such as "max-registers"; otherwise empty.
+  std::string rule{};
+
   bool operator==(const Diagnostic&) const = default;
 };
 

@@ -37,6 +37,12 @@ std::string indented_lines(std::string_view text);
 /// The start of `text`, with anything unprintable escaped, for quoting in a message.
 std::string excerpt(std::string_view text, std::size_t most = 40);
 
+/// Replaces control characters, so that text from a file cannot send escape codes to a terminal.
+std::string printable(std::string_view text);
+
+/// The text of a C string literal's inside: "é" from "\303\251".
+std::string unescaped(std::string_view literal);
+
 /// Whether `text` starts with the byte-order mark of UTF-16.
 bool is_utf16(std::string_view text);
 

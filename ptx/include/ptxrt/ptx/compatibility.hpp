@@ -22,8 +22,15 @@ std::optional<Version> oldest_isa(Arch target);
 /// A driver's CUDA version with its release branch, if known: "CUDA 12.4 (r550)".
 std::string describe_driver(Version cuda);
 
-/// The CUDA version of a driver branch: 12.4 for 550.
+/// The CUDA version of a driver branch: 12.4 for 550. Past newest_branch(), it is a lower bound.
 std::optional<Version> cuda_for_branch(int branch);
+
+/// The newest driver branch whose CUDA version ptxrt knows.
+int newest_branch();
+
+/// Whether ptxrt knows which CUDA version introduced `isa`. If not, cuda_for_isa() is a lower
+/// bound.
+bool is_known_isa(Version isa);
 
 /// The GPU and the driver on which PTX is to be loaded.
 struct Platform {
@@ -36,7 +43,8 @@ struct Platform {
 std::vector<Diagnostic> obstacles(const Outline& outline, const std::string& file,
                                   const Platform& platform);
 
-/// An error if the platform's driver is too old for its GPU, so that no code loads at all.
+/// An error if the platform's driver is too old or too new for its GPU, so that no code loads at
+/// all.
 std::optional<Diagnostic> obstacle(const Platform& platform);
 
 }  // namespace ptxrt::ptx

@@ -14,7 +14,9 @@
 namespace ptxrt {
 
 /// Chooses an image for the device: the newest cubin that runs on it, else the PTX with the newest
-/// target that its driver can JIT-compile. The emulator takes the PTX with the oldest target.
+/// target that its driver can JIT-compile. The emulator takes the PTX with the oldest target. A
+/// container counts as the image that its load would take, and is returned whole. An image that
+/// check() would fail is chosen only if every other would fail too.
 /// Throws an Error of kind load if no image suits the device's architecture.
 Image best_image(std::span<const Image> images, const Device& device);
 

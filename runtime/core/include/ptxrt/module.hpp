@@ -31,11 +31,14 @@ class Module {
     return View<T>(global_region(name, sizeof(T)));
   }
 
-  /// The signatures of the module's kernels. An older driver cannot list those of a fatbin.
+  /// The signatures of the module's kernels.
   [[nodiscard]] const std::vector<Signature>& kernels() const;
 
   [[nodiscard]] const LoadReport& report() const;
   [[nodiscard]] const Image& image() const;
+
+  /// The CUmodule. Throws an Error of kind usage for a host file with several fatbins, since each
+  /// of those is a CUmodule.
   [[nodiscard]] CUmod_st* native() const;
 
  private:

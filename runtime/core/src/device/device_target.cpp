@@ -16,7 +16,7 @@ Arch device_target(const CompilerInfo& compiler, const Device& device) {
 }  // namespace
 
 CompileOptions detail::suited_to(const Device& device, CompileOptions options) {
-  const CompilerInfo& compiler = nvrtc_tool().info(or_default(options.cache));
+  const CompilerInfo& compiler = source_compiler(options);
   if (!options.arch) options.arch = device_target(compiler, device);
   const bool machine_code =
       capabilities_of(device).runs_machine_code && options.arch->cubin_runs_on(device.arch());

@@ -1,79 +1,66 @@
 #include "ptxrt/bundle.hpp"
 
-#include <zstd.h>
-
 #include <algorithm>
-#include <tuple>
 
-#include "core/device_state.hpp"
+#include "container/compression.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
+#include "load/loader.hpp"
 #include "ptxrt/error.hpp"
 #include "support/access.hpp"
 #include "support/format.hpp"
-
-// The build copies ZSTD_decompress into the library under this name; see ptxrt_absorb().
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("hidden")]] decltype(ZSTD_decompress) ptxrt_ZSTD_decompress;
 
 namespace ptxrt {
 namespace {
 
 using support::format;
 
-/// How well an image suits the device: higher is better, and nothing if it cannot run there. PTX
-/// that is too new for the driver ranks low but is not ruled out, since the toolkit may still
-/// assemble it. A cubin from too new a toolkit ranks lowest, so that its load can say why it fails.
-std::optional<std::tuple<int, Arch, Version>> rank(const Bundle::Entry& code, const Device& gpu,
-                                                   bool wants_jit) {
-  const DeviceProperties& device = gpu.properties();
-  const driver::Capabilities& capabilities = detail::capabilities_of(gpu);
-  if (code.kind == ImageKind::cubin && capabilities.runs_machine_code &&
-      code.arch.cubin_runs_on(device.arch)) {
-    return std::tuple(code.cuda_major <= device.driver.major ? 2 : -1, code.arch, Version{});
-  }
-  if (code.kind != ImageKind::ptx || !code.arch.ptx_runs_on(device.arch)) return std::nullopt;
-  // A driver that lacks some instructions is likelier to have all that an older target uses.
-  const Arch preference = capabilities.has_full_isa ? code.arch : Arch(-code.arch.number);
-  const bool driver_reads_it = code.isa <= ptx::newest_isa(device.driver).value_or(code.isa);
-  const int readable = wants_jit ? 3 : 1;
-  return std::tuple(driver_reads_it ? readable : 0, preference, code.isa);
-}
-
-std::size_t choose(std::span<const Bundle::Entry> candidates, std::string_view what,
-                   const Device& device, bool wants_jit = false) {
-  const auto rank_here = [&](const Bundle::Entry& code) { return rank(code, device, wants_jit); };
-  const auto best = std::ranges::max_element(candidates, {}, rank_here);
-  if (best != candidates.end() && rank_here(*best)) return best - candidates.begin();
-
-  const auto held = support::join(candidates, ", ", [](const Bundle::Entry& code) {
-    return format("{} for {}", to_string(code.kind), to_string(code.arch));
-  });
+[[noreturn]] void throw_nothing_runs(std::string_view what, const Device& device,
+                                     const std::vector<ImageEntry>& held) {
   throw Error(
       ErrorKind::load,
       format("nothing in {} runs on {}: there is {}\n  add PTX for {} or an older target", what,
-             to_string(device), held.empty() ? "no image at all" : held, to_string(device.arch())));
+             to_string(device), detail::describe_entries(held), to_string(device.arch())));
+}
+
+/// Whether an image is free of load errors, and then its Rank.
+using Suitability = std::optional<std::pair<bool, detail::Rank>>;
+
+/// A container suits a device as well as the worst of its fatbins that have code for the device.
+Suitability suitability(const Image& image, const detail::Loader& loader) {
+  const detail::Container* file = detail::container_of(image);
+  if (file == nullptr) {
+    const Version toolkit = detail::Access::state(image)->toolkit.value_or(Version{});
+    const auto rank = detail::rank_of(image.entries().front(), loader, toolkit.major);
+    if (!rank) return std::nullopt;
+    return std::pair(detail::load_errors(image, loader.platform).empty(), *rank);
+  }
+  Suitability worst;
+  bool is_whole = true;
+  for (const detail::Fatbin& fatbin : file->fatbins()) {
+    const auto* entry = detail::selected_entry(fatbin, loader);
+    const Suitability own =
+        entry != nullptr ? suitability(file->extract(fatbin, *entry), loader) : std::nullopt;
+    is_whole =
+        is_whole && own && !detail::compression_error(fatbin, *entry, loader.platform.driver);
+    if (own && (!worst || own < worst)) worst = own;
+  }
+  if (worst) worst->first = worst->first && is_whole;
+  return worst;
 }
 
 }  // namespace
 
 Image best_image(std::span<const Image> images, const Device& device) {
-  std::vector<Bundle::Entry> candidates;
-  std::vector<const Image*> sources;
-  for (const Image& image : images) {
-    if (image.kind() == ImageKind::fatbin && !detail::capabilities_of(device).runs_machine_code)
-      continue;
-    for (const auto& code : detail::code_in(image)) {
-      candidates.push_back({{},
-                            code.kind,
-                            code.arch,
-                            image.isa_version().value_or(Version{}),
-                            {},
-                            detail::Access::state(image)->toolkit.value_or(Version{}).major});
-      sources.push_back(&image);
-    }
-  }
-  return *sources[choose(candidates, "the list of images", device)];
+  const detail::Loader loader = detail::loader_of(device);
+  std::vector<Suitability> ranks;
+  for (const Image& image : images) ranks.push_back(suitability(image, loader));
+  const auto best = std::ranges::max_element(ranks);
+  if (best != ranks.end() && *best) return images[best - ranks.begin()];
+
+  std::vector<ImageEntry> held;
+  for (const Image& image : images) std::ranges::copy(image.entries(), back_inserter(held));
+  throw_nothing_runs("the list of images", device, held);
 }
 
 std::vector<std::string_view> Bundle::variants() const {
@@ -99,7 +86,20 @@ Image Bundle::select(const Device& device, std::string_view variant, const LoadO
         format("{} has no variant '{}'; it has '{}'", name_, variant, support::join(known, "', '")),
         {known.begin(), known.end()});
   }
-  return image(candidates[choose(candidates, name_, device, jit != LoadOptions{})]);
+  // A container is a variant's only entry, and its load chooses among its images.
+  if (is_container(candidates.front().kind)) return image(candidates.front());
+
+  detail::Loader loader = detail::loader_of(device);
+  loader.wants_jit = jit != LoadOptions{};
+  const auto rank = [&](const Entry& entry) {
+    return detail::rank_of({entry.kind, entry.arch, entry.isa}, loader, entry.cuda_major);
+  };
+  if (const auto best = std::ranges::max_element(candidates, {}, rank); rank(*best))
+    return image(*best);
+  std::vector<ImageEntry> held;
+  held.reserve(candidates.size());
+  for (const Entry& entry : candidates) held.push_back({entry.kind, entry.arch});
+  throw_nothing_runs(name_, device, held);
 }
 
 Image Bundle::image(const Entry& entry) const {
@@ -108,15 +108,14 @@ Image Bundle::image(const Entry& entry) const {
   if (entry.uncompressed_bytes == 0)
     return Image::from_string(std::string(entry.content), std::move(name));
 
-  std::string content(std::min(entry.uncompressed_bytes, Image::max_bytes), '\0');
-  const std::size_t size = ptxrt_ZSTD_decompress(content.data(), content.size(),
-                                                 entry.content.data(), entry.content.size());
-  if (size != entry.uncompressed_bytes) {
+  detail::require_within_limit(name, entry.uncompressed_bytes);
+  auto content = container::decompress(Compression::zstd, entry.content, entry.uncompressed_bytes);
+  if (!content) {
     throw InputError(name, 0,
                      format("the embedded image is not {} bytes compressed with zstd",
                             entry.uncompressed_bytes));
   }
-  return Image::from_string(std::move(content), std::move(name));
+  return Image::from_string(std::move(*content), std::move(name));
 }
 
 }  // namespace ptxrt

@@ -94,7 +94,7 @@ JitResult jit(const std::shared_ptr<ContextState>& context, const Image& image,
   const support::Activity activity("loading", image.name());
   const bool is_ptx = image.kind() == ImageKind::ptx;
   // A cached fatbin cannot be compiled again for a longer log, so its log buffers start large.
-  std::size_t log_bytes = std::size_t{32} * 1024 + 1024 * image.kernels().size();
+  std::size_t log_bytes = std::size_t{32} * 1024 + 1024 * Access::state(image)->kernels.size();
   if (image.kind() == ImageKind::fatbin && needs_jit(image, context->properties().arch))
     log_bytes += 4 * image.content().size();
   constexpr std::size_t max_log_bytes = std::size_t{1} << 31U;

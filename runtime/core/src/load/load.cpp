@@ -6,6 +6,7 @@
 #include "image/compatibility.hpp"
 #include "launch/submission.hpp"
 #include "load/jit.hpp"
+#include "load/loader.hpp"
 #include "load/module_state.hpp"
 #include "ptxrt/context.hpp"
 #include "ptxrt/link.hpp"
@@ -87,22 +88,24 @@ std::optional<Compilation> assemble_fallback(const Image& image,
   throw LoadError(std::move(summary), code, std::move(report));
 }
 
-}  // namespace
+struct Loaded {
+  std::vector<detail::ModulePart> parts{};
+  LoadReport report{};
+};
 
-Module Context::load(const Image& image, const LoadOptions& options) const {
+/// Gives `image` to the driver. `code` is that image, or what the driver will take from a fatbin.
+Loaded load_one(const Context& context, const Image& image, const Image& code,
+                const LoadOptions& options) {
   const support::Stopwatch stopwatch;
-  const DeviceProperties& device = state_->properties();
-  detail::validate(options, {device.arch, device.driver});
-  detail::require_loadable(image);
-
-  const auto span = detail::profile_setup(*state_, "load " + image.name());
-  detail::JitResult jit = detail::cached_jit(state_, image, options, cache());
-  LoadReport report = make_report(image, device, jit);
-  if (auto assembled = assemble_fallback(image, *state_, {device.arch, options, cache()}, jit.code,
-                                         report.diagnostics)) {
-    const auto reason = describe(state_->driver(), jit.code);
-    jit = detail::jit(state_, assembled->image, {});
-    report = make_report(image, device, jit);
+  const auto& state = Access::state(context);
+  const DeviceProperties& device = state->properties();
+  detail::JitResult jit = detail::cached_jit(state, image, options, context.cache());
+  LoadReport report = make_report(code, device, jit);
+  if (auto assembled = assemble_fallback(code, *state, {device.arch, options, context.cache()},
+                                         jit.code, report.diagnostics)) {
+    const auto reason = describe(state->driver(), jit.code);
+    jit = detail::jit(state, assembled->image, {});
+    report = make_report(code, device, jit);
     report.fallback = true;
     report.kernels = assembled->report.kernels;
     // Relocatable or not, this code runs.
@@ -114,10 +117,93 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
     report.compilation = std::move(assembled->report);
   }
   report.wall_ms = stopwatch.elapsed_ms();
-  if (jit.code != CUDA_SUCCESS) fail(*state_, image, jit.code, std::move(report));
+  detail::annotate(report.diagnostics, code);
+  if (jit.code != CUDA_SUCCESS) fail(*state, image, jit.code, std::move(report));
 
-  detail::annotate(report.diagnostics, image);
-  if (options != LoadOptions{} && !detail::needs_jit(image, device.arch)) {
+  const bool may_hide_kernels = is_container(image.kind()) ||
+                                (image.outline() != nullptr && !image.outline()->skipped.empty());
+  return {{{std::move(jit.module), code, may_hide_kernels}}, std::move(report)};
+}
+
+/// Adds the load of a further fatbin to the report of its file.
+void add_report(LoadReport& whole, LoadReport part) {
+  whole.jit_ms += part.jit_ms;
+  whole.info_log += part.info_log;
+  whole.error_log += part.error_log;
+  whole.fallback = whole.fallback || part.fallback;
+  if (!whole.compilation) whole.compilation = std::move(part.compilation);
+  std::ranges::move(part.diagnostics, back_inserter(whole.diagnostics));
+  std::ranges::move(part.kernels, back_inserter(whole.kernels));
+}
+
+/// The image that the device will take from a fatbin. If ptxrt cannot read that, a driver still
+/// may, so the fatbin itself stands for it.
+Image code_in(const Image& whole, const container::Entry* entry, const detail::Loader& loader,
+              LoadReport& report) {
+  const detail::Container& file = *detail::container_of(whole);
+  try {
+    return entry != nullptr ? detail::extract_with_types(file, file.fatbins().front(), *entry)
+                            : whole;
+  } catch (const InputError& error) {
+    if (!loader.runs_machine_code) throw;
+    report.diagnostics.push_back(
+        {.severity = Severity::warning,
+         .file = error.file(),
+         .message = "only the driver tells its signatures, since " + error.problem()});
+    return whole;
+  }
+}
+
+/// Loads each fatbin that has code for the device, as the CUDA runtime would.
+Loaded load_container(const Context& context, const Image& image, const detail::Container& file,
+                      const LoadOptions& options) {
+  const detail::Loader loader = detail::loader_of(context.device());
+  Loaded loaded{.report = make_report(image, context.device().properties(), {})};
+  std::vector<const detail::Fatbin*> lacking;
+  std::optional<CacheUse> cache;
+  for (const detail::Fatbin& fatbin : file.fatbins()) {
+    const auto* entry = detail::selected_entry(fatbin, loader);
+    const bool is_last_hope = loaded.parts.empty() && &fatbin == &file.fatbins().back();
+    if (entry == nullptr && !fatbin.has_unknown_code && !is_last_hope) {
+      lacking.push_back(&fatbin);
+      continue;
+    }
+    // A driver gets the fatbin itself, whose headers have the PTX's compiler options. Where ptxrt
+    // sees no code for the device, that driver still has the last word, and words the error.
+    const Image whole = detail::part_of(file, {fatbin});
+    const Image code = code_in(whole, entry, loader, loaded.report);
+    Loaded part = load_one(context, loader.runs_machine_code ? whole : code, code, options);
+    if (code.kind() == ImageKind::ptx && cache != CacheUse::miss) cache = part.report.cache;
+    loaded.parts.push_back(std::move(part.parts.front()));
+    add_report(loaded.report, std::move(part.report));
+  }
+  loaded.report.cache = cache.value_or(CacheUse::miss);
+  if (!lacking.empty()) {
+    Diagnostic skipped = detail::missing_code_error(file, lacking, loader.platform.gpu);
+    skipped.severity = Severity::warning;
+    if (!loader.runs_machine_code) skipped.hint = "the emulator runs only PTX; " + skipped.hint;
+    loaded.report.diagnostics.push_back(std::move(skipped));
+  }
+  return loaded;
+}
+
+}  // namespace
+
+Module Context::load(const Image& image, const LoadOptions& options) const {
+  const support::Stopwatch stopwatch;
+  const DeviceProperties& device = state_->properties();
+  detail::validate(options, {device.arch, device.driver});
+  detail::require_loadable(image);
+
+  const auto span = detail::profile_setup(*state_, "load " + image.name());
+  const detail::Container* file = detail::container_of(image);
+  auto [parts, report] = file != nullptr ? load_container(*this, image, *file, options)
+                                         : load_one(*this, image, image, options);
+  const bool has_options = options != LoadOptions{};
+  const bool options_apply = has_options && std::ranges::any_of(parts, [&](const auto& part) {
+                               return detail::needs_jit(part.code, device.arch);
+                             });
+  if (has_options && !options_apply) {
     report.diagnostics.push_back({.severity = Severity::warning,
                                   .file = image.name(),
                                   .message = "JIT options have no effect on machine code"});
@@ -128,12 +214,13 @@ Module Context::load(const Image& image, const LoadOptions& options) const {
                                   .hint = "start the program with CUDA_CACHE_DISABLE=1"});
   }
 
-  auto module = std::make_shared<detail::ModuleState>(jit.module, image, std::move(report));
+  auto module = std::make_shared<detail::ModuleState>(std::move(parts), image, std::move(report));
   // The register counts are known only now. After a fallback, the assembler has warned already.
-  if (LoadReport& loaded = module->report();
-      !loaded.fallback && options != LoadOptions{} && detail::needs_jit(image, device.arch)) {
+  if (LoadReport& loaded = module->report(); !loaded.fallback && options_apply) {
+    std::vector<Image> inputs;
+    for (const auto& part : module->parts()) inputs.push_back(part.code);
     for (auto& warning :
-         detail::register_cap_warnings(options, loaded.kernels, {&image, 1}, image.name()))
+         detail::register_cap_warnings(options, loaded.kernels, inputs, image.name()))
       loaded.diagnostics.push_back(std::move(warning));
   }
   module->report().wall_ms = stopwatch.elapsed_ms();

@@ -4,6 +4,7 @@
 #include "load/module_state.hpp"
 #include "ptxrt/names.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt {
 
@@ -11,36 +12,19 @@ using driver::Table;
 using support::format;
 
 namespace detail {
-namespace {
 
-/// Whether the driver may find kernels in the image that Image::kernels() lacks.
-bool may_hide_kernels(const Image& image) {
-  return image.kind() == ImageKind::fatbin ||
-         (image.outline() != nullptr && !image.outline()->skipped.empty());
-}
-
-}  // namespace
-
-ModuleState::ModuleState(std::shared_ptr<Owned<CUmodule>> module, Image image, LoadReport report)
-    : module_(std::move(module)),
-      image_(std::move(image)),
-      report_(std::move(report)),
-      kernels_(image_.kernels()) {
-  if (may_hide_kernels(image_)) {
-    for (auto& symbol : enumerate_kernels()) {
-      if (std::ranges::count(image_.kernels(), symbol, &Signature::name) == 0) {
-        kernels_.push_back(unknown_signature(std::move(symbol)));
-      }
-    }
-  }
-  report_.arguments_checked = image_.kind() != ImageKind::fatbin || !kernels_.empty();
+ModuleState::ModuleState(std::vector<ModulePart> parts, Image image, LoadReport report)
+    : parts_(std::move(parts)), image_(std::move(image)), report_(std::move(report)) {
+  for (const ModulePart& part : parts_) add_kernels(part);
+  report_.arguments_checked = !is_container(parts_.front().code.kind()) || !kernels_.empty();
 
   std::map<std::string, KernelResources> logged;
   for (auto& kernel : std::exchange(report_.kernels, {})) logged.emplace(kernel.name, kernel);
-  for (auto& signature : kernels_) {
+  for (std::size_t i = 0; i < kernels_.size(); ++i) {
+    Signature& signature = kernels_[i];
     // If the driver refuses a kernel, Module::function() reports that when the kernel is asked for.
     CUresult result = CUDA_SUCCESS;
-    if (const FunctionState* kernel = open(signature, logged[signature.name], result)) {
+    if (const FunctionState* kernel = open(*homes_[i], signature, logged[signature.name], result)) {
       signature = kernel->signature;
       report_.kernels.push_back(kernel->resources);
     }
@@ -48,13 +32,42 @@ ModuleState::ModuleState(std::shared_ptr<Owned<CUmodule>> module, Image image, L
   }
 }
 
-std::vector<std::string> ModuleState::enumerate_kernels() const {
+void ModuleState::add_kernels(const ModulePart& part) {
+  const auto add = [&](const Signature& kernel) {
+    if (parts_.size() == 1 || seen_.insert(kernel.name).second) {
+      kernels_.push_back(kernel);
+      homes_.push_back(&part);
+    } else if (!support::contains(qualified_name(kernel.demangled), "<")) {
+      // A template has the same code wherever it is instantiated, but a static kernel need not.
+      ambiguous_.insert(kernel.name);
+    }
+  };
+  const std::vector<Signature>& listed = Access::state(part.code)->kernels;
+  for (const Signature& kernel : listed) add(kernel);
+  if (!part.may_hide_kernels) return;
+  std::set<std::string_view> symbols;
+  for (const Signature& kernel : listed) symbols.insert(kernel.name);
+  for (const auto& symbol : enumerate_kernels(part)) {
+    if (!symbols.contains(symbol)) add(unknown_signature(symbol));
+  }
+}
+
+void ModuleState::throw_ambiguous(const std::string& symbol) const {
+  const std::string name = demangle(symbol);
+  throw NameError(format("several translation units of {} define '{}'; load the one that is meant, "
+                         "from its object file or by Image::extract()",
+                         image_.name(), name),
+                  {name});
+}
+
+std::vector<std::string> ModuleState::enumerate_kernels(const ModulePart& part) const {
   const Table& table = context().driver();
   if (!table.module_function_count || !table.module_functions || !table.function_name) return {};
   unsigned count = 0;
-  context().call(&Table::module_function_count, &count, handle());
+  context().call(&Table::module_function_count, &count, part.module->get());
   std::vector<CUfunction> functions(count);
-  if (count != 0) context().call(&Table::module_functions, functions.data(), count, handle());
+  if (count != 0)
+    context().call(&Table::module_functions, functions.data(), count, part.module->get());
 
   std::vector<std::string> symbols;
   for (CUfunction function : functions) {
@@ -84,13 +97,14 @@ Signature ModuleState::complete(Signature signature, CUfunction function) const 
   return signature;
 }
 
-FunctionState* ModuleState::open(const Signature& declared, const KernelResources& logged,
-                                 CUresult& result) {
+FunctionState* ModuleState::open(const ModulePart& part, const Signature& declared,
+                                 const KernelResources& logged, CUresult& result) {
   if (const auto found = functions_.find(declared.name); found != functions_.end()) {
     return &found->second;
   }
   CUfunction function = nullptr;
-  result = context().try_call(&Table::module_function, &function, handle(), declared.name.c_str());
+  result = context().try_call(&Table::module_function, &function, part.module->get(),
+                              declared.name.c_str());
   if (result != CUDA_SUCCESS) return nullptr;
   return &functions_
               .try_emplace(declared.name, context(), function, complete(declared, function), logged)
@@ -107,19 +121,17 @@ FunctionState& ModuleState::function(std::string_view name) {
 
   CUresult result = CUDA_SUCCESS;
   FunctionState* kernel = nullptr;
-  if (may_hide_kernels(image_) && std::ranges::count(symbols, wanted) == 0) {
-    kernel = open(unknown_signature(wanted), {}, result);
-  }
-  if (kernel == nullptr && kernels_.empty() && image_.kind() == ImageKind::fatbin) {
-    throw NameError(
-        format("{} has no kernel with the symbol '{}'; a driver before CUDA 12.4 cannot "
-               "list a fatbin's kernels, so give the mangled name",
-               image_.name(), name),
-        {});
+  if (std::ranges::count(symbols, wanted) == 0) {
+    for (const ModulePart& part : parts_) {
+      if (kernel == nullptr && part.may_hide_kernels)
+        kernel = open(part, unknown_signature(wanted), {}, result);
+    }
   }
   if (kernel == nullptr) {
     const auto& symbol = resolve_name(wanted, symbols, image_.name(), "kernel");
-    kernel = open(*std::ranges::find(kernels_, symbol, &Signature::name), {}, result);
+    if (ambiguous_.contains(symbol)) throw_ambiguous(symbol);
+    const auto index = static_cast<std::size_t>(&symbol - symbols.data());
+    kernel = open(*homes_[index], kernels_[index], {}, result);
     if (kernel == nullptr) {
       context().fail(result, format("getting {} from {}", demangle(symbol), image_.name()));
     }
@@ -141,15 +153,26 @@ detail::Region Module::global_region(std::string_view name, std::size_t element_
   CUdeviceptr address = 0;
   std::size_t bytes = 0;
   const auto ask = [&] {
-    return context.try_call(&Table::module_global, &address, &bytes, native(), symbol.c_str());
+    CUresult outcome = CUDA_ERROR_NOT_FOUND;
+    for (const detail::ModulePart& part : state_->parts()) {
+      CUdeviceptr its_address = 0;
+      std::size_t its_bytes = 0;
+      const CUresult own = context.try_call(&Table::module_global, &its_address, &its_bytes,
+                                            part.module->get(), symbol.c_str());
+      if (own == CUDA_ERROR_NOT_FOUND) continue;
+      if (own != CUDA_SUCCESS) return own;
+      if (outcome == CUDA_SUCCESS) state_->throw_ambiguous(symbol);
+      std::tie(outcome, address, bytes) = std::tuple(own, its_address, its_bytes);
+    }
+    return outcome;
   };
   CUresult result = ask();
   if (result == CUDA_ERROR_NOT_FOUND) {
-    std::vector<std::string> symbols;
-    for (const auto& variable : image().variables()) symbols.push_back(variable.name);
-    if (image().kind() == ImageKind::fatbin) {
-      throw NameError(format("{} has no variable with the symbol '{}'", image().name(), name), {});
+    std::set<std::string> unique;
+    for (const detail::ModulePart& part : state_->parts()) {
+      for (const auto& variable : part.code.variables()) unique.insert(variable.name);
     }
+    const std::vector<std::string> symbols(unique.begin(), unique.end());
     symbol = std::string(resolve_name(symbol, symbols, image().name(), "variable"));
     result = ask();
   }
@@ -166,6 +189,14 @@ detail::Region Module::global_region(std::string_view name, std::size_t element_
 const std::vector<Signature>& Module::kernels() const { return state_->kernels(); }
 const LoadReport& Module::report() const { return state_->report(); }
 const Image& Module::image() const { return state_->image(); }
-CUmod_st* Module::native() const { return state_->handle(); }
+
+CUmod_st* Module::native() const {
+  const auto& parts = state_->parts();
+  if (parts.size() == 1) return parts.front().module->get();
+  throw Error(ErrorKind::usage,
+              format("{} is loaded as {} CUmodules, one for each fatbin; to get one, load "
+                     "Image::fatbins_with()",
+                     image().name(), parts.size()));
+}
 
 }  // namespace ptxrt

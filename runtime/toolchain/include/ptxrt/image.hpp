@@ -27,9 +27,12 @@ struct ImageState;
 /// and is cheap to copy. The format is detected from the content, and PTX is normalised by
 /// ptx::clean(). Creating one throws an InputError if the content is empty, truncated or not device
 /// code.
+///
+/// A host file of more than 16 MiB stays on disk, and only the parts that are needed are read. If
+/// that file is overwritten meanwhile, using the Image throws an InputError.
 class Image {
  public:
-  /// The size limit of an image, far above that of any real one.
+  /// The size limit of an image, far above that of any real one. A host file may be larger.
   static constexpr std::size_t max_bytes = std::size_t{1} << 30U;
 
   static Image read(const std::filesystem::path& path);
@@ -54,11 +57,24 @@ class Image {
   /// The `.version` of PTX; nullopt for other kinds.
   [[nodiscard]] std::optional<Version> isa_version() const;
 
-  /// The kernels and variables of PTX or a cubin. For a fatbin, load it and ask the Module.
+  /// The images in a container, in the file's order; none is decompressed for this. PTX, a cubin or
+  /// LTO-IR has one entry, which is itself.
+  [[nodiscard]] std::vector<ImageEntry> entries() const;
+
+  /// Decompresses one of entries(). nvcc scrambles LTO-IR, so that comes as a fatbin of one image.
+  [[nodiscard]] Image extract(std::size_t index) const;
+
+  /// The part of a container that defines a kernel: its fatbins that have the kernel, which are
+  /// quicker to load than a whole library. Other images come back whole. `kernel` is any name that
+  /// Module::function() accepts; a NameError is thrown as there.
+  [[nodiscard]] Image fatbins_with(std::string_view kernel) const;
+
+  /// The kernels and variables. For a container they are those of all its images, each symbol once,
+  /// and the first call reads every image.
   [[nodiscard]] const std::vector<Signature>& kernels() const;
   [[nodiscard]] const std::vector<GlobalVariable>& variables() const;
 
-  /// The symbols that must be linked in before the image can load.
+  /// The symbols that must be linked in before PTX or a cubin can load.
   [[nodiscard]] const std::vector<std::string>& undefined() const;
 
   /// The mangled symbol for each name expression in CompileOptions::names.

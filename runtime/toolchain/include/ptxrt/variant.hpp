@@ -33,7 +33,8 @@ class Variant {
   Variant() = default;
   Variant(std::initializer_list<std::pair<std::string, Setting>> values);
 
-  /// Parses "TILE=16 REAL=float", separated by spaces or commas. A bare name gets the value 1.
+  /// Parses "TILE=16 REAL=float", separated by spaces or commas. A bare name gets the value 1. A
+  /// value may be a type of several words, as in "T=unsigned int" or "T=Pair<int, float>".
   static Variant parse(std::string_view text);
 
   Variant& set(const std::string& name, Setting value);

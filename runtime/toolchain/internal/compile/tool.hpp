@@ -36,9 +36,13 @@ class Tool {
   /// The compiler's version and targets, from the cache if it knows this build.
   const CompilerInfo& info(const Cache& cache);
 
+  /// Finds a wrong result that an earlier version of ptxrt has cached.
+  using IsWrong = bool (*)(const Compilation&, const cache::Dependencies&);
+
   /// The result for `key`, from the cache or else from `make`. `force` skips the look-up.
   Compilation find_or_compile(const Cache& cache, const cache::Key& key,
-                              const std::function<FreshCompilation()>& make, bool force = false);
+                              const std::function<FreshCompilation()>& make, bool force = false,
+                              IsWrong is_wrong = nullptr);
 
  private:
   std::filesystem::path file_;
@@ -56,8 +60,12 @@ cache::Key compile_key(const Source& source, const CompileOptions& options,
 
 /// The toolkit's compilers. A missing one throws an Error of kind no_compiler.
 Tool& nvrtc_tool();
+Tool& nvcc_tool();
 Tool& nvjitlink_tool();
 Tool& ptxas_tool();
+
+/// The compiler that compile() tries first with these options.
+const CompilerInfo& source_compiler(const CompileOptions& options);
 
 /// ptxas if there is one, else nvJitLink.
 Tool& assembler_tool();

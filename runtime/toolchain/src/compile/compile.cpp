@@ -1,21 +1,18 @@
-#include <sys/resource.h>
-
 #include <algorithm>
 
+#include "cache/store.hpp"
+#include "compile/fallback.hpp"
 #include "compile/headers.hpp"
 #include "compile/includes.hpp"
 #include "compile/line_ends.hpp"
-#include "compile/nvrtc.hpp"
 #include "compile/parameter_types.hpp"
 #include "compile/precompiled_headers.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
-#include "compile/toolkit.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
 #include "support/files.hpp"
-#include "support/logging.hpp"
-#include "support/memory_file.hpp"
+#include "support/format.hpp"
 #include "support/stopwatch.hpp"
 #include "support/strings.hpp"
 
@@ -40,96 +37,18 @@ void validate(const Source& source, const CompileOptions& options) {
   for (const auto& [name, text] : source.headers) refuse_nul(name, text);
 }
 
-std::vector<std::string> flags_for(const CompileOptions& options, Arch arch) {
-  const std::string real = to_string(arch);
-  std::vector<std::string> flags;
-  if (options.output == ImageKind::cubin) {
-    flags = {"-arch=" + real, "-Xptxas=-v"};
-  } else {
-    flags = {"-arch=compute_" + real.substr(real.find('_') + 1)};
+/// The target that a flag such as "-arch=sm_90" names. As with the compilers, the last one counts.
+std::optional<Arch> arch_in_flags(const std::vector<std::string>& flags) {
+  std::optional<Arch> arch;
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    std::string_view value = support::trim(*flag);
+    if (!support::consume(value, "-arch") && !support::consume(value, "--gpu-architecture"))
+      continue;
+    support::consume(value, "=");
+    if (value.empty() && flag + 1 != flags.end()) value = flag[1];
+    arch = Arch(support::trim(value));
   }
-  if (options.output == ImageKind::lto_ir) flags.emplace_back("-dlto");
-  if (options.relocatable || options.output == ImageKind::lto_ir) flags.emplace_back("-rdc=true");
-  if (options.line_info) flags.emplace_back("-lineinfo");
-  if (options.debug_info) flags.emplace_back("-G");
-  const auto names_standard = [](const std::string& flag) {
-    return flag.starts_with("-std") || flag.starts_with("--std");
-  };
-  if (std::ranges::none_of(options.flags, names_standard)) flags.emplace_back("-std=c++20");
-
-  for (const auto& [name, value] : options.defines) flags.push_back(format("-D{}={}", name, value));
-  flags.insert(flags.end(), options.flags.begin(), options.flags.end());
-  return flags;
-}
-
-detail::NvrtcJob job_for(const Source& source, const CompileOptions& options,
-                         const CompilerInfo& compiler) {
-  detail::NvrtcJob job{source.name,
-                       source.text,
-                       detail::with_standard_headers(source, options),
-                       flags_for(options, options.arch.value()),
-                       options.names,
-                       options.output,
-                       detail::toolkit_include_dirs(compiler.path)};
-  for (const auto& folder : options.include_dirs) job.flags.push_back("-I" + folder.string());
-  for (const auto& folder : job.toolkit_dirs) job.flags.push_back("-I" + folder.string());
-  return job;
-}
-
-/// The file for NVRTC's time trace. NVRTC crashes on a failed write, so it links to a MemoryFile.
-class TraceFile {
- public:
-  TraceFile() {
-    constexpr rlim_t ample_bytes = rlim_t{1} << 30U;
-    rlimit limit{};
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < ample_bytes)
-      throw Error(ErrorKind::no_compiler, "the size of files is limited");
-    std::filesystem::create_symlink(file_.path(), folder_ / "trace.json");
-  }
-
-  [[nodiscard]] std::string flag() const {
-    return "--fdevice-time-trace=" + (folder_ / "trace").string();
-  }
-  [[nodiscard]] std::string read() const { return file_.read(); }
-
- private:
-  support::MemoryFile file_;
-  support::TemporaryFolder folder_;
-};
-
-/// Runs NVRTC, and lists the headers that it read.
-std::pair<detail::NvrtcResult, detail::HeadersRead> run_and_trace(detail::NvrtcJob job,
-                                                                  Version version) {
-  // The time trace names headers from CUDA 13 on. NVRTC leaks memory with each trace, so none is
-  // asked for unless files may be read. If the trace file cannot be made, the compile goes without.
-  std::optional<TraceFile> file;
-  try {
-    if (version >= Version{13, 0} && detail::may_read_files(job)) file.emplace();
-  } catch (const std::runtime_error& error) {
-    support::log(LogLevel::debug, "NVRTC's headers are not traced: {}", error.what());
-  }
-  if (file) job.flags.push_back(file->flag());
-  detail::NvrtcResult result = detail::run_nvrtc(job);
-  const std::string trace = file ? file->read() : "";
-  const bool whole = support::trim(trace).ends_with("]}");
-  return {std::move(result),
-          whole ? detail::traced_headers(trace, job) : detail::scanned_headers(job)};
-}
-
-/// As run_and_trace(), but drops the precompiled-header flags unless the headers cannot be stale.
-std::pair<detail::NvrtcResult, detail::HeadersRead> run_with_safe_flags(
-    detail::NvrtcJob job, const Source& source, Version version, std::vector<Diagnostic>& notes) {
-  if (!detail::asks_for_pch(job.flags)) return run_and_trace(std::move(job), version);
-  // The scanned headers replace a trace, which would not list those inside a precompiled header.
-  auto headers = detail::headers_safe_to_precompile(job, source);
-  if (headers) {
-    // The disk may have no room for the precompiled header, so a failure is retried without one.
-    detail::NvrtcResult result = detail::run_nvrtc(job);
-    if (result.failure.empty()) return {std::move(result), std::move(*headers)};
-  }
-  Diagnostic note = detail::remove_pch_flags(job);
-  if (!headers) notes.push_back(std::move(note));
-  return run_and_trace(std::move(job), version);
+  return arch;
 }
 
 /// A copy of the source if it has lines that end in CR alone, with LF there instead.
@@ -148,12 +67,9 @@ detail::FreshCompilation compile_uncached(const Source& source, const CompileOpt
                                           const CompilerInfo& compiler) {
   const cache::Checkpoint checkpoint;
   const support::Stopwatch stopwatch;
-  const detail::NvrtcJob job = job_for(source, options, compiler);
-  std::vector<Diagnostic> notes;
-  auto [result, read] = run_with_safe_flags(job, source, compiler.version, notes);
-  for (const auto& header : read.files) {
-    if (!detail::is_in_toolkit(header, job)) detail::refuse_cr_line_ends(header);
-  }
+  auto [job, result, read, notes] = options.compiler == Compiler::nvcc
+                                        ? detail::compile_with_nvcc(source, options, compiler)
+                                        : detail::compile_with_nvrtc(source, options, compiler);
 
   const std::string ptx_name = source.name + ".ptx";
   CompilerLog parsed = parse_compiler_log(result.log, ptx_name);
@@ -166,9 +82,18 @@ detail::FreshCompilation compile_uncached(const Source& source, const CompileOpt
                        .diagnostics = std::move(parsed.diagnostics),
                        .kernels = std::move(parsed.kernels),
                        .headers = {read.files.begin(), read.files.end()}};
+  std::erase(report.headers, std::filesystem::current_path() / source.name);
   for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
   report.diagnostics.insert(report.diagnostics.end(), notes.begin(), notes.end());
 
+  const bool is_missing = result.code.find_first_not_of('\0') == std::string::npos;
+  if (result.failure.empty() && (is_missing || identify(result.code) != options.output)) {
+    throw Error(
+        ErrorKind::usage,
+        format("{} made no {} with the options '{}'; choose the kind of output by "
+               "CompileOptions::output or -o, and not by a compiler's option",
+               report.compiler, to_string(options.output), support::join(options.flags, " ")));
+  }
   if (!result.ptx.empty()) {
     if (!result.failure.empty() && !options.line_info && !options.debug_info) {
       // Only the assembler failed. Compiling with line information maps its errors to CUDA lines.
@@ -201,7 +126,136 @@ detail::FreshCompilation compile_uncached(const Source& source, const CompileOpt
   return {{std::move(image), std::move(report)}, paths ? checkpoint.record(*paths) : std::nullopt};
 }
 
+/// Version 0.1.0 let a stand-in, such as its limits.h, hide a file of that name beside one of the
+/// user's headers. Its cache entries know of that file, but not as one that was read.
+bool hid_a_header(const Compilation& cached, const cache::Dependencies& dependencies) {
+  const auto& read = cached.report.headers;
+  return std::ranges::any_of(dependencies.files, [&](const cache::FileDependency& file) {
+    if (!detail::has_stand_in(std::string_view(file.path).substr(file.path.rfind('/') + 1)))
+      return false;
+    const std::filesystem::path path = file.path;
+    return !support::contains(file.path, "/cuda/std/") && std::ranges::count(read, path) == 0 &&
+           path.parent_path() != std::filesystem::path(cached.report.name).parent_path();
+  });
+}
+
+/// nvcc's result also depends on its environment. `is_fallback` keeps apart the results that stand
+/// for a failure of NVRTC.
+cache::Key nvcc_key(const Source& source, const CompileOptions& options, bool is_fallback) {
+  const detail::Tool& nvcc = detail::nvcc_tool();
+  std::vector<std::optional<std::string>> environment;
+  for (const char* name :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"})
+    environment.push_back(support::environment(name));
+  return cache::Key("compile",
+                    detail::compile_key(source, options, nvcc.build(), nvcc.file()).file_name,
+                    options.nvcc_flags, environment, std::filesystem::current_path(), is_fallback);
+}
+
+/// Compiles with one compiler. For a fallback that is not in the cache, `nvrtc_failure` is its
+/// cause.
+Compilation compile_by(Compiler chosen, const Source& source, const CompileOptions& options,
+                       bool is_fallback = false, const CompileError* nvrtc_failure = nullptr) {
+  const Cache cache = detail::or_default(options.cache);
+  const bool is_nvcc = chosen == Compiler::nvcc;
+  detail::Tool& tool = is_nvcc ? detail::nvcc_tool() : detail::nvrtc_tool();
+  const CompilerInfo& compiler = tool.info(cache);
+  CompileOptions settled = options;
+  settled.compiler = chosen;
+  settled.arch = options.arch.value_or(
+      options.output == ImageKind::ptx ? compiler.architectures.front() : Arch(80));
+  for (const auto& arch :
+       {arch_in_flags(options.flags), is_nvcc ? arch_in_flags(options.nvcc_flags) : std::nullopt}) {
+    if (arch) settled.arch = arch;
+  }
+  detail::require_support(compiler, *settled.arch);
+
+  const auto make = [&] {
+    detail::FreshCompilation made = compile_uncached(source, settled, compiler);
+    auto& diagnostics = made.compilation.report.diagnostics;
+    if (nvrtc_failure != nullptr)
+      diagnostics.insert(diagnostics.begin(), detail::fallback_note(*nvrtc_failure, compiler));
+    return made;
+  };
+  Compilation compiled =
+      is_nvcc ? tool.find_or_compile(cache, nvcc_key(source, options, is_fallback), make)
+              : tool.find_or_compile(
+                    cache, detail::compile_key(source, settled, tool.build(), tool.file()), make,
+                    false, hid_a_header);
+  for (auto& header : compiled.report.headers) {
+    if (header.is_relative()) header = std::filesystem::absolute(header);
+  }
+  if (options.extern_c_types)
+    compiled.image = detail::with_pointer_types(compiled.image, source, settled);
+  return compiled;
+}
+
+/// Why a compiler cannot be had; nothing if it can.
+std::optional<Error> absence_of(detail::Tool& (*find)()) {
+  try {
+    find();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::no_compiler) throw;
+    return error;
+  }
+}
+
+Compilation compile_automatically(const Source& source, const CompileOptions& options) {
+  const std::optional<Error> no_nvcc = absence_of(detail::nvcc_tool);
+  if (!no_nvcc) {
+    // An earlier fallback spares the time of NVRTC's failure.
+    const Cache cache = detail::or_default(options.cache);
+    if (cache::store_of(cache).find(nvcc_key(source, options, true)) ||
+        absence_of(detail::nvrtc_tool))
+      return compile_by(Compiler::nvcc, source, options, true);
+  }
+  try {
+    return compile_by(Compiler::nvrtc, source, options);
+  } catch (const CompileError& nvrtc_failure) {
+    if (no_nvcc) detail::throw_if_host_code(nvrtc_failure, *no_nvcc);
+    if (no_nvcc || !detail::nvcc_might_help(nvrtc_failure)) throw;
+    try {
+      return compile_by(Compiler::nvcc, source, options, true, &nvrtc_failure);
+    } catch (const CompileError& nvcc_failure) {
+      if (detail::prefers_errors_of(nvcc_failure, nvrtc_failure)) throw;
+    } catch (const Error& broken_nvcc) {
+      detail::throw_if_host_code(nvrtc_failure, broken_nvcc);
+    }
+    throw;
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> detail::common_flags(const CompileOptions& options) {
+  const std::string real = to_string(options.arch.value_or(Arch{}));
+  std::vector<std::string> flags;
+  if (options.output == ImageKind::cubin) {
+    flags = {"-arch=" + real, "-Xptxas=-v"};
+  } else {
+    flags = {"-arch=compute_" + real.substr(real.find('_') + 1)};
+  }
+  if (options.output == ImageKind::lto_ir) flags.emplace_back("-dlto");
+  if (options.relocatable || options.output == ImageKind::lto_ir) flags.emplace_back("-rdc=true");
+  if (options.line_info) flags.emplace_back("-lineinfo");
+  if (options.debug_info) flags.emplace_back("-G");
+  flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+  return flags;
+}
+
+bool detail::names_standard(const std::vector<std::string>& flags) {
+  return std::ranges::any_of(flags, [](const std::string& flag) {
+    return flag.starts_with("-std") || flag.starts_with("--std");
+  });
+}
+
+const CompilerInfo& detail::source_compiler(const CompileOptions& options) {
+  const bool is_nvcc =
+      options.compiler == Compiler::nvcc ||
+      (options.compiler == Compiler::automatic && absence_of(nvrtc_tool) && !absence_of(nvcc_tool));
+  return (is_nvcc ? nvcc_tool() : nvrtc_tool()).info(or_default(options.cache));
+}
 
 cache::Key detail::compile_key(const Source& source, const CompileOptions& options,
                                const cache::Digest& build, const std::filesystem::path& compiler) {
@@ -236,23 +290,8 @@ void CompileOptions::define(std::string_view assignment) {
 Compilation compile(const Source& source, const CompileOptions& options) {
   if (const auto normalised = with_lf_line_ends(source)) return compile(*normalised, options);
   validate(source, options);
-  const Cache cache = detail::or_default(options.cache);
-  detail::Tool& tool = detail::nvrtc_tool();
-  const CompilerInfo& compiler = tool.info(cache);
-  CompileOptions settled = options;
-  settled.arch = options.arch.value_or(
-      options.output == ImageKind::ptx ? compiler.architectures.front() : Arch(80));
-  detail::require_support(compiler, *settled.arch);
-
-  Compilation compiled =
-      tool.find_or_compile(cache, detail::compile_key(source, settled, tool.build(), tool.file()),
-                           [&] { return compile_uncached(source, settled, compiler); });
-  for (auto& header : compiled.report.headers) {
-    if (header.is_relative()) header = std::filesystem::absolute(header);
-  }
-  if (options.extern_c_types)
-    compiled.image = detail::with_pointer_types(compiled.image, source, settled);
-  return compiled;
+  return options.compiler == Compiler::automatic ? compile_automatically(source, options)
+                                                 : compile_by(options.compiler, source, options);
 }
 
 }  // namespace ptxrt

@@ -1,4 +1,4 @@
-// A CompileReport as text.
+// Compilers and a CompileReport as text.
 #include <ostream>
 
 #include "ptxrt/toolchain/compile.hpp"
@@ -10,6 +10,19 @@ namespace ptxrt {
 using support::format;
 
 std::string_view to_string(CacheUse use) { return use == CacheUse::hit ? "hit" : "miss"; }
+
+std::string_view to_string(Compiler compiler) {
+  if (compiler == Compiler::automatic) return "auto";
+  return compiler == Compiler::nvcc ? "nvcc" : "nvrtc";
+}
+
+Compiler compiler_named(std::string_view name) {
+  for (const Compiler compiler : {Compiler::automatic, Compiler::nvrtc, Compiler::nvcc}) {
+    if (to_string(compiler) == name) return compiler;
+  }
+  throw Error(ErrorKind::usage,
+              format("the compiler is '{}', but must be one of auto, nvrtc, nvcc", name));
+}
 
 std::string to_string(const CompilerInfo& compiler) {
   return format("{} {}", compiler.name, to_string(compiler.version));

@@ -30,7 +30,7 @@ enum class ScanScope { own_headers, toolkit };
 /// Follows the #include lines of a job's source, and of the headers that they lead to.
 class IncludeScanner {
  public:
-  IncludeScanner(const NvrtcJob& job, ScanScope scope)
+  IncludeScanner(const CompileJob& job, ScanScope scope)
       : job_(job),
         scope_(scope),
         folders_(search_path(job.flags)),
@@ -50,6 +50,8 @@ class IncludeScanner {
 
   /// The number of the user's #include lines whose header is named by a macro.
   [[nodiscard]] std::size_t macro_includes() const { return macro_includes_; }
+
+  [[nodiscard]] const HeadersByName& by_name() const { return by_name_; }
 
   /// Adds the files that macro includes are likely to name, and returns every header found.
   HeadersRead finish() {
@@ -71,13 +73,14 @@ class IncludeScanner {
     const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
     if (!seen_.insert(folder / file.filename()).second) return;
     read_.files.insert(file);
-    pending_.emplace_back(file, support::read_file(file));
+    pending_.emplace_back(file, Source::read(file).text);
   }
 
   void follow(const IncludeDirective& directive, const fs::path& includer) {
     if (job_.headers.contains(directive.name)) return add_from_memory(directive.name);
     for (const auto& place : candidates(directive, includer, folders_)) {
       if (!support::is_file(place)) continue;
+      if (!is_in_toolkit(place, job_)) by_name_[directive.name].insert(place);
       add_file(place);
       if (!directive.is_include_next && searches_beside_) return;
     }
@@ -101,7 +104,7 @@ class IncludeScanner {
     }
   }
 
-  const NvrtcJob& job_;
+  const CompileJob& job_;
   ScanScope scope_;
   std::vector<fs::path> folders_;
   bool searches_beside_ = std::ranges::none_of(job_.flags, [](const std::string& flag) {
@@ -113,6 +116,7 @@ class IncludeScanner {
   std::set<fs::path> macro_includers_;
   std::size_t macro_includes_ = 0;
   HeadersRead read_;
+  HeadersByName by_name_;
 };
 
 /// The names in a trace's events, which read
@@ -134,7 +138,7 @@ std::vector<std::string> headers_in_trace(std::string_view trace) {
 /// Collects the result of dependency_paths(), one file's include directives at a time.
 class DependencyCollector {
  public:
-  DependencyCollector(const NvrtcJob& job, const HeadersRead& read)
+  DependencyCollector(const CompileJob& job, const HeadersRead& read)
       : job_(job), read_(read), folders_(search_path(job.flags)), paths_(read.files) {
     for (const auto& file : read.files) unexplained_.insert(file.lexically_normal());
     read_files_ = unexplained_;
@@ -152,7 +156,8 @@ class DependencyCollector {
         continue;
       }
       const auto places = candidates(directive, includer, folders_);
-      bool reached = directive.is_has_include || read_.in_memory.contains(directive.name);
+      bool reached = read_.has_system_headers || directive.is_has_include ||
+                     read_.in_memory.contains(directive.name);
       for (const auto& place : places) {
         const fs::path normal = place.lexically_normal();
         reached = reached || read_files_.contains(normal);
@@ -182,7 +187,7 @@ class DependencyCollector {
   }
 
  private:
-  const NvrtcJob& job_;
+  const CompileJob& job_;
   const HeadersRead& read_;
   std::vector<fs::path> folders_;
   std::set<fs::path> paths_;
@@ -194,13 +199,17 @@ class DependencyCollector {
 
 }  // namespace
 
-bool is_in_toolkit(const fs::path& file, const NvrtcJob& job) {
+bool is_in_toolkit(const fs::path& file, const CompileJob& job) {
   return std::ranges::any_of(job.toolkit_dirs, [&](const fs::path& folder) {
     return file.native().starts_with(folder.native() + "/");
   });
 }
 
-bool may_read_files(const NvrtcJob& job) {
+HeadersByName users_headers(const CompileJob& job) {
+  return IncludeScanner(job, ScanScope::own_headers).by_name();
+}
+
+bool may_read_files(const CompileJob& job) {
   std::vector<IncludeDirective> pending = pre_includes(job.flags);
   std::ranges::move(include_directives(job.text), back_inserter(pending));
   std::set<std::string> seen;
@@ -214,7 +223,7 @@ bool may_read_files(const NvrtcJob& job) {
   return false;
 }
 
-HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job) {
+HeadersRead traced_headers(std::string_view trace, const CompileJob& job) {
   IncludeScanner scanner(job, ScanScope::own_headers);
   std::set<fs::path> toolkits;
   std::size_t missed_by_scan = 0;
@@ -237,14 +246,14 @@ HeadersRead traced_headers(std::string_view trace, const NvrtcJob& job) {
   return read;
 }
 
-HeadersRead scanned_headers(const NvrtcJob& job) {
+HeadersRead scanned_headers(const CompileJob& job) {
   IncludeScanner scanner(job, ScanScope::toolkit);
   HeadersRead read = scanner.finish();
   read.complete = scanner.macro_includes() == 0;
   return read;
 }
 
-std::optional<std::set<fs::path>> dependency_paths(const NvrtcJob& job, const HeadersRead& read) {
+std::optional<std::set<fs::path>> dependency_paths(const CompileJob& job, const HeadersRead& read) {
   if (!read.complete || std::ranges::any_of(job.flags, uses_time_macros)) return std::nullopt;
   DependencyCollector collector(job, read);
   collector.visit({}, pre_includes(job.flags));

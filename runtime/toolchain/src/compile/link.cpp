@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compile/link_inputs.hpp"
 #include "compile/load_options.hpp"
 #include "compile/nvjitlink.hpp"
 #include "compile/ptxas.hpp"
@@ -11,10 +12,10 @@
 #include "compile/tool.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
-#include "ptxrt/names.hpp"
 #include "support/access.hpp"
 #include "support/format.hpp"
 #include "support/stopwatch.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
@@ -40,12 +41,30 @@ std::vector<std::string> assembler_flags(const LoadOptions& jit) {
   return flags;
 }
 
+/// `usual` if every container has code for it; otherwise the oldest target for which they all do.
+Arch common_target(std::span<const Image> inputs, Arch usual) {
+  std::set<Arch> held;
+  for (const Image& input : inputs) {
+    if (!is_container(input.kind())) continue;
+    for (const ImageEntry& entry : input.entries()) held.insert(entry.arch);
+  }
+  const auto suits_all = [&](Arch arch) {
+    return std::ranges::all_of(inputs, [&](const Image& input) {
+      return detail::has_code_for(input, arch) && input.target().value_or(arch) <= arch;
+    });
+  };
+  const auto oldest = std::ranges::find_if(held, suits_all);
+  return oldest == held.end() || suits_all(usual) ? usual : *oldest;
+}
+
 /// What to compile these inputs for. PTX with a suffixed target compiles only for a suffixed one.
 Arch choose_target(std::span<const Image> inputs, std::optional<Arch> wanted,
                    const CompilerInfo& tool) {
   std::optional<Arch> newest;
   for (const Image& input : inputs) newest = std::max(newest, input.target());
-  Arch arch = wanted.value_or(std::max(newest.value_or(80), tool.architectures.front()));
+  Arch arch =
+      wanted ? *wanted
+             : common_target(inputs, std::max(newest.value_or(80), tool.architectures.front()));
   if (newest && arch.scope == Arch::Scope::onward && newest->ptx_runs_on(arch))
     arch.scope = newest->scope;
   detail::require_support(tool, arch);
@@ -59,6 +78,17 @@ Arch choose_target(std::span<const Image> inputs, std::optional<Arch> wanted,
                        tool.path.string(), to_string(tool.version)));
   }
   return arch;
+}
+
+/// Throws if a tool failed for lack of a PTX version or an option, which is no fault of the code.
+void require_capable(const CompileReport& report) {
+  for (const Diagnostic& said : report.diagnostics) {
+    const bool is_about_options = said.line == 0 && (said.message.starts_with("Unknown option") ||
+                                                     said.message.ends_with("expected a number"));
+    if (!is_about_options && !said.message.starts_with("Unsupported .version")) continue;
+    throw Error(ErrorKind::no_compiler, format("{} is too old for {} or its JIT options: {}",
+                                               report.compiler, report.name, said.message));
+  }
 }
 
 /// Makes the report, and the image with the signatures of the inputs' kernels.
@@ -78,6 +108,8 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
     lowered_names.insert(input.lowered_names().begin(), input.lowered_names().end());
   }
   if (!run.succeeded || has_errors(report.diagnostics)) {
+    require_capable(report);
+    detail::hint_at_overloads(report.diagnostics, inputs);
     const auto summary = format("{} does not {} for {}", report.name, verb, to_string(report.arch));
     throw CompileError(summary, std::move(report));
   }
@@ -98,46 +130,13 @@ Compilation finish(detail::ToolRun run, std::span<const Image> inputs, CompileRe
   return {std::move(image), std::move(report)};
 }
 
-/// Error lines for symbols that two inputs define. nvJitLink only prints those on stderr, and then
-/// reports success.
-std::string multiple_definitions(std::span<const Image> inputs) {
-  std::string log;
-  std::map<std::string, const Image*> defined_in;
-  for (const Image& input : inputs) {
-    for (const std::string& name : detail::Access::state(input)->exported) {
-      const Image* first = defined_in.emplace(name, &input).first->second;
-      if (first == &input) continue;
-      log += format("error   : '{}' is defined in both {} and {}\n", demangle(name), first->name(),
-                    input.name());
-    }
-  }
-  return log;
-}
-
-/// Error lines for symbols that no input defines. Older versions of nvJitLink fail for those, but
-/// leave them out of the log.
-std::string undefined_references(std::span<const Image> inputs) {
-  std::set<std::string> defined;
-  for (const Image& input : inputs) {
-    const auto& names = detail::Access::state(input)->exported;
-    defined.insert(names.begin(), names.end());
-  }
-  std::string log;
-  for (const Image& input : inputs) {
-    for (const std::string& name : input.undefined()) {
-      if (!defined.contains(name))
-        log += format("error   : Undefined reference to '{}' in '{}'\n", name, input.name());
-    }
-  }
-  return log;
-}
-
 /// Adds what the cache does not keep: the inputs, and a warning where a register cap did not hold.
 Compilation completed(Compilation made, std::span<const Image> inputs, const LoadOptions& jit) {
   made.image = detail::with_inputs(made.image, inputs);
   CompileReport& report = made.report;
   for (auto& warning : detail::register_cap_warnings(jit, report.kernels, inputs, report.name))
     report.diagnostics.push_back(std::move(warning));
+  std::ranges::move(detail::skipped_members(inputs), back_inserter(report.diagnostics));
   return made;
 }
 
@@ -196,12 +195,7 @@ Arch link_target(std::span<const Image> inputs, std::optional<Arch> wanted) {
 Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
   if (inputs.empty()) throw Error(ErrorKind::usage, "there is nothing to link");
   detail::validate(options.jit);
-  for (const Image& input : inputs) {
-    if (input.kind() != ImageKind::cubin || detail::Access::state(input)->relocatable) continue;
-    throw InputError(
-        input.name(), 0,
-        "this cubin is already linked; compile it as relocatable code, or give its PTX");
-  }
+  detail::require_linkable(inputs);
   const Cache cache = detail::or_default(options.cache);
   detail::Tool& tool = detail::nvjitlink_tool();
   const CompilerInfo& info = tool.info(cache);
@@ -210,18 +204,19 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
 
   std::vector<std::string> flags{"-arch=" + to_string(arch)};
   for (const auto& flag : assembler_flags(options.jit)) flags.push_back("-Xptxas=" + flag);
-  if (std::ranges::count(inputs, ImageKind::lto_ir, &Image::kind) != 0) flags.emplace_back("-lto");
+  if (std::ranges::any_of(inputs, detail::has_lto_ir)) flags.emplace_back("-lto");
   if (options.jit.line_info) flags.emplace_back("-lineinfo");
   if (options.jit.debug_info) flags.emplace_back("-g");
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
 
   const auto make = [&]() -> detail::FreshCompilation {
     const support::Stopwatch stopwatch;
-    detail::ToolRun run{.log = multiple_definitions(inputs)};
+    const std::vector<Image> units = detail::link_units(inputs, arch);
+    detail::ToolRun run{.log = detail::multiple_definitions(units)};
     if (run.log.empty()) run = detail::run_nvjitlink(inputs, flags);
     if (!run.succeeded && !has_errors(parse_compiler_log(run.log, "").diagnostics))
-      run.log += undefined_references(inputs);
-    return {finish(std::move(run), inputs,
+      run.log += detail::undefined_references(units);
+    return {finish(std::move(run), units,
                    {.name = options.name,
                     .compiler = to_string(info),
                     .arch = arch,
@@ -229,7 +224,11 @@ Compilation link(std::span<const Image> inputs, const LinkOptions& options) {
                     .relocatable = true},
                    options.name, "link")};
   };
-  const cache::Key key("link", tool.build(), digests_of(inputs), flags, options.name);
+  // Version 0.1.0 cached links of containers whose faults it had not seen.
+  std::vector<std::string> settings = flags;
+  if (std::ranges::any_of(inputs, is_container, &Image::kind))
+    settings.emplace_back("checked containers");
+  const cache::Key key("link", tool.build(), digests_of(inputs), settings, options.name);
   return completed(tool.find_or_compile(cache, key, make, options.jit.force_compile), inputs,
                    options.jit);
 }

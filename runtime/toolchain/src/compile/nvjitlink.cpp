@@ -68,7 +68,23 @@ class NvJitLink {
         if (library_.find<Create>(symbol.c_str()) != nullptr) info.version.minor = minor;
       }
     }
-    info.architectures = detail::architectures_of(info.version);
+    for (int number = 50; number < 400; ++number) {
+      if (accepts(number)) info.architectures.emplace_back(number);
+    }
+    if (info.architectures.empty())
+      throw Error(ErrorKind::no_compiler, format("{} accepts no architecture", path_.string()));
+  }
+
+ private:
+  /// nvJitLink cannot list its architectures, but refuses to make a linker for an unknown one.
+  [[nodiscard]] bool accepts(Arch arch) const {
+    const std::string flag = "-arch=" + to_string(arch);
+    std::array options{flag.c_str(), "-no-cache"};
+    [[maybe_unused]] const detail::IgnoreLeaks ignore_leaks{};
+    void* linker = nullptr;
+    const int status = create(&linker, info.version >= Version{12, 9} ? 2 : 1, options.data());
+    if (linker != nullptr) destroy(&linker);
+    return status == 0;
   }
 };
 
@@ -104,10 +120,10 @@ class LogTail {
 }  // namespace
 
 detail::Tool& detail::nvjitlink_tool() {
-  // Revision 1, since a cached entry of revision 0 may have mistaken 12.1 or 12.2 for 12.0.
+  // Revision 2, since older cached entries may have a wrong version, or lack architectures.
   return support::singleton([] {
     return Tool(
-        find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 1);
+        find_toolkit_library("nvJitLink"), [] { return nvjitlink().info; }, 2);
   });
 }
 
@@ -139,8 +155,10 @@ detail::ToolRun detail::run_nvjitlink(std::span<const Image> inputs,
     if (status != 0) break;
     const ImageState& state = *Access::state(input);
     const std::size_t with_nul = state.kind == ImageKind::ptx ? 1 : 0;
-    status = api.add(handle, input_types.at(static_cast<std::size_t>(state.kind)),
-                     state.content.c_str(), state.code_bytes + with_nul, state.name.c_str());
+    const std::string_view content = input.content();
+    const std::size_t size = state.container ? content.size() : state.code_bytes + with_nul;
+    status = api.add(handle, input_types.at(static_cast<std::size_t>(state.kind)), content.data(),
+                     size, state.name.c_str());
     collect(state.name);
   }
   if (status == 0) status = api.complete(handle);

@@ -89,7 +89,7 @@ struct ProgramDestroyer {
 };
 using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, ProgramDestroyer>;
 
-Program create_program(const detail::NvrtcJob& job) {
+Program create_program(const detail::CompileJob& job) {
   std::vector<const char*> header_names;
   std::vector<const char*> header_texts;
   for (const auto& [name, text] : job.headers) {
@@ -112,7 +112,7 @@ detail::Tool& detail::nvrtc_tool() {
 
 const CompilerInfo& nvrtc_info() { return detail::nvrtc_tool().info(default_cache()); }
 
-detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
+detail::CompilerOutput detail::run_nvrtc(const CompileJob& job) {
   const Nvrtc& api = nvrtc();
   const Program program = create_program(job);
   for (const auto& name : job.names) api.check(api.add_name(program.get(), name.c_str()));
@@ -125,7 +125,7 @@ detail::NvrtcResult detail::run_nvrtc(const NvrtcJob& job) {
   const nvrtcResult status =
       api.compile(program.get(), static_cast<int>(flags.size()), flags.data());
 
-  NvrtcResult result{.log = api.fetch(program.get(), api.log_size, api.log)};
+  CompilerOutput result{.log = api.fetch(program.get(), api.log_size, api.log)};
   result.log.resize(std::min(result.log.size(), result.log.find('\0')));
   // Running out of memory and a broken installation are not errors in the source.
   if (status == NVRTC_ERROR_OUT_OF_MEMORY)

@@ -7,7 +7,6 @@
 #include "image/image_state.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/lexer.hpp"
-#include "support/access.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -46,7 +45,8 @@ std::vector<std::string> probe_types(const std::vector<Signature*>& kernels, Sou
   source.text += "\ntemplate <class> __global__ void ptxrt_probe() {}\n";
   options.output = ImageKind::ptx;
   options.extern_c_types = false;
-  if (nvrtc_tool().info(or_default(options.cache)).version >= Version{12, 4})
+  if (options.compiler == Compiler::nvrtc &&
+      nvrtc_tool().info(or_default(options.cache)).version >= Version{12, 4})
     options.flags.emplace_back("--fdevice-syntax-only");
   options.names.clear();
   for (const Signature* kernel : kernels) {
@@ -115,16 +115,14 @@ Image with_pointer_types(const Image& image, const Source& source, const Compile
   add_extern_c_types(typed, opened, options);
   if (typed == image.kernels()) return image;
 
-  auto state = std::make_shared<ImageState>(*Access::state(image));
-  // The copy's outline must point into the copy's content.
-  if (state->outline) state->outline = ptx::parse_outline(state->content, state->name);
+  std::vector<Signature> kernels = image.kernels();
   for (std::size_t k = 0; k < typed.size(); ++k) {
     for (std::size_t i = 0; i < typed[k].parameters.size(); ++i) {
       const Parameter& parameter = typed[k].parameters[i];
-      if (parameter.cxx_type.ends_with('*')) state->kernels[k].parameters[i] = parameter;
+      if (parameter.cxx_type.ends_with('*')) kernels[k].parameters[i] = parameter;
     }
   }
-  return Access::make<Image>(std::move(state));
+  return with_kernels(image, std::move(kernels));
 }
 
 }  // namespace ptxrt::detail

@@ -31,10 +31,10 @@ bool asks_for_pch(const std::vector<std::string>& flags) {
   return std::ranges::any_of(flags, is_pch_flag);
 }
 
-std::optional<HeadersRead> headers_safe_to_precompile(const NvrtcJob& job, const Source& source) {
+std::optional<HeadersRead> headers_safe_to_precompile(const CompileJob& job, const Source& source) {
   const auto& first_use = support::singleton([] { return cache::Checkpoint(); });
   // A named PCH file may hold anything, and a precompiled header would also freeze __has_include.
-  if (std::ranges::any_of(job.flags, names_pch_file) ||
+  if (std::ranges::any_of(job.flags, names_pch_file) || !job.mended_files.empty() ||
       support::contains(job.text, "__has_include")) {
     return std::nullopt;
   }
@@ -47,7 +47,7 @@ std::optional<HeadersRead> headers_safe_to_precompile(const NvrtcJob& job, const
   return safe ? std::optional(std::move(read)) : std::nullopt;
 }
 
-Diagnostic remove_pch_flags(NvrtcJob& job) {
+Diagnostic remove_pch_flags(CompileJob& job) {
   bool is_file_name = false;
   for (std::string& flag : std::exchange(job.flags, {})) {
     if (std::exchange(is_file_name, names_pch_file(flag) && !support::contains(flag, "=")))

@@ -15,20 +15,26 @@ using support::format;
 
 CompilerInfo describe_ptxas() {
   const fs::path& path = detail::ptxas_tool().file();
-  const std::string banner = support::run_program(path, {"--version"});
-  std::string_view rest =
-      std::string_view(banner).substr(std::min(banner.find("release "), banner.size()));
-  support::consume(rest, "release ");
-  const auto version = Version::parse(support::take_until(rest, ','));
-  if (!version)
-    throw Error(ErrorKind::no_compiler, format("{} does not tell its version", path.string()));
-  return {"ptxas", *version, path, detail::architectures_of(*version)};
+  // The help describes --gpu-name with a list of its values in quotes. Other options' examples may
+  // name older architectures.
+  const std::string help = support::run_program(path, {"--help"});
+  std::string_view values =
+      std::string_view(help).substr(std::min(help.find("\n--gpu-name"), help.size()));
+  values.remove_prefix(std::min(values.find("Allowed values"), values.size()));
+  return {"ptxas", detail::version_of(path), path,
+          detail::architectures_in(values.substr(0, values.find("\n--")))};
+}
+
+fs::path find_ptxas() {
+  if (auto found = detail::toolkit_program("ptxas")) return *found;
+  throw Error(ErrorKind::no_compiler, "the CUDA toolkit has no bin/ptxas");
 }
 
 }  // namespace
 
 detail::Tool& detail::ptxas_tool() {
-  return support::singleton([] { return Tool(find_toolkit_program("ptxas"), describe_ptxas); });
+  // Revision 1, since a cached entry of revision 0 lacks the architectures that ptxrt did not know.
+  return support::singleton([] { return Tool(find_ptxas(), describe_ptxas, 1); });
 }
 
 const CompilerInfo& ptxas_info() { return detail::ptxas_tool().info(default_cache()); }

@@ -50,7 +50,8 @@ const CompilerInfo& Tool::info(const Cache& cache) {
 }
 
 Compilation Tool::find_or_compile(const Cache& cache, const cache::Key& key,
-                                  const std::function<FreshCompilation()>& make, bool force) {
+                                  const std::function<FreshCompilation()>& make, bool force,
+                                  IsWrong is_wrong) {
   cache::Store& store = cache::store_of(cache);
   std::optional<Compilation> result;
   const auto entry_for_new_work = [&]() -> std::optional<cache::Entry> {
@@ -63,6 +64,8 @@ Compilation Tool::find_or_compile(const Cache& cache, const cache::Key& key,
   };
   if (const auto entry = store.find_or_make(key, entry_for_new_work, force)) {
     result = from_payload(entry->payload);
+    if (is_wrong != nullptr && is_wrong(*result, entry->dependencies))
+      return find_or_compile(cache, key, make, true);
   }
   if (!store.find(key_)) {
     const CompilerInfo& known = info(cache);

@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "ptxrt/error.hpp"
-#include "ptxrt/ptx/compatibility.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::detail {
 namespace {
@@ -75,7 +77,7 @@ fs::path find_toolkit_library(std::string_view name) {
              name, support::join(roots, ", ", [](const fs::path& p) { return p.string(); })));
 }
 
-fs::path find_toolkit_program(std::string_view name) {
+std::optional<fs::path> toolkit_program(std::string_view name) {
   const auto chosen = support::environment("PTXRT_CUDA_HOME");
   // The first toolkit decides, so that a program and a library never come from different ones.
   for (const auto& root : chosen ? std::vector<fs::path>{*chosen} : likely_roots()) {
@@ -86,18 +88,42 @@ fs::path find_toolkit_program(std::string_view name) {
     }
     if (find_under(root, "nvrtc")) break;
   }
-  throw Error(ErrorKind::no_compiler, format("the CUDA toolkit has no bin/{}", name));
+  return std::nullopt;
 }
 
-std::vector<Arch> architectures_of(Version toolkit) {
-  std::vector<Arch> known;
-  for (int number = toolkit.major < 13 ? 50 : 75; number < 1000; ++number) {
-    const auto first = ptx::oldest_isa(number);
-    const bool renamed = number == 101 && toolkit.major >= 13;
-    if (first && *first <= ptx::newest_isa(toolkit).value_or(*first) && !renamed)
-      known.emplace_back(number);
+std::optional<fs::path> program_in(std::string_view folders, std::string_view name) {
+  for (const fs::path folder : support::split(folders, ':')) {
+    const fs::path file = folder / name;
+    if (file.is_absolute() && support::is_file(file) && access(file.c_str(), X_OK) == 0)
+      return file;
   }
-  return known;
+  return std::nullopt;
+}
+
+std::optional<fs::path> program_on_path(std::string_view name) {
+  return program_in(support::environment("PATH").value_or(""), name);
+}
+
+Version version_of(const fs::path& program) {
+  const std::string banner = support::run_program(program, {"--version"});
+  std::string_view rest =
+      std::string_view(banner).substr(std::min(banner.find("release "), banner.size()));
+  support::consume(rest, "release ");
+  if (const auto version = Version::parse(support::take_until(rest, ','))) return *version;
+  throw Error(ErrorKind::no_compiler, format("{} does not tell its version", program.string()));
+}
+
+std::vector<Arch> architectures_in(std::string_view text) {
+  std::set<Arch> named;
+  for (auto at = text.find("sm_"); at != std::string_view::npos; at = text.find("sm_", at + 1)) {
+    const auto end = text.find_first_not_of("0123456789", at + 3);
+    if (const auto arch = Arch::parse(text.substr(at, end - at))) named.insert(*arch);
+  }
+  if (named.empty()) {
+    throw Error(ErrorKind::no_compiler,
+                "a compiler does not tell its architectures: " + support::excerpt(text, 200));
+  }
+  return {named.begin(), named.end()};
 }
 
 support::SharedLibrary open_toolkit_library(const fs::path& file) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -26,11 +27,18 @@ struct IgnoreLeaks {};
 /// Throws an Error of kind no_compiler that says where it looked.
 std::filesystem::path find_toolkit_library(std::string_view name);
 
-/// As find_toolkit_library(), for a program such as "ptxas".
-std::filesystem::path find_toolkit_program(std::string_view name);
+/// A program of the toolkit, such as "ptxas", if it has that.
+std::optional<std::filesystem::path> toolkit_program(std::string_view name);
 
-/// What a toolkit generates code for, oldest first, for tools that cannot be asked.
-std::vector<Arch> architectures_of(Version toolkit);
+/// A program in one of several folders, which colons separate. Relative folders are left out.
+std::optional<std::filesystem::path> program_in(std::string_view folders, std::string_view name);
+std::optional<std::filesystem::path> program_on_path(std::string_view name);
+
+/// The CUDA version that a program prints for --version. Throws an Error of kind no_compiler.
+Version version_of(const std::filesystem::path& program);
+
+/// The architectures that a program's output names as sm_NN, without suffixes and oldest first.
+std::vector<Arch> architectures_in(std::string_view text);
 
 /// Throws an Error of kind no_compiler if the file does not open.
 support::SharedLibrary open_toolkit_library(const std::filesystem::path& file);

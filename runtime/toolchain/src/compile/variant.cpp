@@ -11,18 +11,45 @@ namespace ptxrt {
 
 using support::format;
 
+namespace {
+
+/// Whether `word` goes on with the C++ type that `value` begins: "int" after "unsigned".
+bool continues_type(std::string_view value, std::string_view word) {
+  const auto is_among = [](std::string_view words, std::string_view one) {
+    return support::contains(words, format(" {} ", one));
+  };
+  const auto opened = [value](char open, char close) {
+    return std::ranges::count(value, open) > std::ranges::count(value, close);
+  };
+  if (support::contains(word, "=")) return false;
+  return opened('<', '>') || opened('(', ')') || !support::is_identifier(word) ||
+         is_among(" char const double int long short signed unsigned volatile ", word) ||
+         is_among(" const enum struct typename volatile ", value.substr(value.rfind(' ') + 1));
+}
+
+}  // namespace
+
 Variant::Variant(std::initializer_list<std::pair<std::string, Setting>> values) {
   for (const auto& [name, value] : values) set(name, value);
 }
 
 Variant Variant::parse(std::string_view text) {
   Variant variant;
-  const std::string spaced = support::replaced(std::string(text), ",", " ");
-  for (auto assignment : support::split(spaced, ' ')) {
-    if (assignment.empty()) continue;
-    const bool has_value = support::contains(assignment, "=");
-    const std::string name(support::take_until(assignment, '='));
-    variant.set(name, has_value ? std::string(assignment) : "1");
+  std::string* value = nullptr;  // of the last assignment
+  for (std::size_t end = 0; end < text.size();) {
+    const std::size_t start = std::min(text.find_first_not_of(", ", end), text.size());
+    const std::string_view separator = text.substr(end, start - end);
+    end = std::min(text.find_first_of(", ", start), text.size());
+    std::string_view word = text.substr(start, end - start);
+    if (word.empty()) break;
+    if (value != nullptr && continues_type(*value, word)) {
+      value->append(separator).append(word);
+      continue;
+    }
+    const bool has_value = support::contains(word, "=");
+    std::string& stored = variant.values_[std::string(support::take_until(word, '='))];
+    stored = has_value ? word : "1";
+    value = has_value ? &stored : nullptr;
   }
   return variant;
 }

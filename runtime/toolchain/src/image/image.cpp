@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <utility>
 
+#include "image/container.hpp"
 #include "image/image_state.hpp"
 #include "ptxrt/error.hpp"
 #include "ptxrt/names.hpp"
@@ -7,9 +9,13 @@
 #include "support/access.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/random_access_file.hpp"
 
 namespace ptxrt {
 namespace {
+
+/// A host file larger than this is not read whole.
+constexpr std::size_t max_host_bytes_in_memory = std::size_t{16} << 20U;
 
 void read_ptx(detail::ImageState& state) {
   state.content = ptx::clean(std::move(state.content), state.name);
@@ -17,6 +23,7 @@ void read_ptx(detail::ImageState& state) {
       state.outline.emplace(ptx::parse_outline(state.content, state.name));
   if (outline.target) state.target = outline.target->value;
   state.kernels = ptx::signatures(outline);
+  state.has_line_info = !outline.files.empty();
   for (const auto& routine : outline.routines) {
     if (routine.body && routine.linkage == ptx::Linkage::visible)
       state.exported.emplace_back(routine.name);
@@ -43,6 +50,36 @@ void read_machine_code(detail::ImageState& state) {
   state.undefined = std::move(cubin.undefined);
   state.exported = std::move(cubin.exported);
   state.relocatable = cubin.relocatable;
+  state.has_line_info = cubin.has_line_info;
+  state.kernel_symbols = std::move(cubin.kernel_symbols);
+}
+
+void read_container(detail::ImageState& state) {
+  const auto content = std::make_shared<const std::string>(std::exchange(state.content, {}));
+  const auto read = [content](std::size_t offset, std::size_t count) {
+    return content->substr(offset, count);
+  };
+  state.container = std::make_shared<const detail::Container>(
+      container::Bytes{state.name, content->size(), read}, *content);
+}
+
+std::optional<Image> open_large_host_file(const std::filesystem::path& path) {
+  std::error_code error;
+  if (file_size(path, error) <= max_host_bytes_in_memory || error) return std::nullopt;
+  const auto file = std::make_shared<const support::RandomAccessFile>(path);
+  constexpr std::size_t headers_bytes = 4096;
+  const ImageKind kind = identify(file->read(0, headers_bytes));
+  if (!is_container(kind) || kind == ImageKind::fatbin) return std::nullopt;
+
+  auto state = std::make_shared<detail::ImageState>();
+  state->kind = kind;
+  state->name = path.string();
+  const auto read = [file](std::size_t offset, std::size_t count) {
+    return file->read(offset, count);
+  };
+  state->container = std::make_shared<const detail::Container>(
+      container::Bytes{state->name, file->size(), read}, std::nullopt);
+  return detail::Access::make<Image>(std::move(state));
 }
 
 }  // namespace
@@ -58,25 +95,37 @@ Image detail::with_inputs(const Image& cubin, std::span<const Image> inputs) {
   return Access::make<Image>(std::move(state));
 }
 
+Image detail::with_kernels(const Image& image, std::vector<Signature> kernels) {
+  auto state = std::make_shared<ImageState>(*Access::state(image));
+  // The copy's outline must point into the copy's content.
+  if (state->outline) state->outline = ptx::parse_outline(state->content, state->name);
+  state->kernels = std::move(kernels);
+  return Access::make<Image>(std::move(state));
+}
+
+void detail::require_within_limit(const std::string& name, std::size_t bytes) {
+  if (bytes <= Image::max_bytes) return;
+  throw InputError(
+      name, 0, "the image is larger than the limit of " + support::human_bytes(Image::max_bytes));
+}
+
 Image detail::make_image(std::string content, std::string name,
                          std::map<std::string, std::string> lowered_names) {
-  if (content.size() > Image::max_bytes) {
-    throw InputError(
-        name, 0, "the image is larger than the limit of " + support::human_bytes(Image::max_bytes));
-  }
+  require_within_limit(name, content.size());
   auto state = std::make_shared<ImageState>();
   state->kind = identify(content);
   state->name = std::move(name);
   state->content = std::move(content);
   state->lowered_names = std::move(lowered_names);
   if (state->kind == ImageKind::ptx) read_ptx(*state);
-  if (state->kind == ImageKind::fatbin) read_fatbin(state->content, state->name);
+  if (is_container(state->kind)) read_container(*state);
   state->code_bytes = state->content.size();
   if (state->kind == ImageKind::cubin) read_machine_code(*state);
   return Access::make<Image>(std::move(state));
 }
 
 Image Image::read(const std::filesystem::path& path) {
+  if (auto on_disk = open_large_host_file(path)) return std::move(*on_disk);
   return from_string(support::read_file(path, max_bytes), path.string());
 }
 
@@ -97,12 +146,54 @@ void Image::write(const std::filesystem::path& path) const { support::write_file
 
 ImageKind Image::kind() const { return state_->kind; }
 const std::string& Image::name() const { return state_->name; }
-std::string_view Image::content() const { return state_->content; }
 std::optional<Arch> Image::target() const { return state_->target; }
-const std::vector<Signature>& Image::kernels() const { return state_->kernels; }
-const std::vector<GlobalVariable>& Image::variables() const { return state_->variables; }
 const std::vector<std::string>& Image::undefined() const { return state_->undefined; }
 const ptx::Outline* Image::outline() const { return state_->outline ? &*state_->outline : nullptr; }
+
+std::string_view Image::content() const {
+  return state_->container ? state_->container->content() : state_->content;
+}
+
+const std::vector<Signature>& Image::kernels() const {
+  return state_->container ? state_->container->catalogue().kernels : state_->kernels;
+}
+
+const std::vector<GlobalVariable>& Image::variables() const {
+  return state_->container ? state_->container->catalogue().variables : state_->variables;
+}
+
+std::vector<ImageEntry> Image::entries() const {
+  if (!state_->container)
+    return {{kind(), target().value_or(Arch{}), isa_version(), {}, content().size()}};
+  std::vector<ImageEntry> all;
+  for (const auto& fatbin : state_->container->fatbins()) {
+    for (const auto& entry : fatbin.entries) all.push_back(entry.image);
+  }
+  return all;
+}
+
+Image Image::extract(std::size_t index) const {
+  if (!state_->container && index == 0) return *this;
+  std::size_t first = state_->container ? 0 : 1;
+  if (const auto& file = state_->container) {
+    for (const auto& fatbin : file->fatbins()) {
+      if (index - first < fatbin.entries.size())
+        return file->extract(fatbin, fatbin.entries[index - first]);
+      first += fatbin.entries.size();
+    }
+  }
+  throw Error(ErrorKind::usage, support::format("{} has {}, so there is none at index {}", name(),
+                                                support::count_of(first, "image"), index));
+}
+
+Image Image::fatbins_with(std::string_view kernel) const {
+  const auto& file = state_->container;
+  if (!file || file->fatbins().size() < 2) return *this;
+  std::vector<detail::Fatbin> homes;
+  for (const std::size_t i : file->catalogue().fatbins_of_kernel.at(this->kernel(kernel).name))
+    homes.push_back(file->fatbins()[i]);
+  return detail::part_of(*file, std::move(homes));
+}
 
 const std::map<std::string, std::string>& Image::lowered_names() const {
   return state_->lowered_names;

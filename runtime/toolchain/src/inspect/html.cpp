@@ -1,13 +1,14 @@
-// An Inspection as one page, with no scripts and nothing to fetch.
+// An Inspection as one page, with nothing to fetch.
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <map>
 
+#include "inspect/html_assets.hpp"
+#include "inspect/side_by_side.hpp"
 #include "ptxrt/names.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
 #include "ptxrt/toolchain/inspect.hpp"
 #include "support/format.hpp"
+#include "support/markup.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -17,71 +18,9 @@ using support::format;
 
 constexpr std::size_t max_lines = 50000;
 
-constexpr std::string_view style = R"(
-:root { color-scheme: light dark; --line: #8884; --dim: #777; --error: #d33; --warning: #b70; --note: #38c; }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem; }
-h1, h3, td { overflow-wrap: anywhere; }
-h3, code, pre, .code { font-family: ui-monospace, monospace; }
-section { border-top: 1px solid var(--line); }
-.side { display: flex; flex-wrap: wrap; gap: 1rem 3rem; align-items: start; margin-bottom: 1rem; }
-table { border-collapse: collapse; }
-th, td { text-align: left; vertical-align: top; padding: .1rem 1.2rem .1rem 0; }
-th { color: var(--dim); font-weight: normal; white-space: nowrap; }
-figure { margin: 0; width: 30rem; max-width: 100%; }
-figcaption { color: var(--dim); font-size: 13px; }
-svg text { fill: var(--dim); font-size: 11px; }
-svg line { stroke: var(--line); }
-svg polyline { fill: none; stroke: var(--dim); }
-.warps { color: #38c; } .registers { color: #d60; } .shared_memory { color: #2a6; }
-.blocks { color: #a5c; } .barriers { color: #c49; }
-circle { fill: currentColor; }
-.code { font-size: 13px; overflow-x: auto; tab-size: 4; border: 1px solid var(--line); }
-.code div { white-space: pre; }
-.code i { display: inline-block; width: 6ch; margin-right: 2ch; text-align: right; font-style: normal; color: var(--dim); user-select: none; }
-.code .marked { background: #d332; }
-pre { white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px; margin: .4rem 0; padding: .2rem .8rem; border-left: 3px solid; }
-pre.error { border-color: var(--error); } pre.warning { border-color: var(--warning); } pre.note { border-color: var(--note); }
-.code pre { margin-left: 8ch; }
-)";
+constexpr std::size_t max_variables = 20;
 
-/// The length of the character that `text` starts with, or 0 if that is not valid UTF-8 or is a
-/// control character, which HTML does not allow.
-std::size_t printable_size(std::string_view text) {
-  const auto byte = [text](std::size_t at) -> unsigned {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
-  };
-  const int size = std::countl_one(static_cast<unsigned char>(text.front()));
-  if (size == 0)
-    return support::contains("\t\n\f\r", text.substr(0, 1)) || (byte(0) >= ' ' && byte(0) != 0x7F)
-               ? 1
-               : 0;
-  if (size == 1 || size > 4) return 0;
-  unsigned code = byte(0) & (0x7FU >> size);
-  for (int at = 1; at < size; ++at) {
-    if (byte(at) >> 6U != 2) return 0;
-    code = code << 6U | (byte(at) & 0x3FU);
-  }
-  constexpr std::array<unsigned, 3> least{0xA0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= least.at(size - 2) && code <= 0x10FFFF && !surrogate ? size : 0;
-}
-
-/// Text for the page. A byte that cannot stand there, such as Latin-1's, reads \xE9.
-std::string escaped(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const std::size_t size = printable_size(text);
-    if (size == 0) {
-      safe += support::excerpt(text.substr(0, 1));
-    } else if (support::contains("&<>\"'", text.substr(0, 1))) {
-      safe += support::format("&#{};", static_cast<int>(text.front()));
-    } else {
-      safe += text.substr(0, size);
-    }
-    text.remove_prefix(std::max<std::size_t>(size, 1));
-  }
-  return safe;
-}
+std::string escaped(std::string_view text) { return support::markup_escaped(text); }
 
 std::string row(std::string_view title, std::string_view value) {
   return value.empty() ? "" : format("<tr><th>{}<td>{}\n", title, escaped(value));
@@ -132,7 +71,53 @@ std::string chart(const std::vector<Occupancy>& points) {
                    legend);
 }
 
-std::string kernel_section(const KernelInspection& kernel) {
+std::string kernel_table(const std::vector<KernelInspection>& kernels) {
+  std::string html = "<table id=\"kernels\"><thead><tr>";
+  for (const char* title :
+       {"kernel", "registers", "spilled B", "stack B", "shared B", "best occupancy"})
+    html += format("<th><button>{}</button>", title);
+  html += "<tbody>\n";
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const KernelResources& used = kernels[i].resources;
+    const auto& curve = kernels[i].occupancy;
+    const auto best = std::ranges::max_element(curve, {}, &Occupancy::fraction);
+    html += format("<tr><td><a href=\"#kernel{}\">{}</a><td>{}<td{}>{}<td>{}<td>{}<td>{}\n", i,
+                   escaped(qualified_name(kernels[i].signature.demangled)), text_of(used.registers),
+                   used.spill_bytes > 0U ? " class=\"spills\"" : "", text_of(used.spill_bytes),
+                   text_of(used.stack_bytes), text_of(used.shared_bytes),
+                   best == curve.end() ? "" : format("{:.0f}%", 100 * best->fraction));
+  }
+  return html + "</table>\n";
+}
+
+/// A container's images, counted by kind and architecture.
+std::string image_table(const std::vector<ImageInspection>& images) {
+  std::map<std::pair<Arch, ImageKind>, std::pair<std::size_t, std::size_t>> counts;
+  for (const auto& image : images) {
+    auto& [all, selected] = counts[{image.entry.arch, image.entry.kind}];
+    ++all;
+    selected += image.selected ? 1 : 0;
+  }
+  std::string html = "<h2>Images</h2><table><tr><th>architecture<th>kind<th>images<th>selected\n";
+  for (const auto& [group, count] : counts) {
+    html += format("<tr><td>{}<td>{}<td>{}<td>{}\n", to_string(group.first),
+                   to_string(group.second), count.first, count.second);
+  }
+  return html + "</table>\n";
+}
+
+std::string variable_list(const std::vector<GlobalVariable>& variables) {
+  const std::span shown = std::span(variables).first(std::min(variables.size(), max_variables));
+  const std::string list = support::join(shown, ", ", [](const GlobalVariable& variable) {
+    return format("{} ({} B)", demangle(variable.name), variable.size);
+  });
+  return shown.size() == variables.size()
+             ? list
+             : format("{}, and {} more", list, variables.size() - shown.size());
+}
+
+std::string kernel_section(const KernelInspection& kernel, std::size_t index,
+                           detail::SourceLines& source) {
   const Signature& signature = kernel.signature;
   const KernelResources& used = kernel.resources;
   std::string rows;
@@ -145,8 +130,11 @@ std::string kernel_section(const KernelInspection& kernel) {
           row("stack bytes", text_of(used.stack_bytes)) +
           row("shared bytes", text_of(used.shared_bytes)) +
           row("constant bytes", text_of(used.constant_bytes));
-  return format("<section><h3>{}</h3><div class=\"side\">{}<table>\n{}</table></div></section>\n",
-                escaped(qualified_name(signature.demangled)), chart(kernel.occupancy), rows);
+  return format(
+      "<section id=\"kernel{}\"><h3>{}</h3><div "
+      "class=\"side\">{}<table>\n{}</table></div>{}</section>\n",
+      index, escaped(qualified_name(signature.demangled)), chart(kernel.occupancy), rows,
+      detail::side_by_side(kernel, source));
 }
 
 /// The text, with each diagnostic under the line that it is about or that it came from.
@@ -185,16 +173,14 @@ std::string listing(const std::string& file, std::string_view text,
 
 std::string to_html(const Inspection& inspection, const std::optional<Source>& source) {
   const Image& image = inspection.image;
-  const auto variables = support::join(image.variables(), ", ", [](const GlobalVariable& variable) {
-    return format("{} ({} B)", demangle(variable.name), variable.size);
-  });
   std::string html = format(
       "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
       "<meta name=\"viewport\" content=\"width=device-width\">\n"
       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-      "'unsafe-inline'\">\n"
+      "'unsafe-inline'; script-src 'sha256-{2}'\">\n"
       "<title>{0}</title><style>{1}</style>\n<h1>{0}</h1><table>\n",
-      escaped(source ? source->name : image.name()), style);
+      escaped(source ? source->name : image.name()), detail::page::style,
+      detail::page::script_hash);
   html += row("PTX version", text_of(image.isa_version())) + row("target", text_of(image.target()));
   if (const auto& driver = inspection.driver_needed)
     html += row("driver needed", ptx::describe_driver(*driver));
@@ -202,19 +188,22 @@ std::string to_html(const Inspection& inspection, const std::optional<Source>& s
     html += row("figures",
                 format("for {}, from {}", text_of(inspection.arch), inspection.figures_from));
   }
-  html += row("variables", variables) +
-          row("undefined", support::join(image.undefined(), ", ", demangle));
+  html += row("variables", variable_list(inspection.variables)) +
+          row("undefined", support::join(inspection.undefined, ", ", demangle));
   html += "</table>\n";
 
   if (!inspection.diagnostics.empty()) html += "<h2>Diagnostics</h2>\n";
   for (const auto& diagnostic : inspection.diagnostics)
     html += block(diagnostic, to_string(diagnostic));
-  html += "<h2>Kernels</h2>\n";
-  for (const auto& kernel : inspection.kernels) html += kernel_section(kernel);
+  if (is_container(image.kind())) html += image_table(inspection.images);
+  html += "<h2>Kernels</h2>\n" + kernel_table(inspection.kernels);
+  detail::SourceLines source_lines(source);
+  for (std::size_t i = 0; i < inspection.kernels.size(); ++i)
+    html += kernel_section(inspection.kernels[i], i, source_lines);
   if (source) html += listing(source->name, source->text, inspection.diagnostics);
   if (image.kind() == ImageKind::ptx)
     html += listing(image.name(), image.content(), inspection.diagnostics);
-  return html + "</html>\n";
+  return html + format("<script>{}</script></html>\n", detail::page::script);
 }
 
 }  // namespace ptxrt

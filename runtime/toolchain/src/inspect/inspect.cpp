@@ -3,10 +3,15 @@
 #include "compile/load_options.hpp"
 #include "compile/register_cap.hpp"
 #include "compile/target.hpp"
+#include "compile/tool.hpp"
+#include "diagnostics/line_info.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
 #include "inspect/inspector.hpp"
+#include "inspect/listings.hpp"
+#include "ptxrt/names.hpp"
 #include "support/access.hpp"
+#include "support/format.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
@@ -41,15 +46,46 @@ void append(std::vector<Diagnostic>& to, const std::vector<Diagnostic>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
+/// The image's kernels that match the options' pattern, each with its line of source.
+Inspection matching_kernels(const Image& image, const InspectOptions& options) {
+  std::vector<Signature> kernels = image.kernels();
+  if (!options.kernels.empty()) {
+    std::erase_if(kernels,
+                  [&](const auto& kernel) { return !name_matches(kernel.name, options.kernels); });
+  }
+  Inspection inspection = detail::list_kernels(image, kernels);
+  if (const ptx::Outline* outline = image.outline()) {
+    std::map<std::string_view, std::optional<Origin>> origins;
+    for (const ptx::Routine& routine : outline->routines) {
+      if (routine.is_kernel && routine.body)
+        origins[routine.name] = ptx::origin_of(routine, *outline);
+    }
+    for (auto& kernel : inspection.kernels) kernel.origin = origins[kernel.signature.name];
+  }
+  return inspection;
+}
+
+void add_load_doubt(Analysis& analysis, Arch gpu, const InspectOptions& options,
+                    std::optional<Version> toolkit) {
+  if (auto reason = detail::load_doubt(analysis.inspection.image, {gpu, options.driver}, toolkit))
+    analysis.doubt.emplace(ErrorKind::unsupported, std::move(*reason));
+}
+
 void assemble_into(Analysis& analysis, const InspectOptions& options) {
   Inspection& inspection = analysis.inspection;
-  assembler_info();  // Throws if the toolkit has no assembler at all.
+  const Version toolkit = assembler_info().version;  // Throws if the toolkit has no assembler.
   try {
-    const CompileReport report =
-        assemble(inspection.image, {options.arch, options.jit, options.cache}).report;
+    AssembleOptions wanted{options.arch, options.jit, options.cache};
+    auto [cubin, report] = assemble(inspection.image, wanted);
     inspection.arch = report.arch;
     append(inspection.diagnostics, report.diagnostics);
     add_resource_usage(inspection, report.kernels, report.compiler, options.dynamic_shared_bytes);
+    add_load_doubt(analysis, report.arch, options, toolkit);
+    if (!detail::needs_disassembly(inspection, options)) return;
+    // PTX without line information still has lines of its own, which the assembler can record.
+    wanted.jit.line_info = !Access::state(cubin)->has_line_info && !wanted.jit.debug_info;
+    if (wanted.jit.line_info) cubin = assemble(inspection.image, wanted).image;
+    detail::add_disassembly(inspection, cubin, options);
   } catch (const CompileError& error) {
     inspection.arch = error.report().arch;
     append(inspection.diagnostics, error.diagnostics());
@@ -57,31 +93,33 @@ void assemble_into(Analysis& analysis, const InspectOptions& options) {
       inspection.diagnostics.push_back({.message = error.summary()});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::no_compiler) throw;
-    analysis.not_assembled = error;
+    analysis.doubt = error;
   }
 }
 
 /// Why the GPU or the driver would refuse the JIT options; nothing if both accept them.
-std::optional<Diagnostic> option_error(const InspectOptions& options,
-                                       std::optional<Version> driver) {
+std::optional<Diagnostic> option_error(const InspectOptions& options) {
   const Arch gpu = options.arch.value_or(options.jit.target.value_or(Arch{}));
   try {
-    detail::validate(options.jit, {gpu, driver});
+    detail::validate(options.jit, {gpu, options.driver});
     return std::nullopt;
   } catch (const Error& error) {
     return Diagnostic{.message = error.summary()};
   }
 }
 
-/// The inspection, with a warning if the image could not be assembled.
+/// The inspection, with a warning for any doubt.
 Inspection conclude(Analysis analysis) {
-  if (const auto& reason = analysis.not_assembled) {
-    analysis.inspection.diagnostics.push_back(
+  Inspection& inspection = analysis.inspection;
+  if (const auto& reason = analysis.doubt) {
+    const std::string lead =
+        reason->kind() == ErrorKind::no_compiler ? "there are no figures: " : "";
+    inspection.diagnostics.push_back(
         {.severity = Severity::warning,
-         .file = analysis.inspection.image.name(),
-         .message = "there are no figures: " + support::replaced(reason->summary(), "\n  ", "; ")});
+         .file = inspection.image.name(),
+         .message = lead + support::replaced(reason->summary(), "\n  ", "; ")});
   }
-  return std::move(analysis.inspection);
+  return std::move(inspection);
 }
 
 }  // namespace
@@ -92,6 +130,18 @@ Inspection detail::list_kernels(const Image& image, const std::vector<Signature>
   for (const auto& signature : kernels)
     inspection.kernels.push_back({signature, {.name = signature.name}});
   return inspection;
+}
+
+void detail::add_symbols(Inspection& inspection, const Image& image) {
+  // The variables of NVIDIA's libraries can be a thousand, so the user's own come first.
+  std::vector<GlobalVariable> variables = image.variables();
+  std::stable_partition(variables.begin(), variables.end(), [](const GlobalVariable& variable) {
+    const auto has = [&](const char* part) { return support::contains(variable.name, part); };
+    return !has("4cuda") && !has("6thrust") && !has("3cub") && !has("2nv6target") &&
+           !variable.name.starts_with("__") && !variable.name.starts_with('$');
+  });
+  std::ranges::move(variables, back_inserter(inspection.variables));
+  std::ranges::copy(image.undefined(), back_inserter(inspection.undefined));
 }
 
 void detail::add_resource_usage(Inspection& inspection, const std::vector<KernelResources>& figures,
@@ -112,31 +162,27 @@ void detail::add_resource_usage(Inspection& inspection, const std::vector<Kernel
   }
 }
 
-Analysis detail::analyse(const Image& image, const InspectOptions& options,
-                         std::optional<Version> driver) {
-  require_loadable(image);
-  validate(options.jit);
-  Analysis analysis{list_kernels(image, image.kernels())};
+Analysis detail::analyse_code(const Image& image, const InspectOptions& options) {
+  Analysis analysis{matching_kernels(image, options)};
   Inspection& inspection = analysis.inspection;
+  add_symbols(inspection, image);
   inspection.arch = options.arch ? options.arch : image.target();
-  if (image.kind() == ImageKind::fatbin && !inspection.arch)
-    inspection.arch = code_in(image).front().arch;
-  if (inspection.arch) inspection.diagnostics = load_errors(image, {*inspection.arch, driver});
+  if (inspection.arch)
+    inspection.diagnostics = load_errors(image, {*inspection.arch, options.driver});
   annotate(inspection.diagnostics, image);
-  if (auto error = option_error(options, driver)) {
+  if (options.listings) add_ptx_listings(inspection, image);
+  if (auto error = option_error(options)) {
     inspection.diagnostics.push_back(std::move(*error));
     return analysis;
   }
 
   if (image.kind() == ImageKind::cubin) {
-    add_resource_usage(inspection, Access::state(image)->resources, "the cubin",
-                       options.dynamic_shared_bytes);
+    const ImageState& cubin = *Access::state(image);
+    add_resource_usage(inspection, cubin.resources, "the cubin", options.dynamic_shared_bytes);
     append(inspection.diagnostics,
-           register_cap_warnings(options.jit, Access::state(image)->resources, {&image, 1},
-                                 image.name()));
-  } else if (image.kind() == ImageKind::fatbin) {
-    analysis.not_assembled.emplace(ErrorKind::unsupported,
-                                   "a fatbin's kernels show only in a real load");
+           register_cap_warnings(options.jit, cubin.resources, {&image, 1}, image.name()));
+    add_load_doubt(analysis, inspection.arch.value_or(Arch{}), options, cubin.toolkit);
+    if (needs_disassembly(inspection, options)) add_disassembly(inspection, image, options);
   } else if (!options.signatures_only) {
     // A driver that is too old does not stop the toolkit. Any other load error would stop it, and
     // would then be reported twice.
@@ -146,16 +192,37 @@ Analysis detail::analyse(const Image& image, const InspectOptions& options,
   return analysis;
 }
 
+Analysis detail::analyse(const Image& image, const InspectOptions& options) {
+  require_loadable(image);
+  validate(options.jit);
+  const Container* file = container_of(image);
+  Analysis analysis =
+      file != nullptr ? analyse_container(image, *file, options) : analyse_code(image, options);
+  Inspection& inspection = analysis.inspection;
+  if (file == nullptr) {
+    list_images(inspection, {{inspection.arch.value_or(Arch{}), options.driver}});
+    for (const auto& kernel : inspection.kernels)
+      inspection.images.front().kernels.push_back(kernel.resources);
+  }
+  if (!options.kernels.empty() && inspection.kernels.empty() &&
+      (file == nullptr || !has_errors(inspection.diagnostics))) {
+    throw NameError(
+        support::format("{} has no kernel that matches '{}'", image.name(), options.kernels), {});
+  }
+  return analysis;
+}
+
 Analysis detail::analyse(const Source& source, CompileOptions compile_options,
-                         InspectOptions options, std::optional<Version> driver) {
+                         InspectOptions options) {
   options.arch = options.arch.value_or(compile_options.arch.value_or(80));
-  if (!compile_options.arch) compile_options.arch = specific_target(nvrtc_info(), *options.arch);
   if (!options.cache) options.cache = compile_options.cache;
   if (!compile_options.cache) compile_options.cache = options.cache;
+  if (!compile_options.arch)
+    compile_options.arch = specific_target(source_compiler(compile_options), *options.arch);
   compile_options.output = ImageKind::ptx;
   compile_options.line_info = !compile_options.debug_info;
   const Compilation ptx = compile(source, compile_options);
-  Analysis analysis = analyse(ptx.image, options, driver);
+  Analysis analysis = analyse(ptx.image, options);
   Inspection& inspection = analysis.inspection;
   inspection.headers = ptx.report.headers;
   inspection.diagnostics.insert(inspection.diagnostics.begin(), ptx.report.diagnostics.begin(),
@@ -166,7 +233,7 @@ Analysis detail::analyse(const Source& source, CompileOptions compile_options,
   if (options.jit == LoadOptions{} && std::ranges::any_of(inspection.kernels, estimated)) {
     compile_options.output = ImageKind::cubin;
     const CompileReport exact = compile(source, compile_options).report;
-    inspection.diagnostics = load_errors(ptx.image, {*options.arch, driver});
+    inspection.diagnostics = load_errors(ptx.image, {*options.arch, options.driver});
     append(inspection.diagnostics, exact.diagnostics);
     add_resource_usage(inspection, exact.kernels, exact.compiler, options.dynamic_shared_bytes);
   }
@@ -174,12 +241,12 @@ Analysis detail::analyse(const Source& source, CompileOptions compile_options,
 }
 
 Inspection inspect(const Image& image, const InspectOptions& options) {
-  return conclude(detail::analyse(image, options, std::nullopt));
+  return conclude(detail::analyse(image, options));
 }
 
 Inspection inspect(const Source& source, const CompileOptions& compile_options,
                    const InspectOptions& options) {
-  return conclude(detail::analyse(source, compile_options, options, std::nullopt));
+  return conclude(detail::analyse(source, compile_options, options));
 }
 
 }  // namespace ptxrt

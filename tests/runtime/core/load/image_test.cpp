@@ -1,3 +1,4 @@
+#include "common/containers.hpp"
 #include "common/devices.hpp"
 
 namespace ptxrt::test {
@@ -124,20 +125,8 @@ TEST_F(ImagesOnGpu, ACubinForAnotherGpuIsExplained) {
               HasSubstr("it holds cubin for " + to_string(other) + ", but the GPU is"));
 }
 
-/// A fatbin with one cubin in it.
-std::string fatbin_of(std::string cubin, Arch arch) {
-  cubin.resize(ceil_div(cubin.size(), 8) * 8);
-  const auto size = static_cast<std::uint32_t>(cubin.size());
-  const std::array<std::uint32_t, 20> headers{
-      0xBA55ED50, 0x00100001, size + 64,  0,  //
-      0x01010002, 64,         size,       0,
-      0,          0,          0x00010008, static_cast<std::uint32_t>(arch.number),
-      0,          0,          0x11};
-  return std::string(reinterpret_cast<const char*>(headers.data()), sizeof headers) + cubin;
-}
-
 TEST(Image, AFatbinIsRecognisedAndBounded) {
-  const std::string bytes = fatbin_of(foreign_cubin(80), 80);
+  const std::string bytes = fatbin_of({{Image::from_string(foreign_cubin(80))}});
   EXPECT_EQ(Image::from_string(bytes).kind(), ImageKind::fatbin);
   EXPECT_EQ(read_fatbin(bytes, "").at(0).arch, Arch(80));
   EXPECT_THAT(message_of([&] { return Image::from_string(bytes.substr(0, bytes.size() - 1)); }),
@@ -147,10 +136,10 @@ TEST(Image, AFatbinIsRecognisedAndBounded) {
       HasSubstr("the emulator runs PTX"));
 }
 
-TEST_F(ImagesOnGpu, AFatbinLoadsAndTheDriverTellsItsSizes) {
-  if (gpu().device().properties().driver < Version{12, 4}) GTEST_SKIP() << "needs CUDA 12.4";
+TEST_F(ImagesOnGpu, AFatbinLoadsAndIsCheckedBySize) {
   const Arch arch = gpu().device().arch();
-  const Module module = gpu().load(Image::from_string(fatbin_of(foreign_cubin(arch), arch)));
+  const Module module =
+      gpu().load(Image::from_string(fatbin_of({{Image::from_string(foreign_cubin(arch))}})));
   EXPECT_TRUE(module.report().arguments_checked);
   EXPECT_EQ(to_string(module.kernels().at(0)), "k(b32, b8[300], b32, b64)");
   expect_runs(gpu(), module);

@@ -106,6 +106,34 @@ TEST(Compiler, AMissingOneSaysWhereItWasLookedFor) {
   });
 }
 
+TEST(Compiler, AFlagThatChangesTheOutputIsReportedTrulyOrRefused) {
+  const Source source{.text = "__global__ void k() {}"};
+  const auto [cubin, report] =
+      compile(source, {.output = ImageKind::cubin, .flags = {"-arch=sm_90"}});
+  EXPECT_EQ(std::tuple(cubin.target(), report.arch), std::tuple(Arch(90), Arch(90)));
+  EXPECT_THAT(message_of([&] { return compile(source, {.flags = {"-dlto"}}); }),
+              HasSubstr("made no ptx with the options '-dlto'"));
+}
+
+TEST(Compiler, AnOriginHasTheFilesRealName) {
+  const Source source{"größe.cu", "__global__ void k() { asm(\"frob;\"); }"};
+  const auto error =
+      thrown_by<CompileError>([&] { return compile(source, {.output = ImageKind::cubin}); });
+  EXPECT_THAT(error.diagnostics().at(0).origin.value().file, testing::EndsWith("/größe.cu"));
+}
+
+TEST(Variant, AValueMayBeATypeOfSeveralWords) {
+  const Variant variant =
+      Variant::parse("T=unsigned long long,FAST U=Pair<int, float> V=const Real * W=long N=4");
+  EXPECT_EQ(variant, (Variant{{"T", "unsigned long long"},
+                              {"FAST", 1},
+                              {"U", "Pair<int, float>"},
+                              {"V", "const Real *"},
+                              {"W", "long"},
+                              {"N", 4}}));
+  EXPECT_EQ(Variant::parse(to_string(variant)), variant);
+}
+
 TEST(Compiler, ACarriageReturnEndsALine) {
   const Source source{.text = "// a comment\r#include <h.cuh>\r__device__ int value = VALUE;\r",
                       .headers = {{"h.cuh", "// another\r#define VALUE 7\r"}}};
@@ -116,9 +144,11 @@ TEST(Compiler, ACarriageReturnEndsALine) {
 
   const ScratchFolder folder;
   const Source includer{folder / "k.cu", "#include \"h.cuh\"\n__device__ int value = VALUE;"};
-  folder.write("h.cuh", "#define VALUE 1\r\n// a comment\r#error hidden\r");
-  EXPECT_THAT(thrown_by<InputError>([&] { return compile(includer); }).what(),
-              HasSubstr("h.cuh:2: a line ends in CR alone"));
+  folder.write("h.cuh", "// a comment\r#define VALUE 1\r");
+  EXPECT_THAT(std::string(compile(includer).image.content()), HasSubstr("value = 1;"));
+  const Source by_macro{folder / "k.cu", "#define NAME \"h.cuh\"\n#include NAME\n"};
+  EXPECT_THAT(thrown_by<InputError>([&] { return compile(by_macro); }).what(),
+              HasSubstr("h.cuh:1: a line ends in CR alone"));
   folder.write("h.cuh", "// a comment\r\n#define VALUE 2\r\n");
   EXPECT_THAT(std::string(compile(includer).image.content()), HasSubstr("value = 2;"));
 }

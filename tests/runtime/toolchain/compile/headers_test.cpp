@@ -49,6 +49,60 @@ TEST(Headers, AFileBesideTheSourceCountsOnlyInQuotes) {
   }
 }
 
+/// The initial value of the last variable that `text` defines.
+std::string compiled_value(const ScratchFolder& folder, const std::string& text) {
+  const Image ptx = compile(Source::read(folder.write("k.cu", text))).image;
+  return std::string(ptx.outline()->variables.back().initializer);
+}
+
+TEST(Headers, AFileBesideAnotherHeaderWinsOverOurs) {
+  const ScratchFolder folder;
+  folder.write("lib/queue.h", "#include \"limits.h\"\n#ifndef MOST\n#define MOST 1024\n#endif\n");
+  const std::string text = "#include \"lib/queue.h\"\n__device__ long long value = MOST;";
+  EXPECT_THAT(compiled_value(folder, text), HasSubstr("1024"));
+  folder.write("lib/limits.h", "#define MOST 8\n");
+  EXPECT_THAT(compiled_value(folder, text), HasSubstr("8"));
+}
+
+TEST(Headers, OneWithAByteOrderMarkIsReadOnceUnderEverySpellingAndEditsShow) {
+  const ScratchFolder folder;
+  folder.write("lib/base.h", "#define BASE 40\n");
+  folder.write("lib/other.h", "#include \"marked.h\"\n");
+  const std::string text =
+      "#include \"lib/marked.h\"\n#include \"lib/other.h\"\n__device__ long long value = sum;";
+  for (const std::string digit : {"2", "3"}) {
+    folder.write("lib/marked.h",
+                 "\xEF\xBB\xBF#pragma once\n#include \"base.h\"\nconstexpr int sum = BASE + " +
+                     digit + ";\n");
+    EXPECT_THAT(compiled_value(folder, text), HasSubstr("4" + digit));
+  }
+}
+
+TEST(Headers, AMacroMayHaveANameThatNvrtcsOwnHeaderUses) {
+  const Image image =
+      compile({.text = "__global__ void k(T*) {}"}, {.defines = {{"T", "unsigned int"}}}).image;
+  EXPECT_EQ(image.kernel("k").demangled, "k(unsigned int*)");
+}
+
+TEST(Headers, CommonUsesOfTheCLibraryCompileAsWithNvcc) {
+  const auto compiles = [](const std::string& text) {
+    return compile({.text = text}, {.output = ImageKind::cubin, .arch = 90}).image.kernels().size();
+  };
+  EXPECT_EQ(compiles(R"(#include <float.h>
+    #include <cmath>
+    #include <cuda.h>
+    #include <limits>
+    static_assert(FLT_MAX == std::numeric_limits<float>::max() && DBL_MIN == std::numeric_limits<double>::min());
+    static_assert(DBL_EPSILON == std::numeric_limits<double>::epsilon() && M_SQRT2 * M_SQRT1_2 > 0.999999);
+    __global__ void k(CUtensorMap, double* x) { cudaGridDependencySynchronize(); *x = HUGE_VAL; })"),
+            1);
+  for (const std::string line : {"using namespace std;", "using std::exp; using std::isinf;"}) {
+    EXPECT_EQ(compiles("#include <cmath>\n" + line +
+                       "\n__global__ void k(float* x) { *x = isinf(*x) + exp(*x); }"),
+              1);
+  }
+}
+
 TEST(Headers, ThoseThatWereReadAreListed) {
   const ScratchFolder folder;
   const auto outer = folder.write("include/a b.cuh", "  #  include \"sub/inner.cuh\"\n");
@@ -63,8 +117,8 @@ TEST(Headers, ThoseThatWereReadAreListed) {
   EXPECT_THAT(compile(source, {.include_dirs = folders}).report.headers,
               ElementsAre(outer, inner, beside));
 
-  detail::NvrtcJob job{source.name, source.text,   source.headers, {"-I" + folders[0].string()},
-                       {},          ImageKind::ptx};
+  detail::CompileJob job{source.name, source.text,   source.headers, {"-I" + folders[0].string()},
+                         {},          ImageKind::ptx};
   EXPECT_THAT(detail::scanned_headers(job).files, ElementsAre(outer, inner, beside));
   EXPECT_TRUE(detail::scanned_headers(job).complete);
   EXPECT_THAT(detail::traced_headers("{}", job).files, ElementsAre(outer, inner, beside));

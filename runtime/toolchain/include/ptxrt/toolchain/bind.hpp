@@ -17,6 +17,8 @@ struct BindOptions {
   /// Makes the class also declare a static bundle(), which another file must define, and a
   /// constructor that loads the best image of that Bundle.
   bool embedded = false;
+
+  std::string class_name{};  ///< Overrides the name that `name` gives.
 };
 
 /// The name of the generated class: "MyFilterKernels" for "my_filter".

@@ -1,4 +1,4 @@
-// Run-time compilation of CUDA C++ with NVRTC, to PTX, a cubin or LTO-IR. Needs no device.
+// Run-time compilation of CUDA C++ with NVRTC or nvcc, to PTX, a cubin or LTO-IR. Needs no device.
 #pragma once
 
 #include <filesystem>
@@ -26,6 +26,19 @@ struct Source {
   static Source read(const std::filesystem::path& path);
 };
 
+/// The compiler of a source.
+enum class Compiler {
+  nvrtc,  ///< Runs in this process, and takes device code only.
+  nvcc,   ///< A program that needs g++ and is slower, but also takes host code and host headers.
+  automatic,  ///< NVRTC, and nvcc if that fails. A note in the report then says so.
+};
+
+/// "nvrtc", "nvcc" or "auto".
+std::string_view to_string(Compiler compiler);
+
+/// The reverse of to_string(). Throws an Error of kind usage for other text.
+Compiler compiler_named(std::string_view name);
+
 struct CompileOptions {
   ImageKind output = ImageKind::ptx;  ///< ptx, cubin or lto_ir.
 
@@ -44,7 +57,9 @@ struct CompileOptions {
   bool debug_info = false;   ///< As nvcc's -G.
   bool relocatable = false;  ///< Relocatable device code (-rdc=true), for link().
 
-  /// Further NVRTC options, such as "--use_fast_math". The language is C++20 unless a flag sets it.
+  /// Further options for either compiler, such as "--use_fast_math". Unless a flag sets the
+  /// language, it is C++20; nvcc tries its own default first. A flag that names an architecture
+  /// overrides `arch`.
   std::vector<std::string> flags{};
 
   std::optional<Cache> cache{};  ///< Overrides the context's cache and default_cache().
@@ -52,6 +67,11 @@ struct CompileOptions {
   /// Finds the pointer types of `extern "C"` kernels, which are not in their symbols, so that a
   /// launch refuses a buffer of another element type. Costs a second compile of the source.
   bool extern_c_types = false;
+
+  Compiler compiler = Compiler::nvrtc;
+
+  /// Options for nvcc alone, such as "--extended-lambda" or "-ccbin=g++-12".
+  std::vector<std::string> nvcc_flags{};
 
   /// Adds "NAME=VALUE" to `defines`. A bare "NAME" is defined as 1.
   void define(std::string_view assignment);
@@ -103,7 +123,7 @@ class CompileError : public Error {
   CompileReport report_;
 };
 
-/// Compiles `source` with NVRTC. Throws a CompileError, or an Error of kind no_compiler. Any number
+/// Compiles `source`. Throws a CompileError, or an Error of kind no_compiler. Any number
 /// of threads may compile at once.
 Compilation compile(const Source& source, const CompileOptions& options = {});
 
@@ -111,7 +131,7 @@ Compilation compile(const Source& source, const CompileOptions& options = {});
 /// is newer than NVRTC, the newest target that NVRTC supports.
 Arch target_for(Arch gpu);
 
-/// A compiler of the CUDA toolkit: NVRTC, nvJitLink or ptxas.
+/// A compiler of the CUDA toolkit: NVRTC, nvcc, nvJitLink or ptxas.
 struct CompilerInfo {
   std::string name{};
   Version version{};
@@ -124,5 +144,8 @@ std::string to_string(const CompilerInfo& compiler);
 
 /// The NVRTC that compile() uses. Throws an Error of kind no_compiler that says where it looked.
 const CompilerInfo& nvrtc_info();
+
+/// The nvcc that compile() uses. Throws an Error of kind no_compiler that says how to get one.
+const CompilerInfo& nvcc_info();
 
 }  // namespace ptxrt

@@ -24,7 +24,7 @@ Compilation assemble(const Image& ptx, const AssembleOptions& options = {});
 
 struct LinkOptions {
   /// The target architecture. By default the newest of the inputs' targets, or sm_80 if none has
-  /// one.
+  /// one. If a container has no code for that, it is the oldest target for which all inputs do.
   std::optional<Arch> arch{};
   std::string name = "linked.cubin";  ///< The result's name in reports and errors.
   LoadOptions jit{};                 ///< JIT options, for the inputs that are not machine code yet.

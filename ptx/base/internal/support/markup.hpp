@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ptxrt::support {
+
+/// Text for an element or a quoted attribute of HTML or XML. A byte that cannot stand there, such
+/// as Latin-1's, reads \xE9.
+std::string markup_escaped(std::string_view text);
+
+}  // namespace ptxrt::support

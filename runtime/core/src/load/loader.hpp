@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/device_state.hpp"
+#include "image/selection.hpp"
+
+namespace ptxrt::detail {
+
+/// A device, as the choice among images sees it.
+inline Loader loader_of(const Device& device) {
+  const DeviceProperties& properties = device.properties();
+  const driver::Capabilities& capabilities = capabilities_of(device);
+  return {{properties.arch, properties.driver},
+          capabilities.runs_machine_code,
+          capabilities.has_full_isa};
+}
+
+}  // namespace ptxrt::detail

@@ -1,0 +1,3 @@
+#include <offset.cuh>
+
+__global__ void set(T* x) { *x = offset; }
