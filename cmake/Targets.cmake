@@ -60,7 +60,7 @@ endfunction()
 function(ptxrt_absorb target archive function)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${function}.o)
   add_custom_command(OUTPUT ${object}
-    COMMAND ${CMAKE_LINKER} -r -u ${function} ${archive} -o ${object}
+    COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -Wl,-u,${function} ${archive} -o ${object}
     COMMAND ${CMAKE_OBJCOPY} --redefine-sym ${function}=ptxrt_${function}
       --keep-global-symbol ptxrt_${function} ${object}
     DEPENDS ${archive}

@@ -36,6 +36,21 @@ Status overall_status(const std::vector<Verdict>& verdicts) {
   return Status::yes;
 }
 
+/// --kernel must match something, but need not match in every file.
+void pass_files_without_a_match(std::vector<CheckJob>& jobs) {
+  const auto lacks_match = [](const CheckJob& job) {
+    return job.error && job.error->kind() == ErrorKind::not_found;
+  };
+  if (std::ranges::all_of(jobs, lacks_match)) return;
+  for (CheckJob& job : jobs) {
+    if (!lacks_match(job)) continue;
+    Verdict& verdict = job.verdict;
+    verdict = {verdict.file, verdict.arch, Status::yes,
+               format("skipped: {} has no kernel that matches", verdict.file)};
+    job.error.reset();
+  }
+}
+
 Json result_json(const CheckJob& job) {
   const Verdict& verdict = job.verdict;
   Json json;
@@ -93,6 +108,8 @@ class Check {
         jobs.push_back({&inputs.back(), {file, arch}});
     }
     support::run_jobs(jobs.size(), [&](std::size_t i) { judge(jobs[i], jobs.size() == 1); });
+
+    pass_files_without_a_match(jobs);
 
     std::vector<Verdict> verdicts;
     for (const CheckJob& job : jobs) {

@@ -48,6 +48,12 @@ Build read_baseline(const std::string& path, const std::string& pattern) {
     });
     if (saved.contains("error")) throw refuse("it records a run that failed");
     if (!saved.at("kernels").is_array()) throw refuse("its 'kernels' is not a list");
+    for (const Json& said : saved.value("diagnostics", Json::array())) {
+      if (said.at("severity") != "error") continue;
+      throw InputError(path, 0,
+                       "this baseline is of code that did not load: " +
+                           support::printable(said.at("message").get<std::string>()));
+    }
     Build build;
     if (!saved.at("arch").is_null()) build.arch = Arch(saved.at("arch").get<std::string>());
     for (const Json& kernel : saved.at("kernels")) {

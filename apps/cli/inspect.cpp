@@ -58,12 +58,11 @@ class Inspect {
     check_outputs_against_headers({html_}, inspection.headers);
     const auto* held = std::get_if<Source>(&code);
     const auto source = held != nullptr ? std::optional(*held) : std::nullopt;
-    const std::string page = html_.empty() ? "" : to_html(inspection, source);
+    if (!html_.empty()) support::write_file(html_, to_html(inspection, source));
     for (KernelInspection& kernel : inspection.kernels) {
       if (!sass_) kernel.sass.clear();
     }
     show(inspection, source, output);
-    if (!html_.empty()) support::write_file(html_, page);
     return Status::yes;
   }
 

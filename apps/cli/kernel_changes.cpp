@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "ptxrt/ceil_div.hpp"
@@ -29,6 +30,23 @@ std::string parameter_list(const Json& kernel) {
                          return type.empty() ? parameter.at("type").get<std::string>() : type;
                        }) +
          ")";
+}
+
+/// Equal for the copies of a template that several translation units have.
+std::string name_and_figures(const Json& kernel) {
+  std::string key = full_name(kernel) + parameter_list(kernel);
+  for (const char* figure : {"registers", "spill_bytes", "stack_bytes", "shared_bytes"})
+    key += ' ' + kernel.at(figure).dump();
+  return key;
+}
+
+std::vector<const Json*> distinct_kernels(const Json& kernels) {
+  std::set<std::string> seen;
+  std::vector<const Json*> distinct;
+  for (const Json& kernel : kernels) {
+    if (seen.insert(name_and_figures(kernel)).second) distinct.push_back(&kernel);
+  }
+  return distinct;
 }
 
 /// Compares only what both sides know: a cubin has just the sizes of what its PTX has types for.
@@ -133,12 +151,12 @@ void require_keys(const Json& kernel) {
 std::vector<KernelChange> compare_kernels(const Json& before, const Json& after,
                                           std::optional<std::size_t> threads_per_block) {
   std::vector<KernelChange> pairs;
-  for (const Json& kernel : before) pairs.push_back({.before = kernel});
-  std::vector<const Json*> unpaired;
-  for (const Json& kernel : after) unpaired.push_back(&kernel);
+  for (const Json* kernel : distinct_kernels(before)) pairs.push_back({.before = *kernel});
+  std::vector<const Json*> unpaired = distinct_kernels(after);
 
-  // A C++ kernel's parameters are part of its symbol, so what is left is paired by its name alone.
-  for (const auto key_of : {full_name, name_alone}) {
+  // Static kernels may share a name, so the unchanged ones are paired first. A C++ kernel's
+  // parameters are part of its symbol, so what is left at last is paired by its name alone.
+  for (const auto key_of : {name_and_figures, full_name, name_alone}) {
     std::map<std::string, std::deque<KernelChange*>> open;
     for (KernelChange& pair : pairs) {
       if (pair.after.is_null()) open[key_of(pair.before)].push_back(&pair);

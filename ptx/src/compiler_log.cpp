@@ -183,7 +183,18 @@ class LogReader {
   bool read_stack_frame(std::string_view line) {
     if (function_ == nullptr || !contains(line, " bytes stack frame, ")) return false;
     read_fields(line.substr(std::min(line.find_first_of("0123456789"), line.size())), *function_);
+    if (kernel_ != nullptr && function_ != kernel_) add_callee(*function_, *kernel_);
     return true;
+  }
+
+  /// ptxas lists the functions that a kernel calls right after it. In relocatable code they are
+  /// compiled apart instead, and each has a compile time of its own.
+  void add_callee(const KernelResources& callee, KernelResources& kernel) const {
+    std::string_view ahead = rest_;
+    if (contains(take_until(ahead, '\n'), "Compile time") || !kernel.spill_bytes) return;
+    kernel.spill_bytes = *kernel.spill_bytes + callee.spill_bytes.value_or(0);
+    kernel.spill_load_bytes =
+        kernel.spill_load_bytes.value_or(0) + callee.spill_load_bytes.value_or(0);
   }
 
   /// Reads a "Used N registers" line. Only a kernel's first counts: that is ptxas's, and the

@@ -94,6 +94,7 @@ class CubinReader {
       if (type == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
         cubin.kernels.push_back(signature(symbol_name));
         cubin.kernel_symbols.push_back(i);
+        if (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) cubin.static_kernels.push_back(symbol_name);
         if (!cubin.toolkit) cubin.toolkit = toolkit(symbol_name);
         resources[i] = {.name = symbol_name,
                         .shared_bytes = shared_bytes(symbol_name),

@@ -95,6 +95,11 @@ TEST_F(BuiltByNvcc, ALinkNamesWhatIsWrongWithItsObjectsAndTakesLtoIr) {
   EXPECT_THAT(
       link("-D 'T=long long' a.o"),
       HasSubstr("the call is to 'twice(long long)', but a.o[sm_90 cubin] defines 'twice(long)'"));
+  build("nvcc -arch=sm_90 -dlink a.o -o linked.o; ld -r a.o linked.o -o both.o");
+  EXPECT_EQ(shell().run("ptxrt check both.o --arch sm_90").status, 0);
+  EXPECT_EQ(shell().run("ptxrt check both.o --arch sm_80").status, 1);
+  EXPECT_THAT(shell().run("ptxrt check both.o --arch sm_100").err,
+              HasSubstr("may link when the program starts"));
   EXPECT_EQ(shell().run("ptxrt extract lto.o -o out").out, "out/lto.0.sm_90.ltoir\n");
   EXPECT_THAT(link("-D T=long out/lto.0.sm_90.ltoir"), HasSubstr("0 l.cubin"));
 }

@@ -1,5 +1,6 @@
 // check on many files with its reports, and diff.
 #include "apps/cli.hpp"
+#include "common/containers.hpp"
 #include "common/toolkit.hpp"
 #include "support/strings.hpp"
 
@@ -37,6 +38,10 @@ TEST(CheckCommand, AnswersForEachFileOnEachArchitecture) {
   EXPECT_THAT((std::array{status("good.ptx hungry.cu"), status("good.ptx future.ptx"),
                           status("future.ptx hopper.ptx"), status("hopper.ptx absent.ptx")}),
               ElementsAre(0, 3, 1, 2));
+  EXPECT_EQ(status("good.ptx hungry.cu --kernel hungry"), 0);
+  EXPECT_EQ(status("good.ptx hungry.cu --kernel typo"), 2);
+  gate.write("a\"b.cu", register_hungry);
+  EXPECT_EQ(status("a*b.cu"), 0);
   gate.expect_refusal("ptxrt check good.ptx --min-occupancy 0.5", "--block");
   gate.expect_refusal("ptxrt check good.ptx --sarif good.ptx", "would replace the input");
 }
@@ -138,6 +143,20 @@ TEST(DiffCommand, ClassifiesEachKernelAndFailsOnlyForARegression) {
                           status("new.cu --kernel fatter --block 768"), status("hopper.ptx")}),
               ElementsAre(0, 0, 0, 1, 0, 1));
   gate.expect_refusal("ptxrt diff old.json new.cu --arch sm_90", "was saved for sm_86");
+}
+
+TEST(DiffCommand, NeitherLinkOrderNorTheNumberOfCopiesIsAChange) {
+  const Gate gate;
+  const auto unit = [](const std::string& parameters) {
+    return fatbin_of({{Image::from_string(ptx_file(".entry init(" + parameters + ") {}"))}});
+  };
+  gate.write("old.o", object_with(unit("") + unit(".param .u32 n") + unit("")));
+  gate.write("new.o", object_with(unit(".param .u32 n") + unit("")));
+  EXPECT_THAT(gate.run("ptxrt diff old.o new.o --arch sm_80").out,
+              HasSubstr("yes: 2 kernels on sm_80, 2 unchanged"));
+
+  ASSERT_EQ(gate.run("ptxrt inspect hopper.ptx --arch sm_80 --json >failed.json").status, 0);
+  gate.expect_refusal("ptxrt diff failed.json new.o", "code that did not load");
 }
 
 TEST(DiffCommand, MoreSpillsFailAndABaselineIsReadAsPeopleSaveIt) {

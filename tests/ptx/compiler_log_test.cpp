@@ -62,8 +62,8 @@ TEST(CompilerLog, ReadsEachKernelsResources) {
   ASSERT_EQ(log.kernels.size(), 2);
   EXPECT_EQ(to_string(log.kernels[0]),
             "mm: 40 registers, no spills, 8448 B shared, 376 B constant");
-  EXPECT_EQ(to_string(log.kernels[1]), "sp: 32 registers, 2260 B spilled, 960 B stack");
-  EXPECT_EQ(log.kernels[1].spill_load_bytes, 2516);
+  EXPECT_EQ(to_string(log.kernels[1]), "sp: 32 registers, 2268 B spilled, 960 B stack");
+  EXPECT_EQ(log.kernels[1].spill_load_bytes, 2516 + 8);
 }
 
 TEST(CompilerLog, KeepsWhatItDoesNotUnderstand) {

@@ -80,6 +80,7 @@ struct Cubin {
   std::vector<std::string> undefined{};  ///< The symbols that the cubin uses but does not define.
   std::vector<std::string> exported{};   ///< The symbols that no other input of a link may define.
   std::vector<std::size_t> kernel_symbols{};  ///< Each kernel's index in the symbol table.
+  std::vector<std::string> static_kernels{};  ///< The kernels with internal linkage.
   bool has_line_info = false;
 };
 

@@ -15,7 +15,7 @@ namespace ptxrt {
 struct KernelResources {
   std::string name{};                             ///< The kernel's symbol.
   std::optional<std::size_t> registers{};         ///< Registers per thread.
-  std::optional<std::size_t> spill_bytes{};       ///< Bytes of spill stores to local memory.
+  std::optional<std::size_t> spill_bytes{};       ///< Bytes of spill stores, the callees' included.
   std::optional<std::size_t> spill_load_bytes{};  ///< Bytes of spill loads.
   std::optional<std::size_t> stack_bytes{};       ///< Stack frame per thread.
   std::optional<std::size_t> shared_bytes{};      ///< Static shared memory per block.

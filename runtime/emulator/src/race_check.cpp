@@ -33,7 +33,9 @@ void RaceCheck::synchronise_lanes(unsigned warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) { threads_[warp * warp_size + lane] = joint; });
 }
 
-bool RaceCheck::happens_before(const Epoch& earlier, unsigned thread) const {
+// This runs several times for each byte of shared memory that a kernel touches.
+[[gnu::always_inline]] inline bool RaceCheck::happens_before(const Epoch& earlier,
+                                                             unsigned thread) const {
   const unsigned other = earlier.access.thread;
   if (earlier.time <= block_sync_time_ || other == thread) return true;
   if (earlier.time <= warps_.at(thread / warp_size).at(other / warp_size)) return true;

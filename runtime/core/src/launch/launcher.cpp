@@ -7,7 +7,10 @@ BoundFunction::BoundFunction(Module module, std::string_view symbol)
   try {
     function_ = module_.function(symbol_);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::unsupported) throw;
+    // A kernel of a container may be missing on this GPU, or ambiguous. Only its own launch fails.
+    const bool is_unusable =
+        error.kind() == ErrorKind::not_found && is_container(module_.image().kind());
+    if (error.kind() != ErrorKind::unsupported && !is_unusable) throw;
   }
 }
 

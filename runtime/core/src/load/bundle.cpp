@@ -39,8 +39,13 @@ Suitability suitability(const Image& image, const detail::Loader& loader) {
   bool is_whole = true;
   for (const detail::Fatbin& fatbin : file->fatbins()) {
     const auto* entry = detail::selected_entry(fatbin, loader);
-    const Suitability own =
-        entry != nullptr ? suitability(file->extract(fatbin, *entry), loader) : std::nullopt;
+    Suitability own;
+    try {
+      if (entry != nullptr) own = suitability(file->extract(fatbin, *entry), loader);
+    } catch (const InputError&) {
+      // A driver may still read it, so it ranks by its header, below all that is known to load.
+      own.emplace(false, detail::rank_of(entry->image, loader).value_or(detail::Rank{}));
+    }
     is_whole =
         is_whole && own && !detail::compression_error(fatbin, *entry, loader.platform.driver);
     if (own && (!worst || own < worst)) worst = own;

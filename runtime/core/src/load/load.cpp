@@ -172,7 +172,14 @@ Loaded load_container(const Context& context, const Image& image, const detail::
     // sees no code for the device, that driver still has the last word, and words the error.
     const Image whole = detail::part_of(file, {fatbin});
     const Image code = code_in(whole, entry, loader, loaded.report);
-    Loaded part = load_one(context, loader.runs_machine_code ? whole : code, code, options);
+    Loaded part;
+    try {
+      part = load_one(context, loader.runs_machine_code ? whole : code, code, options);
+    } catch (const LoadError&) {
+      if (entry != nullptr || is_last_hope) throw;
+      lacking.push_back(&fatbin);
+      continue;
+    }
     if (code.kind() == ImageKind::ptx && cache != CacheUse::miss) cache = part.report.cache;
     loaded.parts.push_back(std::move(part.parts.front()));
     add_report(loaded.report, std::move(part.report));

@@ -16,6 +16,12 @@ namespace detail {
 ModuleState::ModuleState(std::vector<ModulePart> parts, Image image, LoadReport report)
     : parts_(std::move(parts)), image_(std::move(image)), report_(std::move(report)) {
   for (const ModulePart& part : parts_) add_kernels(part);
+  // A template has the same code wherever it is instantiated, unless it is static.
+  for (const ModulePart& part : parts_) {
+    for (const std::string& symbol : Access::state(part.code)->static_kernels) {
+      if (repeated_templates_.contains(symbol)) ambiguous_.insert(symbol);
+    }
+  }
   report_.arguments_checked = !is_container(parts_.front().code.kind()) || !kernels_.empty();
 
   std::map<std::string, KernelResources> logged;
@@ -38,8 +44,9 @@ void ModuleState::add_kernels(const ModulePart& part) {
       kernels_.push_back(kernel);
       homes_.push_back(&part);
     } else if (!support::contains(qualified_name(kernel.demangled), "<")) {
-      // A template has the same code wherever it is instantiated, but a static kernel need not.
       ambiguous_.insert(kernel.name);
+    } else {
+      repeated_templates_.insert(kernel.name);
     }
   };
   const std::vector<Signature>& listed = Access::state(part.code)->kernels;

@@ -25,6 +25,7 @@ struct ImageState {
   std::map<std::string, std::string> lowered_names;
   bool relocatable = false;
   bool has_line_info = false;
+  std::vector<std::string> static_kernels;  ///< The kernels with internal linkage.
   std::vector<std::size_t> kernel_symbols;  ///< Each kernel's index in a cubin's symbol table.
   std::vector<Image> link_inputs;  ///< The inputs that a cubin was linked or assembled from.
 

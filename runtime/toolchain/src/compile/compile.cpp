@@ -219,8 +219,13 @@ Compilation compile_automatically(const Source& source, const CompileOptions& op
       return compile_by(Compiler::nvcc, source, options, true, &nvrtc_failure);
     } catch (const CompileError& nvcc_failure) {
       if (detail::prefers_errors_of(nvcc_failure, nvrtc_failure)) throw;
-    } catch (const Error& broken_nvcc) {
-      detail::throw_if_host_code(nvrtc_failure, broken_nvcc);
+    } catch (const Error& error) {
+      // A usage error may be about options that only NVRTC knows.
+      if (error.kind() == ErrorKind::no_compiler) {
+        detail::throw_if_host_code(nvrtc_failure, error);
+      } else if (error.kind() != ErrorKind::usage || detail::has_host_code(nvrtc_failure)) {
+        throw;
+      }
     }
     throw;
   }

@@ -36,6 +36,10 @@ bool nvcc_might_help(const CompileError& nvrtc) {
   return first_error(nvrtc).file != nvrtc.report().name + ".ptx";
 }
 
+bool has_host_code(const CompileError& nvrtc) {
+  return std::ranges::any_of(nvrtc.diagnostics(), is_about_host_code);
+}
+
 Diagnostic fallback_note(const CompileError& nvrtc, const CompilerInfo& nvcc) {
   const Diagnostic error = first_error(nvrtc);
   std::string reason = "NVRTC says: " + error.message.substr(0, error.message.find(';'));
@@ -49,7 +53,7 @@ Diagnostic fallback_note(const CompileError& nvrtc, const CompilerInfo& nvcc) {
 bool prefers_errors_of(const CompileError& nvcc, const CompileError& nvrtc) {
   const Diagnostic theirs = first_error(nvcc);
   const Diagnostic ours = first_error(nvrtc);
-  if (std::ranges::any_of(nvrtc.diagnostics(), is_about_host_code)) return true;
+  if (has_host_code(nvrtc)) return true;
   // An error without a line is about an option that only NVRTC knows.
   const bool is_same_place =
       theirs.line == ours.line &&

@@ -8,6 +8,9 @@ namespace ptxrt::detail {
 /// Whether nvcc might succeed where NVRTC failed. It would not if only the assembler objected.
 bool nvcc_might_help(const CompileError& nvrtc);
 
+/// Whether NVRTC failed on host code or on a host header.
+bool has_host_code(const CompileError& nvrtc);
+
 /// The note that says why nvcc compiled a source.
 Diagnostic fallback_note(const CompileError& nvrtc, const CompilerInfo& nvcc);
 

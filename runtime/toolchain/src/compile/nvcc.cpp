@@ -134,7 +134,7 @@ class NvccWorkspace {
     if (kind == ImageKind::cubin && support::is_file(kept_ptx))
       output.ptx = support::read_file(kept_ptx);
     if (output.code.empty()) output.failure = "nvcc made no output";
-    if (output.code.empty()) require_host_compiler(output.log);
+    if (output.code.empty()) blame_only_the_source(output.log);
     return output;
   }
 
@@ -167,7 +167,8 @@ class NvccWorkspace {
     support::write_file(headers_ / relative, line_directive(name) + text);
   }
 
-  void require_host_compiler(std::string_view log) const {
+  /// Throws if a failure is that of the machine or of the options.
+  void blame_only_the_source(std::string_view log) const {
     for (const char* sign :
          {"host compiler", "unsupported GNU version", "unsupported clang version",
           "cicc: not found", "No space left on device"}) {
@@ -176,6 +177,12 @@ class NvccWorkspace {
                   format("{} cannot work here; it needs a g++ that it supports, which its option "
                          "-ccbin can name{}",
                          nvcc_.path.string(), support::indented_lines(log.substr(0, 1000))));
+    }
+    if (const auto at = log.find("nvcc fatal"); at != std::string_view::npos) {
+      log.remove_prefix(at);
+      support::take_until(log, ':');
+      throw Error(ErrorKind::usage, format("nvcc refuses its options: {}",
+                                           support::trim(support::take_until(log, '\n'))));
     }
   }
 
@@ -232,6 +239,17 @@ detail::CompilerRun detail::compile_with_nvcc(const Source& source, const Compil
   for (const auto& folder : options.include_dirs) flags.push_back("-I" + folder.string());
   for (const auto& [name, value] : options.defines) flags.push_back(format("-D{}={}", name, value));
 
+  // The job's flags tell the cache where a new header could shadow one that was read.
+  for (const char* variable :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const bool has_folders = support::contains(variable, "PATH");
+    const auto value = support::environment(variable);
+    if (!value) continue;
+    for (const auto word : support::split(*value, has_folders ? ':' : ' '))
+      flags.push_back(
+          format("{}{}", has_folders ? "-I" : "", word.empty() && has_folders ? "." : word));
+  }
+
   CompileOptions settled = options;
   const NvccWorkspace workspace(source, settled, nvcc);
   run.output = workspace.run(options.output, "");
@@ -243,6 +261,11 @@ detail::CompilerRun detail::compile_with_nvcc(const Source& source, const Compil
     if (error_count(newer) < error_count(run.output)) run.output = std::move(newer);
   }
   run.read = workspace.headers_read();
+  const auto names_options_file = [](const std::string& flag) {
+    return support::contains(flag, "-optf") || support::contains(flag, "options-file") ||
+           support::contains(flag, "@");
+  };
+  if (std::ranges::any_of(flags, names_options_file)) run.read.complete = false;
   if (run.output.failure.empty() && !options.names.empty()) {
     CompilerOutput probe = workspace.run(ImageKind::ptx, "__device__");
     if (probe.failure.empty()) {

@@ -60,8 +60,11 @@ std::vector<Diagnostic> container_errors(const Container& file, const ptx::Platf
     }
     if (auto error = compression_error(fatbin, *entry, platform.driver))
       found.push_back(std::move(*error));
-    for (auto& error : load_errors(file.extract(fatbin, *entry), platform))
-      found.push_back(std::move(error));
+    try {
+      std::ranges::move(load_errors(file.extract(fatbin, *entry), platform), back_inserter(found));
+    } catch (const InputError& unreadable) {
+      found.push_back({.file = unreadable.file(), .message = unreadable.problem()});
+    }
   }
   if (!lacking.empty()) found.push_back(missing_code_error(file, lacking, platform.gpu));
   merge_repeats(found, platform);

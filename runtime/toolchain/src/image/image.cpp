@@ -25,6 +25,8 @@ void read_ptx(detail::ImageState& state) {
   state.kernels = ptx::signatures(outline);
   state.has_line_info = !outline.files.empty();
   for (const auto& routine : outline.routines) {
+    if (routine.is_kernel && routine.linkage == ptx::Linkage::internal)
+      state.static_kernels.emplace_back(routine.name);
     if (routine.body && routine.linkage == ptx::Linkage::visible)
       state.exported.emplace_back(routine.name);
   }
@@ -51,6 +53,7 @@ void read_machine_code(detail::ImageState& state) {
   state.exported = std::move(cubin.exported);
   state.relocatable = cubin.relocatable;
   state.has_line_info = cubin.has_line_info;
+  state.static_kernels = std::move(cubin.static_kernels);
   state.kernel_symbols = std::move(cubin.kernel_symbols);
 }
 

@@ -82,6 +82,19 @@ FatbinAnalysis analyse_fatbin(const Container& file, const Fatbin& fatbin,
   return {.selected = std::move(analysis)};
 }
 
+/// Whether a file that was device-linked still has its objects' code for the GPU, which the CUDA
+/// runtime may compile and link when the program starts.
+bool may_be_linked_at_start(const Image& image, const Container& file,
+                            const detail::Loader& loader) {
+  if (image.kind() == ImageKind::fatbin || image.kind() == ImageKind::library) return false;
+  const auto objects = container::find_fatbins(file.bytes(), container::Section::relocatable);
+  return !objects.empty() &&
+         objects.front().extent.offset != file.fatbins().front().extent.offset &&
+         std::ranges::all_of(objects, [&](const Fatbin& fatbin) {
+           return selected_entry(fatbin, loader) != nullptr;
+         });
+}
+
 /// Adds the inspection of one fatbin's selected image to that of its file.
 void add_part(Analysis& whole, Analysis part) {
   Inspection& into = whole.inspection;
@@ -154,8 +167,16 @@ Analysis detail::analyse_container(const Image& image, const Container& file,
   }
   sources.erase("");
   inspection.figures_from = support::join(sources, " and ");
-  if (!lacking.empty())
+  if (!lacking.empty() && may_be_linked_at_start(image, file, loader)) {
+    whole.doubt.emplace(
+        ErrorKind::unsupported,
+        support::format(
+            "its linked code has no image for {0}, but its relocatable code does, which "
+            "the CUDA runtime may link when the program starts; device-link for {0} to be sure",
+            to_string(loader.platform.gpu)));
+  } else if (!lacking.empty()) {
     inspection.diagnostics.push_back(missing_code_error(file, lacking, loader.platform.gpu));
+  }
   merge_repeats(inspection.diagnostics, loader.platform);
   return whole;
 }

@@ -11,6 +11,7 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 90rem; margin: 2rem auto
 h1, h3, td { overflow-wrap: anywhere; }
 h3, code, pre, .code { font-family: ui-monospace, monospace; }
 section { border-top: 1px solid var(--line); }
+section, .code { content-visibility: auto; contain-intrinsic-size: auto 22rem; }
 .side { display: flex; flex-wrap: wrap; gap: 1rem 3rem; align-items: start; margin-bottom: 1rem; }
 table { border-collapse: collapse; }
 th, td { text-align: left; vertical-align: top; padding: .1rem 1.2rem .1rem 0; }

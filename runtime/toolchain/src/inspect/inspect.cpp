@@ -71,6 +71,21 @@ void add_load_doubt(Analysis& analysis, Arch gpu, const InspectOptions& options,
     analysis.doubt.emplace(ErrorKind::unsupported, std::move(*reason));
 }
 
+/// A report that version 0.1.0 cached lacks the spills of callees, but its log has them.
+std::vector<KernelResources> figures_of(const CompileReport& report) {
+  return report.relocatable ? report.kernels : parse_compiler_log(report.log, "").kernels;
+}
+
+/// Whether a compiler's options have some that it hands to its own assembler, and that PTX lacks.
+bool has_assembler_flags(const CompileOptions& options) {
+  const auto is_for_assembler = [](const std::string& flag) {
+    return support::contains(flag, "maxrregcount") || support::contains(flag, "ptxas") ||
+           support::contains(flag, "-optf") || support::contains(flag, "options-file");
+  };
+  return std::ranges::any_of(options.flags, is_for_assembler) ||
+         std::ranges::any_of(options.nvcc_flags, is_for_assembler);
+}
+
 void assemble_into(Analysis& analysis, const InspectOptions& options) {
   Inspection& inspection = analysis.inspection;
   const Version toolkit = assembler_info().version;  // Throws if the toolkit has no assembler.
@@ -79,7 +94,8 @@ void assemble_into(Analysis& analysis, const InspectOptions& options) {
     auto [cubin, report] = assemble(inspection.image, wanted);
     inspection.arch = report.arch;
     append(inspection.diagnostics, report.diagnostics);
-    add_resource_usage(inspection, report.kernels, report.compiler, options.dynamic_shared_bytes);
+    add_resource_usage(inspection, figures_of(report), report.compiler,
+                       options.dynamic_shared_bytes);
     add_load_doubt(analysis, report.arch, options, toolkit);
     if (!detail::needs_disassembly(inspection, options)) return;
     // PTX without line information still has lines of its own, which the assembler can record.
@@ -220,22 +236,35 @@ Analysis detail::analyse(const Source& source, CompileOptions compile_options,
   if (!compile_options.arch)
     compile_options.arch = specific_target(source_compiler(compile_options), *options.arch);
   compile_options.output = ImageKind::ptx;
-  compile_options.line_info = !compile_options.debug_info;
+  // ptxas cannot read line information whose file name has a quote in it.
+  const bool can_name_lines =
+      !support::contains((std::filesystem::current_path() / source.name).native(), "\"");
+  compile_options.line_info = !compile_options.debug_info && can_name_lines;
   const Compilation ptx = compile(source, compile_options);
-  Analysis analysis = analyse(ptx.image, options);
+
+  // With JIT options, it is the PTX that ships. Otherwise the compiler's own cubin has the true
+  // figures, if it gets assembler options or if the toolkit's assembler can only estimate.
+  const bool can_use_cubin = options.jit == LoadOptions{} && !options.signatures_only;
+  const bool has_flags = can_use_cubin && has_assembler_flags(compile_options);
+  InspectOptions for_ptx = options;
+  if (has_flags) std::tie(for_ptx.spills, for_ptx.listings) = std::pair(SpillTrace::none, false);
+  Analysis analysis = analyse(ptx.image, for_ptx);
   Inspection& inspection = analysis.inspection;
   inspection.headers = ptx.report.headers;
   inspection.diagnostics.insert(inspection.diagnostics.begin(), ptx.report.diagnostics.begin(),
                                 ptx.report.diagnostics.end());
 
-  // Where the assembler could only estimate, NVRTC has the true figures.
   const auto estimated = [](const KernelInspection& kernel) { return kernel.resources.estimate; };
-  if (options.jit == LoadOptions{} && std::ranges::any_of(inspection.kernels, estimated)) {
+  const bool was_assembled = !inspection.figures_from.empty();
+  if (was_assembled &&
+      (has_flags || (can_use_cubin && std::ranges::any_of(inspection.kernels, estimated)))) {
     compile_options.output = ImageKind::cubin;
-    const CompileReport exact = compile(source, compile_options).report;
+    const auto [cubin, exact] = compile(source, compile_options);
     inspection.diagnostics = load_errors(ptx.image, {*options.arch, options.driver});
     append(inspection.diagnostics, exact.diagnostics);
-    add_resource_usage(inspection, exact.kernels, exact.compiler, options.dynamic_shared_bytes);
+    add_resource_usage(inspection, figures_of(exact), exact.compiler, options.dynamic_shared_bytes);
+    if (options.listings) add_ptx_listings(inspection, ptx.image);
+    if (needs_disassembly(inspection, options)) add_disassembly(inspection, cubin, options);
   }
   return analysis;
 }

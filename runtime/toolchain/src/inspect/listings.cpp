@@ -64,6 +64,7 @@ void tally_spills(KernelInspection& kernel, const std::vector<ListingLine>& sass
     ++(access->is_store ? spill.stores : spill.loads);
     (access->is_store ? stored_bytes : loaded_bytes) += access->bytes;
   }
+  kernel.spills.clear();
   for (auto& [place, spill] : by_line) kernel.spills.push_back(std::move(spill));
   if (kernel.resources.spill_bytes) return;
   kernel.resources.spill_bytes = stored_bytes;

@@ -1,6 +1,7 @@
 #include "inspect/nvdisasm.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "compile/toolkit.hpp"
 #include "image/image_state.hpp"
@@ -61,6 +62,63 @@ std::optional<ListingLine> read_instruction(std::string_view line) {
                      .is_spill = support::contains(line, "SpillRefill")};
 }
 
+/// The label or the function that an instruction names, as in "BRA `(.L_x_1)"; otherwise empty.
+std::string_view named_target(std::string_view instruction) {
+  support::take_until(instruction, '`');
+  return support::consume(instruction, "(") ? support::take_until(instruction, ')') : "";
+}
+
+/// Each spill has a label too, which only clutters a listing.
+void remove_unused_labels(std::vector<ListingLine>& listing) {
+  std::set<std::string> used;
+  for (const ListingLine& line : listing) used.insert(std::string(named_target(line.text)) + ':');
+  std::erase_if(listing, [&](const ListingLine& line) {
+    return line.text.ends_with(':') && !used.contains(line.text);
+  });
+}
+
+/// The function that an instruction calls, if that has a section of its own, as after a device
+/// link. A whole program's callees are inside their kernel's section, and their names start with $.
+std::string_view separate_callee(const ListingLine& line) {
+  const std::string_view target =
+      support::contains(line.text, "CALL") ? named_target(line.text) : "";
+  return target.starts_with('$') || target.starts_with('.') ? "" : target;
+}
+
+std::vector<ListingLine> with_callees(const std::string& kernel,
+                                      const detail::Disassembly& functions) {
+  std::vector<ListingLine> listing = functions.at(kernel);
+  std::set<std::string, std::less<>> seen{kernel};
+  for (std::size_t i = 0; i < listing.size(); ++i) {
+    const auto callee = functions.find(separate_callee(listing[i]));
+    if (callee == functions.end() || callee->second.empty() || !seen.insert(callee->first).second)
+      continue;
+    listing.push_back({0, callee->first + ':', callee->second.front().origin});
+    listing.insert(listing.end(), callee->second.begin(), callee->second.end());
+  }
+  return listing;
+}
+
+/// Without `symbols`, disassembles every function.
+detail::Disassembly run_nvdisasm(const Image& cubin, std::span<const std::size_t> symbols,
+                                 bool by_ptx_line) {
+  const detail::ImageState& state = *detail::Access::state(cubin);
+  const support::MemoryFile input(cubin.content().substr(0, state.code_bytes));
+  std::vector<std::string> flags{"--print-code", input.path()};
+  if (state.has_line_info || by_ptx_line)
+    flags.emplace_back(by_ptx_line ? "--print-line-info-ptx" : "--print-line-info-inline");
+  if (!symbols.empty()) {
+    const auto decimal = [](std::size_t index) { return std::to_string(index); };
+    flags.push_back("--cuda-function-index=" + support::join(symbols, ",", decimal));
+  }
+  const std::string output = support::run_program(nvdisasm_path(), flags, {&input});
+  detail::Disassembly functions = detail::parse_disassembly(output);
+  if (!functions.empty()) return functions;
+  throw Error(ErrorKind::no_compiler,
+              support::format("{} cannot read {}: {}", nvdisasm_path().string(), cubin.name(),
+                              support::excerpt(support::trim(output), 400)));
+}
+
 }  // namespace
 
 const CompilerInfo& nvdisasm_info() {
@@ -97,30 +155,25 @@ detail::Disassembly detail::parse_disassembly(std::string_view text) {
       labels.clear();
     }
   }
+  for (auto& [symbol, lines] : kernels) remove_unused_labels(lines);
   return kernels;
 }
 
 detail::Disassembly detail::disassemble(const Image& cubin, std::span<const std::size_t> symbols,
                                         const std::optional<std::string>& ptx_name) {
-  const ImageState& state = *Access::state(cubin);
-  const support::MemoryFile input(cubin.content().substr(0, state.code_bytes));
-  std::vector<std::string> flags{"--print-code", input.path()};
-  if (state.has_line_info || ptx_name)
-    flags.emplace_back(ptx_name ? "--print-line-info-ptx" : "--print-line-info-inline");
-  if (symbols.size() < state.kernels.size()) {
-    flags.push_back("--cuda-function-index=" + support::join(symbols, ",", [](std::size_t index) {
-                      return std::to_string(index);
-                    }));
-  }
-  const std::string output = support::run_program(nvdisasm_path(), flags, {&input});
-  Disassembly kernels = parse_disassembly(output);
-  if (kernels.empty()) {
-    throw Error(ErrorKind::no_compiler,
-                support::format("{} cannot read {}: {}", nvdisasm_path().string(), cubin.name(),
-                                support::excerpt(support::trim(output), 400)));
-  }
-  for (auto& [symbol, listing] : kernels) {
-    for (ListingLine& line : listing) {
+  if (symbols.size() == cubin.kernels().size()) symbols = {};
+  Disassembly functions = run_nvdisasm(cubin, symbols, ptx_name.has_value());
+  const auto has_separate_callee = [](const auto& function) {
+    return std::ranges::any_of(function.second,
+                               [](const auto& line) { return !separate_callee(line).empty(); });
+  };
+  if (!symbols.empty() && std::ranges::any_of(functions, has_separate_callee))
+    functions = run_nvdisasm(cubin, {}, ptx_name.has_value());
+
+  Disassembly kernels;
+  for (const Signature& kernel : cubin.kernels()) {
+    if (!functions.contains(kernel.name)) continue;
+    for (ListingLine& line : kernels[kernel.name] = with_callees(kernel.name, functions)) {
       if (ptx_name && line.origin.line != 0) line.origin.file = *ptx_name;
     }
   }

@@ -1,6 +1,7 @@
 // Loading fatbins and host files.
 #include "common/containers.hpp"
 #include "common/devices.hpp"
+#include "ptxrt/launcher.hpp"
 #include "runtime/fake_driver.hpp"
 
 namespace ptxrt::test {
@@ -59,6 +60,13 @@ TEST_P(ContainerLoads, AHostFileIsOneModuleWithEveryUnitsKernelsAndVariables) {
       HasSubstr("it holds ptx for sm_990, but the GPU is"));
 }
 
+TEST(ContainerOnTheEmulator, AStaticTemplateMayDifferBetweenUnitsAndFailsOnlyItsOwnLaunch) {
+  const std::string unit = fatbin_of({{Image::from_string(ptx_file(".entry _Z3putIiEvv() {}"))}});
+  const Module module = Context(Device::emulator()).load(Image::from_string(unit + unit));
+  const BoundFunction put(module, "_Z3putIiEvv");
+  EXPECT_THAT(message_of([&] { put.launch({}); }), HasSubstr("several translation units"));
+}
+
 TEST(ContainerOnADriver, TheDriverGetsTheFatbinItselfEvenIfPtxrtCannotReadIt) {
   driver::Table& table = new_table();
   table.module_load.function = [](CUmodule* module, const void* image, unsigned, CUjit_option*,
@@ -97,6 +105,11 @@ TEST(BestImage, JudgesAFatbinByTheImageThatItsLoadWouldTake) {
   EXPECT_EQ(best_image(images, device_of(new_driver, 90)).name(), "exact");
   EXPECT_EQ(best_image(images, device_of(new_driver, 100)).name(), "zstd");
   EXPECT_EQ(best_image(images, Device::emulator()).name(), "plain");
+
+  const Image unreadable =
+      Image::from_string(std::string(images[2].content()).replace(80, 8, 8, '\0'));
+  EXPECT_EQ(best_image(std::array{unreadable, images[0]}, device_of(new_driver, 90)).name(),
+            "plain");
 }
 
 }  // namespace

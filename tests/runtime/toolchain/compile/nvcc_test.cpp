@@ -77,6 +77,28 @@ TEST_F(Nvcc, TakesCodeForItsDefaultLanguageAndForCxx20) {
   }
 }
 
+TEST_F(Nvcc, NeitherTheEnvironmentNorAnOptionsFileLeavesStaleCode) {
+  const ScratchFolder folder;
+  const ScopedVariable search_path("CPATH",
+                                   (folder / "near").string() + ":" + (folder / "far").string());
+  const auto value = [cache = Cache::in_memory()](const std::vector<std::string>& flags) {
+    const Source source{.text = "#include <value.h>\n__device__ int value = VALUE;"};
+    return std::string(
+        compile(source, {.cache = cache, .compiler = Compiler::nvcc, .nvcc_flags = flags})
+            .image.content());
+  };
+  for (const std::string place : {"far", "near"}) {
+    folder.write(place + "/value.h",
+                 "#ifndef VALUE\n#define VALUE " + std::to_string(place.size()) + "\n#endif");
+    EXPECT_THAT(value({}), HasSubstr("value = " + std::to_string(place.size())));
+  }
+  for (const std::string digit : {"5", "6"}) {
+    EXPECT_THAT(value({"--options-file=" + folder.write("options", "-DVALUE=" + digit).string()}),
+                HasSubstr("value = " + digit));
+  }
+  EXPECT_EQ(thrown_by([&] { return value({"--bogus"}); }).kind(), ErrorKind::usage);
+}
+
 TEST_F(Nvcc, WhereBothFailTheErrorsAreThoseOfTheCode) {
   const auto first_error = [](const std::string& text) {
     const auto error = thrown_by<CompileError>([&] {

@@ -1,6 +1,7 @@
 // Spills by source line, and the listings of PTX and machine code.
 #include "common/toolkit.hpp"
 #include "inspect/nvdisasm.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -80,6 +81,29 @@ TEST_F(Spills, WithoutLineInformationPtxHasItsOwnLinesAndACubinStillHasCounts) {
   EXPECT_TRUE(check(cubin, {.no_spills = true, .kernels = "indexed"}).ok);
 }
 
+TEST_F(Spills, ThoseOfACalleeCountForItsKernelInEveryKindOfInput) {
+  const std::string text =
+      support::replaced(register_hungry, "extern \"C\" __global__", "__device__ __noinline__");
+  const Source source{
+      .text = text + "\n__global__ void k(float* p) { hungry(p); }\n__global__ void other() {}"};
+  const Image ptx = compile(source, {.arch = 80}).image;
+  const Image object = compile(source, {.arch = 80, .relocatable = true}).image;
+  const auto spilled = [](const Image& image) {
+    const InspectOptions options{.jit = capped, .kernels = "k", .spills = SpillTrace::all};
+    return inspect(image, options).kernels.at(0).resources.spill_bytes;
+  };
+  EXPECT_GT(spilled(ptx), 200U);
+  EXPECT_EQ(spilled(assemble(ptx, {.jit = capped}).image), spilled(ptx));
+  EXPECT_GT(spilled(link(std::array{object}, {.jit = capped}).image), 200U);
+}
+
+TEST_F(Spills, ACompilersOwnRegisterCapCounts) {
+  EXPECT_TRUE(check(source(), {}, {.no_spills = true}).ok);
+  const CheckResult result = check(source(), {.flags = {"--maxrregcount=32"}}, {.no_spills = true});
+  EXPECT_FALSE(result.ok);
+  EXPECT_THAT(result.inspection.kernels.at(0).spills, Not(IsEmpty()));
+}
+
 TEST(Disassembly, InlinedCodeHasTheInnermostLineOfTheKernelsOwnFile) {
   const auto kernels = detail::parse_disassembly(R"(
 k:
@@ -89,7 +113,8 @@ k:
   //## File "/w/\303/251.cu", line 5
         /*0000*/              @!P0 STL.64 [R1], R2      (*"SpillRefill"*);
 .L_x_0:
-        /*0010*/                   EXIT ;
+.L_x_1:
+        /*0010*/                   BRA `(.L_x_0) ;
 )");
   const auto& listing = kernels.at("k");
   ASSERT_EQ(listing.size(), 3);
@@ -97,7 +122,7 @@ k:
             std::tuple("@!P0 STL.64 [R1], R2", true));
   EXPECT_EQ(listing[1].text, ".L_x_0:");
   EXPECT_EQ(std::tie(listing[2].position, listing[2].text, listing[2].origin),
-            std::tuple(16, "EXIT", Origin{"/w/é.cu", 2}));
+            std::tuple(16, "BRA `(.L_x_0)", Origin{"/w/é.cu", 2}));
 }
 
 TEST(Listings, NeverQuoteAFileThatIsNoSource) {
