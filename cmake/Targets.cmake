@@ -59,10 +59,11 @@ endfunction()
 # ptxrt_<function>. A host then needs no further library, and may link another version of this one.
 function(ptxrt_absorb target archive function)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${function}.o)
+  # GNU's objcopy picks the symbols to keep by their new names, and LLVM's by their old ones.
   add_custom_command(OUTPUT ${object}
     COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -Wl,-u,${function} ${archive} -o ${object}
     COMMAND ${CMAKE_OBJCOPY} --redefine-sym ${function}=ptxrt_${function}
-      --keep-global-symbol ptxrt_${function} ${object}
+      --keep-global-symbol ptxrt_${function} --keep-global-symbol ${function} ${object}
     DEPENDS ${archive}
     VERBATIM)
   target_sources(${target} PRIVATE ${object})

@@ -67,7 +67,7 @@ void RaceCheck::remember(Epochs& epochs, const Epoch& epoch) const {
     return happens_before(earlier, thread) ? 0 : earlier.access.thread ^ thread;
   };
   auto& [latest, other] = epochs;
-  if (distance(latest) > distance(other)) other = latest;
+  if (const unsigned far = distance(latest); far != 0 && far > distance(other)) other = latest;
   latest = epoch;
 }
 

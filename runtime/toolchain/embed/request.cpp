@@ -20,29 +20,51 @@ void add_outputs(std::vector<Output>& outputs, std::string_view value) {
   if (form != "real") outputs.push_back({ImageKind::ptx, name});
 }
 
+/// Reads an argument that is about compiling, and returns whether `key` is one.
+bool read_compile_option(std::string_view key, std::string_view value,
+                         const std::filesystem::path& base, CompileOptions& options) {
+  if (key == "--compiler") {
+    options.compiler = compiler_named(value);
+  } else if (key == "--define") {
+    options.define(value);
+  } else if (key == "--include") {
+    // A generator expression may give a list, or nothing.
+    for (const auto folder : support::split(value, ';')) {
+      if (!folder.empty()) options.include_dirs.push_back(base / folder);
+    }
+  } else if (key == "--name") {
+    options.names.emplace_back(value);
+  } else if (key == "--relocatable") {
+    options.relocatable = true;
+  } else if (key == "--flag") {
+    options.flags.emplace_back(value);
+  } else if (key == "--nvcc-flag") {
+    options.nvcc_flags.emplace_back(value);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Request parse_request(std::span<const char* const> arguments) {
   Request request;
-  std::filesystem::path base;
+  std::filesystem::path base;  // of relative include folders
   for (std::string_view value : arguments) {
     const auto key = support::take_until(value, '=');
     if (key == "--source") {
       for (const auto file : support::split(value, ';')) request.sources.emplace_back(file);
+    } else if (key == "--header") {
+      request.header = value;
     } else if (key == "--stem") {
       request.stem = value;
     } else if (key == "--class") {
       request.class_name = value;
-    } else if (key == "--compiler") {
-      request.options.compiler = compiler_named(value);
-    } else if (key == "--nvcc-flag") {
-      request.options.nvcc_flags.emplace_back(value);
-    } else if (key == "--base") {
-      base = value;
-    } else if (key == "--header") {
-      request.header = value;
     } else if (key == "--namespace") {
       request.name_space = value;
+    } else if (key == "--base") {
+      base = value;
     } else if (key == "--arch") {
       add_outputs(request.outputs, value);
     } else if (key == "--assemble-for") {
@@ -51,20 +73,7 @@ Request parse_request(std::span<const char* const> arguments) {
       request.compress = true;
     } else if (key == "--variant") {
       request.variants.emplace_back(value);
-    } else if (key == "--define") {
-      request.options.define(value);
-    } else if (key == "--include") {
-      // A generator expression may give a list, or nothing.
-      for (const auto folder : support::split(value, ';')) {
-        if (!folder.empty()) request.options.include_dirs.push_back(base / folder);
-      }
-    } else if (key == "--name") {
-      request.options.names.emplace_back(value);
-    } else if (key == "--relocatable") {
-      request.options.relocatable = true;
-    } else if (key == "--flag") {
-      request.options.flags.emplace_back(value);
-    } else {
+    } else if (!read_compile_option(key, value, base, request.options)) {
       throw Error(ErrorKind::usage, support::format("unknown option {}", key));
     }
   }

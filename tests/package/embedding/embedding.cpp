@@ -11,7 +11,7 @@ int main() try {
   const ptxrt::Context gpu;
   const auto x = gpu.zeros<unsigned>(1);
   const auto variant = [&](const ptxrt::Bundle& bundle) {
-    return gpu.load(bundle.select(gpu.device(), "T=unsigned int"));
+    return gpu.load(bundle.select(gpu.device(), "WORD=unsigned int"));
   };
   const BuiltKernels built(gpu);
   ValueKernels(variant(ValueKernels::bundle())).set({}, x);

@@ -222,6 +222,26 @@ std::map<std::string, std::string> lowered_names_in(std::string_view ptx,
   return lowered;
 }
 
+/// All that nvcc is told, as flags. They show the cache where a new header could shadow one that
+/// was read.
+std::vector<std::string> effective_flags(const CompileOptions& options) {
+  std::vector<std::string> flags = options.flags;
+  flags.insert(flags.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
+  for (const auto& folder : options.include_dirs) flags.push_back("-I" + folder.string());
+  for (const auto& [name, value] : options.defines) flags.push_back(format("-D{}={}", name, value));
+  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const std::string words = support::environment(variable).value_or("");
+    for (const auto word : support::split(words, ' ')) flags.emplace_back(word);
+  }
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const auto folders = support::environment(variable);
+    if (!folders) continue;
+    for (const auto folder : support::split(*folders, ':'))
+      flags.push_back(format("-I{}", folder.empty() ? "." : folder));
+  }
+  return flags;
+}
+
 }  // namespace
 
 detail::Tool& detail::nvcc_tool() {
@@ -232,24 +252,9 @@ const CompilerInfo& nvcc_info() { return detail::nvcc_tool().info(default_cache(
 
 detail::CompilerRun detail::compile_with_nvcc(const Source& source, const CompileOptions& options,
                                               const CompilerInfo& nvcc) {
-  CompilerRun run{{source.name, source.text, source.headers, options.flags, options.names,
-                   options.output, toolkit_include_dirs(nvcc.path)}};
-  std::vector<std::string>& flags = run.job.flags;
-  flags.insert(flags.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
-  for (const auto& folder : options.include_dirs) flags.push_back("-I" + folder.string());
-  for (const auto& [name, value] : options.defines) flags.push_back(format("-D{}={}", name, value));
-
-  // The job's flags tell the cache where a new header could shadow one that was read.
-  for (const char* variable :
-       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH"}) {
-    const bool has_folders = support::contains(variable, "PATH");
-    const auto value = support::environment(variable);
-    if (!value) continue;
-    for (const auto word : support::split(*value, has_folders ? ':' : ' '))
-      flags.push_back(
-          format("{}{}", has_folders ? "-I" : "", word.empty() && has_folders ? "." : word));
-  }
-
+  CompilerRun run{{source.name, source.text, source.headers, effective_flags(options),
+                   options.names, options.output, toolkit_include_dirs(nvcc.path)}};
+  const std::vector<std::string>& flags = run.job.flags;
   CompileOptions settled = options;
   const NvccWorkspace workspace(source, settled, nvcc);
   run.output = workspace.run(options.output, "");

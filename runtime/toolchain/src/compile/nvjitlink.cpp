@@ -6,6 +6,7 @@
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
 #include "image/image_state.hpp"
+#include "ptxrt/ptx/compatibility.hpp"
 #include "ptxrt/toolchain/link.hpp"
 #include "support/access.hpp"
 #include "support/format.hpp"
@@ -68,8 +69,14 @@ class NvJitLink {
         if (library_.find<Create>(symbol.c_str()) != nullptr) info.version.minor = minor;
       }
     }
-    for (int number = 50; number < 400; ++number) {
-      if (accepts(number)) info.architectures.emplace_back(number);
+    // Early versions accept any number. They are older than ptxrt's tables, which then answer.
+    constexpr int past_last = 400;
+    const bool accepts_any = accepts(past_last);
+    const auto newest_isa = ptx::newest_isa(info.version);
+    for (int number = 50; number < past_last; ++number) {
+      const auto first_isa = ptx::oldest_isa(number);
+      if (accepts_any ? first_isa && first_isa <= newest_isa : accepts(number))
+        info.architectures.emplace_back(number);
     }
     if (info.architectures.empty())
       throw Error(ErrorKind::no_compiler, format("{} accepts no architecture", path_.string()));

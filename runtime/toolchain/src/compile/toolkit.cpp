@@ -93,7 +93,7 @@ std::optional<fs::path> toolkit_program(std::string_view name) {
 
 std::optional<fs::path> program_in(std::string_view folders, std::string_view name) {
   for (const fs::path folder : support::split(folders, ':')) {
-    const fs::path file = folder / name;
+    fs::path file = folder / name;
     if (file.is_absolute() && support::is_file(file) && access(file.c_str(), X_OK) == 0)
       return file;
   }

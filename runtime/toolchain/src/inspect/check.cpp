@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "compile/line_ends.hpp"
 #include "image/compatibility.hpp"
@@ -120,10 +121,10 @@ class BudgetCheck {
 InspectOptions inspect_options_for(const CheckOptions& options) {
   if (options.min_occupancy.has_value() != options.threads_per_block.has_value())
     throw Error(ErrorKind::usage, "a least occupancy and a block size must be given together");
-  if (options.min_occupancy && !(*options.min_occupancy >= 0 && *options.min_occupancy <= 1)) {
+  const double least = options.min_occupancy.value_or(0);
+  if (std::isnan(least) || least < 0 || least > 1) {
     throw Error(ErrorKind::usage,
-                format("the least occupancy is {}, but must be a fraction from 0 to 1",
-                       *options.min_occupancy));
+                format("the least occupancy is {}, but must be a fraction from 0 to 1", least));
   }
   if (const auto threads = options.threads_per_block;
       threads && (*threads == 0 || *threads > DeviceLimits{}.threads_per_block)) {

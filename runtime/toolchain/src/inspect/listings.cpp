@@ -73,6 +73,21 @@ void tally_spills(KernelInspection& kernel, const std::vector<ListingLine>& sass
 
 bool may_spill(const KernelInspection& kernel) { return kernel.resources.spill_bytes != 0U; }
 
+/// The indexes in a cubin's symbol table of the kernels to disassemble.
+std::vector<std::size_t> wanted_symbols(const Inspection& inspection, const ImageState& state,
+                                        const InspectOptions& options) {
+  std::map<std::string_view, std::size_t> indexes;
+  for (std::size_t i = 0; i < state.kernels.size(); ++i)
+    indexes[state.kernels[i].name] = state.kernel_symbols[i];
+  std::vector<std::size_t> wanted;
+  for (const KernelInspection& kernel : inspection.kernels) {
+    const auto found = indexes.find(kernel.signature.name);
+    if (found != indexes.end() && (options.listings || may_spill(kernel)))
+      wanted.push_back(found->second);
+  }
+  return wanted;
+}
+
 }  // namespace
 
 void add_ptx_listings(Inspection& inspection, const Image& image) {
@@ -99,15 +114,7 @@ bool needs_disassembly(const Inspection& inspection, const InspectOptions& optio
 
 void add_disassembly(Inspection& inspection, const Image& cubin, const InspectOptions& options) {
   const ImageState& state = *Access::state(cubin);
-  std::map<std::string_view, std::size_t> indexes;
-  for (std::size_t i = 0; i < state.kernels.size(); ++i)
-    indexes[state.kernels[i].name] = state.kernel_symbols[i];
-  std::vector<std::size_t> wanted;
-  for (const KernelInspection& kernel : inspection.kernels) {
-    const auto found = indexes.find(kernel.signature.name);
-    if (found != indexes.end() && (options.listings || may_spill(kernel)))
-      wanted.push_back(found->second);
-  }
+  const std::vector<std::size_t> wanted = wanted_symbols(inspection, state, options);
   if (wanted.empty()) return;
 
   const Image& image = inspection.image;

@@ -1,3 +1,3 @@
 #include <offset.cuh>
 
-__global__ void set(T* x) { *x = offset; }
+__global__ void set(WORD* x) { *x = offset; }

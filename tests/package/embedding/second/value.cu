@@ -1,6 +1,6 @@
 // Only nvcc compiles this, since it has host code.
 #include <offset.cuh>
 
-__global__ void add(T* x) { *x += offset + 1; }
+__global__ void add(WORD* x) { *x += offset + 1; }
 
-void launch_add(T* x) { add<<<1, 1>>>(x); }
+void launch_add(WORD* x) { add<<<1, 1>>>(x); }
