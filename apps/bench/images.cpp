@@ -1,5 +1,6 @@
 // Listing the images in the toolkit's own libraries, beside cuobjdump. Needs no GPU.
 #include <algorithm>
+#include <iostream>
 
 #include "bench.hpp"
 #include "ptxrt/inspect.hpp"
@@ -11,13 +12,18 @@
 namespace ptxrt::bench {
 
 void images_suite(const Report& report) {
-  const auto cuobjdump = nvdisasm_info().path.parent_path() / "cuobjdump";
   const CompilerInfo& nvrtc = nvrtc_info();
+  // scripts/test.sh puts cuobjdump beside this program if the toolkit lacks it.
+  auto cuobjdump = nvrtc.path.parent_path() / "../bin/cuobjdump";
+  if (!support::is_file(cuobjdump))
+    cuobjdump = std::filesystem::read_symlink("/proc/self/exe").replace_filename("cuobjdump");
   for (const std::string name : {"libcublas.so", "libcublasLt.so"}) {
     const auto library =
         nvrtc.path.parent_path() / (name + "." + std::to_string(nvrtc.version.major));
-    if (!support::is_file(library) || !support::is_file(cuobjdump))
-      throw Error(ErrorKind::no_compiler, "this suite needs cuBLAS, and cuobjdump beside nvdisasm");
+    if (!support::is_file(library) || !support::is_file(cuobjdump)) {
+      std::cerr << "ptxrt-bench: skipping " << name << ", since it or cuobjdump is missing\n";
+      continue;
+    }
 
     std::size_t images = 0;
     const auto peer = [&] {
