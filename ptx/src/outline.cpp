@@ -217,7 +217,8 @@ class OutlineParser {
     return shape;
   }
 
-  void body(Routine& routine, std::string_view what) {
+  /// Flattened, since this loop sees nearly every token, and compares each with literals.
+  [[gnu::flatten]] void body(Routine& routine, std::string_view what) {
     defined_.insert(routine.name);
     routine.body_line = lexer_.peek().line;
     PointerTracker pointers(routine.parameters);
