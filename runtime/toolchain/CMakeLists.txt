@@ -21,6 +21,7 @@ ptxrt_layer(toolchain USES base ptx support
     compile/headers.cpp
     compile/include_lines.cpp
     compile/includes.cpp
+    compile/keys.cpp
     compile/line_ends.cpp
     compile/link.cpp
     compile/link_inputs.cpp

@@ -97,6 +97,11 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+fs::path working_folder() {
+  std::error_code ignored;
+  return fs::current_path(ignored);
+}
+
 std::string read_file(const fs::path& path, std::size_t limit_bytes) {
   InputFile file(path);
   std::string bytes;

@@ -41,6 +41,9 @@ std::string extension_of(const std::filesystem::path& path);
 /// Whether there is a regular file at `path`.
 bool is_file(const std::filesystem::path& path);
 
+/// The working folder; empty if it has been removed.
+std::filesystem::path working_folder();
+
 /// The whole file. One larger than `limit_bytes` is refused, unread if its size is known.
 std::string read_file(const std::filesystem::path& path,
                       std::size_t limit_bytes = std::numeric_limits<std::size_t>::max());

@@ -2,11 +2,10 @@
 
 #include "cache/store.hpp"
 #include "compile/fallback.hpp"
-#include "compile/headers.hpp"
 #include "compile/includes.hpp"
+#include "compile/keys.hpp"
 #include "compile/line_ends.hpp"
 #include "compile/parameter_types.hpp"
-#include "compile/precompiled_headers.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
 #include "image/compatibility.hpp"
@@ -82,7 +81,7 @@ detail::FreshCompilation compile_uncached(const Source& source, const CompileOpt
                        .diagnostics = std::move(parsed.diagnostics),
                        .kernels = std::move(parsed.kernels),
                        .headers = {read.files.begin(), read.files.end()}};
-  std::erase(report.headers, std::filesystem::current_path() / source.name);
+  std::erase(report.headers, support::working_folder() / source.name);
   for (auto& kernel : report.kernels) kernel.estimate = report.relocatable;
   report.diagnostics.insert(report.diagnostics.end(), notes.begin(), notes.end());
 
@@ -126,32 +125,6 @@ detail::FreshCompilation compile_uncached(const Source& source, const CompileOpt
   return {{std::move(image), std::move(report)}, paths ? checkpoint.record(*paths) : std::nullopt};
 }
 
-/// Version 0.1.0 let a stand-in, such as its limits.h, hide a file of that name beside one of the
-/// user's headers. Its cache entries know of that file, but not as one that was read.
-bool hid_a_header(const Compilation& cached, const cache::Dependencies& dependencies) {
-  const auto& read = cached.report.headers;
-  return std::ranges::any_of(dependencies.files, [&](const cache::FileDependency& file) {
-    if (!detail::has_stand_in(std::string_view(file.path).substr(file.path.rfind('/') + 1)))
-      return false;
-    const std::filesystem::path path = file.path;
-    return !support::contains(file.path, "/cuda/std/") && std::ranges::count(read, path) == 0 &&
-           path.parent_path() != std::filesystem::path(cached.report.name).parent_path();
-  });
-}
-
-/// nvcc's result also depends on its environment. `is_fallback` keeps apart the results that stand
-/// for a failure of NVRTC.
-cache::Key nvcc_key(const Source& source, const CompileOptions& options, bool is_fallback) {
-  const detail::Tool& nvcc = detail::nvcc_tool();
-  std::vector<std::optional<std::string>> environment;
-  for (const char* name :
-       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"})
-    environment.push_back(support::environment(name));
-  return cache::Key("compile",
-                    detail::compile_key(source, options, nvcc.build(), nvcc.file()).file_name,
-                    options.nvcc_flags, environment, std::filesystem::current_path(), is_fallback);
-}
-
 /// Compiles with one compiler. For a fallback that is not in the cache, `nvrtc_failure` is its
 /// cause.
 Compilation compile_by(Compiler chosen, const Source& source, const CompileOptions& options,
@@ -178,10 +151,10 @@ Compilation compile_by(Compiler chosen, const Source& source, const CompileOptio
     return made;
   };
   Compilation compiled =
-      is_nvcc ? tool.find_or_compile(cache, nvcc_key(source, options, is_fallback), make)
+      is_nvcc ? tool.find_or_compile(cache, detail::nvcc_key(source, options, is_fallback), make)
               : tool.find_or_compile(
                     cache, detail::compile_key(source, settled, tool.build(), tool.file()), make,
-                    false, hid_a_header);
+                    false, detail::hid_a_header);
   for (auto& header : compiled.report.headers) {
     if (header.is_relative()) header = std::filesystem::absolute(header);
   }
@@ -206,7 +179,7 @@ Compilation compile_automatically(const Source& source, const CompileOptions& op
   if (!no_nvcc) {
     // An earlier fallback spares the time of NVRTC's failure.
     const Cache cache = detail::or_default(options.cache);
-    if (cache::store_of(cache).find(nvcc_key(source, options, true)) ||
+    if (cache::store_of(cache).find(detail::nvcc_key(source, options, true)) ||
         absence_of(detail::nvrtc_tool))
       return compile_by(Compiler::nvcc, source, options, true);
   }
@@ -260,24 +233,6 @@ const CompilerInfo& detail::source_compiler(const CompileOptions& options) {
       options.compiler == Compiler::nvcc ||
       (options.compiler == Compiler::automatic && absence_of(nvrtc_tool) && !absence_of(nvcc_tool));
   return (is_nvcc ? nvcc_tool() : nvrtc_tool()).info(or_default(options.cache));
-}
-
-cache::Key detail::compile_key(const Source& source, const CompileOptions& options,
-                               const cache::Digest& build, const std::filesystem::path& compiler) {
-  // Line information holds absolute paths.
-  const auto names_lines = [](const std::string& flag) {
-    return support::contains(flag, "line") || support::contains(flag, "debug") || flag == "-G";
-  };
-  const bool has_paths =
-      options.line_info || options.debug_info || std::ranges::any_of(options.flags, names_lines);
-  // A cache may hold stale code from a version that passed the PCH options on unchecked.
-  std::vector<std::string> flags = options.flags;
-  if (asks_for_pch(flags)) flags.emplace_back("checked PCH");
-  std::error_code ignored;
-  return cache::Key("compile", build, compiler, source.name, source.text, source.headers,
-                    options.output, options.arch, options.defines, options.include_dirs,
-                    options.names, options.line_info, options.debug_info, options.relocatable,
-                    flags, has_paths ? std::filesystem::current_path(ignored) : "");
 }
 
 Source Source::read(const std::filesystem::path& path) {

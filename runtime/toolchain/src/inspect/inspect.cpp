@@ -11,6 +11,7 @@
 #include "inspect/listings.hpp"
 #include "ptxrt/names.hpp"
 #include "support/access.hpp"
+#include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -238,7 +239,7 @@ Analysis detail::analyse(const Source& source, CompileOptions compile_options,
   compile_options.output = ImageKind::ptx;
   // ptxas cannot read line information whose file name has a quote in it.
   const bool can_name_lines =
-      !support::contains((std::filesystem::current_path() / source.name).native(), "\"");
+      !support::contains((support::working_folder() / source.name).native(), "\"");
   compile_options.line_info = !compile_options.debug_info && can_name_lines;
   const Compilation ptx = compile(source, compile_options);
 

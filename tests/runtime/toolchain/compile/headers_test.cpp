@@ -1,6 +1,8 @@
+#include "cache/store.hpp"
 #include "common/devices.hpp"
 #include "compile/includes.hpp"
 #include "compile/target.hpp"
+#include "compile/tool.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -62,6 +64,26 @@ TEST(Headers, AFileBesideAnotherHeaderWinsOverOurs) {
   EXPECT_THAT(compiled_value(folder, text), HasSubstr("1024"));
   folder.write("lib/limits.h", "#define MOST 8\n");
   EXPECT_THAT(compiled_value(folder, text), HasSubstr("8"));
+}
+
+TEST(Headers, ACachedCompileInWhichOursHidTheUsersIsDoneAgain) {
+  const ScratchFolder folder;
+  folder.write("lib/queue.h", "#include \"limits.h\"\n");
+  const auto own = folder.write("lib/limits.h", "");
+  const Source source{folder / "k.cu", "#include \"lib/queue.h\"\n"};
+  const CompileOptions options{.arch = 80, .cache = Cache::in_memory()};
+  Compilation compiled = compile(source, options);
+  EXPECT_EQ(compile(source, options).report.cache, CacheUse::hit);
+
+  // The entry as version 0.1.0 wrote it.
+  const detail::Tool& nvrtc = detail::nvrtc_tool();
+  const cache::Key key = detail::compile_key(source, options, nvrtc.build(), nvrtc.file());
+  cache::Store& store = cache::store_of(options.cache.value());
+  cache::Entry entry = *store.find(key);
+  ASSERT_EQ(std::erase(compiled.report.headers, own), 1);
+  entry.payload = detail::to_payload(compiled);
+  store.put(key, entry);
+  EXPECT_EQ(compile(source, options).report.cache, CacheUse::miss);
 }
 
 TEST(Headers, OneWithAByteOrderMarkIsReadOnceUnderEverySpellingAndEditsShow) {
