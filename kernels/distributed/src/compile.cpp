@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/keys.hpp"
 #include "compile/tool.hpp"
 #include "core/device_target.hpp"
 #include "messages.hpp"

@@ -50,7 +50,7 @@ class ModuleState {
   std::vector<Signature> kernels_;
   std::vector<const ModulePart*> homes_;  ///< The part that defines each of `kernels_`.
   std::set<std::string> seen_;  ///< The symbols of `kernels_`, if there are several parts.
-  std::set<std::string> repeated_templates_;
+  std::set<std::string> repeated_templates_;  ///< Template instances that several parts define.
   std::set<std::string> ambiguous_;
 
   support::Mutex mutex_;

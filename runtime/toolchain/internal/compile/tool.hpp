@@ -53,11 +53,6 @@ class Tool {
   std::optional<CompilerInfo> info_;
 };
 
-/// The cache key of a compile: every input but the content of header files. The compiler's path
-/// stands for the toolkit's include folders.
-cache::Key compile_key(const Source& source, const CompileOptions& options,
-                       const cache::Digest& build, const std::filesystem::path& compiler);
-
 /// The toolkit's compilers. A missing one throws an Error of kind no_compiler.
 Tool& nvrtc_tool();
 Tool& nvcc_tool();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compile/headers.hpp"
+#include "compile/nvcc_inputs.hpp"
 #include "compile/precompiled_headers.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -29,9 +30,9 @@ cache::Key compile_key(const Source& source, const CompileOptions& options,
 cache::Key nvcc_key(const Source& source, const CompileOptions& options, bool is_fallback) {
   const Tool& nvcc = nvcc_tool();
   std::vector<std::optional<std::string>> environment;
-  for (const char* name :
-       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"})
-    environment.push_back(support::environment(name));
+  for (const char* name : nvcc_flag_variables) environment.push_back(support::environment(name));
+  environment.push_back(support::environment("NVCC_CCBIN"));
+  for (const char* name : include_path_variables) environment.push_back(support::environment(name));
   return cache::Key("compile", compile_key(source, options, nvcc.build(), nvcc.file()).file_name,
                     options.nvcc_flags, environment, support::working_folder(), is_fallback);
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compile/job.hpp"
+#include "compile/nvcc_inputs.hpp"
 #include "compile/tool.hpp"
 #include "compile/tool_run.hpp"
 #include "compile/toolkit.hpp"
@@ -229,11 +230,11 @@ std::vector<std::string> effective_flags(const CompileOptions& options) {
   flags.insert(flags.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
   for (const auto& folder : options.include_dirs) flags.push_back("-I" + folder.string());
   for (const auto& [name, value] : options.defines) flags.push_back(format("-D{}={}", name, value));
-  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+  for (const char* variable : detail::nvcc_flag_variables) {
     const std::string words = support::environment(variable).value_or("");
     for (const auto word : support::split(words, ' ')) flags.emplace_back(word);
   }
-  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+  for (const char* variable : detail::include_path_variables) {
     const auto folders = support::environment(variable);
     if (!folders) continue;
     for (const auto folder : support::split(*folders, ':'))
@@ -266,11 +267,11 @@ detail::CompilerRun detail::compile_with_nvcc(const Source& source, const Compil
     if (error_count(newer) < error_count(run.output)) run.output = std::move(newer);
   }
   run.read = workspace.headers_read();
-  const auto names_options_file = [](const std::string& flag) {
-    return support::contains(flag, "-optf") || support::contains(flag, "options-file") ||
-           support::contains(flag, "@");
+  // The cache cannot see into an options file, nor into a host compiler's response file (@FILE).
+  const auto hides_flags = [](const std::string& flag) {
+    return names_options_file(flag) || support::contains(flag, "@");
   };
-  if (std::ranges::any_of(flags, names_options_file)) run.read.complete = false;
+  if (std::ranges::any_of(flags, hides_flags)) run.read.complete = false;
   if (run.output.failure.empty() && !options.names.empty()) {
     CompilerOutput probe = workspace.run(ImageKind::ptx, "__device__");
     if (probe.failure.empty()) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compile/load_options.hpp"
+#include "compile/nvcc_inputs.hpp"
 #include "compile/register_cap.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
@@ -77,11 +78,11 @@ std::vector<KernelResources> figures_of(const CompileReport& report) {
   return report.relocatable ? report.kernels : parse_compiler_log(report.log, "").kernels;
 }
 
-/// Whether a compiler's options have some that it hands to its own assembler, and that PTX lacks.
+/// Whether some flag may be meant for the compiler's own assembler. PTX does not record those.
 bool has_assembler_flags(const CompileOptions& options) {
   const auto is_for_assembler = [](const std::string& flag) {
     return support::contains(flag, "maxrregcount") || support::contains(flag, "ptxas") ||
-           support::contains(flag, "-optf") || support::contains(flag, "options-file");
+           detail::names_options_file(flag);
   };
   return std::ranges::any_of(options.flags, is_for_assembler) ||
          std::ranges::any_of(options.nvcc_flags, is_for_assembler);
@@ -248,7 +249,10 @@ Analysis detail::analyse(const Source& source, CompileOptions compile_options,
   const bool can_use_cubin = options.jit == LoadOptions{} && !options.signatures_only;
   const bool has_flags = can_use_cubin && has_assembler_flags(compile_options);
   InspectOptions for_ptx = options;
-  if (has_flags) std::tie(for_ptx.spills, for_ptx.listings) = std::pair(SpillTrace::none, false);
+  if (has_flags) {
+    for_ptx.spills = SpillTrace::none;
+    for_ptx.listings = false;
+  }
   Analysis analysis = analyse(ptx.image, for_ptx);
   Inspection& inspection = analysis.inspection;
   inspection.headers = ptx.report.headers;

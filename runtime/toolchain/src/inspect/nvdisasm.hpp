@@ -12,8 +12,8 @@ namespace ptxrt::detail {
 using Disassembly = std::map<std::string, std::vector<ListingLine>, std::less<>>;
 
 /// Disassembles the kernels at these indexes of a cubin's symbol table, each followed by the
-/// functions that it calls. With `ptx_name`, origins
-/// are lines of that PTX instead of its source. Throws an Error of kind no_compiler on failure.
+/// functions that it calls. With `ptx_name`, origins are lines of that PTX instead of its source.
+/// Throws an Error of kind no_compiler on failure.
 Disassembly disassemble(const Image& cubin, std::span<const std::size_t> symbols,
                         const std::optional<std::string>& ptx_name);
 

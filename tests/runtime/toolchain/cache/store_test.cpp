@@ -11,6 +11,7 @@
 
 #include "common/devices.hpp"
 #include "compatibility/releases.hpp"
+#include "compile/keys.hpp"
 #include "compile/tool.hpp"
 
 namespace ptxrt::test {

@@ -1,6 +1,7 @@
 #include "cache/store.hpp"
 #include "common/devices.hpp"
 #include "compile/includes.hpp"
+#include "compile/keys.hpp"
 #include "compile/target.hpp"
 #include "compile/tool.hpp"
 

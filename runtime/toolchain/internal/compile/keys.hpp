@@ -1,9 +1,14 @@
-// When a cached compile may stand for a new one. compile/tool.hpp declares compile_key().
+// When a cached compile may stand for a new one.
 #pragma once
 
 #include "compile/tool.hpp"
 
 namespace ptxrt::detail {
+
+/// The cache key of a compile: every input but the content of header files. The compiler's path
+/// stands for the toolkit's include folders.
+cache::Key compile_key(const Source& source, const CompileOptions& options,
+                       const cache::Digest& build, const std::filesystem::path& compiler);
 
 /// nvcc's result also depends on its environment. `is_fallback` keeps apart the results that stand
 /// for a failure of NVRTC.
