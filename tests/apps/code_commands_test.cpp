@@ -103,6 +103,24 @@ TEST(CheckCommand, WithoutPtxasEstimatesAreMarkedAndFailNoBudget) {
   EXPECT_EQ(project.run(ptxrt + "check broken.ptx").status, 1);
 }
 
+TEST(CheckCommand, CannotTellWhetherACubinSpillsIfNvdisasmPrintsNoMarks) {
+  if (!marks_spills()) GTEST_SKIP() << "needs ptxas 13.0 and nvdisasm 13.4";
+  const Project project;
+  ASSERT_EQ(project.run("ptxrt compile hungry.cu --jit max_registers=32 -o hungry.cubin").status,
+            0);
+  EXPECT_EQ(project.run("ptxrt check hungry.cubin --no-spills").status, 1);
+
+  // This toolkit's nvdisasm behaves as that of CUDA 13.3 does.
+  link_libraries_only(project);
+  project.write("bin/nvdisasm",
+                "#!/bin/sh\n'" + nvdisasm_info().path.string() +
+                    R"(' "$@" | sed 's/SpillRefill//; s/release [0-9.]*/release 13.3/')");
+  const Outcome outcome = project.run(
+      "chmod +x bin/nvdisasm && PTXRT_CUDA_HOME=$PWD ptxrt check hungry.cubin --no-spills");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr("cannot tell"));
+}
+
 TEST(CompileCommand, GoesFromSourceToPtxToCubin) {
   const Project project;
   const auto ptx =

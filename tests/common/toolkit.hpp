@@ -18,7 +18,8 @@ inline bool has(const CompilerInfo& (*find)()) {
 
 /// Whether spills can be told from other accesses to local memory.
 inline bool marks_spills() {
-  return has_ptxas() && ptxas_info().version.major >= 13 && has(nvdisasm_info);
+  return has_ptxas() && ptxas_info().version.major >= 13 && has(nvdisasm_info) &&
+         nvdisasm_info().version >= Version{13, 4};
 }
 
 /// Fills `folder` with links that make it the toolkit in use, but without ptxas.

@@ -30,8 +30,8 @@ std::size_t allowed_spill_bytes(std::string_view variant) {
 /// One line for each remark of the assembler, and for each kernel that spills too much.
 std::vector<std::string> flaws_on_hopper(const Image& image, Arch target,
                                          std::size_t allowed_bytes = 0) {
-  const Inspection found =
-      inspect(image, {.arch = target.number == hopper.number ? target : hopper});
+  const Inspection found = inspect(image, {.arch = target.number == hopper.number ? target : hopper,
+                                           .spills = SpillTrace::none});
   std::vector<std::string> flaws;
   // A remark would say that setmaxnreg was ignored, or that the products were serialised.
   for (const Diagnostic& remark : found.diagnostics) flaws.push_back(to_string(remark));

@@ -132,8 +132,10 @@ void add_disassembly(Inspection& inspection, const Image& cubin, const InspectOp
     return;
   }
 
-  // Only the marks of CUDA 13's tools tell a spill from an access to a local array.
-  const bool marks_spills = state.toolkit >= Version{13, 0} && nvdisasm_info().version.major >= 13;
+  // Only a mark tells a spill from an access to a local array. ptxas writes the marks from CUDA
+  // 13.0, and nvdisasm prints them from 13.4.
+  const bool marks_spills =
+      state.toolkit >= Version{13, 0} && nvdisasm_info().version >= Version{13, 4};
   bool is_uncertain = false;
   for (KernelInspection& kernel : inspection.kernels) {
     std::vector<ListingLine>& sass = machine_code[kernel.signature.name];

@@ -27,7 +27,7 @@ Source spilling_source(const ScratchFolder& folder) {
 class Spills : public testing::Test {
  protected:
   void SetUp() override {
-    if (!marks_spills()) GTEST_SKIP() << "needs CUDA 13's ptxas and nvdisasm";
+    if (!marks_spills()) GTEST_SKIP() << "needs ptxas 13.0 and nvdisasm 13.4";
     folder_.write("peek.cuh", "__device__ inline float peek(volatile float* p) { return *p; }\n");
   }
   [[nodiscard]] Source source() const { return spilling_source(folder_); }
