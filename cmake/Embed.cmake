@@ -48,6 +48,43 @@ function(_ptxrt_claim_class target name_space stem)
   set(class "${class}" PARENT_SCOPE)
 endfunction()
 
+# Sets `result` to the arguments that tell ptxrt::embed of a file of tuning results and its winners.
+function(_ptxrt_tuning_options result file)
+  if(NOT EXISTS "${file}")
+    message(FATAL_ERROR "TUNING names ${file}, which does not exist")
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" json)
+  string(JSON format ERROR_VARIABLE problem GET "${json}" format)
+  if(NOT problem)
+    string(JSON count ERROR_VARIABLE problem LENGTH "${json}" winners)
+  endif()
+  if(problem OR NOT format STREQUAL "ptxrt tuning")
+    message(FATAL_ERROR "${file} does not hold tuning results, as `ptxrt tune -o` writes them")
+  endif()
+
+  set(options "--tuning=${file}")
+  set(index 0)
+  while(index LESS count)
+    string(JSON winner GET "${json}" winners ${index})
+    string(JSON digest ERROR_VARIABLE has_no_digest GET "${winner}" code_digest)
+    if(has_no_digest)
+      set(digest "")
+    endif()
+    list(APPEND options "--winner=${digest}")
+    string(JSON variant GET "${winner}" variant)
+    string(JSON left LENGTH "${variant}")
+    while(left GREATER 0)
+      math(EXPR left "${left} - 1")
+      string(JSON name MEMBER "${variant}" ${left})
+      string(JSON value GET "${variant}" "${name}")
+      list(APPEND options "--winner-value=${name}=${value}")
+    endwhile()
+    math(EXPR index "${index} + 1")
+  endwhile()
+  set(${result} "${options}" PARENT_SCOPE)
+endfunction()
+
 # Embeds `files` as <stem>_kernels.hpp. `options` are the other arguments of ptxrt::embed.
 function(_ptxrt_embed target stem files depends)
   get_property(stems TARGET ${target} PROPERTY PTXRT_STEMS)
@@ -63,7 +100,7 @@ function(_ptxrt_embed target stem files depends)
       $<TARGET_FILE:ptxrt::embed> "--source=${files}" "--header=${output}.hpp" "--stem=${stem}"
       "--class=${class}" "--namespace=${arg_NAMESPACE}" "--base=${CMAKE_CURRENT_SOURCE_DIR}"
       "--include=${arg_INCLUDE_DIRECTORIES}" ${options}
-    DEPENDS "${files}" ${depends} ptxrt::embed
+    DEPENDS "${files}" ${depends} ${arg_TUNING} ptxrt::embed
     DEPFILE "${output}.d"
     COMMENT "Embedding the kernels of ${stem}"
     VERBATIM)
@@ -81,7 +118,7 @@ function(_ptxrt_embed target stem files depends)
 endfunction()
 
 function(ptxrt_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "RELOCATABLE;COMPRESS" "NAMESPACE;COMPILER"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RELOCATABLE;COMPRESS;WINNERS_ONLY" "NAMESPACE;COMPILER;TUNING"
     "SOURCES;TARGETS;ARCHITECTURES;ASSEMBLE_FOR;DEFINES;VARIANTS;INCLUDE_DIRECTORIES;NAMES;OPTIONS;NVCC_OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR NOT (arg_SOURCES OR arg_TARGETS))
     message(FATAL_ERROR "usage: ptxrt_add_kernels(<target> SOURCES a.cu b.ptx ... | TARGETS <target>...)")
@@ -101,6 +138,14 @@ function(ptxrt_add_kernels target)
   endif()
   if(arg_COMPRESS)
     list(APPEND options --compress)
+  endif()
+  if(arg_TUNING)
+    cmake_path(ABSOLUTE_PATH arg_TUNING NORMALIZE)
+    _ptxrt_tuning_options(tuning_options "${arg_TUNING}")
+    list(APPEND options ${tuning_options})
+  endif()
+  if(arg_WINNERS_ONLY)
+    list(APPEND options --winners-only)
   endif()
 
   set(generated "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels")

@@ -69,7 +69,11 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/emulator/fault_test.cpp
   runtime/emulator/instruction_test.cpp
   runtime/emulator/sanitizer_test.cpp
+  runtime/select/expression_test.cpp
   runtime/select/family_test.cpp
+  runtime/select/right_winner_test.cpp
+  runtime/select/search_test.cpp
+  runtime/select/tuned_selection_test.cpp
   runtime/select/tuner_test.cpp
   runtime/toolchain/bind_test.cpp
   runtime/toolchain/cache/key_test.cpp
@@ -84,6 +88,8 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/toolchain/inspect/spills_test.cpp
   LIBRARIES ptxrt_internals ptxrt_allocation_counter nlohmann_json::nlohmann_json)
 target_include_directories(runtime_tests PRIVATE ../runtime/core/src ../runtime/toolchain/src)
+ptxrt_add_kernels(runtime_tests SOURCES runtime/select/tuned/fill.cu DEFINES BASE=10
+  VARIANTS STEP=1 STEP=2 STEP=3 TUNING runtime/select/tuned/tuning-2.json WINNERS_ONLY)
 
 ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_internals)
 

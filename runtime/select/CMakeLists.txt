@@ -1,11 +1,29 @@
-ptxrt_layer(select USES base support core
+ptxrt_layer(select USES base support toolchain core
   SOURCES
     family.cpp
+    search/covariance.cpp
+    search/posterior.cpp
   COLD_SOURCES
     choice.cpp
-    output_check.cpp
-    tune_report.cpp
-    tuner.cpp
+    expression/bounds.cpp
+    expression/expression.cpp
+    expression/parser.cpp
+    expression/value.cpp
+    macro_clash.cpp
+    search/axis_group.cpp
+    search/bayesian.cpp
+    search/search.cpp
+    search/space.cpp
+    tune/load_queue.cpp
+    tune/module_variables.cpp
+    tune/output_check.cpp
+    tune/replay.cpp
+    tune/test_bench.cpp
+    tune/trial_log.cpp
+    tune/tune_report.cpp
+    tune/tuner.cpp
+    tune/twins.cpp
+    tuning_file.cpp
     tuning_results.cpp
     variant_set.cpp)
 target_include_directories(ptxrt_select_private SYSTEM INTERFACE ${PTXRT_JSON_INCLUDE})

@@ -15,6 +15,7 @@ ptxrt_layer(toolchain USES base ptx support
   COLD_SOURCES
     bind/header.cpp
     bind/source_signatures.cpp
+    compile/code_digest.cpp
     compile/compile.cpp
     compile/compile_report.cpp
     compile/fallback.cpp
@@ -58,7 +59,7 @@ file(CONFIGURE OUTPUT generated/record_writer_text.hpp @ONLY
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${record_writer})
 
 # The build tool links no layer above the toolchain, so kernels compile without waiting for those.
-ptxrt_program(ptxrt-embed embed/images.cpp embed/main.cpp embed/request.cpp)
+ptxrt_program(ptxrt-embed embed/images.cpp embed/main.cpp embed/request.cpp embed/tuning.cpp)
 ptxrt_limit_optimisation(ptxrt-embed -O0)
 ptxrt_add_layers(ptxrt-embed support toolchain)
 target_include_directories(ptxrt-embed SYSTEM PRIVATE ${PTXRT_ZSTD_INCLUDE})

@@ -3,56 +3,76 @@
 
 namespace ptxrt {
 namespace detail {
+namespace {
+
+TuningResults with_embedded(const FamilyDefinition& definition, TuningResults given) {
+  const auto* bundle = std::get_if<Bundle>(&definition.code);
+  if (bundle == nullptr || bundle->tuning().empty()) return given;
+  auto results = TuningResults::from_json(
+      bundle->tuning(), support::format("the tuning results of {}", bundle->name()));
+  for (const TuningWinner& winner : given.winners()) results.add(winner);
+  return results;
+}
+
+}  // namespace
+
+FamilyState::FamilyState(const Context& context, FamilyDefinition definition, TuningResults results)
+    : variants_(context, std::move(definition)),
+      tuning_(std::make_shared<const TuningResults>(
+          with_embedded(variants_.definition(), std::move(results)))) {}
 
 Selection FamilyState::resolve(const Query& query) {
   const Variant no_values;
-  const Dim3& problem = query.problem;
+  const auto& [problem, keys] = query.problem;
   const Dim3 block = query.block != nullptr ? *query.block : Dim3{};
   const Sizes sizes{problem.x, problem.y, problem.z, query.block != nullptr ? 1 : 0,
                     block.x,   block.y,   block.z};
-  const auto key = std::tie(sizes, (query.values != nullptr ? *query.values : no_values).values());
+  const auto key = std::tie(sizes, (query.values != nullptr ? *query.values : no_values).values(),
+                            keys.values());
 
   std::shared_lock reading(mutex_);
   if (const auto found = selections_.find(key); found != selections_.end()) return found->second;
-  const std::size_t tunings = tunings_;
-  const std::string& name = variants_.definition().name;
-  const auto winners = tuning_.nearest(name, variants_.context().device(), problem,
-                                       variants_.definition().tuning_reach);
+  const auto tuning = tuning_;
   reading.unlock();
 
-  auto [index, how, reason] = choose_variant(variants_, query, winners);
-  if (support::logs_at(LogLevel::debug)) {
-    support::log(LogLevel::debug, "{} for {}: {}: {}", name, to_string(problem),
-                 to_string(variants_.variant(index)), reason);
+  const FamilyDefinition& definition = variants_.definition();
+  Choice choice = choose_variant(variants_, query,
+                                 tuning->find_nearest(definition.name, variants_.context().device(),
+                                                      problem, definition.tuning_reach, keys));
+  const LogLevel level =
+      choice.is_doubtful && !has_warned_.exchange(true) ? LogLevel::warning : LogLevel::debug;
+  if (support::logs_at(level)) {
+    support::log(level, "{} for {}: {}: {}", definition.name, to_string(problem),
+                 to_string(choice.variant), choice.reason);
   }
-  Selection selection = select(index, problem, how, std::move(reason));
+  Selection selection = select(std::move(choice), query.problem);
 
   constexpr std::size_t max_selections = 4096;
   const std::lock_guard writing(mutex_);
   if (selections_.size() == max_selections) selections_.clear();
-  if (tunings == tunings_) selections_.emplace(key, selection);
+  if (tuning == tuning_) selections_.emplace(key, selection);
   return selection;
 }
 
-Selection FamilyState::select(std::size_t index, const Dim3& problem, SelectedBy how,
-                              std::string reason) {
-  LaunchConfig config = variants_.shape(index, problem);
-  auto [module, function] = variants_.load(index);
+Selection FamilyState::select(Choice choice, const Problem& problem, VariantSet::Keep keep) {
+  LaunchConfig config = variants_.shape(choice.variant, problem);
+  auto [module, function] = variants_.load(choice.variant, keep);
   function.check(config);
-  return Selection({variants_.variant(index), std::move(module), std::move(function),
-                    std::move(config), how, std::move(reason)});
+  return Selection({std::move(choice.variant), std::move(module), std::move(function),
+                    std::move(config), choice.how, std::move(choice.reason)});
 }
 
-TuningResults FamilyState::tuning() const {
+std::shared_ptr<const TuningResults> FamilyState::tuning() const {
   const std::shared_lock lock(mutex_);
   return tuning_;
 }
 
 void FamilyState::add(TuningWinner winner) {
   const std::lock_guard lock(mutex_);
-  tuning_.add(std::move(winner));
+  auto results = std::make_shared<TuningResults>(*tuning_);
+  results->add(std::move(winner));
+  tuning_ = std::move(results);
   selections_.clear();
-  ++tunings_;
 }
 
 }  // namespace detail
@@ -68,22 +88,36 @@ KernelFamily::KernelFamily(const Context& context, FamilyDefinition definition,
                                                    std::move(tuning))) {}
 
 std::vector<Variant> KernelFamily::variants() const {
+  const detail::SearchSpace& space = state_->variants().space();
+  if (!space.has_at_most(detail::SearchSpace::max_listed)) {
+    throw Error(
+        ErrorKind::usage,
+        support::format("{}: the parameters have more than {} combinations, too many to list",
+                        state_->variants().definition().name, detail::SearchSpace::max_listed));
+  }
   std::vector<Variant> all;
-  for (std::size_t i = 0; i < state_->variants().size(); ++i)
-    all.push_back(state_->variants().variant(i));
+  for (const detail::Point& point : space.all()) all.push_back(space.variant(point));
   return all;
 }
 
-Selection KernelFamily::best(const Dim3& problem) const { return state_->resolve({problem}); }
-
-Selection KernelFamily::with_block(const Dim3& block, const Dim3& problem) const {
-  return state_->resolve({.problem = problem, .block = &block});
+std::optional<std::uint64_t> KernelFamily::variant_count() const {
+  return state_->variants().space().size();
 }
 
-Selection KernelFamily::with(const Variant& values, const Dim3& problem) const {
-  return state_->resolve({.problem = problem, .values = &values});
+Selection KernelFamily::best(const Dim3& problem, const ProblemKeys& keys) const {
+  return state_->resolve({{problem, keys}});
 }
 
-TuningResults KernelFamily::tuning() const { return state_->tuning(); }
+Selection KernelFamily::with_block(const Dim3& block, const Dim3& problem,
+                                   const ProblemKeys& keys) const {
+  return state_->resolve({.problem = {problem, keys}, .block = &block});
+}
+
+Selection KernelFamily::with(const Variant& values, const Dim3& problem,
+                             const ProblemKeys& keys) const {
+  return state_->resolve({.problem = {problem, keys}, .values = &values});
+}
+
+TuningResults KernelFamily::tuning() const { return *state_->tuning(); }
 
 }  // namespace ptxrt

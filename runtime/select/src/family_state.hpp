@@ -5,17 +5,23 @@
 
 namespace ptxrt::detail {
 
-/// A request to a family: a problem size, and perhaps a block or parameter values to match.
+/// A request to a family: a problem, and perhaps a block or parameter values to match.
 struct Query {
-  const Dim3& problem;
+  Problem problem;
   const Dim3* block = nullptr;
   const Variant* values = nullptr;
 };
 
+struct Choice {
+  Variant variant;
+  SelectedBy how;
+  std::string reason;
+  bool is_doubtful = false;  ///< Whether the reason deserves a warning.
+};
+
 class FamilyState {
  public:
-  FamilyState(const Context& context, FamilyDefinition definition, TuningResults results)
-      : variants_(context, std::move(definition)), tuning_(std::move(results)) {}
+  FamilyState(const Context& context, FamilyDefinition definition, TuningResults results);
 
   [[nodiscard]] VariantSet& variants() { return variants_; }
 
@@ -23,29 +29,28 @@ class FamilyState {
   Selection resolve(const Query& query);
 
   /// Loads one variant and checks its launch configuration. Throws if either fails.
-  Selection select(std::size_t index, const Dim3& problem, SelectedBy how, std::string reason);
+  Selection select(Choice choice, const Problem& problem,
+                   VariantSet::Keep keep = VariantSet::Keep::always);
 
-  [[nodiscard]] TuningResults tuning() const;
+  /// The results as they are now; a later add() does not change them.
+  [[nodiscard]] std::shared_ptr<const TuningResults> tuning() const;
   void add(TuningWinner winner);
 
  private:
   using Sizes = std::array<std::int64_t, 7>;
 
+  /// A query's sizes, parameter values and keys.
+  using Key = std::tuple<Sizes, Variant::Values, Variant::Values>;
+
   VariantSet variants_;
   mutable support::SharedMutex mutex_;
-  TuningResults tuning_;
-  std::size_t tunings_ = 0;
-  std::map<std::tuple<Sizes, Variant::Values>, Selection, std::less<>> selections_;
-};
-
-struct Choice {
-  std::size_t index;
-  SelectedBy how;
-  std::string reason;
+  std::shared_ptr<const TuningResults> tuning_;
+  std::map<Key, Selection, std::less<>> selections_;
+  std::atomic<bool> has_warned_ = false;
 };
 
 /// `winners` are the tuning results that apply, best first. Throws if no variant fits the query.
 Choice choose_variant(VariantSet& variants, const Query& query,
-                      const std::vector<TuningWinner>& winners);
+                      const std::vector<const TuningWinner*>& winners);
 
 }  // namespace ptxrt::detail

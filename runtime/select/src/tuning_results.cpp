@@ -1,180 +1,71 @@
 #include <algorithm>
-#include <cmath>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "ptxrt/tuning.hpp"
-#include "support/files.hpp"
-#include "support/format.hpp"
 #include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using support::format;
-
-constexpr std::string_view format_name = "ptxrt tuning";
-constexpr int format_version = 1;
-constexpr std::size_t max_file_bytes = std::size_t{64} << 20U;
-
-/// Reads one winner, and gives its number in each error.
-class WinnerReader {
- public:
-  WinnerReader(const Json& json, const std::string& file, std::size_t number)
-      : json_(json), file_(file), number_(number) {}
-
-  [[nodiscard]] TuningWinner read() const {
-    const auto arch = Arch::parse(text("arch"));
-    if (!arch) refuse("arch", "an architecture such as \"sm_90\"");
-    return {.family = text("family"),
-            .device = text("device"),
-            .arch = *arch,
-            .emulated = field("emulated", &Json::is_boolean, "true or false"),
-            .problem = problem(),
-            .variant = variant(),
-            .ms = field("ms", &Json::is_number, "a number")};
-  }
-
- private:
-  [[noreturn]] void refuse(std::string_view key, std::string_view expected) const {
-    throw InputError(file_, 0, format("in winner {}, \"{}\" must be {}", number_, key, expected));
-  }
-
-  const Json& field(const char* key, bool (Json::*is_right)() const,
-                    std::string_view expected) const {
-    if (!json_.contains(key) || !(json_[key].*is_right)()) refuse(key, expected);
-    return json_[key];
-  }
-
-  std::string text(const char* key) const { return field(key, &Json::is_string, "a string"); }
-
-  [[nodiscard]] Dim3 problem() const {
-    constexpr std::string_view expected = "three whole numbers";
-    const Json& sizes = field("problem", &Json::is_array, expected);
-    const auto is_whole = [](const Json& size) { return size.is_number_integer(); };
-    if (sizes.size() != 3 || !std::all_of(sizes.begin(), sizes.end(), is_whole))
-      refuse("problem", expected);
-    return {sizes[0].get<std::int64_t>(), sizes[1].get<std::int64_t>(),
-            sizes[2].get<std::int64_t>()};
-  }
-
-  [[nodiscard]] Variant variant() const {
-    constexpr std::string_view expected = "an object of strings or whole numbers";
-    Variant variant;
-    for (const auto& [name, value] : field("variant", &Json::is_object, expected).items()) {
-      if (!value.is_string() && !value.is_number_integer()) refuse("variant", expected);
-      variant.set(name, value.is_string() ? value.get<std::string>() : value.dump());
-    }
-    return variant;
-  }
-
-  const Json& json_;
-  const std::string& file_;
-  std::size_t number_;
-};
-
-/// The deepest nesting of brackets. The parser could tell it through a callback, but is then
-/// quadratic in the length of an array.
-int nesting_depth(std::string_view json) {
-  int depth = 0;
-  int deepest = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char c = json[at];
-    if (c == '\\') ++at;
-    if (c == '"') in_string = !in_string;
-    if (!in_string && (c == '[' || c == '{')) deepest = std::max(deepest, ++depth);
-    if (!in_string && (c == ']' || c == '}')) --depth;
-  }
-  return deepest;
+double factor_between(std::int64_t a, std::int64_t b) {
+  return std::max(1.0, static_cast<double>(std::max(a, b))) /
+         std::max(1.0, static_cast<double>(std::min(a, b)));
 }
 
-Json parse_json(std::string_view text, const std::string& name) {
-  if (nesting_depth(text) > 32)
-    throw InputError(name, 0, "the JSON is nested too deeply for tuning results");
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    std::string_view reason = error.what();
-    support::take_until(reason, ']');
-    throw InputError(name, 0, format("not JSON:{}", reason));
+/// The product of the factors by which a problem's sizes differ from a winner's. nullopt if one of
+/// them exceeds `reach`, or if the keys do not match.
+std::optional<double> distance_to(const TuningWinner& winner, const Dim3& problem,
+                                  const ProblemKeys& keys, double reach) {
+  std::vector factors{factor_between(winner.problem.x, problem.x),
+                      factor_between(winner.problem.y, problem.y),
+                      factor_between(winner.problem.z, problem.z)};
+  if (winner.keys.values().size() != keys.values().size()) return std::nullopt;
+  for (const auto& [name, value] : keys.values()) {
+    const auto tuned = winner.keys.values().find(name);
+    if (tuned == winner.keys.values().end()) return std::nullopt;
+    if (tuned->second == value) continue;
+    const auto size = support::parse_number<std::int64_t>(value).value_or(0);
+    const auto tuned_size = support::parse_number<std::int64_t>(tuned->second).value_or(0);
+    if (size <= 0 || tuned_size <= 0) return std::nullopt;
+    factors.push_back(factor_between(size, tuned_size));
   }
+  double product = 1;
+  for (const double factor : factors) product *= factor;
+  return std::ranges::max(factors) <= reach ? std::optional(product) : std::nullopt;
 }
 
-/// The factor by which two problems differ, in each of their three sizes.
-std::array<double, 3> factors(const Dim3& a, const Dim3& b) {
-  const auto apart = [](std::int64_t x, std::int64_t y) {
-    return std::max(1.0, static_cast<double>(std::max(x, y))) /
-           std::max(1.0, static_cast<double>(std::min(x, y)));
+/// One winner with the trials of both; nullopt if each rejected all that the other measured.
+std::optional<TuningWinner> united(TuningWinner winner, const TuningWinner& other) {
+  std::vector<Trial> trials;
+  std::map<Variant::Values, std::size_t> places;
+  const auto add = [&](const Trial& trial) {
+    const auto [place, is_new] = places.try_emplace(trial.variant.values(), trials.size());
+    if (is_new) trials.push_back(trial);
+    Trial& kept = trials[place->second];
+    const bool is_rejection = trial.status != TrialStatus::measured;
+    if (kept.status == TrialStatus::measured && (is_rejection || trial.ms < kept.ms)) kept = trial;
+    kept.number = place->second + 1;
   };
-  return {apart(a.x, b.x), apart(a.y, b.y), apart(a.z, b.z)};
-}
-
-double distance(const Dim3& a, const Dim3& b) {
-  const auto [x, y, z] = factors(a, b);
-  return x * y * z;
+  for (const TuningWinner* each : {&std::as_const(winner), &other}) {
+    for (const Trial& trial : each->trials) add(trial);
+    add({each->variant, TrialStatus::measured, each->ms});
+  }
+  const Trial& fastest = *std::ranges::min_element(
+      trials, {}, [](const Trial& trial) { return std::pair(trial.status, trial.ms); });
+  if (fastest.status != TrialStatus::measured) return std::nullopt;
+  winner.variant = fastest.variant;
+  winner.ms = fastest.ms;
+  if (winner.setup_digest != other.setup_digest) winner.setup_digest.clear();
+  winner.trials = std::move(trials);
+  return winner;
 }
 
 }  // namespace
 
-TuningResults TuningResults::read(const std::filesystem::path& path) {
-  return from_json(support::without_byte_order_mark(support::read_file(path, max_file_bytes)),
-                   path);
-}
-
-TuningResults TuningResults::from_json(std::string_view text, const std::string& name) {
-  Json json = parse_json(text, name);
-  if (!json.is_object() || json["format"] != format_name || !json["version"].is_number_integer()) {
-    throw InputError(
-        name, 0,
-        format(R"(not tuning results: it lacks "format": "{}" or its "version")", format_name));
-  }
-  if (json["version"] != format_version) {
-    throw InputError(name, 0,
-                     format("the file is of version {}, but ptxrt {} reads only version {}",
-                            json["version"].dump(), library_version(), format_version));
-  }
-  if (!json["winners"].is_array()) throw InputError(name, 0, "\"winners\" must be an array");
-  TuningResults results;
-  for (const Json& winner : json["winners"]) {
-    results.append(WinnerReader(winner, name, results.winners_.size() + 1).read());
-  }
-  return results;
-}
-
-void TuningResults::write(const std::filesystem::path& path) const {
-  support::write_file(path, to_json());
-}
-
-std::string TuningResults::to_json() const {
-  // A line for each winner, which suits version control.
-  const auto lines = support::join(winners_, ",", [](const TuningWinner& winner) {
-    const Json json{{"family", winner.family},
-                    {"device", winner.device},
-                    {"arch", to_string(winner.arch)},
-                    {"emulated", winner.emulated},
-                    {"problem", {winner.problem.x, winner.problem.y, winner.problem.z}},
-                    {"variant", winner.variant.values()},
-                    {"ms", winner.ms}};
-    try {
-      return "\n    " + json.dump();
-    } catch (const Json::type_error&) {
-      // With the bytes replaced, the saved winner would never match its family again.
-      throw Error(
-          ErrorKind::usage,
-          support::format("tuning results cannot hold '{}' with '{}': the text is not UTF-8",
-                          support::excerpt(winner.family, 80),
-                          support::excerpt(to_string(winner.variant), 80)));
-    }
-  });
-  return format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"winners\": [{}\n  ]\n}}\n",
-                format_name, format_version, lines);
-}
-
 TuningResults::Subject TuningResults::subject_of(const TuningWinner& winner) {
   const Dim3& size = winner.problem;
-  return {winner.family, winner.device, winner.arch, winner.emulated, size.x, size.y, size.z};
+  return {winner.family, winner.device, winner.arch, winner.emulated,
+          size.x,        size.y,        size.z,      winner.keys.values()};
 }
 
 void TuningResults::append(TuningWinner winner) {
@@ -195,17 +86,49 @@ void TuningResults::add(TuningWinner winner) {
   winners_[place->second] = std::move(winner);
 }
 
+void TuningResults::merge(const TuningResults& other) {
+  for (const TuningWinner& winner : other.winners_) {
+    const auto [first, last] = places_.equal_range(subject_of(winner));
+    const auto same_code = std::find_if(first, last, [&](const auto& place) {
+      return winners_[place.second].code_digest == winner.code_digest;
+    });
+    if (same_code == last) {
+      append(winner);
+    } else if (TuningWinner& own = winners_[same_code->second]; own != winner) {
+      auto both = united(own, winner);
+      if (!both) {
+        throw Error(ErrorKind::usage,
+                    "two tunings of " + winner.family + " for " + to_string(winner.problem) +
+                        " cannot be merged: each rejected every variant that the other measured");
+      }
+      own = std::move(*both);
+    }
+  }
+}
+
+std::vector<const TuningWinner*> TuningResults::find_nearest(std::string_view family,
+                                                             const Device& device,
+                                                             const Dim3& problem, double reach,
+                                                             const ProblemKeys& keys) const {
+  std::multimap<std::pair<bool, double>, const TuningWinner*> ranked;
+  for (const TuningWinner& winner : winners_) {
+    if (winner.family != family || winner.arch.number != device.arch().number ||
+        winner.emulated != device.is_emulated())
+      continue;
+    if (const auto distance = distance_to(winner, problem, keys, reach))
+      ranked.emplace(std::pair(winner.device != device.name(), *distance), &winner);
+  }
+  std::vector<const TuningWinner*> found;
+  for (const auto& [rank, winner] : ranked) found.push_back(winner);
+  return found;
+}
+
 std::vector<TuningWinner> TuningResults::nearest(std::string_view family, const Device& device,
-                                                 const Dim3& problem, double reach) const {
+                                                 const Dim3& problem, double reach,
+                                                 const ProblemKeys& keys) const {
   std::vector<TuningWinner> found;
-  std::ranges::copy_if(winners_, std::back_inserter(found), [&](const TuningWinner& winner) {
-    return winner.family == family && winner.arch.number == device.arch().number &&
-           winner.emulated == device.is_emulated() &&
-           std::ranges::max(factors(winner.problem, problem)) <= reach;
-  });
-  std::ranges::stable_sort(found, {}, [&](const TuningWinner& winner) {
-    return std::pair(winner.device != device.name(), distance(winner.problem, problem));
-  });
+  for (const TuningWinner* winner : find_nearest(family, device, problem, reach, keys))
+    found.push_back(*winner);
   return found;
 }
 

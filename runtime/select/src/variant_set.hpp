@@ -4,9 +4,15 @@
 #include <future>
 
 #include "ptxrt/family.hpp"
+#include "search/space.hpp"
 #include "support/fork.hpp"
 
 namespace ptxrt::detail {
+
+struct Problem {
+  const Dim3& sizes;
+  const ProblemKeys& keys;
+};
 
 struct LoadedVariant {
   Module module;
@@ -15,41 +21,59 @@ struct LoadedVariant {
 
 class VariantSet {
  public:
+  /// Whether the set holds on to a module that it loads. A tuning may compile many thousands.
+  enum class Keep { always, if_shared };
+
   /// Throws if the definition is not valid.
   VariantSet(Context context, FamilyDefinition definition);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const FamilyDefinition& definition() const { return definition_; }
-  [[nodiscard]] std::size_t size() const { return variants_.size(); }
-  [[nodiscard]] const Variant& variant(std::size_t index) const { return variants_[index].variant; }
+  [[nodiscard]] const SearchSpace& space() const { return space_; }
+  [[nodiscard]] const Point& first() const { return first_; }
 
-  /// A variant's launch configuration. Throws a LaunchError if it exceeds the device's limits.
-  [[nodiscard]] LaunchConfig shape(std::size_t index, const Dim3& problem) const;
+  /// A variant's launch configuration. shape() throws a LaunchError if it exceeds the device's
+  /// limits.
+  [[nodiscard]] LaunchConfig shape(const Variant& variant, const Problem& problem) const;
+  [[nodiscard]] LaunchConfig unchecked_shape(const Variant& variant, const Problem& problem) const;
+
+  /// nullopt if the family has no cost model.
+  [[nodiscard]] std::optional<double> cost(const Variant& variant, const Problem& problem) const;
 
   /// Compiles and loads a variant on first use. Different variants can load in parallel.
-  LoadedVariant load(std::size_t index);
+  LoadedVariant load(const Variant& variant, Keep keep = Keep::always);
+
+  /// Holds on to a module that load() returned.
+  void keep(const Variant& variant, const Module& module);
+
+  /// The digest of the family's code and options. The first call reads the source's headers.
+  std::string digest();
+
+  /// Equal for two variants that run the same code with the same launch configuration.
+  [[nodiscard]] std::string launch_fingerprint(const Selection& selection) const;
 
  private:
-  struct Entry {
-    Variant variant;
-    std::size_t code;  ///< Variants with the same number have the same image.
-  };
-
   struct Load {
-    std::size_t code;
     LoadOptions jit;
     std::shared_future<Module> module;
   };
 
-  void enumerate();
-  [[nodiscard]] Module load_uncached(const Entry& entry, const LoadOptions& jit) const;
+  [[nodiscard]] Variant with_keys(Variant variant, const ProblemKeys& keys) const;
+  [[nodiscard]] LoadOptions jit_options(const Variant& variant) const;
+
+  /// Equal for variants that have the same image.
+  [[nodiscard]] std::string code_of(const Variant& variant) const;
+  [[nodiscard]] std::size_t base_of(const Variant& variant) const;
+  [[nodiscard]] Module load_uncached(const Variant& variant, const LoadOptions& jit) const;
 
   Context context_;
   FamilyDefinition definition_;
-  std::vector<Entry> variants_;
+  SearchSpace space_;
+  Point first_;
 
   support::Mutex mutex_;
-  std::vector<Load> loads_;
+  std::map<std::string, std::vector<Load>> loads_;  ///< By code_of().
+  std::string digest_;
 };
 
 /// Whether the error rules out one variant, and says nothing of the others.

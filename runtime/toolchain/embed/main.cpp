@@ -10,6 +10,7 @@
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
+#include "tuning.hpp"
 
 namespace ptxrt::embed {
 namespace {
@@ -64,7 +65,9 @@ std::string entry(const VariantImage& built, bool compress) {
       compress ? image.content().size() : 0);
 }
 
-void run(const Request& request) {
+void run(Request request) {
+  const std::string digest = code_digest_of(request);
+  const std::string tuning = apply_tuning(request, digest);
   const Images made = make_images(request);
   const std::string& stem = request.stem;
   const std::string class_name =
@@ -82,10 +85,12 @@ void run(const Request& request) {
       format("#include {}\n\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n"
              "const ptxrt::Bundle& {}{}{}::bundle() {{\n"
              "static constexpr ptxrt::Bundle::Entry entries[] = {{\n{}}};\n"
-             "static constexpr ptxrt::Bundle embedded({}, entries);\nreturn embedded;\n}}\n",
+             "static constexpr ptxrt::Bundle embedded({}, entries, {}, {{{}, {}}});\nreturn "
+             "embedded;\n}}\n",
              '"' + request.header.filename().string() + '"', request.name_space,
              request.name_space.empty() ? "" : "::", class_name,
-             support::join(made.images, ",\n", initialiser), literal(stem)));
+             support::join(made.images, ",\n", initialiser), literal(stem), literal(digest),
+             literal(tuning), tuning.size()));
   support::write_file(beside_header(".d"), format("{}: {} {}\n", for_make(request.header),
                                                   support::join(request.sources, " ", for_make),
                                                   support::join(made.headers, " ", for_make)));

@@ -46,6 +46,25 @@ bool read_compile_option(std::string_view key, std::string_view value,
   return true;
 }
 
+/// Reads an argument that is about tuning results, and returns whether `key` is one. Each --winner
+/// is followed by a --winner-value for each of its parameters.
+bool read_tuning_option(std::string_view key, std::string_view value, Request& request) {
+  if (key == "--tuning") {
+    request.tuning = value;
+  } else if (key == "--winners-only") {
+    request.winners_only = true;
+  } else if (key == "--winner") {
+    // What follows a dash stands for JIT options, which the build does not know.
+    request.winners.push_back({std::string(support::take_until(value, '-'))});
+  } else if (key == "--winner-value" && !request.winners.empty()) {
+    const std::string name(support::take_until(value, '='));
+    request.winners.back().variant.set(name, std::string(value));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Request parse_request(std::span<const char* const> arguments) {
@@ -73,7 +92,8 @@ Request parse_request(std::span<const char* const> arguments) {
       request.compress = true;
     } else if (key == "--variant") {
       request.variants.emplace_back(value);
-    } else if (!read_compile_option(key, value, base, request.options)) {
+    } else if (!read_compile_option(key, value, base, request.options) &&
+               !read_tuning_option(key, value, request)) {
       throw Error(ErrorKind::usage, support::format("unknown option {}", key));
     }
   }

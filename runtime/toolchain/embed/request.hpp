@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ptxrt/toolchain/compile.hpp"
+#include "ptxrt/variant.hpp"
 
 namespace ptxrt::embed {
 
@@ -13,6 +14,11 @@ namespace ptxrt::embed {
 struct Output {
   ImageKind kind = ImageKind::ptx;
   std::optional<Arch> arch{};
+};
+
+struct Winner {
+  std::string code_digest;
+  Variant variant{};
 };
 
 /// What ptxrt_add_kernels() asks for one generated class.
@@ -28,6 +34,10 @@ struct Request {
   std::vector<std::string> variants{};
   CompileOptions options{.compiler = Compiler::automatic};
   bool compress = false;
+
+  std::filesystem::path tuning{};  ///< A file of tuning results to embed.
+  std::vector<Winner> winners{};   ///< Those in that file.
+  bool winners_only = false;
 };
 
 /// Reads "--key=value" arguments.

@@ -148,7 +148,7 @@ TEST(TuningResults, ABadFileIsRefusedWithTheCause) {
   EXPECT_THAT(refusal("{\n,"), AllOf(HasSubstr("t.json"), HasSubstr("line 2")));
   EXPECT_THAT(refusal("[]"), HasSubstr("not tuning results"));
   EXPECT_THAT(refusal(std::string(100000, '[')), HasSubstr("nested too deeply"));
-  EXPECT_THAT(refusal(start + "2}"), HasSubstr("of version 2"));
+  EXPECT_THAT(refusal(start + "3}"), HasSubstr("of version 3"));
   EXPECT_THAT(refusal(start + "1}"), HasSubstr("\"winners\" must be an array"));
   EXPECT_THAT(refusal(start + R"(1, "winners": [{"arch": "sm_90", "family": 3}]})"),
               HasSubstr("in winner 1, \"family\" must be a string"));

@@ -39,12 +39,19 @@ class Bundle {
     std::size_t uncompressed_bytes = 0;
   };
 
-  /// The name and the entries must outlive the bundle.
-  constexpr Bundle(std::string_view name, std::span<const Entry> entries)
-      : name_(name), entries_(entries) {}
+  /// What the arguments refer to must outlive the bundle.
+  constexpr Bundle(std::string_view name, std::span<const Entry> entries,
+                   std::string_view code_digest = {}, std::string_view tuning = {})
+      : name_(name), entries_(entries), code_digest_(code_digest), tuning_(tuning) {}
 
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+
+  /// The digest of the source and its options, as in tuning results; empty if unknown.
+  [[nodiscard]] std::string_view code_digest() const { return code_digest_; }
+
+  /// The embedded tuning results, as JSON; empty if there are none.
+  [[nodiscard]] std::string_view tuning() const { return tuning_; }
 
   /// The distinct variants, in the order of entries().
   [[nodiscard]] std::vector<std::string_view> variants() const;
@@ -64,6 +71,8 @@ class Bundle {
  private:
   std::string_view name_;
   std::span<const Entry> entries_;
+  std::string_view code_digest_;
+  std::string_view tuning_;
 };
 
 }  // namespace ptxrt

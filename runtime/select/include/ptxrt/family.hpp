@@ -6,6 +6,7 @@
 
 #include "ptxrt/bundle.hpp"
 #include "ptxrt/context.hpp"
+#include "ptxrt/expression.hpp"
 #include "ptxrt/tuning.hpp"
 
 namespace ptxrt {
@@ -21,7 +22,8 @@ struct PrebuiltVariant {
 };
 
 /// Describes a kernel and its variants. The callbacks may be called from any thread, and must be
-/// pure. A `problem` is up to three sizes, whose meaning the family chooses.
+/// pure. A `problem` is up to three sizes, whose meaning the family chooses. `shape` and `cost`
+/// find a problem's keys among the variant's values.
 struct FamilyDefinition {
   /// The kernel's name. A tunable parameter may appear in it as a template argument, as in
   /// "scale<T, TILE>", or anywhere in braces, as in "matmul_{TILE}".
@@ -34,7 +36,8 @@ struct FamilyDefinition {
 
   std::vector<Tunable> parameters{};
 
-  /// Returns whether a combination of parameter values is valid; by default all are.
+  /// Returns whether a combination of parameter values is valid; by default all are. It is asked
+  /// about whole combinations, so a large space is better narrowed by `conditions`.
   std::function<bool(const Variant&)> constraint{};
 
   /// Returns a variant's launch configuration for a problem.
@@ -53,6 +56,14 @@ struct FamilyDefinition {
   /// A tuning winner applies only to problems whose sizes are each within this factor of the tuned
   /// problem's.
   double tuning_reach = std::numeric_limits<double>::infinity();
+
+  /// Constraints in Python's syntax, such as "32 <= X * Y <= 1024". A search solves them, so it
+  /// finds the valid variants even where they are very few among very many.
+  std::vector<Expression> conditions{};
+
+  /// Follows tuning results even if the code or its options have changed since. Either way,
+  /// Selection::reason() tells of such results.
+  bool use_stale_tuning = false;
 };
 
 /// What decided a selection: the caller's request, a tuning winner, the cost model or occupancy.
@@ -108,27 +119,36 @@ class Selection {
 /// them.
 class KernelFamily {
  public:
+  /// Results that are embedded in a Bundle count too, unless `tuning` has the same problem.
   KernelFamily(const Context& context, FamilyDefinition definition, TuningResults tuning = {});
 
-  /// The variants that satisfy the constraint, with the last parameter varying fastest.
+  /// The valid variants, with the last parameter varying fastest. Throws for more than a million.
   [[nodiscard]] std::vector<Variant> variants() const;
 
-  /// Selects the tuning winner of the nearest problem on this kind of device; else the variant with
-  /// the lowest `cost`; else the one with the best occupancy. Skips variants that cannot launch,
-  /// and never starts a tuning.
-  [[nodiscard]] Selection best(const Dim3& problem) const;
+  /// The number of valid variants; nullopt if counting them would take too long.
+  [[nodiscard]] std::optional<std::uint64_t> variant_count() const;
+
+  /// Selects the fastest measured variant of the nearest tuned problem on this kind of device; else
+  /// the variant with the lowest `cost`; else the one with the best occupancy. Skips variants that
+  /// cannot launch, and never starts a tuning.
+  [[nodiscard]] Selection best(const Dim3& problem, const ProblemKeys& keys = {}) const;
 
   /// As best(), among the variants with this block size. A one-dimensional `block` also matches any
   /// block with that many threads. If no variant matches, a NameError lists the usable block sizes.
-  [[nodiscard]] Selection with_block(const Dim3& block, const Dim3& problem) const;
+  [[nodiscard]] Selection with_block(const Dim3& block, const Dim3& problem,
+                                     const ProblemKeys& keys = {}) const;
 
   /// As best(), among the variants that have all of `values`.
-  [[nodiscard]] Selection with(const Variant& values, const Dim3& problem) const;
+  [[nodiscard]] Selection with(const Variant& values, const Dim3& problem,
+                               const ProblemKeys& keys = {}) const;
 
-  /// Autotunes: checks and times the variants, and adds the fastest to tuning(). `run` must launch
+  /// Autotunes: checks and times variants, and adds the trials to tuning(). `run` must launch
   /// the Selection that it is given, on the default stream. The buffers in `options` are restored
   /// afterwards. A kernel fault ends the tuning, and is thrown.
   TuneReport tune(const Dim3& problem, const std::function<void(const Selection&)>& run,
+                  const TuneOptions& options = {}) const;
+  TuneReport tune(const Dim3& problem, const ProblemKeys& keys,
+                  const std::function<void(const Selection&)>& run,
                   const TuneOptions& options = {}) const;
 
   /// The tuning results passed to the constructor, plus those measured since.

@@ -10,6 +10,7 @@
 #include "ptxrt/context.hpp"
 #include "ptxrt/device.hpp"
 #include "ptxrt/driver_error.hpp"
+#include "ptxrt/expression.hpp"
 #include "ptxrt/family.hpp"
 #include "ptxrt/function.hpp"
 #include "ptxrt/graph.hpp"

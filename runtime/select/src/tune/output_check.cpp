@@ -1,4 +1,4 @@
-#include "output_check.hpp"
+#include "tune/output_check.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -49,12 +49,28 @@ std::string compare_as(Bytes actual, Bytes expected, double tolerance) {
   return {};
 }
 
+template <class T>
+std::size_t count_nans(Bytes bytes) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < bytes.size() / sizeof(T); ++i)
+    count += std::isnan(element_at<T>(bytes, i)) ? 1 : 0;
+  return count;
+}
+
+bool are_same(Bytes a, Bytes b) {
+  return a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+cache::Digest digest_of_bytes(Bytes bytes) {
+  return cache::Digest::of({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
 }  // namespace
 
-OutputCheck::OutputCheck(const Context& context, TunedBuffer buffer, std::string name, bool zeroed)
-    : buffer_(std::move(buffer)), name_(std::move(name)), zeroed_(zeroed) {
+OutputCheck::OutputCheck(const Context& context, TunedBuffer buffer, std::string name, Role role)
+    : buffer_(std::move(buffer)), name_(std::move(name)), role_(role) {
   context.require_owns(buffer_.memory_, name_);
-  if (has_expected() && buffer_.expected_->size() != buffer_.memory_.size()) {
+  if (buffer_.expected_ && buffer_.expected_->size() != buffer_.memory_.size()) {
     throw Error(ErrorKind::usage,
                 support::format("{} has {} elements, but {} are expected of it", name_,
                                 buffer_.memory_.size() / buffer_.element_bytes_,
@@ -64,17 +80,43 @@ OutputCheck::OutputCheck(const Context& context, TunedBuffer buffer, std::string
   original_.copy_from(buffer_.memory_);
 }
 
-void OutputCheck::prepare() const { zeroed_ ? buffer_.memory_.fill({}) : restore(); }
+void OutputCheck::prepare() const { role_ == Role::output ? buffer_.memory_.fill({}) : restore(); }
 
 void OutputCheck::restore() const { buffer_.memory_.copy_from(original_); }
 
-void OutputCheck::adopt_as_expected() {
-  if (!has_expected()) buffer_.expected_ = buffer_.memory_.download();
+cache::Digest OutputCheck::digest() const {
+  return cache::key_of(name_, buffer_.element_, original_.size(),
+                       digest_of_bytes(role_ == Role::output ? Bytes() : original_.download()),
+                       digest_of_bytes(buffer_.expected_ ? *buffer_.expected_ : Bytes()));
 }
 
-std::string OutputCheck::first_difference(std::optional<double> tolerance) const {
-  const auto actual = buffer_.memory_.download();
-  const Bytes expected = buffer_.expected_.value();
+void OutputCheck::adopt_as_expected() {
+  if (!needs_reference()) return;
+  const Bytes content = buffer_.expected_.emplace(buffer_.memory_.download());
+  is_untouched_ = !content.empty() &&
+                  are_same(content, role_ == Role::output ? std::vector<std::byte>(content.size())
+                                                          : original_.download());
+  if (buffer_.element_ == Element::float32) nans_ = count_nans<float>(content);
+  if (buffer_.element_ == Element::float64) nans_ = count_nans<double>(content);
+}
+
+std::string OutputCheck::doubt() const {
+  if (nans_ != 0) {
+    return support::format("the reference gives NaN in {} of {}",
+                           support::count_of(nans_, "element"), name_);
+  }
+  if (!is_untouched_) return {};
+  return support::format("the reference leaves {} {}, so that a wrong variant could pass", name_,
+                         role_ == Role::output ? "all zeros" : "unchanged");
+}
+
+std::string OutputCheck::first_difference(std::optional<double> tolerance) {
+  if (!buffer_.expected_) return {};
+  downloaded_.resize(buffer_.memory_.size());
+  buffer_.memory_.download(downloaded_);
+  const Bytes actual = downloaded_;
+  const Bytes expected = *buffer_.expected_;
+  if (are_same(actual, expected)) return {};
   const std::string difference = [&]() -> std::string {
     switch (buffer_.element_) {
       case Element::float32:
