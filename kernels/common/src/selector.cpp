@@ -68,6 +68,8 @@ KernelFamily Selector::family(const std::string& suffix) {
   if (const auto found = families_.find(suffix); found != families_.end()) return found->second;
   FamilyDefinition definition = definition_;
   definition.name += suffix;
+  // Every variant is right in every release, so an older release's tuning is still a good guide.
+  definition.use_stale_tuning = true;
   definition.constraint = [this](const Variant& variant) {
     return std::ranges::count(variants_, variant) != 0;
   };
