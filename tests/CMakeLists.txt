@@ -67,8 +67,10 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/emulator/api_test.cpp
   runtime/emulator/execution_test.cpp
   runtime/emulator/fault_test.cpp
+  runtime/emulator/hopper_test.cpp
   runtime/emulator/instruction_test.cpp
   runtime/emulator/sanitizer_test.cpp
+  runtime/emulator/stream_check_test.cpp
   runtime/select/expression_test.cpp
   runtime/select/family_test.cpp
   runtime/select/right_winner_test.cpp

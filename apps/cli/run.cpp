@@ -44,8 +44,10 @@ class Run {
     options.add({"--shared", "BYTES", "Dynamic shared memory per block"}, shared_bytes_);
     options.add({"--device", "N|emulator", "The device to use"}, device_);
     options.flag("--sanitize",
-                 "Run on the emulator, and stop at uninitialised reads and shared-memory races",
+                 "Run on the emulator, and stop at undefined values, races and missing waits",
                  [this] { checks_.sanitize = true; });
+    options.flag("--keep-going", "As --sanitize, but run to the end, and list each place once",
+                 [this] { checks_.keep_going = checks_.sanitize = true; });
     options.add({"--instruction-budget", "N",
                  "Run on the emulator, and stop a block after so many instructions; 0 for never"},
                 checks_.instruction_budget);
@@ -60,7 +62,9 @@ class Run {
     code_.find_extern_c_types();
     launch(config, messages, !output.text || arguments_.prints());
     arguments_.write_output(output);
-    return Status::yes;
+    const std::vector<std::string> findings = sanitizer_findings();
+    if (checks_.keep_going) output.json["findings"] = findings;
+    return findings.empty() ? Status::yes : Status::no;
   }
 
  private:

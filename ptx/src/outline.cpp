@@ -202,6 +202,7 @@ class OutlineParser {
       if (parse_linkage(text) || parse_space(text) || text == ".entry" || text == ".func") return;
       lexer_.next();
       if (text == ".reqntid") routine.required_block = block_shape();
+      if (text == ".reqnctapercluster") routine.required_cluster = block_shape();
       if (text == ".maxntid") routine.max_block = block_shape();
       while (text == ".pragma" && !at_end() && !lexer_.accept(';')) lexer_.next();
     }

@@ -8,21 +8,32 @@ ptxrt_layer(emulator USES base ptx support driver
     api/modules.cpp
     api/streams.cpp
     api/table.cpp
+    api/tensor_maps.cpp
     async_copies.cpp
     block.cpp
+    bulk_stores.cpp
+    cluster.cpp
     decoder.cpp
     device_config.cpp
     global_memory.cpp
     grid.cpp
     linker.cpp
+    mbarriers.cpp
     module.cpp
     path_scheduler.cpp
-    race_check.cpp
-    sanitizer.cpp
+    sanitizer/findings.cpp
+    sanitizer/ordering.cpp
+    sanitizer/register_shadow.cpp
+    sanitizer/sanitizer.cpp
+    sanitizer/shadow_page.cpp
+    sanitizer/stream_check.cpp
     scopes.cpp
+    shared_layout.cpp
     shared_memory.cpp
     special_registers.cpp
     system_calls.cpp
+    tensor_box.cpp
+    tensor_map.cpp
     warp.cpp
     warp_calls.cpp)
 
@@ -39,6 +50,7 @@ target_include_directories(ptxrt_emulator_private INTERFACE ${CMAKE_CURRENT_BINA
 ptxrt_layer_unit(emulator instructions ${instructions}
   arithmetic/approximate.cpp
   arithmetic/arithmetic.cpp
+  arithmetic/atomic_update.cpp
   arithmetic/bits.cpp
   arithmetic/carry.cpp
   arithmetic/comparison.cpp
@@ -47,7 +59,10 @@ ptxrt_layer_unit(emulator instructions ${instructions}
   arithmetic/formats.cpp
   arithmetic/half.cpp
   arithmetic/integer.cpp
-  arithmetic/video.cpp)
+  arithmetic/packed.cpp
+  arithmetic/video.cpp
+  matrix/fragments.cpp
+  matrix/tensor_core.cpp)
 
 # Most of the tests' time is spent in the emulator, so even a sanitised build optimises it a little.
 if(PTXRT_SANITIZE MATCHES address)

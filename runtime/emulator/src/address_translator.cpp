@@ -56,17 +56,27 @@ MemoryAccess AddressTranslator::translate(Space space, AccessKind kind, Address 
         format("{} {} memory", read_only ? "a write to" : "an atomic on", to_string(space)));
   }
   if (space == Space::constant) address = constant_window + address % window_bytes;
+  if (space == Space::global) note_global_use(address);
   Segment object = object_at(space, address, bytes, lane);
   const Segment part = object.part(address, bytes);
   object.base += given - address;
   return {part, space, space == Space::local ? Segment{} : object};
 }
 
+void AddressTranslator::note_global_use(Address address) {
+  const bool is_new =
+      std::exchange(recent_addresses_[address % recent_addresses_.size()], address) != address;
+  global_use_ =
+      std::max(global_use_, is_new ? GlobalUse::new_addresses : GlobalUse::same_addresses);
+}
+
 Segment AddressTranslator::object_at(Space space, Address address, std::size_t bytes,
                                      unsigned lane) {
   switch (space) {
-    case Space::shared:
-      return shared_.find(address, bytes);
+    case Space::shared: {
+      const Address rank = address / shared_rank_stride;
+      return (rank < cluster_.size() ? cluster_[rank] : shared_).find(address, bytes);
+    }
     case Space::local:
       return require_in_bounds(stack(lane).segment(), space, address, bytes);
     case Space::param:

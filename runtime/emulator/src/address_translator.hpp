@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <utility>
+
 #include "shared_memory.hpp"
 
 namespace ptxrt::emulator {
@@ -33,11 +36,15 @@ struct MemoryAccess : Segment {
   Segment object{};
 };
 
+/// Which global memory a warp has accessed. One that spins comes back to the same addresses.
+enum class GlobalUse { none, same_addresses, new_addresses };
+
 /// Translates a warp's addresses, in any state space, to host memory. It owns the lanes' stacks.
 class AddressTranslator {
  public:
-  AddressTranslator(const Launch& launch, const SharedMemory& shared)
-      : launch_(launch), shared_(shared) {}
+  /// `cluster` has the shared memory of each block of the warp's cluster, by rank.
+  AddressTranslator(const Launch& launch, const std::deque<SharedMemory>& cluster, unsigned rank)
+      : launch_(launch), cluster_(cluster), shared_(cluster[rank]) {}
 
   /// Throws a Failure unless the access is aligned, in bounds, and allowed in its state space. The
   /// alignment is `bytes` unless one is given.
@@ -47,12 +54,19 @@ class AddressTranslator {
   Stack& stack(unsigned lane) { return stacks_.at(lane); }
   [[nodiscard]] const SharedMemory& shared() const { return shared_; }
 
+  /// Since the last call.
+  GlobalUse take_global_use() { return std::exchange(global_use_, GlobalUse::none); }
+
  private:
+  void note_global_use(Address address);
   Segment object_at(ptx::Space space, Address address, std::size_t bytes, unsigned lane);
 
   const Launch& launch_;
+  const std::deque<SharedMemory>& cluster_;
   const SharedMemory& shared_;
   std::array<Stack, warp_size> stacks_;
+  std::array<Address, 61> recent_addresses_{};
+  GlobalUse global_use_ = GlobalUse::none;
 };
 
 }  // namespace ptxrt::emulator

@@ -44,11 +44,17 @@ constexpr ptx::Space space_of(Address address) {
 /// where device functions keep their parameters.
 constexpr Address first_parameter = 0x4000'0000;
 
-// A shared address is a variable's number, counted from 1, times this stride, plus an offset.
-constexpr Address shared_stride = Address{1} << 18U;
-constexpr std::size_t reserved_shared = 1;  ///< The system's part, which cooperative groups use.
-constexpr std::size_t dynamic_shared = 2;
-constexpr std::size_t first_static_shared = 3;
+// A shared address has three fields. Lowest is the offset in the block's shared memory, as on a
+// GPU. Above it a tag names the variable, so that an overrun into the next one faults. Highest is
+// the block's rank in its cluster.
+constexpr Address shared_tag_stride = Address{1} << 18U;
+constexpr Address shared_rank_stride = Address{1} << 28U;
+
+// The numbers of a program's first shared variables.
+constexpr std::size_t reserved_shared = 0;  ///< The system's part, which cooperative groups use.
+constexpr std::size_t dynamic_shared = 1;
+constexpr std::size_t first_static_shared = 2;
+constexpr std::size_t reserved_shared_bytes = 1024;
 
 constexpr Address routine_stride = 16;
 
@@ -61,7 +67,10 @@ struct Segment {
   Address base = 0;
   std::size_t size = 0;
   std::byte* host = nullptr;
-  std::uint8_t* written = nullptr;  ///< A flag for each byte if the sanitizer tracks it; else null.
+
+  /// For each byte that the sanitizer tracks: 0 if nothing has written it, 1 if it has a value, and
+  /// else the Origin of the undefined value that was stored there. Null if none is tracked.
+  std::uint8_t* written = nullptr;
 
   [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
     return address - base < size && bytes <= size - (address - base);

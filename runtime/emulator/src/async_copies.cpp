@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sanitizer.hpp"
+#include "sanitizer/sanitizer.hpp"
 
 namespace ptxrt::emulator {
 
@@ -10,10 +10,12 @@ void AsyncCopies::start(Warp& warp, unsigned lane, const MemoryAccess& to, const
   // This many copies overfill any shared memory, so only a loop that never waits gets here.
   constexpr std::size_t max_pending = 1U << 16U;
   if (copies_.size() == max_pending) complete_all(warp, lane);
-  Copy& copy = copies_.emplace_back(Copy{to, {}, group_});
+  Copy& copy = copies_.emplace_back(Copy{to, {}, {}, group_});
   std::copy_n(from.host, from.size, copy.bytes.begin());
-  if (warp.races() == nullptr) return;
-  check_write(warp, lane, to, false, copy.bytes.data());
+  if (warp.sanitizer() == nullptr) return;
+  copy.written.fill(defined);
+  if (from.written != nullptr) std::copy_n(from.written, from.size, copy.written.begin());
+  warp.sanitizer()->write(warp, lane, to, false, copy.bytes.data());
   std::fill_n(to.written, to.size, 0);
 }
 
@@ -25,7 +27,10 @@ void AsyncCopies::complete_before(Warp& warp, unsigned lane, std::uint64_t group
   const auto end = std::ranges::lower_bound(copies_, group, {}, &Copy::group);
   warp.set_fault_lane(lane);
   for (const Copy& copy : std::span(copies_.begin(), end)) {
-    if (warp.races() != nullptr) check_write(warp, lane, copy.to, false, copy.bytes.data());
+    if (warp.sanitizer() != nullptr) {
+      warp.sanitizer()->write(warp, lane, copy.to, false, copy.bytes.data());
+      std::copy_n(copy.written.begin(), copy.to.size, copy.to.written);
+    }
     std::copy_n(copy.bytes.begin(), copy.to.size, copy.to.host);
   }
   copies_.erase(copies_.begin(), end);

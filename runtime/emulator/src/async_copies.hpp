@@ -26,6 +26,7 @@ class AsyncCopies {
   struct Copy {
     MemoryAccess to;
     std::array<std::byte, 16> bytes;
+    std::array<std::uint8_t, 16> written;  ///< As in Segment.
     std::uint64_t group;
   };
 

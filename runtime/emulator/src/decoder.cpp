@@ -22,7 +22,7 @@ const Opcode* find_instruction(const ptx::Instruction& text) {
 #define PTXRT_INSTRUCTION_FILE(name) name##_opcodes(),
 #include "instruction_files.inc"
   };
-  return find_opcode(text.opcode, families);
+  return find_opcode(text, families);
 }
 
 void decode_instruction(const ptx::Instruction& text, Scopes& scopes) {
@@ -34,6 +34,7 @@ void decode_instruction(const ptx::Instruction& text, Scopes& scopes) {
   if (opcode == nullptr) decoder.unsupported();
   opcode->decode(decoder);
   decoder.require_all_taken();
+  decoder.finish();
 }
 
 void declare_parameters(const ptx::Routine& text, Scopes& scopes) {
@@ -75,13 +76,17 @@ void decode_body(const ptx::Routine& text, Scopes& scopes) {
 
 }  // namespace
 
-const Opcode* find_opcode(std::string_view name,
+const Opcode* find_opcode(const ptx::Instruction& text,
                           std::initializer_list<std::span<const Opcode>> families) {
+  const Opcode* general = nullptr;
   for (const auto family : families) {
-    const auto found = std::ranges::find(family, name, &Opcode::name);
-    if (found != family.end()) return &*found;
+    for (const Opcode& row : family) {
+      if (row.name != text.opcode) continue;
+      if (std::ranges::count(text.modifiers, row.modifier) != 0) return &row;
+      if (row.modifier.empty() && general == nullptr) general = &row;
+    }
   }
-  return nullptr;
+  return general;
 }
 
 void decode_routine(const ptx::Routine& text, Routine& routine, Program& program,
@@ -101,8 +106,20 @@ void decode_routine(const ptx::Routine& text, Routine& routine, Program& program
 }
 
 Decoder::Decoder(const ptx::Instruction& text, Scopes& scopes)
-    : text_(text), scopes_(scopes), modifiers_(text.modifiers) {
-  if (text.guard) guard_ = destination(*text.guard);
+    : text_(text),
+      scopes_(scopes),
+      modifiers_(text.modifiers),
+      first_instruction_(scopes.program().code.size()) {
+  if (text.guard) guard_ = register_slot(*text.guard);
+}
+
+void Decoder::finish() {
+  Program& program = scopes_.program();
+  if (!program.has_flows || program.code.size() == first_instruction_) return;
+  using enum DataFlow::Kind;
+  flow_.kind = flow_kind_.value_or(flow_.writes.empty() ? effect : compute);
+  program.code[first_instruction_].flow = static_cast<std::uint32_t>(program.flows.size());
+  program.flows.push_back(std::move(flow_));
 }
 
 const ptx::Operand& Decoder::operand(std::size_t index) const {
@@ -118,6 +135,11 @@ void Decoder::require_operands(std::size_t count) const {
 
 void Decoder::require_all_taken() const {
   if (!modifiers_.empty()) unsupported();
+}
+
+void Decoder::unsupported() const {
+  const std::size_t count = operand_count();
+  unsupported(format("{} with {} operand{}", text_.spelling(), count, count == 1 ? "" : "s"));
 }
 
 void Decoder::unsupported(std::string_view what) const {
@@ -148,6 +170,14 @@ std::optional<unsigned> Decoder::take_one_of(std::initializer_list<std::string_v
   return std::nullopt;
 }
 
+std::optional<unsigned> Decoder::take_next_of(std::span<const std::string_view> choices) {
+  const auto found = std::ranges::find_first_of(modifiers_, choices);
+  if (found == modifiers_.end()) return std::nullopt;
+  const auto position = static_cast<unsigned>(std::ranges::find(choices, *found) - choices.begin());
+  modifiers_.erase(found);
+  return position;
+}
+
 void Decoder::ignore(std::initializer_list<std::string_view> modifiers) {
   for (const auto ignored : modifiers) {
     std::erase_if(modifiers_, [ignored](std::string_view modifier) {
@@ -168,7 +198,7 @@ ptx::Type Decoder::take_type() {
 
 Space Decoder::take_space() {
   for (const auto modifier : modifiers_) {
-    if (const auto space = ptx::parse_space(modifier); space && !modifier.ends_with("::cluster")) {
+    if (const auto space = ptx::parse_space(modifier)) {
       take(modifier);
       return *space;
     }
@@ -214,7 +244,7 @@ Slot Decoder::derived(Slot from, std::uint64_t immediate, Handler handler) {
 Slot Decoder::source(const ptx::Operand& operand, const ptx::Type& type) {
   if (operand.kind == OperandKind::integer || operand.kind == OperandKind::f32 ||
       operand.kind == OperandKind::f64) {
-    return scopes_.constant(literal_bits(operand, type));
+    return flow_.reads.emplace_back(scopes_.constant(literal_bits(operand, type)));
   }
   if (operand.kind != OperandKind::name) unsupported();
   if (!scopes_.find(operand.name)) {
@@ -222,9 +252,12 @@ Slot Decoder::source(const ptx::Operand& operand, const ptx::Type& type) {
   }
   if (operand.negated) {
     if (type.kind != ptx::Type::Kind::predicate) unsupported();
-    return derived(destination(operand), 0, [](const Instruction& in, Warp& warp, LaneMask lanes) {
-      for_each_lane(lanes, [&](unsigned i) { warp[in.slots[0]][i] = ~warp[in.slots[1]][i] & 1U; });
-    });
+    return derived(flow_.reads.emplace_back(register_slot(operand)), 0,
+                   [](const Instruction& in, Warp& warp, LaneMask lanes) {
+                     for_each_lane(lanes, [&](unsigned i) {
+                       warp[in.slots[0]][i] = ~warp[in.slots[1]][i] & 1U;
+                     });
+                   });
   }
 
   const AddressOperand value = address(operand, Space::reg);
@@ -236,6 +269,10 @@ Slot Decoder::source(const ptx::Operand& operand, const ptx::Type& type) {
 }
 
 Slot Decoder::destination(const ptx::Operand& operand) {
+  return flow_.writes.emplace_back(register_slot(operand));
+}
+
+Slot Decoder::register_slot(const ptx::Operand& operand) {
   if (operand.kind != OperandKind::name) unsupported();
   if (operand.name == "_") return scopes_.temporary();
   const Symbol found = symbol(operand);
@@ -252,13 +289,24 @@ AddressOperand Decoder::address(const ptx::Operand& operand, Space space) {
   if (!operand.parts.empty()) unsupported();
   if (operand.name.empty()) return {scopes_.constant(operand.value), 0, false};
   const Symbol found = symbol(operand);
-  if (found.kind == Symbol::Kind::reg)
-    return {slot_of(found, operand), operand.value, found.size < sizeof(Address)};
-  const Address offset =
-      (space == Space::generic ? window_of(found.space) : 0) + found.address() + operand.value;
+  if (found.kind == Symbol::Kind::reg) {
+    auto& uses = space == Space::reg ? flow_.reads : flow_.addresses;
+    return {uses.emplace_back(slot_of(found, operand)), operand.value,
+            found.size < sizeof(Address)};
+  }
+  const Address shift = (space == Space::generic ? window_of(found.space) : 0) + operand.value;
+  if (found.space == Space::shared)
+    return {scopes_.special(Special::shared_address, static_cast<unsigned>(found.position)), shift,
+            false};
+  const Address offset = found.address() + shift;
   if (found.kind == Symbol::Kind::in_frame)
     return {scopes_.special(Special::frame, 0), offset, false};
   return {scopes_.constant(offset), 0, false};
+}
+
+AddressOperand Decoder::bracketed_address(std::size_t index, Space space) {
+  if (operand(index).kind != OperandKind::address) invalid("an address needs square brackets");
+  return address(operand(index), space);
 }
 
 void Decoder::emit(Instruction instruction) {

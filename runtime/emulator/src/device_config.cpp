@@ -27,17 +27,29 @@ DeviceConfig configure(const EmulatorOptions& options) {
                                                   to_string(options.arch)));
   }
   // The newest release in the tables, or a newer toolkit that this was built with.
-  constexpr Version newest = std::max(Version{13, 3}, driver::cuda_version(CUDA_VERSION));
+  constexpr Version newest = std::max(Version{13, 5}, driver::cuda_version(CUDA_VERSION));
   const auto budget = options.instruction_budget
                           ? *options.instruction_budget
                           : number_from("PTXRT_EMULATOR_BUDGET", 1'000'000'000);
   const auto threads =
       options.threads ? *options.threads : number_from("PTXRT_EMULATOR_THREADS", 0);
+  const auto is_on = [](std::optional<bool> option, const char* variable) {
+    return option ? *option : number_from(variable, 0) != 0;
+  };
+  const bool keep_going =
+      is_on(options.keep_going, "PTXRT_EMULATOR_KEEP_GOING") && options.sanitize != false;
+  const auto sm_count =
+      options.sm_count ? *options.sm_count : number_from("PTXRT_EMULATOR_SM_COUNT", 1);
+  if (sm_count == 0 || sm_count > max_sm_count) {
+    throw Error(ErrorKind::usage, support::format("the emulator can have 1 to {} SMs, but not {}",
+                                                  max_sm_count, sm_count));
+  }
   return {.arch = Arch(options.arch.number),
           .driver = options.driver.value_or(newest),
           .limits = *limits,
-          .sanitize =
-              options.sanitize ? *options.sanitize : number_from("PTXRT_EMULATOR_SANITIZE", 0) != 0,
+          .sanitize = is_on(options.sanitize, "PTXRT_EMULATOR_SANITIZE") || keep_going,
+          .keep_going = keep_going,
+          .sm_count = sm_count,
           .instruction_budget = budget != 0 ? budget : UINT64_MAX,
           .threads = threads != 0 ? threads : std::max(1U, std::thread::hardware_concurrency())};
 }

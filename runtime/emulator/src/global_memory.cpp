@@ -148,6 +148,18 @@ Segment GlobalMemory::find(Address address, std::size_t bytes) const {
   return find_in(heap_, address, bytes, address <= next_on_heap_ + heap_bytes);
 }
 
+bool GlobalMemory::is_pinned(Address address) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return false;
+  const Allocation& before = std::prev(after)->second;
+  return before.kind == AllocationKind::pinned && before.segment.holds(address, 1);
+}
+
+std::optional<std::size_t> GlobalMemory::size_at(Address base) const {
+  const auto found = allocations_.find(base);
+  return found != allocations_.end() ? std::optional(found->second.segment.size) : std::nullopt;
+}
+
 Segment GlobalMemory::find_in(const Allocations& allocations, Address address, std::size_t bytes,
                               bool was_in_use) {
   const auto after = allocations.upper_bound(address);

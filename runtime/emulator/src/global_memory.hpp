@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "addresses.hpp"
@@ -42,6 +43,10 @@ class GlobalMemory {
 
   /// The allocation that holds the whole range. If none does, a Failure describes the nearest.
   [[nodiscard]] Segment find(Address address, std::size_t bytes) const;
+  [[nodiscard]] bool is_pinned(Address address) const;
+
+  /// The size of the allocation that starts at this address, if one does.
+  [[nodiscard]] std::optional<std::size_t> size_at(Address base) const;
 
  private:
   struct Allocation {

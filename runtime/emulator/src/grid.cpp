@@ -1,13 +1,14 @@
-// Runs a grid on host threads. Blocks start in order, so a block may wait for an earlier one.
+// Runs a grid on host threads. Clusters start in order. A host thread runs one at a time, and takes
+// on more only while all that it has are spinning, so that memory use does not grow with the grid.
 #include <atomic>
 #include <cfenv>
 #include <exception>
+#include <list>
 #include <thread>
 #include <utility>
 
-#include "block.hpp"
+#include "cluster.hpp"
 #include "failure.hpp"
-#include "ptxrt/names.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"
 
@@ -38,9 +39,13 @@ class Grid {
  public:
   explicit Grid(const Launch& launch)
       : launch_(launch),
-        blocks_(std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]),
-        name_(qualified_name(demangle(launch.kernel.routine->name))),
-        activity_("emulating", name_, blocks_) {}
+        clusters_(volume(launch.clusters())),
+        most_resident_(max_sm_count *
+                       blocks_on_one_sm(launch.device.limits, launch.kernel, launch.threads(),
+                                        launch.dynamic_shared_bytes) /
+                       volume(launch.cluster)),
+        name_(launch.kernel.name()),
+        activity_("emulating", name_, clusters_) {}
 
   void run() {
     work(true);
@@ -59,27 +64,82 @@ class Grid {
   /// reported, so that every run reports the same fault.
   static constexpr std::uint64_t grace_instructions = 2'000'000;
 
+  /// The rounds for which a thread's clusters all spin before it starts others.
+  static constexpr unsigned stall_rounds = 8;
+
+  /// A spin-wait may look like work, if it counts its tries with an atomic. So a thread also starts
+  /// others when none of its clusters has finished in this many instructions.
+  static constexpr std::uint64_t stall_instructions = 50'000'000;
+
+  /// What one host thread runs.
+  struct Worker {
+    std::list<Cluster> resident{};  ///< Oldest first.
+    std::list<Cluster> idle{};
+    std::uint64_t running = 0;  ///< The number of the cluster that a Failure comes from.
+    std::uint64_t executed = 0;
+    std::uint64_t since_change = 0;  ///< Instructions since a cluster started.
+    std::uint64_t since_fault = 0;
+    unsigned stalled_rounds = 0;
+  };
+
+  /// Starts the grid's next cluster, if there is one and a GPU would have room for it.
+  bool admit(Worker& worker) {
+    if (failed_ != none || (!worker.resident.empty() && resident_ >= most_resident_)) return false;
+    const std::uint64_t number = next_++;
+    if (number >= clusters_) return false;
+    worker.running = number;
+    if (worker.idle.empty()) worker.idle.emplace_back(launch_);
+    worker.resident.splice(worker.resident.end(), worker.idle, worker.idle.begin());
+    worker.resident.back().start(number);
+    worker.since_change = 0;
+    ++resident_;
+    return true;
+  }
+
+  void run_round(Worker& worker) {
+    std::uint64_t executed = 0;
+    std::uint64_t by_oldest = 0;
+    Progress progress = Progress::blocked;
+    for (auto next = worker.resident.begin(); next != worker.resident.end();) {
+      const auto cluster = next++;
+      worker.running = cluster->number();
+      executed += cluster->advance();
+      if (cluster == worker.resident.begin()) by_oldest = executed;
+      progress = std::max(progress, cluster->finished() ? Progress::worked : cluster->progress());
+      if (!cluster->finished()) continue;
+      worker.idle.splice(worker.idle.begin(), worker.resident, cluster);
+      --resident_;
+      activity_.advance();
+    }
+    worker.executed += executed;
+    worker.since_change += executed;
+    if (failed_ != none) worker.since_fault += executed;
+    const bool stalled = progress == Progress::polled;
+    if (progress == Progress::worked) worker.stalled_rounds = 0;
+    if (stalled) ++worker.stalled_rounds;
+    // An endless spin ends after one budget, however many blocks take part.
+    if (progress != Progress::worked) worker.resident.front().charge(executed - by_oldest);
+    if ((!stalled || worker.stalled_rounds < stall_rounds) &&
+        worker.since_change < stall_instructions)
+      return;
+    for (std::size_t more = stalled ? worker.resident.size() : 1; more != 0 && admit(worker);
+         --more)
+      worker.stalled_rounds = 0;
+  }
+
   void work(bool first_thread) {
     const DefaultFloatEnvironment float_environment;
-    std::uint64_t number = 0;
+    Worker worker;
+    const std::uint64_t& number = worker.running;
     try {
-      Block block(launch_);
-      std::uint64_t executed = 0;
-      while (failed_ == none && (number = next_++) < blocks_) {
-        block.start(index_in(launch_.grid, number));
-        for (std::uint64_t grace = 0; !block.finished();) {
-          const std::uint64_t count = block.advance();
-          executed += count;
-          if (failed_ != none) grace += count;
-          if (failed_ < number || grace > grace_instructions) return;
-          if (first_thread && executed > serial_instructions) start_workers();
-        }
-        activity_.advance();
+      while (!worker.resident.empty() || admit(worker)) {
+        if (failed_ < worker.resident.front().number() || worker.since_fault > grace_instructions)
+          return;
+        run_round(worker);
+        if (first_thread && worker.executed > serial_instructions) start_workers();
       }
     } catch (const Failure& failure) {
-      fail(number, Failure(failure.code(),
-                           format("{}, block {}, {}", name_,
-                                  to_string(index_in(launch_.grid, number)), failure.what())));
+      fail(number, Failure(failure.code(), format("{}, {}", name_, failure.what())));
     } catch (const std::bad_alloc&) {
       fail(number, Failure(CUDA_ERROR_LAUNCH_FAILED, "the host has too little memory for a block"));
     } catch (const std::exception& error) {
@@ -89,7 +149,7 @@ class Grid {
 
   void start_workers() {
     if (std::exchange(has_workers_, true)) return;
-    const std::uint64_t left = blocks_ - std::min(next_.load(), blocks_);
+    const std::uint64_t left = clusters_ - std::min(next_.load(), clusters_);
     try {
       while (workers_.size() < std::min<std::uint64_t>(launch_.device.threads - 1, left))
         workers_.emplace_back([this] { work(false); });
@@ -106,10 +166,12 @@ class Grid {
   }
 
   const Launch& launch_;
-  std::uint64_t blocks_;
+  std::uint64_t clusters_;
+  std::uint64_t most_resident_;
   std::string name_;
   support::Activity activity_;
   std::atomic<std::uint64_t> next_ = 0;
+  std::atomic<std::uint64_t> resident_ = 0;
   std::atomic<std::uint64_t> failed_ = none;
   std::mutex mutex_;
   std::exception_ptr failure_;
@@ -121,6 +183,14 @@ class Grid {
 
 std::string to_string(const Index3& index) {
   return format("({}, {}, {})", index[0], index[1], index[2]);
+}
+
+std::size_t blocks_on_one_sm(const DeviceLimits& limits, const Kernel& kernel, std::size_t threads,
+                             std::size_t dynamic_shared_bytes) {
+  const std::size_t shared_bytes =
+      kernel.static_shared_bytes + dynamic_shared_bytes + limits.shared_bytes_reserved;
+  return std::min({limits.blocks_per_sm, limits.threads_per_sm / align_up(threads, warp_size),
+                   limits.shared_bytes_per_sm / std::max<std::size_t>(shared_bytes, 1)});
 }
 
 void run_grid(const Launch& launch) { Grid(launch).run(); }

@@ -130,11 +130,13 @@ Symbol Linker::allocate(const ptx::Variable& variable) {
   if (variable.type.kind == ptx::Type::Kind::opaque) return {};
   if (space == Space::shared) {
     auto& shared = program_.shared_variables;
-    if (variable.linkage == Linkage::external || variable.size() == 0)
-      return {Symbol::Kind::variable, space, dynamic_shared * shared_stride};
-    if (shared.size() == window_bytes / shared_stride) return {};
+    if (variable.linkage == Linkage::external || variable.size() == 0) {
+      std::size_t& alignment = shared[dynamic_shared].alignment;
+      alignment = std::max(alignment, variable.alignment);
+      return {Symbol::Kind::variable, space, dynamic_shared};
+    }
     shared.push_back({variable.size(), variable.alignment});
-    return {Symbol::Kind::variable, space, (shared.size() - 1) * shared_stride};
+    return {Symbol::Kind::variable, space, shared.size() - 1};
   }
   if ((space != Space::global && space != Space::constant) || variable.size() == 0) return {};
   const Segment segment = variables_.add(variable);
@@ -180,7 +182,8 @@ std::optional<std::uint64_t> Linker::evaluate(std::size_t file, const ptx::Opera
   if (!generic && value.kind != OperandKind::name)
     return value.parts.empty() ? std::optional(literal_bits(value, type)) : std::nullopt;
   const auto symbol = find(file, generic ? value.parts[0].name : value.name);
-  if (!symbol || symbol->kind == Symbol::Kind::unusable) return std::nullopt;
+  if (!symbol || symbol->kind == Symbol::Kind::unusable || symbol->space == Space::shared)
+    return std::nullopt;
   return value.value +
          (generic ? generic_address(*symbol) + value.parts[0].value : symbol->address());
 }

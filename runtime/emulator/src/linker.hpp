@@ -24,7 +24,7 @@ struct Symbol {
     unusable,  ///< A texture, say, or something that is not in the PTX.
     reg,       ///< `position` is its first slot.
     in_frame,  ///< `position` is its offset in the routine's frame.
-    variable,  ///< `position` is its address in its state space.
+    variable,  ///< `position` is its address in its state space; if shared, its number.
     routine,   ///< `position` is its index in Program::routines.
   };
 

@@ -7,6 +7,7 @@
 #include "failure.hpp"
 #include "ptxrt/binary.hpp"
 #include "ptxrt/error.hpp"
+#include "ptxrt/names.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -79,6 +80,8 @@ std::set<std::size_t> with_callees(const Program& program, std::vector<std::size
 
 }  // namespace
 
+std::string Kernel::name() const { return std::string(qualified_name(demangle(routine->name))); }
+
 void Kernel::require_supported() const {
   if (!unsupported_reason.empty()) throw Failure(CUDA_ERROR_NOT_SUPPORTED, unsupported_reason);
 }
@@ -91,6 +94,7 @@ Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
     const auto& sources = outlines.emplace_back(read_file(text, device, inputs.linked)).files;
     files_.push_back({std::string(name), {sources.begin(), sources.end()}});
   }
+  program_.has_flows = device.sanitize;
   Linker linker(outlines, program_, variables_);
   const auto& definitions = linker.definitions();
   for (std::size_t i = 0; i < definitions.size(); ++i) {
@@ -107,6 +111,7 @@ Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
     Kernel& kernel = kernels_[std::string(text.name)] = make_kernel(i, text, device.limits);
     kernel.runs_in_lockstep = outlines[kernel.routine->file].target.value().value.number < 70;
     kernel.required_block = text.required_block;
+    kernel.required_cluster = text.required_cluster;
     // .maxntid or .reqntid overrides the JIT option max_threads_per_block.
     std::size_t bound = max_threads.value_or(device.limits.threads_per_block);
     if (const auto& block = text.max_block ? text.max_block : text.required_block) {
@@ -132,12 +137,15 @@ Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
       if (!routines[other].is_kernel) roots.push_back(other);
     }
   }
+  std::set<std::size_t> shared_variables;
+  bool uses_wgmma = false;
   for (const std::size_t callee : with_callees(program_, roots)) {
-    kernel.shared_variables.insert(routines[callee].shared_variables.begin(),
-                                   routines[callee].shared_variables.end());
+    shared_variables.insert(routines[callee].shared_variables.begin(),
+                            routines[callee].shared_variables.end());
+    uses_wgmma = uses_wgmma || routines[callee].uses_wgmma;
     kernel.prints = kernel.prints || routines[callee].name == "vprintf";
   }
-  for (const std::size_t variable : kernel.shared_variables) {
+  for (const std::size_t variable : shared_variables) {
     if (variable < first_static_shared) continue;
     const auto& [size, alignment] = program_.shared_variables[variable];
     kernel.static_shared_bytes = align_up(kernel.static_shared_bytes, alignment) + size;
@@ -145,6 +153,7 @@ Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
   }
   require_within(text, "parameter space", kernel.routine->parameter_bytes, max_parameter_bytes);
   require_within(text, "local memory", kernel.routine->frame_bytes, Stack::max_bytes);
+  kernel.shared = SharedLayout(program_, shared_variables, uses_wgmma);
   kernel.dynamic_shared_limit = limits.shared_bytes_per_block - kernel.static_shared_bytes;
   return kernel;
 }
@@ -157,6 +166,11 @@ Kernel& Module::kernel(std::string_view symbol) {
                   "the emulator cannot run a kernel that was linked from anything but PTX");
   found->second.require_supported();
   return found->second;
+}
+
+std::string Module::place_of(std::uint32_t instruction) const {
+  const std::string text = describe(instruction);
+  return text.ends_with(')') ? text.substr(text.find('(')) : text;
 }
 
 std::string Module::describe(std::uint32_t instruction) const {

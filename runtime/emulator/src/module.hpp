@@ -6,6 +6,7 @@
 
 #include "emulator/emulator.hpp"
 #include "linker.hpp"
+#include "shared_layout.hpp"
 
 namespace ptxrt::emulator {
 
@@ -16,14 +17,19 @@ struct Kernel {
   const Routine* routine = nullptr;
   /// Why the emulator cannot run the kernel or one of its callees; empty if it can.
   std::string unsupported_reason{};
-  std::set<std::size_t> shared_variables{};
+  SharedLayout shared{};
   std::size_t static_shared_bytes = 0;
   bool prints = false;
   bool runs_in_lockstep = false;  ///< True before sm_70, where code may rely on warp lockstep.
   std::size_t max_threads = 0;
   std::optional<std::array<unsigned, 3>> required_block{};
+  std::optional<std::array<unsigned, 3>> required_cluster{};
+  bool allows_large_clusters = false;  ///< Of more blocks than every GPU can hold.
   std::size_t dynamic_shared_limit = 0;
   CUfunction handle = nullptr;
+
+  /// As messages give it: demangled, without its parameters.
+  [[nodiscard]] std::string name() const;
 
   /// Throws CUDA_ERROR_NOT_SUPPORTED if the emulator cannot run the kernel.
   void require_supported() const;
@@ -49,6 +55,9 @@ class Module {
 
   /// "PTX line 31", and with line information "PTX line 31 (scan.cu:7)".
   [[nodiscard]] std::string describe(std::uint32_t instruction) const;
+
+  /// What tells one place in the code from another: the source line, or without one the PTX line.
+  [[nodiscard]] std::string place_of(std::uint32_t instruction) const;
 
  private:
   struct File {

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <set>
 #include <span>
 #include <string>
@@ -63,6 +64,26 @@ struct Instruction {
   std::uint64_t immediate = 0;  ///< An address's offset, a branch's target or a call's number.
   std::uint32_t mode = 0;       ///< Flags or a sub-opcode, as the handler defines them.
   std::uint32_t line = 0;
+  std::uint32_t flow = 0;  ///< An index into Program::flows, on a statement's first instruction.
+};
+
+/// How a PTX statement uses its registers, so that the sanitizer can follow undefined values.
+struct DataFlow {
+  enum class Kind : std::uint8_t {
+    compute,   ///< The results are undefined if an operand is.
+    move,      ///< As `compute`, but it may also copy the accumulator of an unfinished wgmma.
+    select,    ///< The first operand that is read chooses one of the other two.
+    both,      ///< `and` of predicates: a defined false decides it.
+    either,    ///< `or` of predicates: a defined true decides it.
+    effect,    ///< It acts on its operands, so each must be defined.
+    transfer,  ///< Its handler follows the values, into memory or into other lanes.
+    wgmma,     ///< As `transfer`, and its accumulators may be those of an unfinished wgmma.
+  };
+
+  Kind kind = Kind::compute;
+  std::vector<Slot> reads{};
+  std::vector<Slot> writes{};
+  std::vector<Slot> addresses{};
 };
 
 /// The special registers that stay the same while a routine runs.
@@ -74,6 +95,18 @@ enum class Special {
   laneid,
   warpid,
   lane_mask,  ///< `part` has a bit each for lower lanes, this lane and higher lanes.
+  clusterid,
+  nclusterid,
+  cluster_ctaid,
+  cluster_nctaid,
+  cluster_ctarank,
+  cluster_nctarank,
+  is_explicit_cluster,
+  smid,
+  nsmid,
+  gridid,
+  grid_workspace,  ///< The half of its address that `part` shifts down.
+  shared_address,  ///< Of the shared variable whose number is `part`.
   dynamic_shared_bytes,
   shared_bytes,
   frame,  ///< The frame pointer, which PTX has no name for.
@@ -127,6 +160,7 @@ struct Routine {
 
   std::vector<std::size_t> callees{};  ///< The routines that it calls directly.
   bool calls_indirectly = false;
+  bool uses_wgmma = false;
   std::set<std::size_t> shared_variables{};
 };
 
@@ -149,8 +183,14 @@ struct Program {
   std::vector<CallingConvention> calls;
   std::vector<LineEntry> line_table;
 
-  /// Indexed by variable number. The first three are the special ones of addresses.hpp.
-  std::vector<SharedVariable> shared_variables{{}, {1024, 16}, {}};
+  std::vector<DataFlow> flows{{}};  ///< Empty but for the first, unless the device sanitizes.
+
+  /// What instructions with many operands keep beside them; see Decoder::keep().
+  std::vector<std::shared_ptr<const void>> details;
+
+  /// Indexed by variable number. The first two are the special ones of addresses.hpp.
+  std::vector<SharedVariable> shared_variables{{reserved_shared_bytes, 16}, {0, 16}};
+  bool has_flows = false;
 };
 
 }  // namespace ptxrt::emulator

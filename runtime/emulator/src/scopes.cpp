@@ -83,7 +83,7 @@ std::optional<Symbol> Scopes::find(std::string_view name) {
   if (variable != nullptr && !allocated.contains(name)) allocated[name] = allocate(*variable);
   const auto found = variable != nullptr ? allocated[name] : linker_.find(routine_.file, name);
   if (found && found->space == ptx::Space::shared)
-    routine_.shared_variables.insert(found->position / shared_stride);
+    routine_.shared_variables.insert(found->position);
   return found;
 }
 
@@ -98,8 +98,10 @@ std::optional<ValueLocation> Scopes::location_of(std::string_view name) {
 Symbol Scopes::allocate(const ptx::Variable& variable) {
   using enum ptx::Space;
   if (variable.space == reg) {
-    if (variable.type.size > sizeof(std::uint64_t) || variable.elements) return {};
-    const auto width = static_cast<Slot>(variable.vector_width);
+    if (variable.elements) return {};
+    // A .b128 register is a vector of two halves.
+    const auto width =
+        static_cast<Slot>(variable.vector_width * (variable.type.size == 16 ? 2 : 1));
     return {Symbol::Kind::reg, reg, std::exchange(routine_.slot_count, routine_.slot_count + width),
             variable.type.size, width};
   }

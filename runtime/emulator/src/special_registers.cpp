@@ -26,24 +26,28 @@ constexpr auto per_thread_registers = std::to_array<SpecialRegister>({
     {"%lanemask_le", Special::lane_mask, 0b011},
     {"%lanemask_gt", Special::lane_mask, 0b100},
     {"%lanemask_ge", Special::lane_mask, 0b110},
+    {"%clusterid", Special::clusterid, std::nullopt},
+    {"%nclusterid", Special::nclusterid, std::nullopt},
+    {"%cluster_ctaid", Special::cluster_ctaid, std::nullopt},
+    {"%cluster_nctaid", Special::cluster_nctaid, std::nullopt},
+    {"%cluster_ctarank", Special::cluster_ctarank},
+    {"%cluster_nctarank", Special::cluster_nctarank},
+    {"%is_explicit_cluster", Special::is_explicit_cluster},
+    {"%smid", Special::smid},
+    {"%nsmid", Special::nsmid},
+    {"%gridid", Special::gridid},
+    {"%envreg1", Special::grid_workspace, 32},
+    {"%envreg2", Special::grid_workspace, 0},
+    {"%aggr_smem_size", Special::shared_bytes, reserved_shared_bytes},
     {"%dynamic_smem_size", Special::dynamic_shared_bytes},
     {"%total_smem_size", Special::shared_bytes},
 });
 
-/// Special registers that are constant on a device with one SM and no cooperative launch.
 constexpr auto constant_registers = std::to_array<std::pair<std::string_view, std::uint64_t>>({
     {"WARP_SZ", warp_size},
-    {"%smid", 0},
-    {"%nsmid", 1},
     {"%nwarpid", 32},
-    {"%envreg1", 0},
-    {"%envreg2", 0},
+    {"%current_graph_exec", 0},
 });
-
-/// The prefixes of the special registers that the emulator does not support.
-constexpr auto unsupported_prefixes = std::to_array<std::string_view>(
-    {"%cluster", "%ncluster", "%gridid", "%pm", "%envreg", "%aggr_smem", "%reserved_smem",
-     "%is_explicit", "%current_graph"});
 
 /// Reads %globaltimer, or %clock, which counts the warp's instructions. `mode` is a right shift.
 template <bool WallTime>
@@ -66,10 +70,14 @@ std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& opera
   for (const auto& [known, value] : constant_registers) {
     if (known == name) return scopes.constant(value);
   }
-  if (name == "%reserved_smem_offset_1") {
+  if (name.starts_with("%reserved_smem_offset_")) {
+    const bool is_end = name.ends_with("_end") || name.ends_with("_cap");
     scopes.routine().shared_variables.insert(reserved_shared);
-    return scopes.constant(reserved_shared * shared_stride);
+    return is_end ? scopes.constant(reserved_shared_bytes)
+                  : scopes.special(Special::shared_address, reserved_shared);
   }
+  // No profiler has started the performance counters, and no driver has set the other %envreg.
+  if (name.starts_with("%pm") || name.starts_with("%envreg")) return scopes.constant(0);
   const bool wall_time = name.starts_with("%globaltimer");
   if (wall_time || name.starts_with("%clock")) {
     const Slot slot = scopes.temporary();
@@ -78,9 +86,6 @@ std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& opera
                   .mode = name.ends_with("_hi") ? 32U : 0U});
     return slot;
   }
-  if (std::ranges::any_of(unsupported_prefixes,
-                          [&](std::string_view start) { return name.starts_with(start); }))
-    decoder.unsupported(name);
   return std::nullopt;
 }
 

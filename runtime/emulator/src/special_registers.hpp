@@ -4,7 +4,7 @@
 
 namespace ptxrt::emulator {
 
-/// The slot of %tid.x or the like; nothing for another name. Refuses those that the emulator lacks.
+/// The slot of %tid.x or the like; nothing for another name.
 std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& operand);
 
 }  // namespace ptxrt::emulator

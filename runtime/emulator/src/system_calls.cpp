@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "failure.hpp"
+#include "sanitizer/findings.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -54,6 +55,9 @@ class Printer {
 
   [[nodiscard]] unsigned arguments_taken() const { return taken_; }
 
+  /// The first conversion that a GPU's printf does not know; empty if there is none.
+  [[nodiscard]] const std::string& unportable() const { return unportable_; }
+
  private:
   static std::string_view take_prefix(std::string_view& text, std::size_t length) {
     const auto prefix = text.substr(0, length);
@@ -87,7 +91,7 @@ class Printer {
     const std::string start = "%" + std::string(take_any(pattern, "-+ #0")) + "*.*";
     const int width = extent(pattern);
     const int precision = support::consume(pattern, ".") ? extent(pattern) : -1;
-    const auto length = take_any(pattern, "hljzt");
+    const auto length = take_any(pattern, "hljztL");
     const std::string kind(take_prefix(pattern, 1));
     const auto append = [&](const std::string& ending, auto value) {
       const std::string spec = start + ending;
@@ -101,6 +105,10 @@ class Printer {
       return !kind.empty() && support::contains(kinds, kind);
     };
 
+    const auto conversion = whole.substr(0, whole.size() - pattern.size());
+    const bool is_portable = (length.empty() || length == "h" || length == "l" || length == "ll") &&
+                             !support::contains(conversion, ".*");
+    if (!is_portable && unportable_.empty()) unportable_ = "%" + std::string(conversion);
     if (is_one_of("diouxX") && !length.empty() && length[0] != 'h')
       return append("ll" + kind, argument<long long>());
     if (is_one_of("diouxX"))
@@ -123,6 +131,7 @@ class Printer {
   Address next_;
   unsigned taken_ = 0;
   std::string output_;
+  std::string unportable_;
 };
 
 std::uint64_t print(Warp& warp, unsigned lane, const CallArguments& arguments) {
@@ -132,6 +141,12 @@ std::uint64_t print(Warp& warp, unsigned lane, const CallArguments& arguments) {
   const std::string text = printer.print(view.text(arguments[0]));
   support::clear_activity_line();
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+  if (!printer.unportable().empty()) {
+    const Kernel& kernel = warp.launch().kernel;
+    warn_once(support::format("{}, {}: a GPU's printf does not know {}, and would garble this text",
+                              kernel.name(), kernel.module->describe(warp.next_instruction() - 1),
+                              printer.unportable()));
+  }
   return printer.arguments_taken();
 }
 

@@ -3,10 +3,31 @@
 #include <optional>
 
 #include "async_copies.hpp"
+#include "bulk_stores.hpp"
 #include "path_scheduler.hpp"
-#include "race_check.hpp"
+#include "sanitizer/register_shadow.hpp"
 
 namespace ptxrt::emulator {
+
+class Block;
+class Sanitizer;
+
+/// A block has 16 named barriers. The emulator adds one for each warpgroup, and numbers the two
+/// halves of the cluster's barrier after those.
+constexpr unsigned named_barrier_count = 16;
+constexpr unsigned block_barrier_count = named_barrier_count + 8;
+constexpr unsigned cluster_arrive = block_barrier_count;
+constexpr unsigned cluster_wait = cluster_arrive + 1;
+
+constexpr unsigned warpgroup_warps = 4;
+
+/// What a warp, a block or a cluster did with its time slices, from least to most.
+enum class Progress {
+  blocked,  ///< It only waited at barriers and in mbarrier.try_wait.
+  quiet,    ///< It ran a little, but showed no sign of getting on.
+  polled,   ///< It spun on global memory, which another block may yet change.
+  worked,
+};
 
 /// The tally of the predicates that threads bring to bar.red.
 struct BarrierVote {
@@ -22,23 +43,27 @@ struct Arrival {
   BarrierVote vote{};
 };
 
+/// "barrier 3", or the name of one of the emulator's own.
+std::string barrier_name(unsigned barrier);
+
 /// The deadlock message for a thread at barrier `own`, while other threads wait at `others`.
 std::string barrier_mismatch_message(unsigned own, unsigned others);
 
 /// Up to 32 threads. warp.cpp runs them, and warp_calls.cpp has their calls and returns.
 class Warp {
  public:
-  /// `races` is null unless the launch is sanitized.
-  Warp(const Launch& launch, const SharedMemory& shared, RaceCheck* races, unsigned first_thread);
+  Warp(Block& block, unsigned first_thread);
 
   // What a Block calls.
 
-  void start(const Index3& block);
+  void start();
   [[nodiscard]] bool can_run() const { return !ready_.empty(); }
   [[nodiscard]] bool finished() const { return live_ == 0; }
 
   /// Runs one time slice of up to `most` instructions, and returns how many it ran.
   std::uint64_t run(std::uint64_t most);
+
+  [[nodiscard]] Progress progress() const { return progress_; }  ///< In the last time slice.
 
   /// The whole warp's arrival, once every lane that has not exited is at the same barrier.
   [[nodiscard]] std::optional<Arrival> arrival() const;
@@ -51,6 +76,8 @@ class Warp {
   [[noreturn]] void fail_waiting(const std::string& reason) const;
   [[noreturn]] void fail_running(const std::string& reason) const;
 
+  [[noreturn]] void fail_at_mbarrier() const;
+
   // What instruction handlers call.
 
   RegisterRow& operator[](Slot slot) { return rows_[slot]; }
@@ -59,9 +86,14 @@ class Warp {
   [[nodiscard]] unsigned number() const { return first_thread_ / warp_size; }
   [[nodiscard]] std::uint32_t next_instruction() const { return current_.pc; }
   [[nodiscard]] std::uint64_t clock() const { return clock_ + slice_used_; }
-  [[nodiscard]] RaceCheck* races() const { return races_; }
+  [[nodiscard]] Block& block() const { return block_; }
+
+  /// Null unless the launch is sanitized.
+  [[nodiscard]] Sanitizer* sanitizer() const { return sanitizer_; }
+  RegisterShadow& shadow() { return shadow_; }
   AddressTranslator& memory() { return memory_; }
   AsyncCopies& copies(unsigned lane) { return copies_.at(lane); }
+  BulkStores& bulk_stores(unsigned lane) { return bulk_stores_.at(lane); }
 
   void branch(LaneMask lanes, std::uint32_t target);
   void exit(LaneMask lanes);
@@ -78,14 +110,34 @@ class Warp {
   [[nodiscard]] LaneMask synced_lanes() const { return synced_; }
   [[nodiscard]] LaneMask members(unsigned lane) const { return members_[lane] & live_; }
 
+  /// Has the lanes wait for the rest of the warp, and then run the next instruction together.
+  void converge(LaneMask lanes);
+
   /// Notes an instruction that may be part of a spin-wait. A few of those end the time slice.
-  void poll_memory() {
+  void pause() {
     polls_left_ -= polls_left_ != 0 ? 1 : 0;
     if (polls_left_ == 0) slice_end_ = 0;
   }
 
+  /// As pause(), for a read of memory that another thread may change.
+  void poll_memory() {
+    polled_ = true;
+    pause();
+  }
+
+  /// Notes a change to an atomic or an mbarrier, which shows that the warp is not just spinning.
+  void note_signal() { signalled_ = true; }
+
+  /// Ends the time slice, since a lane's mbarrier.try_wait has failed.
+  void await_mbarrier(unsigned lane, const MemoryAccess& mbarrier);
+
   /// Names the lane that a Failure from the current instruction is reported for.
   void set_fault_lane(unsigned lane) { fault_lane_ = lane; }
+
+  /// "thread (1, 0, 0), PTX line 7: `what`", and the callers, for the current instruction.
+  [[nodiscard]] std::string describe_fault(unsigned lane, const std::string& what) const {
+    return describe_fault(lane, current_.pc - 1, what);
+  }
 
  private:
   /// What a lane needs to return from a call.
@@ -102,7 +154,16 @@ class Warp {
     Arrival arrival;
   };
 
+  struct AwaitedMbarrier {
+    Segment memory;
+    unsigned lane;
+    std::uint32_t instruction;
+  };
+
+  template <bool Sanitized>
   void run_path();
+  Progress judge_slice();
+  void use_registers(std::uint32_t depth);
   void schedule(const WarpPath& path);
   void finish_syncs();
   [[nodiscard]] LaneMask releasable_lanes() const;
@@ -117,15 +178,17 @@ class Warp {
   void call_system(LaneMask lanes, const Routine& callee, const CallingConvention& convention);
 
   const Launch& launch_;
-  RaceCheck* races_;
+  Block& block_;
+  Sanitizer* sanitizer_;
   unsigned first_thread_;
-  Index3 block_{};
   AddressTranslator memory_;
   std::array<AsyncCopies, warp_size> copies_;
+  std::array<BulkStores, warp_size> bulk_stores_;
 
   /// A register file for each call depth. Lanes in different routines at one depth share its rows.
   std::vector<std::vector<RegisterRow>> registers_;
   RegisterRow* rows_ = nullptr;
+  RegisterShadow shadow_;
   std::array<std::vector<Return>, warp_size> returns_;
 
   LaneMask live_ = 0;
@@ -145,6 +208,10 @@ class Warp {
   std::uint64_t slice_used_ = 0;  ///< Instructions run in the current time slice.
   std::uint64_t slice_end_ = 0;
   unsigned polls_left_ = 0;
+  bool polled_ = false;
+  bool signalled_ = false;
+  std::optional<AwaitedMbarrier> awaited_;
+  Progress progress_ = Progress::worked;
   unsigned fault_lane_ = 0;
 };
 

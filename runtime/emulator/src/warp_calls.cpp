@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cluster.hpp"
 #include "failure.hpp"
 #include "support/format.hpp"
 #include "warp.hpp"
@@ -13,7 +14,11 @@ constexpr std::size_t max_call_depth = 1024;
 
 void pass_value(const Segment& from, const Segment& to) {
   std::copy_n(from.host, std::min(from.size, to.size), to.host);
-  if (to.written != nullptr) std::fill_n(to.written, to.size, 1);
+  if (to.written == nullptr) return;
+  // An undefined value stays so, but padding that was never written counts as defined.
+  for (std::size_t i = 0; i < to.size; ++i)
+    to.written[i] =
+        from.written != nullptr && i < from.size ? std::max(from.written[i], defined) : defined;
 }
 
 }  // namespace
@@ -29,7 +34,7 @@ std::uint64_t Warp::special(const SpecialSlot& wanted, std::uint32_t depth, unsi
     case Special::ntid:
       return launch_.block.at(wanted.part);
     case Special::ctaid:
-      return block_.at(wanted.part);
+      return block_.index().at(wanted.part);
     case Special::nctaid:
       return launch_.grid.at(wanted.part);
     case Special::laneid:
@@ -43,10 +48,35 @@ std::uint64_t Warp::special(const SpecialSlot& wanted, std::uint32_t depth, unsi
       };
       return if_bit(1, own - 1) | if_bit(2, own) | if_bit(4, ~(own | (own - 1)));
     }
+    case Special::clusterid:
+      return block_.index().at(wanted.part) / launch_.cluster.at(wanted.part);
+    case Special::nclusterid:
+      return launch_.clusters().at(wanted.part);
+    case Special::cluster_ctaid:
+      return block_.index().at(wanted.part) % launch_.cluster.at(wanted.part);
+    case Special::cluster_nctaid:
+      return launch_.cluster.at(wanted.part);
+    case Special::cluster_ctarank:
+      return block_.rank();
+    case Special::cluster_nctarank:
+      return volume(launch_.cluster);
+    case Special::is_explicit_cluster:
+      return launch_.has_explicit_cluster ? 1 : 0;
+    case Special::smid:
+      return (block_.cluster().number() * volume(launch_.cluster) + block_.rank()) %
+             launch_.device.sm_count;
+    case Special::nsmid:
+      return launch_.device.sm_count;
+    case Special::gridid:
+      return launch_.id;
+    case Special::grid_workspace:
+      return static_cast<std::uint32_t>(launch_.workspace >> wanted.part);
+    case Special::shared_address:
+      return block_.rank() * shared_rank_stride + launch_.kernel.shared.address_of(wanted.part);
     case Special::dynamic_shared_bytes:
       return launch_.dynamic_shared_bytes;
     case Special::shared_bytes:
-      return launch_.kernel.static_shared_bytes + launch_.dynamic_shared_bytes;
+      return launch_.kernel.static_shared_bytes + launch_.dynamic_shared_bytes + wanted.part;
     case Special::frame:
       break;
   }
@@ -58,6 +88,7 @@ void Warp::enter(const Routine& routine, std::uint32_t depth, LaneMask lanes) {
   std::vector<RegisterRow>& rows = registers_[depth];
   const bool is_new = rows.empty();
   if (rows.size() < routine.slot_count) rows.resize(routine.slot_count);
+  if (sanitizer_ != nullptr) shadow_.enter(depth, routine.slot_count, lanes);
   if (depth != 0 || is_new) {
     for (const auto& constant : routine.constants)
       for_each_lane(lanes, [&](unsigned lane) { rows[constant.slot][lane] = constant.bits; });
@@ -69,9 +100,11 @@ void Warp::enter(const Routine& routine, std::uint32_t depth, LaneMask lanes) {
 }
 
 Segment Warp::bytes_of(const ValueLocation& location, std::uint32_t depth, unsigned lane) {
-  if (location.slot != no_slot)
+  if (location.slot != no_slot) {
+    if (sanitizer_ != nullptr) shadow_.forget(depth, location.slot, lane);
     return {0, sizeof(std::uint64_t),
             reinterpret_cast<std::byte*>(&registers_[depth][location.slot][lane])};
+  }
   const Segment stack = memory_.stack(lane).segment();
   const Address address = frame(lane, depth) + location.offset;
   if (location.size != 0 && !stack.holds(address, location.size))
@@ -102,7 +135,7 @@ void Warp::call(LaneMask lanes, const Routine& callee, const CallingConvention& 
     Stack& stack = memory_.stack(lane);
     const Return back{&callee, &convention, current_.pc,
                       align_up(stack.size(), callee.frame_alignment), stack.size()};
-    stack.resize(back.frame + callee.frame_bytes, races_ != nullptr);
+    stack.resize(back.frame + callee.frame_bytes, sanitizer_ != nullptr);
     returns_[lane].push_back(back);
   });
   current_.lanes &= ~lanes;
@@ -126,7 +159,7 @@ void Warp::return_from_call(LaneMask lanes) {
     for (std::size_t i = 0; i < std::min(given.size(), wanted.size()); ++i)
       pass_value(bytes_of(given[i], depth, lane), bytes_of(wanted[i], depth - 1, lane));
     returns_[lane].pop_back();
-    memory_.stack(lane).resize(back.stack_before, races_ != nullptr);
+    memory_.stack(lane).resize(back.stack_before, sanitizer_ != nullptr);
     schedule({back.pc, depth - 1, 1U << lane});
   });
 }

@@ -4,5 +4,11 @@ ptxrt_tests(instruction_tests SOURCES
   families.cpp
   form.cpp
   instructions_test.cpp
+  matrix_data.cpp
+  matrix_probes.cpp
+  probes_test.cpp
   recording.cpp
-  samples.cpp)
+  samples.cpp
+  tensor_probes.cpp
+  warp_probe.cpp
+  LIBRARIES ptxrt_internals)

@@ -159,6 +159,21 @@ constexpr std::string_view float_conversion_forms = R"(
   cvt.{rna|rna.satfinite|rn|rz|rn.relu|rz.relu}.tf32.f32 d, a
 )";
 
+/// 0x7FF7 is the NaN that fma.oob looks for.
+constexpr std::string_view packed_forms = R"(
+  cvt.rn.satfinite{|.relu}.{e4m3x2|e5m2x2}.f32 d:b16, a, b
+  cvt.rn.satfinite{|.relu}.{e4m3x2|e5m2x2}.f16x2 d:b16, a
+  cvt.rn{|.relu}.f16x2.{e4m3x2|e5m2x2} d, a:b16
+  {add|min|max}.{u16x2|s16x2} d, a, b
+  {min|max}.relu.{s16x2|s32} d, a, b
+  fma.rn.oob{|.relu}.{f16|f16x2|bf16|bf16x2} d, a, b, c
+  mov.b32 t, a; and.b32 t, t, 0xFFFF8008; or.b32 t, t, 0x7FF7; fma.rn.oob.{f16x2|bf16x2} d, {t, b, c|b, t, c|b, c, t}
+)";
+
+constexpr std::string_view video_multiply_forms = R"(
+  vmad.{u32.u32.u32|s32.s32.s32|s32.u32.s32|s32.u32.u32|u32.s32.s32}{|.po}{|.sat}{|.shr7|.shr15} d, {a, b|a.h1, b.b2}, c
+)";
+
 /// For sm_1x, f32 instructions flush subnormals without being told to.
 constexpr std::string_view legacy_forms = R"(
   {add|sub|mul}{|.rz}{|.sat}.f32 d, a, b
@@ -188,6 +203,8 @@ constexpr auto all_families = std::to_array<InstructionFamily>({
     {"approximate", approximate_forms},
     {"integer_conversion", integer_conversion_forms},
     {"float_conversion", float_conversion_forms},
+    {"packed", packed_forms},
+    {"video_multiply", video_multiply_forms},
     {"legacy", legacy_forms, ".version 1.4\n.target sm_13\n"},
 });
 

@@ -42,7 +42,8 @@ std::string take_type_of(std::string& code, char name, const std::string& usual)
 }
 
 Form read_form(std::string code) {
-  const auto types = types_in(code);
+  auto types = types_in(code);
+  if (types.empty()) types.emplace_back("b32");  // For pairs of integers.
   Form form;
   form.result = take_type_of(code, 'd', types.at(0));
   for (const char name : {'a', 'b', 'c', 'e'}) {
@@ -53,25 +54,31 @@ Form read_form(std::string code) {
   return form;
 }
 
-void expand_line(const std::string& line, std::vector<Form>& forms) {
+void expand_line(const std::string& line, std::vector<std::string>& lines) {
   const auto open = line.find('{');
-  if (open == std::string::npos) return forms.push_back(read_form(line));
+  if (open == std::string::npos) return lines.push_back(line);
   const auto close = line.find('}', open);
   for (auto start = open; start != close;) {
     const auto end = line.find_first_of("|}", start + 1);
     const auto choice = line.substr(start + 1, end - start - 1);
-    expand_line(line.substr(0, open) + choice + line.substr(close + 1), forms);
+    expand_line(line.substr(0, open) + choice + line.substr(close + 1), lines);
     start = end;
   }
 }
 
 }  // namespace
 
+std::vector<std::string> expand_choices(std::string_view patterns) {
+  std::vector<std::string> lines;
+  for (const auto line : support::split(patterns, '\n')) {
+    if (const auto text = support::trim(line); !text.empty()) expand_line(std::string(text), lines);
+  }
+  return lines;
+}
+
 std::vector<Form> expand_forms(std::string_view patterns) {
   std::vector<Form> forms;
-  for (const auto line : support::split(patterns, '\n')) {
-    if (const auto text = support::trim(line); !text.empty()) expand_line(std::string(text), forms);
-  }
+  for (const std::string& line : expand_choices(patterns)) forms.push_back(read_form(line));
   return forms;
 }
 

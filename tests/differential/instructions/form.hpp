@@ -15,7 +15,10 @@ struct Form {
   std::vector<std::string> sources;  ///< The types of a, b, c and e, as far as they are used.
 };
 
-/// A line for each group of forms. `{x|y}` stands for each of its choices in turn. In a line's last
+/// The lines that `patterns` stands for, where `{x|y}` is each of its choices in turn.
+std::vector<std::string> expand_choices(std::string_view patterns);
+
+/// A line for each group of forms, with choices. In a line's last
 /// instruction, the first type is d's and the last is the sources', unless they say: `b:u32`.
 std::vector<Form> expand_forms(std::string_view patterns);
 

@@ -137,11 +137,7 @@ INSTANTIATE_TEST_SUITE_P(, FormsOnGpu, each_family(), family_name);
 TEST(UnsupportedForms, AreRefusedByName) {
   const Context emulator = emulated_h100();
   for (const Form& form : expand_forms(R"(
-         vadd.u32.u32.u32{.sat d, a, b|.min d, a, b, c| d.h1, a, b, c}
-         vmad.u32.u32.u32 d, a, b, c
-         max.relu.s32 d, a, b
-         fma.rn.oob.f16 d, a, b, c
-         cvt.rn.satfinite.e4m3x2.f32 d:b16, a, b)")) {
+         vadd.u32.u32.u32{.sat d, a, b|.min d, a, b, c| d.h1, a, b, c})")) {
     const Batch batch(InstructionFamily{}.header, {form}, Batch::block_threads);
     EXPECT_THAT(message_of([&] { return batch.run(emulator); }),
                 HasSubstr("does not support " + form.code.substr(0, form.code.find(' '))));

@@ -11,8 +11,9 @@ namespace ptxrt::test::whole {
 namespace {
 
 /// The cases' kernels are correct, so they also show that the sanitizer raises no false alarm.
-Context emulator_under_test() {
-  return Context(Device::emulator({.sanitize = true, .threads = 3}));
+Context emulator_under_test(const Case& test_case) {
+  return Context(
+      Device::emulator({.arch = test_case.needs_hopper ? 90 : 80, .sanitize = true, .threads = 3}));
 }
 
 struct BuiltCase {
@@ -64,7 +65,10 @@ class WholeKernelOnGpu : public WholeKernel {
  protected:
   void SetUp() override {
     open(Where::gpu);
-    if (!IsSkipped() && !HasFailure()) WholeKernel::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    if (GetParam().test_case.needs_hopper && !gpu().device().has(Feature::wgmma))
+      GTEST_SKIP() << "needs sm_90";
+    WholeKernel::SetUp();
   }
 
   void record(const std::vector<Output>& outputs) const {
@@ -77,7 +81,7 @@ class WholeKernelOnGpu : public WholeKernel {
 };
 
 TEST_P(WholeKernel, MatchesTheRecording) {
-  const auto outputs = run_on(emulator_under_test());
+  const auto outputs = run_on(emulator_under_test(GetParam().test_case));
   EXPECT_TRUE(matches_recording(outputs, support::read_file(recording_file())));
 }
 
@@ -90,7 +94,7 @@ TEST_P(WholeKernelOnGpu, MatchesTheRecording) {
 
 TEST_P(WholeKernelOnGpu, MatchesTheEmulator) {
   const auto expected = run_on(gpu());
-  const auto actual = run_on(emulator_under_test());
+  const auto actual = run_on(emulator_under_test(GetParam().test_case));
   for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_TRUE(agrees(actual[i], expected[i]));
 }
 

@@ -40,6 +40,8 @@ struct Launch {
   ArgumentList values{};
   std::string kernel{};  ///< By default the case's name.
   std::size_t shared_bytes = 0;
+  Dim3 cluster{};
+  bool cooperative = false;
 };
 
 struct Case {
@@ -48,6 +50,7 @@ struct Case {
   std::vector<Launch> launches{};
   bool heavy_headers = false;  ///< Too slow to compile a second time, with -G.
   Version oldest_toolkit{};    ///< The oldest CUDA whose NVRTC can compile the case.
+  bool needs_hopper = false;
 
   [[nodiscard]] std::string name() const { return std::filesystem::path(file).stem(); }
   [[nodiscard]] bool is_cuda() const { return file.ends_with(".cu"); }

@@ -62,6 +62,10 @@ std::vector<Case> algorithm_cases() {
 std::vector<Case> cooperation_cases() {
   return {
       {"shuffles.cu", {floats(f32, 192, -1, 1), exact("results", 960, f32)}, {{2, 96}}},
+      heavy({"grid_sync.cu",
+             {words(768), exact("results", 768)},
+             {{.grid = 12, .block = 64, .cooperative = true}}}),
+      heavy({"wide_tiles.cu", {words(512), exact("results", 2048)}, {{2, 256}}}, {12, 0}),
       {"redux.cu", {words(128), exact("results", 1152)}, {{2, 64}}},
       {"compaction.cu", {words(384), exact("kept", 384), exact("votes", 12)}, {{3, 128}}},
       {"match_groups.cu", {words(128, 12), exact("groups", 384), exact("counts", 12)}, {{2, 64}}},
@@ -152,12 +156,32 @@ std::vector<Case> language_cases() {
   };
 }
 
+std::vector<Case> hopper_cases() {
+  std::vector<Case> cases{
+      heavy({"clusters.cu",
+             {words(768), exact("results", 768)},
+             {{.grid = {4, 3}, .block = 64, .cluster = {2, 3}}}}),
+      {"multicast_pipeline.cu", {words(896), exact("results", 256)}, {{4, 96}}},
+      {"bulk_copies.cu",
+       {words(128), floats(f32, 128, -1, 1), exact("copied", 640), exact("totals", 32),
+        exact("sums", 128, f32)},
+       {{4, 32}}},
+      {"device_tensor_map.cu", {words(240), scratch(32), exact("results", 128)}, {{1, 32}}},
+      {"wide_atomics.cu", {words(1024), exact("memory", 6144), exact("results", 6144)}, {{2, 128}}},
+  };
+  for (Case& test_case : cases) {
+    test_case.needs_hopper = true;
+    test_case.oldest_toolkit = {12, 3};
+  }
+  return cases;
+}
+
 }  // namespace
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
   for (const auto& group : {algorithm_cases(), cooperation_cases(), exact_arithmetic_cases(),
-                            bounded_arithmetic_cases(), language_cases()})
+                            bounded_arithmetic_cases(), language_cases(), hopper_cases()})
     cases.insert(cases.end(), group.begin(), group.end());
   return cases;
 }

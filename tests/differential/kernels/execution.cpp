@@ -41,7 +41,7 @@ Image compile_case(const Case& test_case, Build build) {
   const bool fuse =
       std::ranges::any_of(test_case.arrays, [](const Array& array) { return !!array.bound; });
   return compile(Source::read(suite_dir() / "sources" / test_case.file),
-                 {.arch = 80,
+                 {.arch = test_case.needs_hopper ? Arch("sm_90a") : Arch(80),
                   .debug_info = build == Build::debug,
                   .flags = {fuse ? "--fmad=true" : "--fmad=false"}})
       .image;
@@ -70,7 +70,11 @@ std::vector<Output> outputs_of(const Case& test_case, const Image& ptx, const Co
     ArgumentList arguments = launch.values;
     for (const auto& buffer : buffers) arguments.add(buffer);
     module.function(launch.kernel.empty() ? test_case.name() : launch.kernel)
-        .launch({.grid = launch.grid, .block = launch.block, .shared_bytes = launch.shared_bytes},
+        .launch({.grid = launch.grid,
+                 .block = launch.block,
+                 .shared_bytes = launch.shared_bytes,
+                 .cluster = launch.cluster,
+                 .cooperative = launch.cooperative},
                 arguments);
   }
 

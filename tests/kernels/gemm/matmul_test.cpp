@@ -122,9 +122,9 @@ TEST_P(Products, MisuseIsRefused) {
               HasSubstr("more than any memory"));
 }
 
-TEST(MatmulChoice, AnEmulatedHopperGetsThePortableKernel) {
+TEST(MatmulChoice, AnEmulatedHopperGetsTheKernelOfAHopper) {
   EXPECT_EQ(Matmul<float>(Context(Device::emulator({.arch = 90})), {4096, 4096, 4096}).kernel(),
-            fma);
+            MatmulKernel::split);
 }
 
 using ProductsOnGpu = OnGpu;

@@ -70,7 +70,7 @@ TEST_P(Contexts, TheDevicesLimitsAreThePublishedOnes) {
   EXPECT_EQ(DeviceLimits::of(device.arch()), device.limits());
   EXPECT_GT(device.properties().sm_count, 0);
   EXPECT_GE(device.properties().driver, (Version{12, 0}));
-  EXPECT_EQ(device.has(Feature::tensor_cores), !device.is_emulated() && device.arch().number >= 80);
+  EXPECT_EQ(device.has(Feature::tensor_cores), device.arch().number >= 80);
 }
 
 TEST(Context, ChildrenKeepTheirParentsAlive) {
@@ -99,7 +99,7 @@ TEST(Device, TheEnvironmentChoosesAndTheEmulatorIsNeverTheDefault) {
   {
     const ScopedVariable chosen("PTXRT_DEVICE", "emulator:sm_90");
     EXPECT_EQ(Context().device(), Device::emulator({.arch = 90}));
-    EXPECT_FALSE(Context().device().has(Feature::wgmma));
+    EXPECT_TRUE(Context().device().has(Feature::wgmma));
   }
   {
     const ScopedVariable chosen("PTXRT_DEVICE", "fastest");

@@ -146,10 +146,18 @@ TEST_F(EmulatorApi, RefusesAttributesAndFlagsThatDoNotExist) {
   EXPECT_EQ(cu.stream_create(&other, 2, 0), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(cu.event_create(&event, 8), CUDA_ERROR_INVALID_VALUE);
 
-  CUlaunchAttribute cooperative{};
-  cooperative.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-  CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream, &cooperative, 1};
+  CUlaunchAttribute attribute{};
+  attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT;
+  CUlaunchConfig config{1000, 1, 1, 1, 1, 1, 0, stream, &attribute, 1};
   EXPECT_EQ(cu.launch_with(&config, kernel("bounded"), nullptr, nullptr), CUDA_ERROR_NOT_SUPPORTED);
+  attribute.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+  attribute.value.cooperative = 1;
+  EXPECT_EQ(cu.launch_with(&config, kernel("bounded"), nullptr, nullptr),
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  attribute.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  attribute.value.clusterDim = {3, 1, 1};
+  EXPECT_EQ(cu.launch_with(&config, kernel("bounded"), nullptr, nullptr),
+            CUDA_ERROR_INVALID_CLUSTER_SIZE);
   config.numAttrs = 0;
   EXPECT_EQ(cu.launch_with(&config, kernel("bounded"), nullptr, nullptr), CUDA_SUCCESS);
 }

@@ -5,12 +5,14 @@
 
 namespace ptxrt::test {
 
-/// The message of the fault that stops `body`; empty if there is none. The body runs in 2 blocks of
-/// 64 threads as line 2 of bug.cu, with `t` as the thread, `p` as 10 zeroed ints and `fresh` as 10
-/// that nothing has written.
+/// The message of the fault that stops `body`; empty if there is none. By default the body runs in
+/// 2 blocks of 64 threads, as line 2 of bug.cu, with `t` as the thread, `p` as 10 zeroed ints and
+/// `fresh` as 10 that nothing has written.
 inline std::string fault_of(const std::string& body, EmulatorOptions options = {},
-                            CompileOptions how = {}) {
-  options.arch = 87;  // A device of its own, since a fault is sticky.
+                            CompileOptions how = {},
+                            LaunchConfig config = {.grid = 2, .block = 64, .shared_bytes = 32}) {
+  if (options.arch == EmulatorOptions{}.arch)
+    options.arch = 87;  // A device of its own, since a fault is sticky.
   how.line_info = true;
   const Context context(Device::emulator(options));
   const auto zeroed = context.zeros<int>(10);
@@ -18,9 +20,7 @@ inline std::string fault_of(const std::string& body, EmulatorOptions options = {
                       "__global__ void k(int* p, int* fresh) { [[maybe_unused]] const int t = "
                       "threadIdx.x;\n" +
                           body + "}"};
-  context.load(source, how)
-      .function("k")
-      .launch({.grid = 2, .block = 64, .shared_bytes = 32}, zeroed, context.allocate<int>(10));
+  context.load(source, how).function("k").launch(config, zeroed, context.allocate<int>(10));
   try {
     context.synchronize();
     return "";

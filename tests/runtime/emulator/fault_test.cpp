@@ -93,7 +93,7 @@ TEST(EmulatorState, DoesNotPassFromOneBlockOrContextToTheNext) {
     return out.download();
   };
   const auto first = observe();
-  EXPECT_THAT(first, ElementsAre(first[1], first[0], -1, -1, 1));
+  EXPECT_THAT(first, ElementsAre(first[1], first[0], 0, 0, 1));
   EXPECT_EQ(observe(), first);
 }
 
@@ -124,7 +124,7 @@ class EmulatorRefusals : public OnEmulator {};
 
 TEST_F(EmulatorRefusals, NameTheInstructionAndLineForThatKernelAlone) {
   const Module module = gpu().load(Image::from_string(ptx_file(
-      ".func helper() { .reg .b32 r; .reg .b64 p;\n ldmatrix.sync.aligned.m8n8.x1.b16 {r}, [p]; }\n"
+      ".func helper() { .reg .b32 r; .reg .b64 p;\n txq.width.b32 r, [p]; }\n"
       ".entry fine() { ret; }\n"
       ".entry calls() { call helper; }\n"
       ".entry samples() { .reg .b32 r; .reg .b64 p;\n tex.1d.v4.s32.s32 {r, r, r, r}, [p, {r}]; }",
@@ -132,9 +132,9 @@ TEST_F(EmulatorRefusals, NameTheInstructionAndLineForThatKernelAlone) {
   module.function("fine").launch({});
   const auto error = thrown_by([&] { return module.function("calls"); });
   EXPECT_EQ(error.kind(), ErrorKind::unsupported);
-  EXPECT_THAT(error.what(), HasSubstr("ldmatrix.sync.aligned.m8n8.x1.b16 (PTX line 5)"));
+  EXPECT_THAT(error.what(), HasSubstr("txq.width.b32 with 2 operands (PTX line 5)"));
   EXPECT_THAT(message_of([&] { return module.function("samples"); }),
-              HasSubstr("tex.1d.v4.s32.s32 (PTX line 9)"));
+              HasSubstr("tex.1d.v4.s32.s32 with 2 operands (PTX line 9)"));
 }
 
 TEST_F(EmulatorRefusals, IncludeDynamicParallelism) {

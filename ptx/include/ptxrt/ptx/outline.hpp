@@ -32,6 +32,7 @@ struct Routine {
   std::optional<std::array<unsigned, 3>> max_block{};       ///< From `.maxntid`.
   std::optional<std::string_view> body{};  ///< The text in the outer braces; none for a prototype.
   std::size_t body_line = 0;
+  std::optional<std::array<unsigned, 3>> required_cluster{};  ///< From `.reqnctapercluster`.
 };
 
 /// The value of a directive such as `.version`, and its line.

@@ -137,7 +137,7 @@ int Device::ordinal() const { return state_->ordinal; }
 
 bool Device::has(Feature feature) const {
   const driver::Table& table = *state_->driver;
-  const int gpu = table.capabilities.has_full_isa ? arch().number : 0;
+  const int gpu = arch().number;
   switch (feature) {
     case Feature::tensor_cores:
       return gpu >= 80;

@@ -8,7 +8,7 @@ namespace ptxrt {
 namespace {
 
 Arch device_target(const CompilerInfo& compiler, const Device& device) {
-  return detail::capabilities_of(device).has_full_isa
+  return device.arch().number <= detail::capabilities_of(device).newest_full_isa
              ? detail::best_target(compiler, device.arch())
              : detail::nearest_target(compiler, device.arch());
 }

@@ -11,7 +11,7 @@ inline Loader loader_of(const Device& device) {
   const driver::Capabilities& capabilities = capabilities_of(device);
   return {{properties.arch, properties.driver},
           capabilities.runs_machine_code,
-          capabilities.has_full_isa};
+          device.arch().number <= capabilities.newest_full_isa};
 }
 
 }  // namespace ptxrt::detail

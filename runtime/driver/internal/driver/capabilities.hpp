@@ -1,6 +1,7 @@
 // The ways in which the drivers behind a table differ, beyond the entry points that they have.
 #pragma once
 
+#include <climits>
 #include <string_view>
 #include <vector>
 
@@ -11,8 +12,8 @@ struct Capabilities {
   /// It loads cubins and fatbins, and its kernels have register counts and stack sizes.
   bool runs_machine_code = true;
 
-  /// It runs every instruction of the device's architecture: tensor cores, TMA, clusters.
-  bool has_full_isa = true;
+  /// The newest architecture, such as 90, of which it runs every instruction.
+  int newest_full_isa = INT_MAX;
 
   /// It keeps the machine code of the PTX that it has compiled, and reuses that without a log.
   bool caches_jit = true;

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "ptxrt/arch.hpp"
 #include "ptxrt/version.hpp"
@@ -15,8 +17,8 @@ struct EmulatorOptions {
   /// The CUDA version whose PTX rules apply; by default the newest.
   std::optional<Version> driver{};
 
-  /// Turns on the sanitizer, which stops a kernel at a read of uninitialised memory or a race in
-  /// shared memory. By default PTXRT_EMULATOR_SANITIZE, else off.
+  /// Turns on the sanitizer, which stops a kernel at the use of an undefined value, a race, or a
+  /// missing wait. By default PTXRT_EMULATOR_SANITIZE, else off.
   std::optional<bool> sanitize{};
 
   /// The most instructions that the warps of one block may execute in total, which ends an infinite
@@ -27,7 +29,19 @@ struct EmulatorOptions {
   /// core.
   std::optional<std::size_t> threads{};
 
+  /// The number of SMs that the device reports, by which programs size their grids. By default
+  /// PTXRT_EMULATOR_SM_COUNT, else 1.
+  std::optional<std::size_t> sm_count{};
+
+  /// Turns on the sanitizer, but lets kernels run on after a finding. Each place is written to
+  /// stderr once, and added to sanitizer_findings(). By default PTXRT_EMULATOR_KEEP_GOING, else
+  /// off.
+  std::optional<bool> keep_going{};
+
   bool operator==(const EmulatorOptions&) const = default;
 };
+
+/// What the sanitizer has found in this process on devices with `keep_going`, oldest first.
+std::vector<std::string> sanitizer_findings();
 
 }  // namespace ptxrt

@@ -7,12 +7,17 @@
 
 namespace ptxrt::emulator {
 
+/// At least as many SMs as any GPU has.
+constexpr std::size_t max_sm_count = 256;
+
 /// An emulated device: EmulatorOptions with every default filled in.
 struct DeviceConfig {
   Arch arch;
   Version driver;
   DeviceLimits limits;
   bool sanitize;
+  bool keep_going;
+  std::size_t sm_count;
   std::uint64_t instruction_budget;  ///< For each block.
   std::size_t threads;               ///< Host threads that run blocks.
 

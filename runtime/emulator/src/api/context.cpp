@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "driver/limits.hpp"
+#include "sanitizer/findings.hpp"
 
 namespace ptxrt::emulator {
 namespace {
@@ -56,7 +57,9 @@ std::size_t attribute_of(const DeviceConfig& device, CUdevice_attribute wanted) 
   offer(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device.arch.number / 10);
   offer(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device.arch.number % 10);
   offer(CU_DEVICE_ATTRIBUTE_WARP_SIZE, warp_size);
-  offer(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1);
+  offer(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device.sm_count);
+  offer(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1);
+  offer(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, device.arch.number >= 90 ? 1 : 0);
   offer(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1);
   driver::for_each_limit(device.limits, offer);
   return value;
@@ -70,6 +73,31 @@ CUdevice device_for(const DeviceConfig& config) {
   const auto found = std::ranges::find(contexts, config, &Context::device);
   if (found != contexts.end()) return found->ordinal;
   return contexts.emplace_back(config, static_cast<CUdevice>(contexts.size())).ordinal;
+}
+
+void Context::check_streams(const std::function<void(StreamCheck&)>& step) {
+  if (!stream_check) return;
+  step(*stream_check);
+  for (const auto& [place, message] : stream_check->take_hazards()) {
+    if (device.keep_going) {
+      add_finding(place, message);
+    } else if (!fault) {
+      fault = Failure(CUDA_ERROR_LAUNCH_FAILED, message);
+    }
+  }
+}
+
+void Context::note_access(const Segment& accessed, bool writes, const char* what) {
+  if (!stream_check || accessed.size == 0) return;
+  const auto host = std::bit_cast<Address>(accessed.host);
+  const bool is_pinned = memory.is_pinned(host);
+  const Address begin = is_pinned ? host : accessed.base;
+  check_streams([&](StreamCheck& check) {
+    // A copy to pageable memory returns only once it has ended.
+    if (begin == 0) return writes ? check.host_waits_for_operation() : void();
+    check.record({begin, begin + accessed.size, writes, false}, what);
+    if (is_pinned && !writes) check.watch_source({begin, accessed.size, accessed.host}, what);
+  });
 }
 
 LockedContext::LockedContext(AfterFault after_fault)
@@ -117,6 +145,7 @@ void api::release_primary(CUdevice device) {
   if (context.references == 0) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "it is not retained");
   if (--context.references != 0) return;
   context.fault.reset();
+  if (context.stream_check) context.stream_check.emplace();
   context.memory.empty_heap();
 }
 
@@ -147,6 +176,10 @@ void api::pop_current(CUcontext* handle) {
 }
 
 /// All work is done by the time it is queued, so waiting only reports a fault.
-void api::synchronize() { const LockedContext context; }
+void api::synchronize() {
+  const LockedContext context;
+  context->check_streams(&StreamCheck::host_waits_for_all);
+  if (context->fault) throw Failure(*context->fault);
+}
 
 }  // namespace ptxrt::emulator

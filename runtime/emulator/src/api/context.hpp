@@ -8,6 +8,7 @@
 #include "api/handles.hpp"
 #include "global_memory.hpp"
 #include "module.hpp"
+#include "sanitizer/stream_check.hpp"
 
 namespace ptxrt::emulator {
 
@@ -26,7 +27,16 @@ using Graph = std::vector<GraphNode>;
 /// context's lock, which is one of the orders that streams allow.
 struct Context {
   Context(const DeviceConfig& config, CUdevice number)
-      : device(config), ordinal(number), memory(config.sanitize) {}
+      : device(config), ordinal(number), memory(config.sanitize) {
+    if (config.sanitize) stream_check.emplace();
+  }
+
+  /// Runs `step` on the sanitizer's check of streams, if there is one. What it finds is a fault, or
+  /// with `keep_going` a finding.
+  void check_streams(const std::function<void(StreamCheck&)>& step);
+
+  /// Tells that check of an access by the current operation. Pageable host memory is left out.
+  void note_access(const Segment& accessed, bool writes, const char* what);
 
   const DeviceConfig device;
   const CUdevice ordinal;
@@ -34,8 +44,10 @@ struct Context {
 
   support::Mutex mutex;
   int references = 0;
+  std::uint64_t launches = 0;
   std::optional<Failure> fault;  ///< Sticky, as on a GPU: it fails every later call.
   GlobalMemory memory;
+  std::optional<StreamCheck> stream_check;
   HandleTable<CUmodule, Module> modules{"module"};
   HandleTable<CUfunction, Kernel*> functions{"function"};
   HandleTable<CUgraph, Graph> graphs{"graph"};

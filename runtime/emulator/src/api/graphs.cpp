@@ -68,9 +68,15 @@ void api::graph_launch(CUgraphExec executable, CUstream stream) {
   const Graph& graph = context->executable_graphs.at(executable);
   if (capturing_stream(*context, stream) != nullptr)
     throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a graph's launch cannot be captured");
-  for (const GraphNode& node : graph) {
-    if (!context->fault) node.run(*context);
-  }
+  // To the sanitizer a graph is one operation, which overlaps neither of its neighbours.
+  const auto next_operation = [&](StreamCheck& check) { check.begin(stream); };
+  context->check_streams(next_operation);
+  enqueue(*context, stream, [&](Context& same) {
+    for (const GraphNode& node : graph) {
+      if (!same.fault) node.run(same);
+    }
+  });
+  context->check_streams(next_operation);
 }
 
 void api::graph_exec_set_kernel(CUgraphExec executable, CUgraphNode node,
@@ -81,10 +87,11 @@ void api::graph_exec_set_kernel(CUgraphExec executable, CUgraphNode node,
   require_valid(index < graph.size() && graph[index].is_kernel,
                 "the graph has no such kernel node");
   const CUDA_KERNEL_NODE_PARAMS& kernel = deref(parameters);
-  graph[index].run =
-      KernelLaunch(*context, kernel.func, {kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ},
-                   {kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ}, kernel.sharedMemBytes,
-                   kernel.kernelParams, kernel.extra);
+  LaunchShape shape = graph[index].run.target<KernelLaunch>()->shape();  // It keeps its attributes.
+  shape.grid = {kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ};
+  shape.block = {kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ};
+  shape.dynamic_shared_bytes = kernel.sharedMemBytes;
+  graph[index].run = KernelLaunch(*context, kernel.func, shape, kernel.kernelParams, kernel.extra);
 }
 
 }  // namespace ptxrt::emulator

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 #include "api/streams.hpp"
+#include "sanitizer/launch_sanitizer.hpp"
 
 namespace ptxrt::emulator {
 namespace {
@@ -24,8 +26,36 @@ void validate_extent(const char* what, const Index3& extent,
   }
 }
 
-void validate_shape(const DeviceLimits& limits, const Kernel& kernel, const Index3& grid,
-                    const Index3& block, unsigned shared_bytes) {
+void validate_cluster(const DeviceConfig& device, const Kernel& kernel, const LaunchShape& shape) {
+  if (!shape.has_explicit_cluster) return;
+  const auto refuse = [&](const std::string& problem) {
+    throw Failure(CUDA_ERROR_INVALID_CLUSTER_SIZE,
+                  support::format("the cluster is {}, but {}", to_string(shape.cluster), problem));
+  };
+  if (device.arch.number < 90) refuse(to_string(device.arch) + " has no clusters");
+  if (kernel.required_cluster && shape.cluster != *kernel.required_cluster)
+    refuse("the kernel requires " + to_string(*kernel.required_cluster));
+  const unsigned most = kernel.allows_large_clusters ? 16 : 8;
+  if (std::ranges::max(shape.cluster) > most || volume(shape.cluster) - 1 >= most)
+    refuse(support::format("must have 1 to {} blocks", most));
+  for (std::size_t axis = 0; axis < shape.grid.size(); ++axis) {
+    if (shape.grid[axis] % shape.cluster[axis] != 0)
+      refuse("that does not divide the grid of " + to_string(shape.grid));
+  }
+}
+
+std::size_t occupancy(const DeviceConfig& device, const Kernel& kernel, std::size_t threads,
+                      std::size_t shared_bytes) {
+  require_valid(threads > 0, "the block has no threads");
+  const bool fits = threads <= kernel.max_threads && shared_bytes <= kernel.dynamic_shared_limit;
+  return fits ? blocks_on_one_sm(device.limits, kernel, threads, shared_bytes) : 0;
+}
+
+void validate_shape(const DeviceConfig& device, const Kernel& kernel, const LaunchShape& shape) {
+  const DeviceLimits& limits = device.limits;
+  const Index3& grid = shape.grid;
+  const Index3& block = shape.block;
+  const std::size_t shared_bytes = shape.dynamic_shared_bytes;
   validate_extent("grid", grid, limits.grid);
   validate_extent("block", block, limits.block);
   if (const unsigned threads = block[0] * block[1] * block[2]; threads > kernel.max_threads) {
@@ -40,17 +70,109 @@ void validate_shape(const DeviceLimits& limits, const Kernel& kernel, const Inde
     refuse_launch("{} bytes of dynamic shared memory are more than the kernel's limit of {}",
                   shared_bytes, kernel.dynamic_shared_limit);
   }
+  validate_cluster(device, kernel, shape);
+  const std::size_t resident =
+      device.sm_count * occupancy(device, kernel, volume(block), shared_bytes);
+  if (shape.cooperative && volume(grid) > resident) {
+    throw Failure(
+        CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+        support::format("the grid has {} blocks, but the device holds {}", volume(grid), resident));
+  }
+}
+
+LaunchShape with_required_cluster(LaunchShape shape, const Kernel& kernel) {
+  if (shape.has_explicit_cluster || !kernel.required_cluster) return shape;
+  shape.cluster = *kernel.required_cluster;
+  shape.has_explicit_cluster = true;
+  return shape;
+}
+
+LaunchShape shape_of(const CUlaunchConfig& config) {
+  require_valid(config.numAttrs == 0 || config.attrs != nullptr, "the attributes are null");
+  LaunchShape shape{{config.gridDimX, config.gridDimY, config.gridDimZ},
+                    {config.blockDimX, config.blockDimY, config.blockDimZ},
+                    config.sharedMemBytes};
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const CUlaunchAttributeValue& value = attribute.value;
+    switch (attribute.id) {
+      case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+        shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+        shape.has_explicit_cluster = true;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+        shape.cooperative = value.cooperative != 0;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+        shape.programmatic = value.programmaticStreamSerializationAllowed != 0;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_IGNORE:  // The rest are hints about speed.
+      case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+      case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+      case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
+      case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+        break;
+      default:
+        throw Failure(
+            CUDA_ERROR_NOT_SUPPORTED,
+            support::format("the emulator does not take launch attribute {}", int{attribute.id}));
+    }
+  }
+  return shape;
+}
+
+/// What cooperative groups find through %envreg1 and %envreg2: a size, and the grid's barrier.
+Address allocate_grid_workspace(GlobalMemory& memory) {
+  constexpr std::uint32_t bytes = 2 * sizeof(std::uint32_t);
+  const Address workspace = memory.allocate_variable(ptx::Space::global, bytes);
+  std::memcpy(memory.find(workspace, bytes).host, &bytes, sizeof bytes);
+  return workspace;
+}
+
+/// Tells the check of streams what a kernel has accessed, in runs of one instruction's accesses.
+void record_accesses(StreamCheck& check, const Kernel& kernel, const LaunchSanitizer& sanitizer) {
+  const std::string name = kernel.name();
+  std::map<std::uint32_t, std::string> places;
+  RangeAccess run{};
+  std::uint32_t instruction = 0;
+  const auto end_run = [&] {
+    if (run.begin == run.end) return;
+    std::string& place = places[instruction];
+    if (place.empty())
+      place = support::format("{}, {},", name, kernel.module->describe(instruction));
+    check.record(run, place);
+  };
+  for (const auto& [number, page] : sanitizer.pages()) {
+    const Address start = number * ShadowPage::bytes;
+    page.shadow.for_each_access([&](std::size_t offset, std::size_t bytes, const Epoch& last) {
+      if (start + offset != run.end || last.instruction != instruction ||
+          last.writes != run.writes) {
+        end_run();
+        run = {start + offset, 0, last.writes, last.strong};
+        instruction = last.instruction;
+      }
+      run.end = start + offset + bytes;
+    });
+  }
+  end_run();
+}
+
+void enqueue_launch(CUfunction function, const LaunchShape& shape, CUstream stream,
+                    void** arguments, void** extra) {
+  const LockedContext context;
+  enqueue(*context, stream, KernelLaunch(*context, function, shape, arguments, extra),
+          /*is_kernel=*/true);
 }
 
 }  // namespace
 
-KernelLaunch::KernelLaunch(Context& context, CUfunction function, const Index3& grid,
-                           const Index3& block, unsigned shared_bytes, void** arguments,
-                           void** extra)
-    : function_(function), grid_(grid), block_(block), shared_bytes_(shared_bytes) {
+KernelLaunch::KernelLaunch(Context& context, CUfunction function, const LaunchShape& shape,
+                           void** arguments, void** extra)
+    : function_(function) {
   const Kernel& kernel = *context.functions.at(function);
   kernel.require_supported();
-  validate_shape(context.device.limits, kernel, grid, block, shared_bytes);
+  shape_ = with_required_cluster(shape, kernel);
+  validate_shape(context.device, kernel, shape_);
   if (extra != nullptr) {
     require_valid(arguments == nullptr, "the arguments are given twice, once in `extra`");
     throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator takes no arguments in `extra`");
@@ -65,49 +187,54 @@ KernelLaunch::KernelLaunch(Context& context, CUfunction function, const Index3& 
 
 void KernelLaunch::operator()(Context& context) {
   const Kernel& kernel = *context.functions.at(function_);  // A graph may outlive the module.
+  const Address workspace = shape_.cooperative ? allocate_grid_workspace(context.memory) : 0;
+  std::optional<LaunchSanitizer> sanitizer;
+  if (context.device.sanitize) sanitizer.emplace();
   try {
-    run_grid({context.device, kernel, context.memory, grid_, block_, shared_bytes_, parameters_});
+    run_grid({shape_, context.device, kernel, context.memory, parameters_, ++context.launches,
+              workspace, sanitizer ? &*sanitizer : nullptr});
   } catch (const Failure& fault) {
     context.fault = fault;
   }
+  context.check_streams([&](StreamCheck& check) {
+    if (shape_.programmatic && !sanitizer->waited_for_dependencies())
+      check.overlap_previous_kernel();
+    record_accesses(check, kernel, *sanitizer);
+    check.note_kernel();
+  });
+  if (workspace != 0) context.memory.free(workspace, AllocationKind::variable);
   if (kernel.prints) static_cast<void>(std::fflush(stdout));
 }
 
 void api::launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                  CUstream stream, void** arguments, void** extra) {
-  const LockedContext context;
-  enqueue(*context, stream,
-          KernelLaunch(*context, function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z},
-                       shared_bytes, arguments, extra),
-          /*is_kernel=*/true);
+  enqueue_launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes},
+                 stream, arguments, extra);
 }
 
 void api::launch_with(const CUlaunchConfig* config, CUfunction function, void** arguments,
                       void** extra) {
-  require_valid(deref(config).numAttrs == 0 || config->attrs != nullptr, "the attributes are null");
-  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
-    if (attribute.id != CU_LAUNCH_ATTRIBUTE_IGNORE)
-      throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator takes no launch attributes");
-  }
-  launch(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
-         config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream, arguments,
-         extra);
+  const LaunchShape shape = shape_of(deref(config));
+  enqueue_launch(function, shape, config->hStream, arguments, extra);
 }
 
-/// The emulator promises to run only one block at a time.
 void api::blocks_per_sm(int* count, CUfunction function, int threads, std::size_t shared_bytes) {
   const LockedContext context;
-  const Kernel& kernel = *context->functions.at(function);
-  require_valid(threads > 0, "the block has no threads");
-  const bool fits = std::cmp_less_equal(threads, kernel.max_threads) &&
-                    shared_bytes <= kernel.dynamic_shared_limit;
-  deref(count) = fits ? 1 : 0;
+  deref(count) = static_cast<int>(occupancy(context->device, *context->functions.at(function),
+                                            std::max(threads, 0), shared_bytes));
 }
 
-void api::max_active_clusters(int* /*count*/, CUfunction /*function*/,
-                              const CUlaunchConfig* /*config*/) {
-  throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator has no clusters");
+/// A cluster always runs, even if it has more blocks than the few SMs that the device reports hold.
+void api::max_active_clusters(int* count, CUfunction function, const CUlaunchConfig* config) {
+  const LockedContext context;
+  const Kernel& kernel = *context->functions.at(function);
+  const LaunchShape shape = with_required_cluster(shape_of(deref(config)), kernel);
+  validate_cluster(context->device, kernel, shape);
+  const std::size_t blocks =
+      context->device.sm_count *
+      occupancy(context->device, kernel, volume(shape.block), shape.dynamic_shared_bytes);
+  deref(count) = blocks == 0 ? 0 : std::max(static_cast<int>(blocks / volume(shape.cluster)), 1);
 }
 
 }  // namespace ptxrt::emulator

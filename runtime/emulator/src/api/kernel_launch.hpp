@@ -9,17 +9,17 @@ namespace ptxrt::emulator {
 class KernelLaunch {
  public:
   /// Throws CUDA_ERROR_INVALID_VALUE for a launch that the device or the kernel does not allow.
-  KernelLaunch(Context& context, CUfunction function, const Index3& grid, const Index3& block,
-               unsigned shared_bytes, void** arguments, void** extra);
+  KernelLaunch(Context& context, CUfunction function, const LaunchShape& shape, void** arguments,
+               void** extra);
+
+  [[nodiscard]] const LaunchShape& shape() const { return shape_; }
 
   /// Runs the grid. A fault does not fail this call: as on a GPU, it fails the later ones.
   void operator()(Context& context);
 
  private:
   CUfunction function_;
-  Index3 grid_;
-  Index3 block_;
-  unsigned shared_bytes_;
+  LaunchShape shape_;
   std::vector<std::byte> parameters_;
 };
 

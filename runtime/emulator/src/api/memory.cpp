@@ -24,8 +24,10 @@ Segment on_host(const void* memory, std::size_t bytes, std::size_t offset = 0) {
 }
 
 /// For the sanitizer, a byte that was uninitialised stays so in its copy.
-void copy_bytes(const Segment& to, const Segment& from) {
+void copy_bytes(Context& context, const Segment& to, const Segment& from) {
   if (to.size == 0) return;
+  context.note_access(from, false, "a copy");
+  context.note_access(to, true, "a copy");
   std::memmove(to.host, from.host, to.size);
   if (to.written == nullptr) return;
   from.written != nullptr ? std::memmove(to.written, from.written, to.size)
@@ -38,6 +40,7 @@ void enqueue_memset(CUdeviceptr to, T value, std::size_t count, CUstream stream)
   require_valid(count <= SIZE_MAX / sizeof(T), "the size overflows 64 bits");
   enqueue(*LockedContext(), stream, [=](Context& context) {
     const Segment memory = on_device(context, to, count * sizeof(T));
+    context.note_access(memory, true, "a memset");
     std::fill_n(reinterpret_cast<T*>(memory.host), count, value);
     if (memory.written != nullptr) std::fill_n(memory.written, memory.size, 1);
   });
@@ -79,7 +82,11 @@ void api::allocate(CUdeviceptr* address, std::size_t bytes) {
   allocate_async(address, bytes, nullptr);
 }
 
-void api::free(CUdeviceptr address) { free_async(address, nullptr); }
+void api::free(CUdeviceptr address) {
+  const LockedContext context(AfterFault::works);
+  context->check_streams(&StreamCheck::host_waits_for_all);  // As cuMemFree does.
+  if (address != 0) context->memory.free(address, AllocationKind::device);
+}
 
 void api::allocate_async(CUdeviceptr* address, std::size_t bytes, CUstream stream) {
   const LockedContext context;
@@ -91,7 +98,10 @@ void api::allocate_async(CUdeviceptr* address, std::size_t bytes, CUstream strea
 
 void api::free_async(CUdeviceptr address, CUstream stream) {
   const LockedContext context(AfterFault::works);
-  find_stream(*context, stream);
+  if (capturing_stream(*context, stream) == nullptr && context->stream_check) {
+    context->stream_check->begin(stream);
+    context->note_access({address, context->memory.size_at(address).value_or(0)}, true, "a free");
+  }
   if (address != 0) context->memory.free(address, AllocationKind::device);
 }
 
@@ -106,6 +116,7 @@ void api::allocate_pinned(void** host, std::size_t bytes, unsigned flags) {
 
 void api::free_pinned(void* host) {
   const LockedContext context(AfterFault::works);
+  context->check_streams(&StreamCheck::host_waits_for_all);
   if (host != nullptr) context->memory.free(std::bit_cast<Address>(host), AllocationKind::pinned);
 }
 
@@ -118,19 +129,19 @@ void api::pointer_attribute(void* value, CUpointer_attribute attribute, CUdevice
 
 void api::upload(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
   enqueue(*LockedContext(), stream, [=](Context& context) {
-    copy_bytes(on_device(context, to, bytes), on_host(from, bytes));
+    copy_bytes(context, on_device(context, to, bytes), on_host(from, bytes));
   });
 }
 
 void api::download(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   enqueue(*LockedContext(), stream, [=](Context& context) {
-    copy_bytes(on_host(to, bytes), on_device(context, from, bytes));
+    copy_bytes(context, on_host(to, bytes), on_device(context, from, bytes));
   });
 }
 
 void api::copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   enqueue(*LockedContext(), stream, [=](Context& context) {
-    copy_bytes(on_device(context, to, bytes), on_device(context, from, bytes));
+    copy_bytes(context, on_device(context, to, bytes), on_device(context, from, bytes));
   });
 }
 
@@ -145,7 +156,7 @@ void api::copy_2d(const CUDA_MEMCPY2D* parameters, CUstream stream) {
   enqueue(*LockedContext(), stream,
           [from, to, rows = p.Height, bytes = p.WidthInBytes](Context& context) {
             for (std::size_t i = 0; i < rows; ++i)
-              copy_bytes(to.row(context, i, bytes), from.row(context, i, bytes));
+              copy_bytes(context, to.row(context, i, bytes), from.row(context, i, bytes));
           });
 }
 
@@ -155,16 +166,6 @@ void api::set_bytes(CUdeviceptr to, unsigned char value, std::size_t count, CUst
 
 void api::set_words(CUdeviceptr to, unsigned value, std::size_t count, CUstream stream) {
   enqueue_memset(to, value, count, stream);
-}
-
-void api::encode_tensor_map(CUtensorMap* /*map*/, CUtensorMapDataType /*type*/, unsigned /*rank*/,
-                            void* /*address*/, const cuuint64_t* /*extents*/,
-                            const cuuint64_t* /*strides*/, const unsigned* /*box*/,
-                            const unsigned* /*element_strides*/,
-                            CUtensorMapInterleave /*interleave*/, CUtensorMapSwizzle /*swizzle*/,
-                            CUtensorMapL2promotion /*promotion*/,
-                            CUtensorMapFloatOOBfill /*fill*/) {
-  throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator has no tensor memory accelerator");
 }
 
 }  // namespace ptxrt::emulator

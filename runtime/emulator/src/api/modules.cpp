@@ -103,6 +103,7 @@ void api::module_load(CUmodule* module, const void* image, unsigned option_count
 
 void api::module_unload(CUmodule module) {
   const LockedContext context(AfterFault::works);
+  context->check_streams(&StreamCheck::host_waits_for_all);  // As cuModuleUnload does.
   for (const auto& [name, kernel] : context->modules.at(module).kernels())
     context->functions.remove(kernel.handle);
   context->modules.remove(module);
@@ -168,11 +169,19 @@ void api::set_function_attribute(CUfunction function, CUfunction_attribute attri
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:  // A hint, and there is no L1 cache.
       require_valid(value >= -1 && value <= 100, "the carveout is a percentage, or -1");
       break;
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+      kernel.allows_large_clusters = value != 0;
+      break;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+      require_valid(value > 0, "a cluster's extent must be positive");
+      if (!kernel.required_cluster) kernel.required_cluster = {1, 1, 1};
+      kernel.required_cluster->at(attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) = value;
+      break;
     default:
-      require_valid(attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
-                        attribute < CU_FUNC_ATTRIBUTE_MAX,
+      require_valid(attribute == CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
                     "the attribute cannot be set");
-      throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator has no clusters");
   }
 }
 

@@ -1,5 +1,5 @@
-// Streams and events. All work is done by the time it is queued, so they order nothing unless a
-// graph is being captured, and waiting for one only reports a fault.
+// Streams and events. All work is done by the time it is queued, so their order matters only to
+// a graph that is being captured, and to the sanitizer.
 #include "api/streams.hpp"
 
 #include <algorithm>
@@ -16,6 +16,7 @@ struct Event {
   std::optional<Clock::time_point> time{};  ///< Set if it was last recorded outside a capture.
   std::shared_ptr<Capture> capture{};       ///< Set if it was last recorded in one.
   Dependencies dependencies{};
+  VectorClock state{};  ///< For the sanitizer: what comes before it.
 };
 
 // These tables serve all contexts: a stream can be asked for its context, and can wait for another
@@ -32,6 +33,16 @@ template <class Object>
 Object& require_context(const Context& context, Object& object) {
   if (object.context == &context) return object;
   throw Failure(CUDA_ERROR_INVALID_HANDLE, "the stream or event belongs to another context");
+}
+
+/// Tells the sanitizer that the host has waited, and throws what that brings to light.
+void host_waits(Context& context, const VectorClock& state) {
+  context.check_streams([&](StreamCheck& check) { check.host_waits(state); });
+  if (context.fault) throw Failure(*context.fault);
+}
+
+VectorClock state_of(Context& context, CUstream stream) {
+  return context.stream_check ? context.stream_check->state_of(stream) : VectorClock{};
 }
 
 }  // namespace
@@ -64,6 +75,8 @@ void api::stream_create(CUstream* stream, unsigned flags, int priority) {
   CUstream& created = deref(stream);
   require_valid(flags <= CU_STREAM_NON_BLOCKING, "there is no such stream flag");
   created = all_streams().add(Stream{&*context, std::clamp(priority, greatest_priority, 0)});
+  if (context->stream_check)
+    context->stream_check->add_stream(created, flags != CU_STREAM_NON_BLOCKING);
 }
 
 void api::stream_priority(CUstream stream, int* priority) {
@@ -77,7 +90,11 @@ void api::stream_context(CUstream stream, CUcontext* context) {
 
 void api::stream_destroy(CUstream stream) { all_streams().remove(stream); }
 
-void api::stream_synchronize(CUstream stream) { find_stream(*LockedContext(), stream); }
+void api::stream_synchronize(CUstream stream) {
+  const LockedContext context;
+  find_stream(*context, stream);
+  host_waits(*context, state_of(*context, stream));
+}
 
 void api::stream_query(CUstream stream) { stream_synchronize(stream); }
 
@@ -89,6 +106,11 @@ void api::stream_wait(CUstream handle, CUevent event_handle, unsigned flags) {
   if (!event.capture || event.capture->ended) {
     if (event.time && stream != nullptr && stream->is_capturing())
       throw Failure(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "");
+    // Another context's event may stand for any work of this one.
+    context->check_streams([&](StreamCheck& check) {
+      event.context == &*context ? check.stream_waits(handle, event.state)
+                                 : check.host_waits_for_all();
+    });
     return;
   }
   if (stream == nullptr) throw Failure(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "");
@@ -115,12 +137,14 @@ void api::event_record(CUevent handle, CUstream stream_handle) {
     event = {event.context, event.has_timing, std::nullopt, stream->capture, stream->dependencies};
   } else {
     event = {event.context, event.has_timing, Clock::now()};
+    event.state = state_of(*context, stream_handle);
   }
 }
 
 void api::event_synchronize(CUevent event) {
   const LockedContext context;
-  all_events().at(event);
+  const Event& awaited = all_events().at(event);
+  if (awaited.context == &*context) host_waits(*context, awaited.state);
 }
 
 void api::event_query(CUevent event) { event_synchronize(event); }

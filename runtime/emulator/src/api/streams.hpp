@@ -49,6 +49,7 @@ void enqueue(Context& context, CUstream handle, Work work, bool is_kernel = fals
   if (Stream* stream = capturing_stream(context, handle)) {
     stream->add_node({std::move(work), is_kernel});
   } else {
+    if (context.stream_check) context.stream_check->begin(handle);
     work(context);
   }
 }

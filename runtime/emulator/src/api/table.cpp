@@ -48,7 +48,7 @@ void bind_entry(driver::Entry<Parameters...>& entry) {
 
 driver::Table make_table() {
   driver::Table table{.capabilities = {.runs_machine_code = false,
-                                       .has_full_isa = false,
+                                       .newest_full_isa = 90,
                                        .caches_jit = false,
                                        .runs_asynchronously = false,
                                        .recovers_from_faults = true,

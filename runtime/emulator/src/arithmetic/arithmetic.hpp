@@ -10,6 +10,7 @@ const Opcode* find_arithmetic(const ptx::Instruction& text);
 
 std::span<const Opcode> integer_opcodes();
 std::span<const Opcode> carry_opcodes();
+std::span<const Opcode> packed_opcodes();
 std::span<const Opcode> video_opcodes();
 std::span<const Opcode> bit_opcodes();
 std::span<const Opcode> floating_opcodes();

@@ -30,6 +30,8 @@ unsigned bit_count(Mode mode, std::uint32_t count) {
 
 template <class Operation>
 void logic(Decoder& d) {
+  if (d.has(".pred") && d.opcode() != "xor")
+    d.set_flow(d.opcode() == "and" ? DataFlow::Kind::both : DataFlow::Kind::either);
   with_type(Logical{}, d, [&]<class T>(T) {
     compute(d, [](T a, T b) { return from_bits<T>(Operation{}(to_bits(a), to_bits(b))); });
   });

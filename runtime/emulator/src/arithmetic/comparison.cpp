@@ -149,6 +149,7 @@ void emit_selection(Decoder& d, const ptx::Type& type, Slot condition) {
 void decode_selp(Decoder& d) {
   const ptx::Type type = d.take_type();
   d.require_operands(4);
+  d.set_flow(DataFlow::Kind::select);
   emit_selection(d, type, d.source(d.operand(3), ptx_type<bool>()));
 }
 

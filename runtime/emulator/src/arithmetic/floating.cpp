@@ -1,8 +1,8 @@
 // f32 and f64 arithmetic whose result IEEE 754 defines. The host computes it.
-#include <cfenv>
 #include <limits>
 
 #include "arithmetic/float_modifiers.hpp"
+#include "arithmetic/host.hpp"
 
 namespace ptxrt::emulator {
 namespace floating_family {
@@ -20,23 +20,6 @@ constexpr auto magnitude = [](auto a) { return std::abs(a); };
 
 Rounding rounding_in(Mode mode) { return static_cast<Rounding>(mode.value >> float_mode_bits); }
 
-/// Sets how this thread rounds, until the end of the scope.
-class HostRounding {
- public:
-  explicit HostRounding(Rounding rounding) {
-    constexpr std::array directions{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    std::fesetround(directions.at(static_cast<std::size_t>(rounding)));
-  }
-  HostRounding(const HostRounding&) = delete;
-  HostRounding(HostRounding&&) = delete;
-  HostRounding& operator=(const HostRounding&) = delete;
-  HostRounding& operator=(HostRounding&&) = delete;
-  ~HostRounding() { std::fesetround(before_); }
-
- private:
-  int before_ = std::fegetround();
-};
-
 /// Runs `Compute` in the instruction's rounding mode. It loads its operands and stores its results
 /// between the two mode changes, so no compiler can move the arithmetic outside them.
 template <Handler Compute>
@@ -44,27 +27,6 @@ void with_directed_rounding(const Instruction& instruction, Warp& warp, LaneMask
   const HostRounding rounding(rounding_in({instruction.mode}));
   Compute(instruction, warp, lanes);
 }
-
-#if defined(__x86_64__)
-template <Handler Compute>
-[[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const Instruction& instruction, Warp& warp,
-                                                         LaneMask lanes) {
-  Compute(instruction, warp, lanes);
-}
-
-/// The AVX2 build of `Compute` if the CPU can run it. Baseline x86-64 has no fused multiply-add,
-/// and would call the C library for each lane.
-template <Handler Compute>
-Handler avx2_or_baseline() {
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return has_avx2 ? with_avx2<Compute> : Compute;
-}
-#else
-template <Handler Compute>
-Handler avx2_or_baseline() {
-  return Compute;
-}
-#endif
 
 /// `Operation` on operands of types `T` and `Others`, as the GPU does it.
 template <auto Operation, class T, class... Others>

@@ -1,12 +1,14 @@
 // f16 and bf16 arithmetic, on one value or a packed pair. It is done in doubles, which hold any
 // product exactly, and then rounded once.
-#include "arithmetic/half.hpp"
-
 #include "arithmetic/float_modifiers.hpp"
 
 namespace ptxrt::emulator {
 namespace half_family {
 namespace {
+
+/// fma.oob gives 0 for a factor that is the NaN with which TMA fills what is out of bounds.
+constexpr std::uint32_t zeroes_fill = 1U << float_mode_bits;
+constexpr std::uint32_t out_of_bounds_nan = 0x7FF7;
 
 struct HalfSettings {
   Mode mode;
@@ -20,6 +22,8 @@ using Operation = double (*)(Mode mode, const Operands& x);
 std::uint64_t on_one_half(HalfSettings settings, Operation operation,
                           std::array<std::uint32_t, 3> bits) {
   const FloatFormat format = settings.format;
+  const auto is_fill = [](std::uint32_t value) { return (value & 0x7FFFU) == out_of_bounds_nan; };
+  if (settings.mode.has(zeroes_fill) && (is_fill(bits[0]) || is_fill(bits[1]))) return 0;
   const auto flush = [&](std::uint64_t value) {
     return settings.mode.has(flush_to_zero) ? format.flushed(value) : value;
   };
@@ -86,7 +90,9 @@ void binary(Decoder& d) {
 
 void decode_fma(Decoder& d) {
   if (!d.take(".rn")) d.unsupported();
-  emit_halves<fused>(d, 3, d.take(".sat") ? saturate : take_flag(d, ".relu", relu));
+  emit_halves<fused>(d, 3,
+                     take_flag(d, ".oob", zeroes_fill) |
+                         (d.take(".sat") ? saturate : take_flag(d, ".relu", relu)));
 }
 
 template <Operation Compute>
@@ -120,11 +126,6 @@ constexpr auto opcodes = std::to_array<Opcode>({
 
 }  // namespace
 }  // namespace half_family
-
-std::uint16_t add_f16(std::uint16_t a, std::uint16_t b) {
-  using namespace half_family;
-  return static_cast<std::uint16_t>(on_one_half({{}, f16_format, false}, add, {a, b, 0}));
-}
 
 std::span<const Opcode> half_opcodes() { return half_family::opcodes; }
 

@@ -193,6 +193,36 @@ void decode_simd(Decoder& d, Primary primary, std::uint8_t count) {
   }
 }
 
+struct MultiplyAdd {
+  bool is_signed;
+  bool adds_one;
+  bool saturates;
+  std::uint8_t shift;
+};
+
+/// vmad d, a[.asel], b[.bsel], c. Unlike the PTX manual, an H100 takes every whole word as signed.
+void decode_vmad(Decoder& d) {
+  take_signedness(d);  // The sources alone decide whether the result is signed.
+  const Element left = single_element(d, 1, take_signedness(d));
+  const Element right = single_element(d, 2, take_signedness(d));
+  const auto scale = d.take_one_of({".shr7", ".shr15"});
+  const MultiplyAdd how{left.format.is_signed || right.format.is_signed, d.take(".po"),
+                        d.take(".sat"), static_cast<std::uint8_t>(scale ? 7 + 8 * *scale : 0)};
+  d.require_operands(4);
+  const auto multiply_add = [](MultiplyAdd m, std::int32_t a, std::int32_t b, std::int32_t c) {
+    const IntegerFormat word{32, m.is_signed};
+    const std::int64_t sum = std::int64_t{a} * b + c + (m.adds_one ? 1 : 0);
+    const Int128 exact =
+        m.is_signed ? sum >> m.shift : static_cast<std::int64_t>(to_bits(sum) >> m.shift);
+    return static_cast<std::uint32_t>(m.saturates ? word.clamped(exact) : exact);
+  };
+  const Slot zero = d.scopes().constant(0);
+  compute_on(d,
+             {d.destination(d.operand(0)), emit_element(d, source_word(d, 1), zero, left),
+              emit_element(d, source_word(d, 2), zero, right), source_word(d, 3)},
+             multiply_add, how);
+}
+
 template <Primary Which>
 void video(Decoder& d) {
   if (d.opcode().ends_with('2')) return decode_simd(d, Which, 2);
@@ -209,7 +239,7 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"vmax", video<max>},         {"vmax2", video<max>},         {"vmax4", video<max>},
     {"vset", video<set>},         {"vset2", video<set>},         {"vset4", video<set>},
     {"vavrg2", video<avrg>},      {"vavrg4", video<avrg>},       {"vshl", video<shl>},
-    {"vshr", video<shr>},
+    {"vshr", video<shr>},         {"vmad", decode_vmad},
 });
 
 }  // namespace

@@ -1,140 +1,135 @@
-// atom, red and fences. An atomic's slots are the address, the old value and the two operands.
-#include "arithmetic/float_modifiers.hpp"
-#include "arithmetic/half.hpp"
+// atom, red and fences.
+#include "instructions/atomic.hpp"
+
 #include "instructions/access.hpp"
 
 namespace ptxrt::emulator {
 namespace atomic_family {
 namespace {
 
-/// An atomic's new value, from the old one and two operands. `global` is true in global memory.
-using Update = std::uint64_t (*)(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool global);
+using ptx::Space;
 
-template <class Word>
-std::uint64_t update_word(std::byte* memory, const auto& changed) {
-  const auto word = as_atomic<Word>(memory);
-  Word old = word.load();
-  while (!word.compare_exchange_weak(old, static_cast<Word>(changed(old)))) continue;
-  return old;
+struct Atomic {
+  /// The registers of one element of a vector, or of one half of a .b128.
+  struct Element {
+    Slot old;
+    Slot b;
+    Slot c;
+  };
+
+  AddressOperand address;
+  AtomicOp op;
+  AtomicUpdate update;
+  bool is_128_bits;
+  std::vector<Element> elements{};
+};
+
+/// Each of these returns whether the memory has changed.
+bool update_elements(const Atomic& atomic, Warp& warp, unsigned lane, const MemoryAccess& memory) {
+  AtomicUpdate update = atomic.update;
+  update.flushes = memory.space == Space::global;
+  const std::uint64_t mask = ~std::uint64_t{0} >> (64 - 8 * atomic.update.bytes);
+  bool changed = false;
+  std::byte* at = memory.host;
+  for (const auto& [old_slot, b_slot, c_slot] : atomic.elements) {
+    const std::uint64_t b = warp[b_slot][lane];
+    const std::uint64_t c = warp[c_slot][lane];
+    const std::uint64_t old = warp[old_slot][lane] = update.apply(at, b, c);
+    changed = changed || (update.change(old, b, c, update.flushes) & mask) != old;
+    at += atomic.update.bytes;
+  }
+  return changed;
 }
 
-template <Update Change>
-void atomic(const Instruction& in, Warp& warp, LaneMask lanes) {
+bool exchange_128_bits(const Atomic& atomic, Warp& warp, unsigned lane,
+                       const MemoryAccess& memory) {
+  const auto pair_of = [&](Slot Atomic::Element::*slot) {
+    return std::array{warp[atomic.elements[0].*slot][lane], warp[atomic.elements[1].*slot][lane]};
+  };
+  const auto low = as_atomic<std::uint64_t>(memory.host);
+  const auto high = as_atomic<std::uint64_t>(memory.host + sizeof(std::uint64_t));
+  const std::lock_guard lock(wide_access_mutex());
+  const std::array old{low.load(), high.load()};
+  const bool stores = atomic.op == AtomicOp::exchange || old == pair_of(&Atomic::Element::b);
+  const auto stored = stores ? pair_of(&Atomic::Element::c) : old;
+  low = stored[0];
+  high = stored[1];
+  for (std::size_t i = 0; i < old.size(); ++i) warp[atomic.elements[i].old][lane] = old[i];
+  return stored != old;
+}
+
+void run_atomic(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto& atomic = details_of<Atomic>(in);
   const AccessMode mode = mode_of(in);
+  Sanitizer* const sanitizer = warp.sanitizer();
   warp.poll_memory();
-  if (mode.releases && warp.races() != nullptr) warp.races()->release(warp.number());
+  if (mode.releases && sanitizer != nullptr) sanitizer->order().fence(warp, mode.to_grid);
   for_each_lane(lanes, [&](unsigned lane) {
     const MemoryAccess memory =
-        translate_lane(in, warp, lane, AccessKind::atomic, mode.element_bytes);
-    if (warp.races() != nullptr) {
-      // An exchange may initialise memory, so its read is not checked.
-      if (mode.detail == 0) check_read(warp, lane, memory, true, memory.size);
-      check_write(warp, lane, memory, true, nullptr);
-      warp.races()->acquire(warp.number());
+        translate_operand(warp, lane, atomic.address, static_cast<Space>(mode.space),
+                          AccessKind::atomic, atomic.update.bytes * atomic.elements.size());
+    if (sanitizer != nullptr) {
+      // An exchange may initialise memory, and `and` and `or` some of its bits.
+      if (atomic.op != AtomicOp::exchange && atomic.op != AtomicOp::bit_and &&
+          atomic.op != AtomicOp::bit_or)
+        sanitizer->require_defined(warp, lane, memory);
+      sanitizer->write(warp, lane, memory, true, nullptr);
     }
-    const auto changed = [&](std::uint64_t old) {
-      return Change(old, warp[in.slots[2]][lane], warp[in.slots[3]][lane],
-                    memory.space == ptx::Space::global);
-    };
-    warp[in.slots[1]][lane] = memory.size == 2   ? update_word<std::uint16_t>(memory.host, changed)
-                              : memory.size == 4 ? update_word<std::uint32_t>(memory.host, changed)
-                                                 : update_word<std::uint64_t>(memory.host, changed);
+    if ((atomic.is_128_bits ? exchange_128_bits : update_elements)(atomic, warp, lane, memory))
+      warp.note_signal();
   });
-}
-
-template <class T, auto Operation>
-std::uint64_t typed_update(std::uint64_t old, std::uint64_t b, std::uint64_t c, bool /*global*/) {
-  return to_bits(Operation(from_bits<T>(old), from_bits<T>(b), from_bits<T>(c)));
-}
-
-/// atom.add for floats, which flushes subnormals in global memory.
-template <class T>
-std::uint64_t add_floats(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool global) {
-  const Mode mode{global ? flush_to_zero : 0};
-  return to_bits(
-      stored_result(mode, flushed(mode, from_bits<T>(old)) + flushed(mode, from_bits<T>(b))));
-}
-
-/// atom.add for f16x2. For a single f16, the caller keeps only the lower half.
-std::uint64_t add_halves(std::uint64_t old, std::uint64_t b, std::uint64_t /*c*/, bool /*global*/) {
-  const auto sum = [&](unsigned shift) -> std::uint64_t {
-    return add_f16(from_bits<std::uint16_t>(old >> shift), from_bits<std::uint16_t>(b >> shift));
-  };
-  return sum(16) << 16U | sum(0);
-}
-
-constexpr auto add = [](auto old, auto b, auto) { return old + b; };
-constexpr auto bit_and = [](auto old, auto b, auto) { return old & b; };
-constexpr auto bit_or = [](auto old, auto b, auto) { return old | b; };
-constexpr auto bit_xor = [](auto old, auto b, auto) { return old ^ b; };
-constexpr auto exchange = [](auto, auto b, auto) { return b; };
-constexpr auto compare_and_swap = [](auto old, auto b, auto c) { return old == b ? c : old; };
-constexpr auto smaller = [](auto old, auto b, auto) { return std::min(old, b); };
-constexpr auto larger = [](auto old, auto b, auto) { return std::max(old, b); };
-constexpr auto increment = [](auto old, auto b, auto) { return old >= b ? 0 : old + 1; };
-constexpr auto decrement = [](auto old, auto b, auto) { return old == 0 || old > b ? b : old - 1; };
-
-template <auto Operation, class... Types>
-Handler handler_for_type(const Decoder& d, const ptx::Type& type) {
-  Handler handler = nullptr;
-  with_type(TypeList<Types...>{}, d, type,
-            [&]<class T>(T) { handler = atomic<typed_update<T, Operation>>; });
-  return handler;
-}
-
-Handler take_operation(Decoder& d, const ptx::Type& type) {
-  using std::int32_t, std::int64_t, std::uint16_t, std::uint32_t, std::uint64_t;
-  if (type.kind == ptx::Type::Kind::floating) {
-    if (!d.take(".add")) d.unsupported();
-    if (type.name == "f32") return atomic<add_floats<float>>;
-    if (type.name == "f64") return atomic<add_floats<double>>;
-    if (type.name.starts_with("f16") && d.take(".noftz")) return atomic<add_halves>;
-    d.unsupported();
-  }
-  if (type.size < 2 || type.size > 8) d.unsupported();
-  if (d.take(".add")) return atomic<typed_update<uint64_t, add>>;
-  if (d.take(".and")) return atomic<typed_update<uint64_t, bit_and>>;
-  if (d.take(".or")) return atomic<typed_update<uint64_t, bit_or>>;
-  if (d.take(".xor")) return atomic<typed_update<uint64_t, bit_xor>>;
-  if (d.take(".exch")) return atomic<typed_update<uint64_t, exchange>>;
-  if (d.take(".cas"))
-    return handler_for_type<compare_and_swap, uint16_t, uint32_t, uint64_t>(d, type);
-  if (d.take(".min"))
-    return handler_for_type<smaller, int32_t, int64_t, uint32_t, uint64_t>(d, type);
-  if (d.take(".max"))
-    return handler_for_type<larger, int32_t, int64_t, uint32_t, uint64_t>(d, type);
-  if (d.take(".inc")) return handler_for_type<increment, uint32_t>(d, type);
-  if (d.take(".dec")) return handler_for_type<decrement, uint32_t>(d, type);
-  d.unsupported();
+  if (sanitizer != nullptr) sanitizer->order().observe(warp);
 }
 
 /// atom d, [a], b[, c], and red, which has no d.
 void decode_atomic(Decoder& d) {
-  AccessMode mode = take_access_mode(d);
-  const ptx::Type type = d.take_type();
-  const bool swaps = d.has(".cas");
-  mode.detail = d.has(".exch") ? 1 : 0;
-  mode.element_bytes = static_cast<std::uint8_t>(type.size);
-  const Handler handler = take_operation(d, type);
+  const AccessMode mode = take_access_mode(d);
+  const AtomicOp op = take_atomic_op(d);
+  const auto vector = d.take_one_of({".v2", ".v4", ".v8"});
+  ptx::Type type = d.take_type();
+  const bool is_128_bits = type.size == 16;
+  if (is_128_bits) type.size /= 2;
+  d.require_all_taken();
 
   const std::size_t at = d.opcode() == "atom" ? 1 : 0;
-  Instruction instruction = begin_access(d, d.operand(at), mode);
-  instruction.handler = handler;
-  instruction.slots[1] = at == 1 ? d.destination(d.operand(0)) : d.scopes().temporary();
-  instruction.slots[2] = d.source(d.operand(at + 1), type);
-  instruction.slots[3] = swaps ? d.source(d.operand(at + 2), type) : instruction.slots[2];
-  d.emit(instruction);
+  Atomic atomic{d.bracketed_address(at, static_cast<Space>(mode.space)), op,
+                require_update(d, op, type), is_128_bits};
+  const std::size_t count = is_128_bits ? 2 : (vector ? 2U << *vector : 1);
+  const auto element = [&](std::size_t operand, std::size_t i) {
+    const auto parts = d.elements(d.operand(operand));
+    if (parts.size() != count) d.unsupported();
+    return parts[i];
+  };
+  for (std::size_t i = 0; i < count; ++i) {
+    const Slot b = d.source(element(at + 1, i), type);
+    atomic.elements.push_back(
+        {at == 1 ? d.destination(element(0, i)) : d.scopes().temporary(), b,
+         op == AtomicOp::compare_and_swap ? d.source(element(at + 2, i), type) : b});
+  }
+  d.set_flow(DataFlow::Kind::effect);
+  d.emit({.handler = run_atomic,
+          .immediate = d.keep(std::move(atomic)),
+          .mode = std::bit_cast<std::uint32_t>(mode)});
 }
 
+/// `mode` is 1 if the fence's scope reaches beyond the cluster.
+void run_fence(const Instruction& in, Warp& warp, LaneMask /*lanes*/) {
+  // A host fence, in the form that ThreadSanitizer understands.
+  static std::atomic<unsigned> fences;
+  ++fences;
+  warp.pause();
+  if (warp.sanitizer() != nullptr) warp.sanitizer()->order().fence(warp, in.mode != 0);
+}
+
+/// All proxies see the same memory here, so a proxy fence emits nothing.
 void decode_fence(Decoder& d) {
-  d.ignore({".sc", ".acq_rel", ".acquire", ".release", ".cta", ".gl", ".gpu", ".sys"});
-  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask) {
-    // A host fence, in the form that ThreadSanitizer understands.
-    static std::atomic<unsigned> fences;
-    ++fences;
-    warp.poll_memory();
-    if (warp.races() != nullptr) warp.races()->release(warp.number());
-  }});
+  const bool to_grid = !d.take_one_of({".cta", ".cluster"});
+  d.ignore({".sc", ".acq_rel", ".acquire", ".release", ".gl", ".gpu", ".sys", ".sync_restrict::"});
+  if (d.take(".mbarrier_init")) return;
+  if (!d.take(".proxy")) return d.emit({.handler = run_fence, .mode = to_grid ? 1U : 0U});
+  d.take_space();
+  if (!d.take_one_of({".alias", ".async", ".async::generic", ".tensormap::generic"}))
+    d.unsupported();
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({
@@ -146,6 +141,20 @@ constexpr auto opcodes = std::to_array<Opcode>({
 
 }  // namespace
 }  // namespace atomic_family
+
+AtomicOp take_atomic_op(Decoder& decoder) {
+  decoder.take(".noftz");
+  const auto op = decoder.take_one_of(
+      {".add", ".min", ".max", ".inc", ".dec", ".and", ".or", ".xor", ".exch", ".cas"});
+  if (!op) decoder.unsupported();
+  return static_cast<AtomicOp>(*op);
+}
+
+AtomicUpdate require_update(const Decoder& decoder, AtomicOp op, const ptx::Type& type) {
+  const auto update = AtomicUpdate::of(op, type);
+  if (!update) decoder.unsupported();
+  return *update;
+}
 
 std::span<const Opcode> atomic_opcodes() { return atomic_family::opcodes; }
 

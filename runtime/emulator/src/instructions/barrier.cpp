@@ -1,4 +1,4 @@
-// bar and barrier: the block's named barriers, and bar.warp.sync.
+// bar and barrier: the block's named barriers, the cluster's barrier, and bar.warp.sync.
 #include "failure.hpp"
 #include "instructions/lanewise.hpp"
 #include "support/format.hpp"
@@ -17,7 +17,7 @@ void arrive(const Instruction& in, Warp& warp, LaneMask lanes) {
                         {static_cast<unsigned>(std::popcount(lanes_set(warp[in.slots[2]]) & lanes)),
                          static_cast<unsigned>(std::popcount(lanes))}};
   warp.set_fault_lane(lane);
-  if (arrival.barrier >= barrier_count)
+  if (arrival.barrier >= named_barrier_count)
     throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   support::format("there is no barrier {}", arrival.barrier));
   if (arrival.threads % warp_size != 0) {
@@ -37,14 +37,6 @@ void read_vote(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) { warp[in.slots[0]][lane] = result; });
 }
 
-void record_warp_sync(const Instruction& /*in*/, Warp& warp, LaneMask /*lanes*/) {
-  if (warp.races() == nullptr) return;
-  for_each_lane(warp.synced_lanes(), [&](unsigned lane) {
-    if (first_lane(warp.members(lane)) == lane)
-      warp.races()->synchronise_lanes(warp.number(), warp.members(lane));
-  });
-}
-
 /// bar.sync a[, b], bar.arrive a, b, bar.red.OP d, a[, b], c, and bar.warp.sync members.
 void decode_barrier(Decoder& d) {
   d.ignore({".cta", ".aligned"});
@@ -54,7 +46,7 @@ void decode_barrier(Decoder& d) {
   if (d.take(".warp")) {
     const Slot members = d.source(d.operand(0), word);
     emit_warp_sync(d, members, members);
-    return d.emit({.handler = record_warp_sync});
+    return d.emit({.handler = [](const Instruction&, Warp&, LaneMask) {}});
   }
 
   const auto reduction = *kind == 2 ? d.take_one_of({".popc", ".and", ".or"}) : std::nullopt;
@@ -72,8 +64,21 @@ void decode_barrier(Decoder& d) {
     d.emit({.handler = read_vote, .slots = {d.destination(d.operand(0))}, .mode = *reduction});
 }
 
-constexpr auto opcodes =
-    std::to_array<Opcode>({{"bar", decode_barrier}, {"barrier", decode_barrier}});
+/// barrier.cluster.arrive and barrier.cluster.wait. Even a relaxed arrival counts as a release.
+void decode_cluster_barrier(Decoder& d) {
+  d.ignore({".cluster", ".aligned", ".release", ".relaxed", ".acquire"});
+  const auto half = d.take_one_of({".arrive", ".wait"});
+  if (!half) d.unsupported();
+  d.emit({.handler = [](const Instruction& in, Warp& warp,
+                        LaneMask lanes) { warp.wait_at_barrier(lanes, {in.mode}); },
+          .mode = cluster_arrive + *half});
+}
+
+constexpr auto opcodes = std::to_array<Opcode>({
+    {"bar", decode_barrier},
+    {"barrier", decode_barrier},
+    {"barrier", decode_cluster_barrier, ".cluster"},
+});
 
 }  // namespace
 }  // namespace barrier_family

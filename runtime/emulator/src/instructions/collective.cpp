@@ -1,8 +1,10 @@
-// Warp collectives: shfl, vote, match and redux. Each is decoded into two instructions. In the
-// first the lanes synchronise and exchange values, and in the second each lane computes its result.
+// Warp collectives: shfl, vote, match, redux and elect. Each is decoded into two instructions. In
+// the first the lanes synchronise and exchange values, and in the second each lane computes its
+// result.
 #include <algorithm>
 
 #include "instructions/lanewise.hpp"
+#include "sanitizer/sanitizer.hpp"
 
 namespace ptxrt::emulator {
 namespace collective_family {
@@ -43,15 +45,37 @@ std::optional<unsigned> shuffle_source(Shuffle mode, unsigned lane, unsigned b, 
   return source <= limit ? std::optional(source) : std::nullopt;
 }
 
-void shuffle(const Instruction& in, Warp& warp, LaneMask lanes) {
+/// A shuffle's slots are d, p, b, c and a.
+std::optional<unsigned> source_lane(const Instruction& in, Warp& warp, unsigned lane) {
+  return shuffle_source(static_cast<Shuffle>(in.mode), lane,
+                        from_bits<unsigned>(warp[in.slots[2]][lane]),
+                        from_bits<unsigned>(warp[in.slots[3]][lane]));
+}
+
+/// The lanes of another path may have put in another register, whose state is taken to be defined.
+void sanitize_shuffle(const Instruction& in, Warp& warp, LaneMask lanes) {
+  RegisterShadow& shadow = warp.shadow();
+  std::array<Origin, warp_size> origins{};
   for_each_lane(lanes, [&](unsigned lane) {
-    const auto source = shuffle_source(static_cast<Shuffle>(in.mode), lane,
-                                       from_bits<unsigned>(warp[in.slots[2]][lane]),
-                                       from_bits<unsigned>(warp[in.slots[3]][lane]));
-    // A value from a lane that does not take part is undefined. The emulator gives NaN, or -1.
+    const unsigned from = source_lane(in, warp, lane).value_or(lane);
+    if ((warp.synced_lanes() >> from & 1U) == 0) {
+      origins[lane] = warp.sanitizer()->absent_lane(warp, lane, from);
+    } else {
+      origins[lane] = (lanes >> from & 1U) != 0 ? shadow.origin_of(in.slots[4], from) : defined;
+    }
+  });
+  shadow.set(in.slots[1], lanes, defined);
+  for_each_lane(lanes, [&](unsigned lane) { shadow.set(in.slots[0], 1U << lane, origins[lane]); });
+}
+
+void shuffle(const Instruction& in, Warp& warp, LaneMask lanes) {
+  if (warp.sanitizer() != nullptr) sanitize_shuffle(in, warp, lanes);
+  for_each_lane(lanes, [&](unsigned lane) {
+    const auto source = source_lane(in, warp, lane);
+    // A value from a lane that does not take part is undefined. An H100 gives 0.
     const unsigned from = source.value_or(lane);
     const bool takes_part = (warp.synced_lanes() >> from & 1U) != 0;
-    warp[in.slots[0]][lane] = takes_part ? warp.exchanged(from) : ~0U;
+    warp[in.slots[0]][lane] = takes_part ? warp.exchanged(from) : 0;
     warp[in.slots[1]][lane] = to_bits(source.has_value());
   });
 }
@@ -63,11 +87,12 @@ void decode_shfl(Decoder& d) {
   const ptx::Type type = d.take_type();
   const Slot members = members_of(d, d.take(".sync"), 4);
   const auto [value, in_range] = results_of(d);
-  const Instruction finish{
-      .handler = shuffle,
-      .slots = {value, in_range, d.source(d.operand(2), type), d.source(d.operand(3), type)},
-      .mode = *mode};
-  emit_warp_sync(d, d.source(d.operand(1), type), members);
+  const Instruction finish{.handler = shuffle,
+                           .slots = {value, in_range, d.source(d.operand(2), type),
+                                     d.source(d.operand(3), type), d.source(d.operand(1), type)},
+                           .mode = *mode};
+  d.set_flow(DataFlow::Kind::transfer);
+  emit_warp_sync(d, finish.slots[4], members);
   d.emit(finish);
 }
 
@@ -149,6 +174,23 @@ void decode_redux(Decoder& d) {
           .mode = *mode});
 }
 
+void elect(const Instruction& in, Warp& warp, LaneMask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const unsigned leader = first_lane(warp.members(lane));
+    warp[in.slots[0]][lane] = leader;
+    warp[in.slots[1]][lane] = to_bits(lane == leader);
+  });
+}
+
+/// elect.sync d|p, members
+void decode_elect(Decoder& d) {
+  if (!d.take(".sync")) d.unsupported();
+  const auto [leader, is_leader] = results_of(d);
+  const Slot members = members_of(d, true, 1);
+  emit_warp_sync(d, members, members);
+  d.emit({.handler = elect, .slots = {leader, is_leader}});
+}
+
 void decode_activemask(Decoder& d) {
   d.take_type();
   d.emit({.handler = read_active_lanes, .slots = {d.destination(d.operand(0))}});
@@ -159,6 +201,7 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"vote", decode_vote},
     {"match", decode_match},
     {"redux", decode_redux},
+    {"elect", decode_elect},
     {"activemask", decode_activemask},
 });
 
@@ -171,6 +214,12 @@ void emit_warp_sync(Decoder& decoder, Slot value, Slot members) {
                       warp.sync_lanes(lanes, warp[in.slots[0]], warp[in.slots[1]]);
                     },
                 .slots = {value, members}});
+}
+
+void emit_for_whole_warp(Decoder& decoder, const Instruction& instruction) {
+  decoder.emit(
+      {.handler = [](const Instruction&, Warp& warp, LaneMask lanes) { warp.converge(lanes); }});
+  decoder.emit(instruction);
 }
 
 std::span<const Opcode> collective_opcodes() { return collective_family::opcodes; }

@@ -1,4 +1,5 @@
-// Branches, calls and exits.
+// Branches, calls, exits, and the controls of a launch.
+#include "cluster.hpp"
 #include "failure.hpp"
 #include "instructions/lanewise.hpp"
 #include "support/format.hpp"
@@ -93,6 +94,7 @@ std::vector<ValueLocation> locations_of(Decoder& d, const ptx::Operand& list, bo
 /// call [(results),] callee[, (arguments)][, prototype]
 void decode_call(Decoder& d) {
   d.take(".uni");
+  d.set_flow(DataFlow::Kind::effect);
   const std::size_t at = d.operand(0).kind == OperandKind::list ? 1 : 0;
   const Symbol callee = d.symbol(d.operand(at));
   Routine& caller = d.scopes().routine();
@@ -130,11 +132,28 @@ void decode_trap(Decoder& d) {
 /// PTX allows a sleep from zero to twice the requested time. The emulator's only counts as polling.
 void decode_nanosleep(Decoder& d) {
   d.take(".u32");
-  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask) { warp.poll_memory(); }});
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask) { warp.pause(); }});
 }
 
 /// pmevent only triggers a profiler's counter, so it emits nothing.
 void decode_pmevent(Decoder& d) { d.take(".mask"); }
+
+/// The emulator has no pool of registers, so setmaxnreg only has its count checked.
+void decode_setmaxnreg(Decoder& d) {
+  d.ignore({".inc", ".dec", ".sync", ".aligned", ".u32"});
+  const std::uint64_t count = d.operand(0).value;
+  if (count < 24 || count > 256 || count % 8 != 0)
+    d.invalid("setmaxnreg takes a multiple of 8 from 24 to 256");
+}
+
+/// The previous kernel has always ended, so only the sanitizer cares about griddepcontrol.wait.
+void decode_griddepcontrol(Decoder& d) {
+  if (d.take(".launch_dependents")) return;
+  if (!d.take(".wait")) d.unsupported();
+  d.emit({.handler = [](const Instruction&, Warp& warp, LaneMask) {
+    if (LaunchSanitizer* sanitizer = warp.launch().sanitizer) sanitizer->note_dependency_wait();
+  }});
+}
 
 constexpr auto opcodes = std::to_array<Opcode>({
     {"bra", decode_bra},
@@ -146,6 +165,8 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"brkpt", decode_trap},
     {"nanosleep", decode_nanosleep},
     {"pmevent", decode_pmevent},
+    {"setmaxnreg", decode_setmaxnreg},
+    {"griddepcontrol", decode_griddepcontrol},
 });
 
 }  // namespace

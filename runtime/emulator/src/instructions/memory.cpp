@@ -9,22 +9,43 @@ namespace {
 
 using ptx::Space;
 
-template <AccessKind Kind>
-void sanitize(const Instruction& in, Warp& warp, LaneMask lanes) {
+void sanitize_store(const Instruction& in, Warp& warp, LaneMask lanes) {
   const AccessMode mode = mode_of(in);
   const std::size_t size = mode.element_bytes;
-  if (mode.releases) warp.races()->release(warp.number());
+  Sanitizer& sanitizer = *warp.sanitizer();
+  if (mode.releases) sanitizer.order().fence(warp, mode.to_grid);
+  LaneTranslator translate(in, warp, AccessKind::write, mode.detail * size);
   for_each_lane(lanes, [&](unsigned lane) {
-    const MemoryAccess memory = translate_lane(in, warp, lane, Kind, mode.detail * size);
-    if constexpr (Kind == AccessKind::write) {
-      std::array<std::byte, 32> values{};
-      for (unsigned i = 0; i < mode.detail; ++i)
-        std::memcpy(&values.at(i * size), &warp[in.slots.at(i + 1)][lane], size);
-      check_write(warp, lane, memory, mode.strong, values.data());
-      // The store happens now, so that the next lane's write is compared with it.
-      if (memory.space == Space::shared) std::copy_n(values.begin(), memory.size, memory.host);
-    } else if (static_cast<Space>(mode.space) != Space::param) {
-      check_read(warp, lane, memory, mode.strong, size);
+    const MemoryAccess& memory = translate(lane);
+    std::array<std::byte, 32> values{};
+    for (unsigned i = 0; i < mode.detail; ++i)
+      std::memcpy(&values[i * size], &warp[in.slots[i + 1]][lane], sizeof(std::uint64_t));
+    sanitizer.write(warp, lane, memory, mode.strong, values.data());
+    for (unsigned i = 0; i < mode.detail && warp.shadow().has_undefined(); ++i)
+      sanitizer.follow_store(warp, lane, in.slots[i + 1],
+                             {memory.part(memory.base + i * size, size), memory.space});
+  });
+}
+
+void sanitize_load(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const AccessMode mode = mode_of(in);
+  const std::size_t size = mode.element_bytes;
+  Sanitizer& sanitizer = *warp.sanitizer();
+  for (unsigned i = 0; i < mode.detail; ++i) warp.shadow().set(in.slots[i + 1], lanes, defined);
+  LaneTranslator translate(in, warp, AccessKind::read, mode.detail * size);
+  for_each_lane(lanes, [&](unsigned lane) {
+    const MemoryAccess& memory = translate(lane);
+    // Of neighbouring lanes that read the same bytes, the first and the last stand for all.
+    const auto repeats = [&](unsigned other) {
+      return other < warp_size && (lanes >> other & 1U) != 0 &&
+             translate.address_of(other) == translate.address_of(lane);
+    };
+    if (!repeats(lane - 1) || !repeats(lane + 1)) sanitizer.read(warp, lane, memory, mode.strong);
+    // Unoptimised code copies empty structs, which are a byte that nothing writes.
+    if (memory.written == nullptr || (memory.space == Space::local && memory.size == 1)) return;
+    for (unsigned i = 0; i < mode.detail; ++i) {
+      const Origin origin = sanitizer.origin_of(warp, lane, memory, i * size, size);
+      if (origin != defined) warp.shadow().set(in.slots[i + 1], 1U << lane, origin);
     }
   });
 }
@@ -49,8 +70,6 @@ void load_or_store_element(std::byte* memory, std::uint64_t& value) {
 template <class T, Space In, AccessKind Kind>
 void load_or_store(const Instruction& in, Warp& warp, LaneMask lanes) {
   const AccessMode mode = mode_of(in);
-  if (warp.races() != nullptr) sanitize<Kind>(in, warp, lanes);
-  if (mode.strong && Kind == AccessKind::read) warp.poll_memory();
   const RegisterRow& base = warp[in.slots[0]];
   const Address offset = in.immediate;
   const Address mask = address_mask(mode);
@@ -79,18 +98,40 @@ void load_or_store(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
+/// A load or a store that is sanitized or strong.
+template <Handler Plain, AccessKind Kind>
+void with_ordering(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const AccessMode mode = mode_of(in);
+  Sanitizer* const sanitizer = warp.sanitizer();
+  if (sanitizer != nullptr)
+    Kind == AccessKind::read ? sanitize_load(in, warp, lanes) : sanitize_store(in, warp, lanes);
+  std::unique_lock lock(wide_access_mutex(), std::defer_lock);
+  if (mode.strong && mode.detail > 1) lock.lock();
+  Plain(in, warp, lanes);
+  if (!mode.strong || Kind != AccessKind::read) return;
+  warp.poll_memory();
+  if (sanitizer != nullptr) sanitizer->order().observe(warp);
+}
+
 template <class T, AccessKind Kind>
-Handler handler_for_space(AccessMode mode) {
+Handler handler_for(const Decoder& d, AccessMode mode) {
+  constexpr Handler generic = load_or_store<T, Space::generic, Kind>;
+  if (mode.strong || d.scopes().program().has_flows) return with_ordering<generic, Kind>;
   return static_cast<Space>(mode.space) == Space::shared ? load_or_store<T, Space::shared, Kind>
-                                                         : load_or_store<T, Space::generic, Kind>;
+                                                         : generic;
 }
 
 void decode_load_or_store(Decoder& d) {
   const bool loads = d.opcode() != "st";
   AccessMode mode = take_access_mode(d);
-  const ptx::Type type = d.take_type();
+  ptx::Type type = d.take_type();
   const auto vector = d.take_one_of({".v2", ".v4"});
   mode.detail = static_cast<std::uint8_t>(vector ? 2U << *vector : 1);
+  if (type.size == 16) {
+    type.size /= 2;
+    mode.detail *= 2;
+  }
+  d.set_flow(DataFlow::Kind::transfer);
   mode.element_bytes = static_cast<std::uint8_t>(type.size);
   if (mode.detail * type.size > 16) d.unsupported();
 
@@ -102,14 +143,13 @@ void decode_load_or_store(Decoder& d) {
 
   // Only a signed load cares about more than the size.
   if (loads && type.kind == ptx::Type::Kind::signed_integer && type.size < 8) {
-    with_type(TypeList<std::int8_t, std::int16_t, std::int32_t>{}, d, type, [&]<class T>(T) {
-      instruction.handler = handler_for_space<T, AccessKind::read>(mode);
-    });
+    with_type(TypeList<std::int8_t, std::int16_t, std::int32_t>{}, d, type,
+              [&]<class T>(T) { instruction.handler = handler_for<T, AccessKind::read>(d, mode); });
   } else {
     with_type(TypeList<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>{}, d,
               {"", ptx::Type::Kind::bits, type.size}, [&]<class T>(T) {
-                instruction.handler = loads ? handler_for_space<T, AccessKind::read>(mode)
-                                            : handler_for_space<T, AccessKind::write>(mode);
+                instruction.handler = loads ? handler_for<T, AccessKind::read>(d, mode)
+                                            : handler_for<T, AccessKind::write>(d, mode);
               });
   }
   d.emit(instruction);
@@ -118,7 +158,7 @@ void decode_load_or_store(Decoder& d) {
 /// Decodes a prefetch or another cache hint, which emits nothing.
 void decode_hint(Decoder& d) {
   d.take_space();
-  d.ignore({".L1", ".L2", ".L1::", ".L2::"});
+  d.ignore({".L1", ".L2", ".L1::", ".L2::", ".tensormap"});
 }
 
 void decode_createpolicy(Decoder& d) {
@@ -138,7 +178,7 @@ void decode_stack(Decoder& d) {
       Stack& stack = warp.memory().stack(lane);
       const std::size_t start = in.mode != 0 ? 0 : align_up(stack.size(), in.immediate);
       stack.resize(start + from_bits<std::uint32_t>(warp[in.slots[1]][lane]),
-                   warp.races() != nullptr);
+                   warp.sanitizer() != nullptr);
       warp[in.slots[0]][lane] = start;
     });
   };

@@ -26,12 +26,12 @@ void emit_move(Decoder& d, Slot to, Slot from) {
 
 void decode_mov(Decoder& d) {
   const ptx::Type type = d.take_type();
-  const bool is_vector = d.take_one_of({".v2", ".v4"}).has_value();
+  const bool is_vector = d.take_one_of({".v2", ".v4"}).has_value() || type.size == 16;
+  d.set_flow(DataFlow::Kind::move);
   d.require_all_taken();
   d.require_operands(2);
   const auto to = d.elements(d.operand(0));
   const auto from = d.elements(d.operand(1));
-  if (type.size > sizeof(std::uint64_t)) d.unsupported();
   if (to.size() == 1 && from.size() == 1)
     return emit_move(d, d.destination(to[0]), d.source(from[0], type));
   if (is_vector && to.size() == from.size()) {
@@ -69,8 +69,33 @@ void decode_cvta(Decoder& d) {
              [](Address address, Address shift) { return address + shift; });
 }
 
+/// mapa d, address, rank: the same shared address in another block of the cluster.
+void decode_mapa(Decoder& d) {
+  d.take_space();
+  d.take_type();
+  compute(d, [](Address address, std::uint32_t rank) {
+    return (address & ~(window_bytes - shared_rank_stride)) |
+           rank * shared_rank_stride % window_bytes;
+  });
+}
+
+void decode_getctarank(Decoder& d) {
+  d.take_space();
+  d.take_type();
+  compute(d, [](std::uint32_t address) { return address / shared_rank_stride; });
+}
+
 /// Constants and a kernel's parameters lie within the global window too.
 void decode_isspacep(Decoder& d) {
+  if (d.take_one_of({".shared", ".shared::cta"})) {
+    d.require_operands(2);
+    return compute_on(d,
+                      {d.destination(d.operand(0)), d.source(d.operand(1), ptx_type<Address>()),
+                       d.scopes().special(Special::cluster_ctarank, 0)},
+                      [](Address address, Address rank) {
+                        return (address - shared_window) / shared_rank_stride == rank;
+                      });
+  }
   const auto is_in = [](Mode mode, Address address) {
     const auto wanted = static_cast<ptx::Space>(mode.value);
     const ptx::Space space = space_of(address);
@@ -80,8 +105,13 @@ void decode_isspacep(Decoder& d) {
   compute(d, is_in, static_cast<std::uint32_t>(d.take_space()));
 }
 
-constexpr auto opcodes = std::to_array<Opcode>(
-    {{"mov", decode_mov}, {"cvta", decode_cvta}, {"isspacep", decode_isspacep}});
+constexpr auto opcodes = std::to_array<Opcode>({
+    {"mov", decode_mov},
+    {"cvta", decode_cvta},
+    {"mapa", decode_mapa},
+    {"getctarank", decode_getctarank},
+    {"isspacep", decode_isspacep},
+});
 
 }  // namespace
 }  // namespace move_family

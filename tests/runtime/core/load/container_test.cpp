@@ -104,7 +104,8 @@ TEST(BestImage, JudgesAFatbinByTheImageThatItsLoadWouldTake) {
   EXPECT_EQ(best_image(images, device_of(new_driver, 86)).name(), "zstd");
   EXPECT_EQ(best_image(images, device_of(new_driver, 90)).name(), "exact");
   EXPECT_EQ(best_image(images, device_of(new_driver, 100)).name(), "zstd");
-  EXPECT_EQ(best_image(images, Device::emulator()).name(), "plain");
+  EXPECT_EQ(best_image(images, Device::emulator()).name(), "zstd");
+  EXPECT_EQ(best_image(images, Device::emulator({.arch = 100})).name(), "plain");
 
   const Image unreadable =
       Image::from_string(std::string(images[2].content()).replace(80, 8, 8, '\0'));

@@ -1,0 +1,57 @@
+// Encoding tensor maps.
+#include <algorithm>
+#include <cstring>
+
+#include "api/context.hpp"
+#include "tensor_map.hpp"
+
+namespace ptxrt::emulator {
+namespace {
+
+TensorType tensor_type(CUtensorMapDataType type) {
+  using enum TensorType;
+  constexpr std::array types{u8,  u16, u32,  s32,     u64,  s64,     f16,
+                             f32, f64, bf16, f32_ftz, tf32, tf32_ftz};
+  require_valid(type < types.size(), "the element type is not one of sm_90's");
+  return types.at(type);
+}
+
+/// A value that is too large stays so, for broken_rule() to find.
+template <class Field>
+Field saturated(unsigned value) {
+  return static_cast<Field>(std::min<unsigned>(value, std::numeric_limits<Field>::max()));
+}
+
+}  // namespace
+
+void api::encode_tensor_map(CUtensorMap* map, CUtensorMapDataType type, unsigned rank,
+                            void* address, const cuuint64_t* extents, const cuuint64_t* strides,
+                            const unsigned* box, const unsigned* element_strides,
+                            CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                            CUtensorMapL2promotion /*promotion*/, CUtensorMapFloatOOBfill fill) {
+  if (const LockedContext context; context->device.arch.number < 90)
+    throw Failure(CUDA_ERROR_NOT_SUPPORTED, "tensor maps need sm_90");
+  if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE)
+    throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator does not support interleaved layouts");
+  require_valid(map != nullptr && std::bit_cast<Address>(map) % 64 == 0,
+                "the map must be aligned to 64 bytes");
+  require_valid(rank - 1 < TensorMapFields::max_rank, "the rank must be 1 to 5");
+  TensorMapFields fields{};
+  fields.address = std::bit_cast<Address>(address);
+  fields.last_dimension = static_cast<std::uint8_t>(rank - 1);
+  fields.type = tensor_type(type);
+  fields.swizzle = saturated<std::uint8_t>(swizzle);
+  fields.fills_with_nan = saturated<std::uint8_t>(fill);
+  std::copy_n(&deref(extents), rank, fields.extents.begin());
+  if (rank > 1) std::copy_n(&deref(strides), rank - 1, fields.stride_bytes.begin());
+  std::ranges::transform(std::span(&deref(box), rank), fields.box.begin(),
+                         saturated<std::uint16_t>);
+  std::ranges::transform(std::span(&deref(element_strides), rank), fields.element_strides.begin(),
+                         saturated<std::uint16_t>);
+  if (const std::string rule = fields.broken_rule(); !rule.empty())
+    throw Failure(CUDA_ERROR_INVALID_VALUE, "the tensor map is invalid: " + rule);
+  *map = {};
+  std::memcpy(map, &fields, sizeof fields);
+}
+
+}  // namespace ptxrt::emulator

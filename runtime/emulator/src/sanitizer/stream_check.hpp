@@ -1,0 +1,110 @@
+// Finds missing waits. The emulator does all work when it is queued, but a GPU may run two
+// operations in either order unless a stream, an event or a wait by the host orders them.
+#pragma once
+
+#include <cuda.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "addresses.hpp"
+#include "sanitizer/vector_clock.hpp"
+
+namespace ptxrt::emulator {
+
+/// A range of memory that an operation has used.
+struct RangeAccess {
+  Address begin;
+  Address end;
+  bool writes;
+  bool strong;  ///< Two strong accesses, such as atomics, need no order.
+};
+
+/// The order among one context's operations, and the latest of them to use each range of memory.
+/// All host threads count as one, since the emulator cannot see how they wait for each other.
+class StreamCheck {
+ public:
+  /// Two operations that nothing orders.
+  struct Hazard {
+    std::string place;
+    std::string message;
+  };
+
+  /// The legacy stream waits for the `blocking` streams, and they for it.
+  void add_stream(CUstream stream, bool blocking);
+
+  /// Starts the next operation of a stream. Every access until the next call belongs to it.
+  void begin(CUstream stream);
+
+  /// Lets the operation overlap the previous one of its stream, if that is a kernel.
+  void overlap_previous_kernel();
+  void note_kernel() { streams_.at(current_).last_is_kernel = true; }
+
+  /// Records an access by `what`, such as "a copy".
+  void record(const RangeAccess& access, const std::string& what);
+
+  /// Watches pinned memory that the operation reads, which the host must leave alone until it
+  /// waits.
+  void watch_source(const Segment& pinned, const std::string& what);
+
+  /// All that a stream has been given so far, as an event records it.
+  [[nodiscard]] VectorClock state_of(CUstream stream);
+  void stream_waits(CUstream stream, const VectorClock& state);
+  void host_waits(const VectorClock& state);
+  void host_waits_for_operation() { host_waits(streams_.at(current_).clock); }
+  void host_waits_for_all();
+
+  /// The hazards since the last call.
+  std::vector<Hazard> take_hazards() { return std::exchange(hazards_, {}); }
+
+ private:
+  struct StreamState {
+    bool blocking = true;
+    bool last_is_kernel = false;
+    Time operations = 0;
+    VectorClock clock{};
+  };
+
+  struct Use {
+    std::size_t stream;
+    Time time;
+    bool writes;
+    bool strong;
+    std::shared_ptr<const std::string> what;
+  };
+
+  struct Range {
+    Address end;
+    std::vector<Use> uses;  ///< For each stream, at most one of each kind.
+  };
+
+  struct Watched {
+    Segment memory;
+    std::size_t hash;
+    Use use;
+  };
+
+  [[nodiscard]] std::size_t number_of(CUstream stream) const;
+  [[nodiscard]] std::string describe(const Use& use) const;
+  Use use_now(bool writes, bool strong, const std::string& what);
+  void split_at(Address address);
+  void add_use(Range& range, Address begin, const Use& use);
+  void check_watched(const Watched& watched);
+
+  std::map<CUstream, std::size_t> numbers_;
+  std::vector<StreamState> streams_{{}};  ///< The legacy stream is first.
+  VectorClock host_;
+  std::size_t current_ = 0;
+  bool may_overlap_ = false;
+  bool overlaps_ = false;
+  std::map<Address, Range> ranges_;
+  std::vector<Watched> watched_;
+  std::vector<Hazard> hazards_;
+  std::shared_ptr<const std::string> latest_what_;
+};
+
+}  // namespace ptxrt::emulator

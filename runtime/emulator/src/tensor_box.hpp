@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "tensor_map.hpp"
+
+namespace ptxrt::emulator {
+
+/// The part of a tensor that one TMA instruction copies, row by row.
+class TensorBox {
+ public:
+  using Coordinates = std::array<std::int32_t, TensorMapFields::max_rank>;
+
+  /// The part of a row that lies within the tensor. It is empty if none does.
+  struct Row {
+    Address address = 0;
+    std::size_t offset = 0;  ///< Within the row.
+    std::size_t bytes = 0;
+  };
+
+  TensorBox(const TensorMapFields& map, const Coordinates& corner);
+
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+  [[nodiscard]] std::size_t row_bytes() const { return row_bytes_; }
+
+  /// Where a byte of a row is kept, for a box that starts at `tile` in shared memory.
+  [[nodiscard]] Address shared_address(Address tile, std::size_t row, std::size_t offset) const;
+
+  /// The most bytes of a row that stay together in shared memory.
+  [[nodiscard]] std::size_t piece_bytes() const { return map_.swizzle != 0 ? 16 : row_bytes_; }
+
+  /// Turns a row that was loaded into what TMA delivers: it fills the part outside the tensor, and
+  /// rounds TF32.
+  void finish_load(const Row& row, std::byte* bytes) const;
+
+ private:
+  TensorMapFields map_;
+  std::size_t row_bytes_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace ptxrt::emulator

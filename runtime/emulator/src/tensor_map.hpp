@@ -1,0 +1,54 @@
+// The emulator's layout of the opaque CUtensorMap, which tensormap.replace edits field by field.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "addresses.hpp"
+
+namespace ptxrt::emulator {
+
+/// Numbered as tensormap.replace numbers them, which is not as the Driver API does.
+enum class TensorType : std::uint8_t {
+  u8,
+  u16,
+  u32,
+  s32,
+  u64,
+  s64,
+  f16,
+  f32,
+  f32_ftz,
+  f64,
+  bf16,
+  tf32,
+  tf32_ftz
+};
+
+/// Dimensions are innermost first. A kernel may build a map from zeros, so it has no signature.
+struct TensorMapFields {
+  static constexpr std::size_t max_rank = 5;
+  static constexpr std::size_t bytes = 128;
+
+  Address address;
+  std::array<std::uint64_t, max_rank> extents;
+  std::array<std::uint64_t, max_rank - 1> stride_bytes;  ///< From the second dimension on.
+  std::array<std::uint16_t, max_rank> box;
+  std::array<std::uint16_t, max_rank> element_strides;
+  std::uint8_t last_dimension;  ///< One less than the rank.
+  TensorType type;
+  std::uint8_t interleave;
+  std::uint8_t swizzle;  ///< 1, 2 and 3 are the swizzles of 32, 64 and 128 bytes.
+  std::uint8_t fills_with_nan;
+
+  [[nodiscard]] std::size_t rank() const { return last_dimension + 1U; }
+  [[nodiscard]] std::size_t swizzle_bytes() const { return std::size_t{16} << swizzle; }
+  [[nodiscard]] ptx::Type element() const;
+
+  /// The first of cuTensorMapEncodeTiled's rules that the map breaks; empty if there is none.
+  [[nodiscard]] std::string broken_rule() const;
+};
+
+static_assert(sizeof(TensorMapFields) <= TensorMapFields::bytes);
+
+}  // namespace ptxrt::emulator

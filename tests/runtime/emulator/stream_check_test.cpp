@@ -1,0 +1,113 @@
+// The sanitizer finds missing waits between streams, and between the host and a stream.
+#include "common/devices.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+class MissingWaits : public testing::Test {
+ protected:
+  void SetUp() override { context.synchronize(); }
+
+  [[nodiscard]] std::string finding() const {
+    try {
+      context.synchronize();
+      return "";
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+  [[nodiscard]] Event end_of(const Stream& stream) const {
+    Event event = context.create_event();
+    event.record(stream);
+    return event;
+  }
+
+  Context context{Device::emulator({.arch = 90, .sanitize = true})};
+  Module module =
+      context.load(Source{"waits.cu", R"(__global__ void produce(int* p) { p[threadIdx.x] = 1; }
+    __global__ void consume(const int* p, int* out) { *out = *p; }
+    __global__ void count(int* p) { atomicAdd(p, 1); }
+    __global__ void follow(const int* p, int* out) { asm volatile("griddepcontrol.wait;" ::: "memory"); *out = *p; })"},
+                   CompileOptions{.line_info = true});
+  Function produce = module.function("produce");
+  Function consume = module.function("consume");
+  Stream one = context.create_stream();
+  Stream other = context.create_stream();
+  Buffer<int> data = context.zeros<int>(8);
+  Buffer<int> out = context.zeros<int>(8);
+};
+
+TEST_F(MissingWaits, BetweenKernelsNameBoth) {
+  produce.launch({.stream = one}, data);
+  consume.launch({.stream = other}, data, out);
+  EXPECT_THAT(finding(), testing::ContainsRegex(
+                             "a missing wait: consume, .*waits.cu:2.* reads .* does not wait for "
+                             "produce, .*waits.cu:1.*, which writes it"));
+}
+
+TEST_F(MissingWaits, AreFoundWhenTheReaderComesFirst) {
+  out.copy_from(data, one);
+  produce.launch({.stream = other}, data.subview(7));
+  EXPECT_THAT(finding(), testing::ContainsRegex("produce, .* does not wait for a copy on stream"));
+}
+
+TEST_F(MissingWaits, AreNotFoundOnOtherBytesOrBetweenReadsOrAtomics) {
+  consume.launch({.stream = one}, data, out);
+  consume.launch({.stream = other}, data, out.subview(1));
+  produce.launch({.block = 3, .stream = other}, data.subview(1));
+  for (const Stream& stream : {one, other})
+    module.function("count").launch({.stream = stream}, data.subview(4));
+  EXPECT_EQ(finding(), "");
+}
+
+TEST_F(MissingWaits, AreMendedByAnEventOrByTheHost) {
+  produce.launch({.stream = one}, data);
+  other.wait(end_of(one));
+  consume.launch({.stream = other}, data, out);
+  other.synchronize();
+  produce.launch({.stream = one}, data);
+  end_of(one).synchronize();
+  produce.launch({.stream = other}, data);
+  EXPECT_EQ(finding(), "");
+}
+
+TEST_F(MissingWaits, AreNotMendedByAnEarlierEvent) {
+  const Event early = end_of(one);
+  produce.launch({.stream = one}, data);
+  other.wait(early);
+  consume.launch({.stream = other}, data, out);
+  EXPECT_THAT(finding(), HasSubstr("a missing wait"));
+}
+
+TEST_F(MissingWaits, IncludeGraphs) {
+  const Graph graph = context.capture([&] { produce.launch({}, data); });
+  graph.launch(one);
+  consume.launch({.stream = other}, data, out);
+  EXPECT_THAT(finding(), HasSubstr("does not wait for produce"));
+}
+
+TEST_F(MissingWaits, IncludeAProgrammaticLaunchWithoutItsWait) {
+  produce.launch({.stream = one}, data);
+  module.function("follow").launch({.stream = one, .programmatic = true}, data, out);
+  EXPECT_EQ(finding(), "");
+  produce.launch({.stream = one}, data);
+  consume.launch({.stream = one, .programmatic = true}, data, out);
+  EXPECT_THAT(finding(), HasSubstr("has no griddepcontrol.wait for produce"));
+}
+
+TEST_F(MissingWaits, IncludeTheHostChangingTheSourceOfACopy) {
+  const auto pinned = context.allocate_pinned<int>(8);
+  data.upload_async(pinned, one);
+  one.synchronize();
+  pinned.data()[3] = 1;
+  data.upload_async(pinned, one);
+  EXPECT_EQ(finding(), "");
+  data.upload_async(pinned, one);
+  pinned.data()[3] = 2;
+  EXPECT_THAT(finding(), testing::ContainsRegex(
+                             "the host changed the 32 bytes .* waited for a copy on stream"));
+}
+
+}  // namespace
+}  // namespace ptxrt::test
