@@ -37,6 +37,7 @@ add_subdirectory(differential/instructions)
 add_subdirectory(differential/kernels)
 add_subdirectory(files)
 add_subdirectory(kernels/distributed)
+add_subdirectory(kernels/emulated)
 add_subdirectory(package)
 
 ptxrt_tests(ptx_tests SOURCES

@@ -1,0 +1,67 @@
+// Every Cholesky variant of an H100, on the emulator and under its sanitizer.
+#include "kernels/cholesky/factors.hpp"
+#include "kernels/emulated/hopper.hpp"
+#include "matrix/lapack.hpp"
+#include "matrix/positive_definite.hpp"
+#include "matrix/residual.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using CholeskyOnHopper = OnHopper;
+
+bool is_blocked(const CholeskyOptions& options) {
+  return options.kernel == CholeskyKernel::automatic;
+}
+
+TEST_F(CholeskyOnHopper, EveryVariantFactorsAndSolvesExactly) {
+  for_both_types([&]<class T>(T) {
+    for (const auto& options : every_version<T>(hopper())) {
+      const ExactFactor<T> exact(is_blocked(options) ? 137 : 21);
+      const auto [result, u] = factored(hopper(), exact.a, options, 3);
+      EXPECT_TRUE(same(u.values, exact.u)) << label(options);
+      EXPECT_EQ(result.failed_pivot, std::nullopt) << label(options);
+
+      const auto x = small_integers<T>(exact.a.rows, 3);
+      const auto factor = hopper().upload(u.values);
+      const auto b = hopper().upload(exact.times(x).values);
+      const Cholesky<T> solver(hopper(), {exact.a.rows}, options);
+      solver.solve(factor, b, {2, 3});
+      solver.solve(factor, b.subview(2), {1, 3});
+      EXPECT_TRUE(same(b.download(), x)) << label(options);
+    }
+  });
+}
+
+TEST_F(CholeskyOnHopper, EveryVariantIsWithinTwiceLapacksResidual) {
+  for_both_types([&]<class T>(T) {
+    for (const auto& options : every_version<T>(hopper())) {
+      if (!is_blocked(options) || options.variant["BAND"] != 0)
+        continue;  // All have one panel here.
+      for (const auto& kind : matrix::trial_kinds<T>()) {
+        const Matrix<T> a = kind.make(131, {});
+        Matrix<T> theirs = a;
+        ASSERT_FALSE(factor_by_lapack(theirs)) << kind.name;
+        EXPECT_LE(matrix::factor_residual(a, factored(hopper(), a, options).u),
+                  2 * matrix::factor_residual(a, theirs))
+            << kind.name << ", " << label(options);
+      }
+    }
+  });
+}
+
+/// The smallest order at which the lowest panels have a SYRK between them.
+TEST_F(CholeskyOnHopper, TheTensorCoreVariantsUpdateBetweenPanels) {
+  for_both_types([&]<class T>(T) {
+    for (const auto& options : every_version<T>(hopper())) {
+      if (!options.variant.includes({{"BAND", 256}}) ||
+          options.variant.text("KERNEL") == "blocked_fma")
+        continue;
+      const ExactFactor<T> exact(1300);
+      EXPECT_TRUE(same(factored(hopper(), exact.a, options).u.values, exact.u)) << label(options);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace ptxrt::test

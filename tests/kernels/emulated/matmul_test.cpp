@@ -1,0 +1,108 @@
+// Every matmul variant of an H100, on the emulator and under its sanitizer.
+#include <cmath>
+#include <set>
+
+#include "kernels/emulated/hopper.hpp"
+#include "kernels/gemm/exact_product.hpp"
+#include "kernels/gemm/products.hpp"
+
+namespace ptxrt::test {
+namespace {
+
+using MatmulOnHopper = OnHopper;
+
+/// The shapes that a variant takes: several ragged tiles and a long K, or for the kernels of narrow
+/// products, a single row and a single column.
+template <Real T>
+std::vector<MatmulShape> shapes_taken(const Context& context, const Variant& variant) {
+  const auto taken = [&](std::vector<MatmulShape> shapes) {
+    std::erase_if(shapes, [&](const MatmulShape& shape) {
+      try {
+        const Matmul<T> planned(context, shape, {.variant = variant});
+        return false;
+      } catch (const Error&) {
+        return true;
+      }
+    });
+    return shapes;
+  };
+  const auto shapes = taken({{131, 133, 70}, {20, 36, 440}});
+  return shapes.empty() ? taken({{1, 301, 77}, {44, 1, 600}}) : shapes;
+}
+
+template <Real T>
+void expect_exact(const Context& context, const Variant& variant) {
+  SCOPED_TRACE(to_string(variant));
+  const Blas blas(context, {.variant = variant});
+  const auto shapes = shapes_taken<T>(context, variant);
+  EXPECT_FALSE(shapes.empty());
+  for (const MatmulShape& sizes : shapes) {
+    // Rows that are aligned take the vector and TMA paths, and the others their fallbacks.
+    MatmulShape aligned = sizes;
+    aligned.lda = (sizes.k + 4) / 4 * 4;
+    aligned.ldb = aligned.ldc = (sizes.n + 4) / 4 * 4;
+    EXPECT_TRUE(ExactProduct<T>(aligned).on_device(
+        context,
+        [&](const auto& a, const auto& b, const auto& c) { blas.matmul(aligned, a, b, c); }));
+    const MatmulShape odd = laid_out(sizes, 3, 3);
+    EXPECT_TRUE(ExactProduct<T>(odd, 2, -3)
+                    .on_device(
+                        context,
+                        [&](const auto& a, const auto& b, const auto& c) {
+                          blas.matmul(odd, a, b, c, {.alpha = 2, .beta = -3});
+                        },
+                        1));
+  }
+}
+
+TEST_F(MatmulOnHopper, EveryFloatVariantIsExactOnIntegers) {
+  for (const Variant& variant : Blas(hopper()).variants<float>())
+    expect_exact<float>(hopper(), variant);
+}
+
+TEST_F(MatmulOnHopper, EveryDoubleVariantIsExactOnIntegers) {
+  for (const Variant& variant : Blas(hopper()).variants<double>())
+    expect_exact<double>(hopper(), variant);
+}
+
+TEST_F(MatmulOnHopper, TheTextbookKernelsAreRight) {
+  for (const MatmulKernel kernel : {MatmulKernel::naive, MatmulKernel::tiled}) {
+    expect_right<float>(hopper(), {35, 41, 37}, {.kernel = kernel});
+    expect_right<double>(hopper(), {35, 41, 37}, {.kernel = kernel});
+  }
+}
+
+/// Data on which truncation adds up, and data that the guards of the FP16 split must catch.
+std::vector<std::pair<Matrix<float>, Matrix<float>>> hard_operands(const MatmulShape& shape) {
+  auto operands = biased_operands(shape);
+  operands.resize(2);
+  auto& [a, b] = operands.emplace_back(random_matrix<float>(shape.m, shape.k, 3),
+                                       random_matrix<float>(shape.k, shape.n, 4));
+  for (std::size_t i = 0; i < a.values.size(); ++i)
+    a.values[i] = std::ldexp(a.values[i], static_cast<int>(i * 37 % 61) - 30);
+  for (std::size_t i = 0; i < b.values.size(); ++i)
+    b.values[i] = std::ldexp(b.values[i], 30 - static_cast<int>(i / shape.n * 37 % 61));
+  a.values.back() = INFINITY;
+  b.values.front() = NAN;
+  return operands;
+}
+
+TEST_F(MatmulOnHopper, EveryFloatVariantIsWithinItsBoundOnHardData) {
+  for (const Variant& variant : Blas(hopper()).variants<float>()) {
+    SCOPED_TRACE(to_string(variant));
+    for (const auto& [a, b] : hard_operands(shapes_taken<float>(hopper(), variant).back()))
+      expect_right(hopper(), a, b, {.variant = variant});
+  }
+}
+
+TEST_F(MatmulOnHopper, TheVariantsIncludeThoseForTensorCoresAndTma) {
+  std::set<std::string> kernels;
+  const Blas blas(hopper());
+  for (const auto& variants : {blas.variants<float>(), blas.variants<double>()}) {
+    for (const Variant& variant : variants) kernels.insert(variant.text("KERNEL"));
+  }
+  EXPECT_THAT(kernels, testing::IsSupersetOf({"split", "resident", "fed_mma", "fed_fma", "mma"}));
+}
+
+}  // namespace
+}  // namespace ptxrt::test
