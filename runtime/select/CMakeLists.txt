@@ -27,3 +27,8 @@ ptxrt_layer(select USES base support toolchain core
     tuning_results.cpp
     variant_set.cpp)
 target_include_directories(ptxrt_select_private SYSTEM INTERFACE ${PTXRT_JSON_INCLUDE})
+
+# The search's model is too slow to test without optimisation.
+if(PTXRT_SANITIZE MATCHES address)
+  target_compile_options(ptxrt_select_objects PRIVATE -Og)
+endif()

@@ -75,6 +75,13 @@ void FamilyState::add(TuningWinner winner) {
   selections_.clear();
 }
 
+void FamilyState::keep_until_idle(std::unique_ptr<LoadQueue> queue) {
+  queue->close();
+  const std::lock_guard lock(mutex_);
+  closed_queues_.push_back(std::move(queue));
+  std::erase_if(closed_queues_, [](const auto& closed) { return closed->running().empty(); });
+}
+
 }  // namespace detail
 
 std::string_view to_string(SelectedBy how) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/fork.hpp"
+#include "tune/load_queue.hpp"
 #include "variant_set.hpp"
 
 namespace ptxrt::detail {
@@ -36,6 +37,9 @@ class FamilyState {
   [[nodiscard]] std::shared_ptr<const TuningResults> tuning() const;
   void add(TuningWinner winner);
 
+  /// Keeps a tuning's queue until its last compiles end, since a compile cannot be cancelled.
+  void keep_until_idle(std::unique_ptr<LoadQueue> queue);
+
  private:
   using Sizes = std::array<std::int64_t, 7>;
 
@@ -47,6 +51,7 @@ class FamilyState {
   std::shared_ptr<const TuningResults> tuning_;
   std::map<Key, Selection, std::less<>> selections_;
   std::atomic<bool> has_warned_ = false;
+  std::vector<std::unique_ptr<LoadQueue>> closed_queues_;  ///< Last, as their threads use the rest.
 };
 
 /// `winners` are the tuning results that apply, best first. Throws if no variant fits the query.

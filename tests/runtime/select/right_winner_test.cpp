@@ -196,13 +196,13 @@ TEST_P(RightWinner, FlushingOverwritesTwiceTheL2CacheBeforeEachRun) {
   const ScratchFolder folder;
   profiler.write_trace(folder / "trace.json");
   const auto trace = nlohmann::json::parse(folder.read("trace.json"));
-  std::size_t flushes = 0;
+  std::map<int, int> flushes;  // The trace has each on the host and on the device.
   for (const auto& event : trace["traceEvents"]) {
     if (event["name"] == "fill" &&
         event["args"]["bytes"] == 2 * gpu().device().properties().l2_bytes)
-      ++flushes;
+      ++flushes[event["pid"]];
   }
-  EXPECT_EQ(flushes, 3);
+  EXPECT_THAT(flushes, ElementsAre(testing::Pair(testing::_, 3), testing::Pair(testing::_, 3)));
 }
 
 }  // namespace

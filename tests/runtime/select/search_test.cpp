@@ -1,5 +1,8 @@
+#include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
+#include <future>
 #include <set>
 
 #include "common/devices.hpp"
@@ -157,11 +160,45 @@ TEST(Search, TheDefaultLearnsWhereChanceFails) {
 
 TEST(Search, ALongBayesianSearchIsRepeatableAndRepeatsNoVariant) {
   const std::vector<Trial> recorded = landscape(1);
-  const TuneReport report = replay_tuning(recorded, {.max_trials = 260});
+  const TuneReport report = replay_tuning(recorded, {.max_trials = 235});
   std::vector<Variant> tried;
   for (const Trial& trial : report.trials) tried.push_back(trial.variant);
-  EXPECT_EQ(count_distinct(tried), 260);
-  EXPECT_EQ(replay_tuning(recorded, {.max_trials = 260}).trials, report.trials);
+  EXPECT_EQ(count_distinct(tried), 235);
+  const auto start = replay_tuning(recorded, {.max_trials = 40}).winner.value().trials;
+  EXPECT_THAT(start, testing::ElementsAreArray(report.winner.value().trials.data(), 40));
+}
+
+TEST(Search, WithoutALimitOnTrialsItAvoidsSlowCompiles) {
+  std::vector<Trial> recorded = landscape(2);
+  for (Trial& trial : recorded) trial.compile_ms = trial.variant["PAD"] == 1 ? 30'000 : 100;
+  const auto slow_compiles = [&](std::optional<std::size_t> max_trials) {
+    std::size_t done = 0;
+    const TuneReport report = replay_tuning(
+        recorded, {.progress = [&](const Trial&, std::size_t count, std::size_t) { done = count; },
+                   .max_trials = max_trials,
+                   .stop = [&] { return done == 50; }});
+    return std::ranges::count(report.trials, 30'000, &Trial::compile_ms);
+  };
+  EXPECT_LT(2 * slow_compiles(std::nullopt), slow_compiles(50));
+}
+
+TEST(Search, ASlowLoadHoldsUpNeitherTheOthersNorTheEnd) {
+  std::promise<void> release;
+  std::atomic<int> loads = 0;
+  FamilyDefinition definition = letters(2, "range(5)");
+  definition.shape = [&, released = release.get_future().share()](const Variant& v, const Dim3&) {
+    if (v["A"] + v["B"] != 0 && ++loads == 1) released.wait();
+    return LaunchConfig{};
+  };
+  const KernelFamily family = emulated(definition);
+  std::size_t done = 0;
+  const TuneReport report =
+      family.tune(1, [](const Selection& kernel) { kernel.launch(); },
+                  {.threads = 2,
+                   .progress = [&](const Trial&, std::size_t count, std::size_t) { done = count; },
+                   .stop = [&] { return done == 24; }});
+  release.set_value();
+  EXPECT_EQ(report.trials.size(), 24);
 }
 
 }  // namespace

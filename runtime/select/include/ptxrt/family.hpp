@@ -144,7 +144,8 @@ class KernelFamily {
 
   /// Autotunes: checks and times variants, and adds the trials to tuning(). `run` must launch
   /// the Selection that it is given, on the default stream. The buffers in `options` are restored
-  /// afterwards. A kernel fault ends the tuning, and is thrown.
+  /// afterwards. A kernel fault ends the tuning, and is thrown. Compiles that are running when the
+  /// search ends go on in the background, and the family's destructor waits for them.
   TuneReport tune(const Dim3& problem, const std::function<void(const Selection&)>& run,
                   const TuneOptions& options = {}) const;
   TuneReport tune(const Dim3& problem, const ProblemKeys& keys,

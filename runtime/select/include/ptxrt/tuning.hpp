@@ -214,7 +214,8 @@ struct TuneOptions {
   SearchStrategy strategy = SearchStrategy::automatic;
   std::optional<std::size_t> max_trials{};  ///< Counts rejected and resumed trials too.
 
-  /// With the same seed, `threads` and measured times, a search tries the same variants.
+  /// With the same seed, a search tries the same variants. A Bayesian one also follows the times
+  /// that it measures, those of long compiles included.
   std::uint64_t seed = 0;
 
   /// Buffers that the kernel may overwrite, but whose content is no result. Restored before each
@@ -238,7 +239,8 @@ struct TuneOptions {
   /// More trials to take over. They replace any resumed ones of the same variants.
   std::vector<Trial> known_trials{};
 
-  /// Asked before each trial. If it returns true, the tuning ends with what it has measured.
+  /// Asked between trials, and often while a compile is awaited. If it returns true, the tuning
+  /// ends with what it has measured.
   std::function<bool()> stop{};
 
   /// Called before each run of a variant, outside of its timing, as for a watchdog.

@@ -4,6 +4,7 @@
 // The model is rebuilt every few trials, over a bounded number of trials and candidates, so that a
 // proposal costs about the same however large the space is and however long the search has run.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "search/posterior.hpp"
@@ -26,6 +27,10 @@ constexpr std::size_t neighbourhoods = 12;
 constexpr std::size_t first_local_trial = 60;
 constexpr std::size_t local_period = 5;
 
+/// What a trial costs beside its compile. While no compile takes longer, all count as equally
+/// quick.
+constexpr double quick_trial_ms = 250;
+
 bool are_neighbours(const Point& a, const Point& b) {
   std::size_t differences = 0;
   for (std::size_t axis = 0; axis < a.size(); ++axis) differences += a[axis] != b[axis] ? 1 : 0;
@@ -39,23 +44,39 @@ class BayesianSearch final : public Search {
     if (space.has_at_most(max_candidates)) whole_space_ = space.all();
   }
 
-  void report(std::optional<double> ms) override {
-    times_.push_back(ms ? std::max(*ms, 1e-9) : HUGE_VAL);
-    if (times_.back() >= times_[fastest_]) return;
-    fastest_ = times_.size() - 1;
+  void report(const Point& point, std::optional<double> ms) override {
+    const std::size_t index = indices_.at(point);
+    proposals_[index].ms = ms ? std::max(*ms, 1e-9) : HUGE_VAL;
+    ++results_;
+    if (!ms || (fastest_ && proposals_[index].ms >= proposals_[*fastest_].ms)) return;
+    fastest_ = index;
     if (whole_space_.empty()) posterior_.reset();  // Its neighbours must become candidates.
   }
 
+  void report_compile(const Point& point, double ms) override {
+    proposals_[indices_.at(point)].compile_ms = ms;
+    weighs_cost_ = weighs_cost_ || ms > quick_trial_ms;
+  }
+
  private:
-  void note_proposal(const Point& point) override { proposals_.push_back(point); }
+  struct Proposal {
+    Point point;
+    std::optional<double> ms{};  ///< nullopt until the result; infinite for a rejected variant.
+    double compile_ms = 0;
+  };
+
+  void note_proposal(const Point& point) override {
+    indices_.emplace(point, proposals_.size());
+    proposals_.push_back({point});
+  }
 
   std::optional<Point> choose() override {
-    if (proposals_.size() < random_trials || times_.size() < 2 || times_[fastest_] == HUGE_VAL)
-      return draw_new();
-    const bool is_due = times_.size() >= fitted_at_ + (fitted_at_ < max_modelled ? 10 : 32);
+    if (proposals_.size() < random_trials || results_ < 2 || !fastest_) return draw_new();
+    const bool is_due = results_ >= fitted_at_ + (fitted_at_ < max_modelled ? 10 : 32);
     if (is_due || !posterior_ || modelled_until_ != proposals_.size()) rebuild(is_due);
 
     improvements_ = posterior_->expected_improvements(scores());
+    if (weighs_cost_) divide_by_cost();
     const bool is_local =
         proposals_.size() >= first_local_trial && proposals_.size() % local_period == 0;
     std::optional<std::size_t> index = is_local ? most_promising(true) : std::nullopt;
@@ -67,51 +88,76 @@ class BayesianSearch final : public Search {
     return posterior_->points()[*index];
   }
 
+  /// Makes the improvements ones per second. Unrolling can make a compile a hundred times longer,
+  /// and a few such variants would keep every compiler busy to the end of the budget.
+  void divide_by_cost() {
+    std::vector<Posterior::Bound> log_costs;
+    double mean = 0;
+    for (const std::size_t trial : modelled_) {
+      const Proposal& proposal = proposals_[trial];
+      log_costs.push_back(
+          {std::log(quick_trial_ms + proposal.compile_ms), proposal.ms && proposal.compile_ms > 0});
+      mean += log_costs.back().value / static_cast<double>(modelled_.size());
+    }
+    for (auto& cost : log_costs) cost.value -= mean;
+    const std::vector<float> predicted = posterior_->predictions(log_costs);
+    for (std::size_t i = 0; i < improvements_.size(); ++i)
+      improvements_[i] *= std::exp(-predicted[i]);
+  }
+
   [[nodiscard]] std::optional<std::size_t> most_promising(bool beside_fastest) const {
     std::optional<std::size_t> best;
     for (std::size_t i = 0; i < improvements_.size(); ++i) {
       if (is_taken_[i] || (best && improvements_[i] <= improvements_[*best])) continue;
-      if (!beside_fastest || are_neighbours(posterior_->points()[i], proposals_[fastest_]))
+      if (!beside_fastest || are_neighbours(posterior_->points()[i], proposals_[*fastest_].point))
         best = i;
     }
     return best;
   }
 
-  /// The centred scores of the modelled trials that have results. A score adds the speed, relative
-  /// to the fastest, to a function of the rank, so it tells the leaders apart whether the times
-  /// span percents or powers of ten. A rejected variant scores as the slowest.
-  [[nodiscard]] std::vector<double> scores() const {
-    std::vector<double> values;
+  /// The centred scores of the modelled trials, where they have results. A score adds the speed,
+  /// relative to the fastest, to a function of the rank, so it tells the leaders apart whether the
+  /// times span percents or powers of ten. A rejected variant scores as the slowest.
+  [[nodiscard]] std::vector<std::optional<double>> scores() const {
+    std::vector<std::optional<double>> values;
+    std::vector<double> sorted;
     for (const std::size_t trial : modelled_) {
-      if (trial < times_.size()) values.push_back(times_[trial]);
+      const auto ms = values.emplace_back(proposals_[trial].ms);
+      if (ms && std::isfinite(*ms)) sorted.push_back(*ms);
     }
-    std::vector<double> sorted = values;
-    std::erase(sorted, HUGE_VAL);
     std::ranges::sort(sorted);
-    for (double& value : values) {
-      const double ms = std::min(value, sorted.back());
+    double sum = 0;
+    double count = 0;
+    for (auto& value : values) {
+      if (!value) continue;
+      const double ms = std::min(*value, sorted.back());
       const auto not_faster =
           static_cast<double>(sorted.end() - std::ranges::lower_bound(sorted, ms));
       const double quantile = (not_faster - 0.5) / static_cast<double>(sorted.size());
       value = sorted.front() / ms + quantile * quantile;
+      sum += *value;
+      ++count;
     }
-    const double mean =
-        std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-    for (double& value : values) value -= mean;
+    for (auto& value : values) {
+      if (value) *value -= sum / count;
+    }
     return values;
   }
 
   void rebuild(bool refit) {
     choose_modelled_trials();
     std::vector<Point> points;
-    for (const std::size_t trial : modelled_) points.push_back(proposals_[trial]);
+    for (const std::size_t trial : modelled_) points.push_back(proposals_[trial].point);
     if (refit) {
-      covariance_.fit(points, scores(), times_.size() <= max_modelled ? 6 : 2);
-      fitted_at_ = times_.size();
+      std::vector<double> known;
+      for (const auto& score : scores()) known.push_back(score.value());
+      covariance_.fit(points, known, results_ <= max_modelled ? 6 : 2);
+      fitted_at_ = results_;
     }
-    for (std::size_t trial = times_.size(); trial < proposals_.size(); ++trial) {
+    for (std::size_t trial = 0; trial < proposals_.size(); ++trial) {
+      if (proposals_[trial].ms) continue;
       modelled_.push_back(trial);
-      points.push_back(proposals_[trial]);
+      points.push_back(proposals_[trial].point);
     }
     modelled_until_ = proposals_.size();
 
@@ -129,9 +175,12 @@ class BayesianSearch final : public Search {
 
   /// The trials with results, fastest first. Of too many, the fastest and a sample of the others.
   void choose_modelled_trials() {
-    modelled_.resize(times_.size());
-    std::iota(modelled_.begin(), modelled_.end(), 0);
-    std::ranges::sort(modelled_, {}, [&](std::size_t i) { return std::pair(times_[i], i); });
+    modelled_.clear();
+    for (std::size_t trial = 0; trial < proposals_.size(); ++trial) {
+      if (proposals_[trial].ms) modelled_.push_back(trial);
+    }
+    std::ranges::sort(modelled_, {},
+                      [&](std::size_t i) { return std::pair(*proposals_[i].ms, i); });
     if (modelled_.size() <= max_modelled) return;
     for (std::size_t i = max_modelled / 2; i < max_modelled; ++i)
       std::swap(modelled_[i], modelled_[i + random().below(modelled_.size() - i)]);
@@ -153,11 +202,11 @@ class BayesianSearch final : public Search {
     std::vector<Point> points = favourites_;
     for (std::size_t i = 0; i < neighbourhoods; ++i) {
       if (i < favourites_.size()) add_neighbours(favourites_[i], points);
-      if (i < times_.size()) add_neighbours(proposals_[modelled_[i]], points);
+      if (i < results_) add_neighbours(proposals_[modelled_[i]].point, points);
     }
     // Where conditions tie parameters together, only a change of several leads to a valid variant.
     for (std::size_t i = 0; i < sampled_candidates / 2; ++i) {
-      Point point = proposals_[modelled_[random().below(std::min(neighbourhoods, times_.size()))]];
+      Point point = proposals_[modelled_[random().below(std::min(neighbourhoods, results_))]].point;
       for (std::size_t changes = 2 + random().below(3); changes > 0; --changes) {
         const std::size_t axis = random().below(point.size());
         point[axis] = random_value(axis);
@@ -198,9 +247,11 @@ class BayesianSearch final : public Search {
   }
 
   std::vector<Point> whole_space_;  ///< Empty if the space is too large.
-  std::vector<Point> proposals_;
-  std::vector<double> times_;  ///< Of the first proposals; infinite for a rejected one.
-  std::size_t fastest_ = 0;
+  std::vector<Proposal> proposals_;
+  std::map<Point, std::size_t> indices_;  ///< Into `proposals_`.
+  std::size_t results_ = 0;
+  std::optional<std::size_t> fastest_;
+  bool weighs_cost_ = false;
 
   Covariance covariance_;
   std::size_t fitted_at_ = 0;  ///< The number of results at the last fit.

@@ -52,17 +52,31 @@ void Posterior::observe(std::size_t index) {
   observed_.push_back({index, pivot, std::move(row)});
 }
 
-std::vector<float> Posterior::expected_improvements(std::span<const double> scores) const {
+std::vector<float> Posterior::predictions(std::span<const Bound> observed) const {
+  std::vector<float> means(points_.size());
+  for (std::size_t i = 0; i < observed.size(); ++i) {
+    const auto& [index, pivot, row] = observed_[i];
+    const float surprise = (static_cast<float>(observed[i].value) - means[index]) / pivot;
+    if (observed[i].is_exact || surprise > 0) add_multiple(means, surprise, row);
+  }
+  return means;
+}
+
+std::vector<float> Posterior::expected_improvements(
+    std::span<const std::optional<double>> scores) const {
   std::vector<float> means(points_.size());
   float sum_of_squares = 0;
+  float count = 0;
   for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (!scores[i]) continue;
     const auto& [index, pivot, row] = observed_[i];
-    const float surprise = (static_cast<float>(scores[i]) - means[index]) / pivot;
+    const float surprise = (static_cast<float>(*scores[i]) - means[index]) / pivot;
     add_multiple(means, surprise, row);
     sum_of_squares += surprise * surprise;
+    ++count;
   }
-  const float signal = sum_of_squares / static_cast<float>(scores.size()) + 1e-12F;
-  const auto best = static_cast<float>(std::ranges::max(scores));
+  const float signal = sum_of_squares / count + 1e-12F;
+  const auto best = static_cast<float>(std::ranges::max(scores).value());
   std::vector<float> improvements(points_.size());
   for (std::size_t i = 0; i < means.size(); ++i) {
     improvements[i] =

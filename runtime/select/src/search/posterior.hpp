@@ -16,8 +16,17 @@ class Posterior {
   void observe(std::size_t index);
 
   /// The expected improvement of each point on the best of the centred `scores`, which belong to
-  /// the first observations. Those without a score are taken to come out as predicted.
-  [[nodiscard]] std::vector<float> expected_improvements(std::span<const double> scores) const;
+  /// the observations. One without a score is taken to come out as predicted.
+  [[nodiscard]] std::vector<float> expected_improvements(
+      std::span<const std::optional<double>> scores) const;
+
+  struct Bound {
+    double value;
+    bool is_exact;  ///< If not, the true value is at least this.
+  };
+
+  /// The prediction for each point of another centred quantity, which varies as the scores do.
+  [[nodiscard]] std::vector<float> predictions(std::span<const Bound> observed) const;
 
  private:
   struct Observation {

@@ -8,8 +8,7 @@
 
 namespace ptxrt::detail {
 
-/// Proposes each variant of a space at most once. Several proposals may await their results, which
-/// must come in the same order.
+/// Proposes each variant of a space at most once. Several proposals may await their results.
 class Search {
  public:
   Search(const SearchSpace& space, std::uint64_t seed) : space_(space), random_(seed) {}
@@ -25,8 +24,12 @@ class Search {
   /// Counts a variant that the caller chose as a proposal. Returns false if it was one before.
   bool claim(const Point& point);
 
-  /// The result of the oldest proposal that has none: its time, or nullopt if it was rejected.
-  virtual void report(std::optional<double> /*ms*/) {}
+  /// The result of a proposal: its time, or nullopt if it was rejected.
+  virtual void report(const Point& /*point*/, std::optional<double> /*ms*/) {}
+
+  /// The time that a proposal's compile has taken, or before its result, has taken so far. A search
+  /// that is told of these prefers variants that are quick to try.
+  virtual void report_compile(const Point& /*point*/, double /*ms*/) {}
 
  protected:
   virtual std::optional<Point> choose() = 0;

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
-#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
 #include <thread>
 
-#include "family_state.hpp"
+#include "ptxrt/family.hpp"
+#include "support/stopwatch.hpp"
 
 namespace ptxrt::detail {
 
-/// Compiles and loads variants on other threads, ahead of their trials, and hands them back in
-/// order.
+/// Compiles and loads variants on other threads, ahead of their trials.
 class LoadQueue {
  public:
   struct Load {
@@ -26,27 +29,38 @@ class LoadQueue {
   LoadQueue& operator=(const LoadQueue&) = delete;
   LoadQueue& operator=(LoadQueue&&) = delete;
 
-  /// Waits for the loads that have started, and drops the others.
+  /// Waits for the loads that have started.
   ~LoadQueue();
 
   void push(Variant variant);
 
-  /// Waits for the oldest load.
-  Load pop();
+  /// The oldest load, if it ends within a moment. Once it has run for `patience_ms`, a later one
+  /// that has ended will do.
+  std::optional<Load> try_pop(double patience_ms);
 
-  [[nodiscard]] std::size_t size() const { return results_.size(); }
+  /// The loads that are running, each with its time so far.
+  [[nodiscard]] std::vector<Load> running() const;
+
+  /// Starts no further load.
+  void close();
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
+  struct Entry {
+    Load load;
+    std::optional<support::Stopwatch> clock{};  ///< Since the load started.
+    bool has_ended = false;
+  };
+
   void work();
 
-  const support::ForkGuard working_;
   std::function<Selection(const Variant&)> load_;
   std::size_t max_threads_;
-  std::deque<std::future<Load>> results_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::packaged_task<Load()>> waiting_;
+  std::list<Entry> entries_;  ///< Oldest first. Only the owner's thread adds and removes them.
   bool is_closed_ = false;
   std::vector<std::thread> threads_;
 };

@@ -18,10 +18,16 @@ TrialLog::TrialLog(const SearchSpace& space, const TuneOptions& options)
 
 void TrialLog::take_over(Trial trial) {
   const bool is_measured = trial.status == TrialStatus::measured;
-  search_->report(is_measured ? std::optional(trial.ms) : std::nullopt);
+  note_compile(trial.variant, trial.compile_ms);
+  search_->report(space_.find(trial.variant).value(),
+                  is_measured ? std::optional(trial.ms) : std::nullopt);
   if (is_measured) best_ms_ = std::min(best_ms_, trial.ms);
   trial.number = trials_.size() + 1;
   trials_.push_back(std::move(trial));
+}
+
+void TrialLog::note_compile(const Variant& variant, double ms) {
+  if (!options_.max_trials) search_->report_compile(space_.find(variant).value(), ms);
 }
 
 void TrialLog::add(Trial trial) {

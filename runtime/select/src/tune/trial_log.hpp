@@ -18,9 +18,12 @@ class TrialLog {
   [[nodiscard]] std::vector<Trial>& trials() { return trials_; }
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
 
-  /// Adds the result of the oldest proposal that has none. add() also reports progress.
+  /// Adds the result of a proposal. add() also reports progress.
   void add(Trial trial);
   void take_over(Trial trial);
+
+  /// Tells the search what a compile has taken, unless it is the trials that are limited.
+  void note_compile(const Variant& variant, double ms);
 
   [[nodiscard]] double best_ms() const { return best_ms_; }
   [[nodiscard]] double seconds() const { return clock_.elapsed_ms() / 1000; }

@@ -1,6 +1,5 @@
 // KernelFamily::tune(). The search proposes variants a little ahead, so that they compile in
-// parallel while earlier ones are timed. The leaders are then timed again, with no compiler
-// running.
+// parallel while earlier ones are timed. The leaders are then timed again.
 #include <algorithm>
 
 #include "macro_clash.hpp"
@@ -13,6 +12,8 @@
 namespace ptxrt {
 namespace detail {
 namespace {
+
+using Loader = std::function<Selection(const Variant&)>;
 
 constexpr std::size_t max_finalists = 5;
 constexpr double finalist_margin = 1.15;  ///< A finalist is within this factor of the fastest.
@@ -31,6 +32,7 @@ class Tuner {
         variants_(family.variants()),
         space_(variants_.space()),
         problem_(problem),
+        loader_(loader_for(family, problem)),
         options_(options),
         log_(space_, options),
         bench_(variants_.context(), variants_.definition(), run, options),
@@ -39,7 +41,7 @@ class Tuner {
   TuneReport tune() {
     take_over_trials();
     search();
-    if (!log_.is_stopped()) time_leaders_again();
+    time_leaders_again();
     TuneReport report = report_so_far();
     list_untried(report);
     if (!report.winner) return report;
@@ -107,33 +109,61 @@ class Tuner {
     const std::size_t threads = options_.threads != 0
                                     ? options_.threads
                                     : std::max(1U, std::thread::hardware_concurrency());
-    LoadQueue queue([this](const Variant& variant) { return load(variant); }, threads);
+    auto queue = std::make_unique<LoadQueue>(loader_, threads);
+    try {
+      search_with(*queue, threads);
+    } catch (...) {
+      family_.keep_until_idle(std::move(queue));
+      throw;
+    }
+    family_.keep_until_idle(std::move(queue));
+  }
+
+  void search_with(LoadQueue& queue, std::size_t threads) {
     const Point reference = reference_point();
     const bool is_taken_over = !log_.search().claim(reference);
     if (!is_taken_over) queue.push(space_.variant(reference));
     if (is_taken_over || !options_.reference) rerun_reference(space_.variant(reference));
 
-    while (!log_.is_over()) {
-      while (queue.size() < lookahead(threads) && log_.has_room(queue.size())) {
-        const auto point = log_.search().propose();
-        if (!point) break;
-        queue.push(space_.variant(*point));
-      }
-      if (queue.size() == 0) return;
-      log_.add(run_trial(queue.pop()));
+    while (!log_.is_over() && top_up(queue, lookahead(threads))) {
+      const auto load = queue.try_pop(patience_ms());
+      if (!load) continue;
+      log_.add(run_trial(*load));
       if (options_.reference) require_reference(log_.trials().back());
       drop_slow_leaders();
       save_checkpoint();
     }
   }
 
-  /// The proposals that may be under way. More keep the compilers busy past a slow compile, but are
-  /// made without each other's results, which a search of few trials cannot afford.
+  /// Proposes variants until `count` are under way. Returns whether any is.
+  bool top_up(LoadQueue& queue, std::size_t count) {
+    const auto has_room = [&] { return queue.size() < count && log_.has_room(queue.size()); };
+    if (has_room()) {
+      for (const auto& load : queue.running()) log_.note_compile(load.variant, load.ms);
+    }
+    while (has_room()) {
+      const auto point = log_.search().propose();
+      if (!point) break;
+      queue.push(space_.variant(*point));
+    }
+    return queue.size() != 0;
+  }
+
+  [[nodiscard]] bool learns() const {
+    return strategy_for(space_, options_) == SearchStrategy::bayesian;
+  }
+
+  /// The proposals that may be under way. They are made without each other's results, so a search
+  /// that learns makes no more than keep the compilers busy, and fewer if it has few trials.
   [[nodiscard]] std::size_t lookahead(std::size_t threads) const {
-    const std::size_t wanted = std::clamp(log_.trials().size() / 2, threads + 1, 2 * threads);
-    const bool learns = strategy_for(space_, options_) == SearchStrategy::bayesian;
-    if (!learns || !options_.max_trials) return wanted;
-    return std::clamp<std::size_t>(*options_.max_trials / 12, 2, wanted);
+    if (!learns()) return 4 * threads;
+    return std::clamp<std::size_t>(options_.max_trials.value_or(SIZE_MAX) / 12, 2, threads + 1);
+  }
+
+  /// How long a compile may hold up those behind it. The reference is never overtaken.
+  [[nodiscard]] double patience_ms() const {
+    if (bench_.needs_reference() || log_.trials().empty()) return HUGE_VAL;
+    return learns() ? 500 : 10'000;
   }
 
   /// Gets back the outputs that the trials which were taken over were compared with.
@@ -145,7 +175,7 @@ class Tuner {
       if (!is_it) continue;
       if (trial.status == TrialStatus::measured) {
         naming_faults(trial.variant, [&] {
-          const Selection kernel = load(trial.variant);
+          const Selection kernel = loader_(trial.variant);
           const auto variables = bench_.warm_up(kernel);
           bench_.judge(kernel);
         });
@@ -159,11 +189,14 @@ class Tuner {
       throw Error(ErrorKind::usage, "the reference does not run: " + to_string(trial));
   }
 
-  Selection load(const Variant& variant) {
-    if (!std::isfinite(variants_.cost(variant, problem_).value_or(0)))
-      throw Error(ErrorKind::launch, "its cost rules it out for this problem");
-    return family_.select({variant, SelectedBy::request, "it is being tuned"}, problem_,
-                          VariantSet::Keep::if_shared);
+  /// It refers to nothing but the family, since it may outlast the tuning.
+  static Loader loader_for(FamilyState& family, const Problem& problem) {
+    return [&family, sizes = problem.sizes, keys = problem.keys](const Variant& variant) {
+      if (!std::isfinite(family.variants().cost(variant, {sizes, keys}).value_or(0)))
+        throw Error(ErrorKind::launch, "its cost rules it out for this problem");
+      return family.select({variant, SelectedBy::request, "it is being tuned"}, {sizes, keys},
+                           VariantSet::Keep::if_shared);
+    };
   }
 
   static void naming_faults(const Variant& variant, const std::function<void()>& action) {
@@ -249,7 +282,7 @@ class Tuner {
     constexpr int max_finals = 3;
     const double deadline = log_.seconds() + options_.budget_seconds / 10;
     std::vector<std::size_t> timed;
-    for (int final = 0; final < max_finals; ++final) {
+    for (int final = 0; final < max_finals && !log_.is_stopped(); ++final) {
       const std::vector<std::size_t> indices = finalists();
       if (indices.size() < 2 || std::ranges::count(timed, indices.front()) != 0) return;
       const double round_seconds = static_cast<double>(indices.size()) * log_.best_ms() / 1000;
@@ -269,7 +302,7 @@ class Tuner {
     std::vector<Finalist> all;
     for (const std::size_t index : indices) {
       Trial& trial = log_.trials()[index];
-      if (!leaders_.contains(index)) leaders_.emplace(index, load(trial.variant));
+      if (!leaders_.contains(index)) leaders_.emplace(index, loader_(trial.variant));
       all.push_back({trial, leaders_.at(index)});
     }
     for (Finalist& each : all) {
@@ -362,6 +395,7 @@ class Tuner {
   VariantSet& variants_;
   const SearchSpace& space_;
   Problem problem_;
+  Loader loader_;
   const TuneOptions& options_;
   TrialLog log_;
   TestBench bench_;
