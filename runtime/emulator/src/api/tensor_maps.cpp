@@ -50,8 +50,9 @@ void api::encode_tensor_map(CUtensorMap* map, CUtensorMapDataType type, unsigned
                          saturated<std::uint16_t>);
   if (const std::string rule = fields.broken_rule(); !rule.empty())
     throw Failure(CUDA_ERROR_INVALID_VALUE, "the tensor map is invalid: " + rule);
-  *map = {};
-  std::memcpy(map, &fields, sizeof fields);
+  void* const bytes = map;  // Newer headers align the type to more than the driver asks for.
+  std::memset(bytes, 0, TensorMapFields::bytes);
+  std::memcpy(bytes, &fields, sizeof fields);
 }
 
 }  // namespace ptxrt::emulator
