@@ -69,29 +69,33 @@ template <class T>
 double DotProduct<T>::tensor_core_loss() const {
   if (!std::is_same_v<T, float>) return 0;  // FP64 tensor cores round as FMAs do
   struct OperandStats {
-    double largest = 0x1p-86;  // the kernels scale a smaller maximum as if it were this large
-    double total = 0;
+    double largest = 0x1p-112;  // the kernels scale a smaller maximum as if it were this large
+    std::ptrdiff_t faint = 0;
     bool fits_fp16 = true;
   };
   const auto measure = [](std::span<const T> values) {
     OperandStats stats;
     for (const double value : values) {
       stats.largest = std::max(stats.largest, std::abs(value));
-      stats.total += std::abs(value);
       stats.fits_fp16 = stats.fits_fp16 && std::abs(value) <= 2048 && value == std::trunc(value);
     }
+    stats.faint = std::ranges::count_if(values, [&](double value) {
+      return value != 0 && std::abs(value) < 0x1p-28 * stats.largest;
+    });
     return stats;
   };
   const OperandStats a = measure(a_);
   const OperandStats b = measure(b_);
   if (a.fits_fp16 && b.fits_fp16 && magnitude_ < 0x1p24) return 0;
 
-  // Splitting costs 8u, and each of a chunk's four steps truncates away up to 10u.
+  // The split costs up to 32u for each factor and 4u for its dropped term, and truncation 40u.
   const double unit = 0x1p-24 * static_cast<double>(magnitude_);
-  // FP16 underflow costs a value 2^-39 of its operand's maximum, up to the limit at which the
-  // kernels recompute the element.
-  const double underflow = 0x1p-39 * (a.largest * b.total + b.largest * a.total);
-  return 48 * unit + std::min(underflow, (static_cast<double>(terms_.size()) / 64 + 1) * unit);
+  // A faint value costs up to 2^-46 of the product of the operands' maxima, up to the limit at
+  // which the kernels recompute the element.
+  const auto k = static_cast<double>(terms_.size());
+  const double faint_loss =
+      0x1p-46 * a.largest * b.largest * static_cast<double>(a.faint + b.faint);
+  return 108 * unit + std::min(faint_loss, 0.4 * k * unit);
 }
 
 template <class T>

@@ -10,6 +10,7 @@ ptxrt_layer(gemm USES base support common
     out_of_core.cpp
     out_of_core_tiling.cpp
     planner.cpp
+    plans/last_wave.cpp
     plans/split_k.cpp
     staged_copier.cpp)
 

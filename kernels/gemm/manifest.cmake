@@ -12,18 +12,25 @@
 #   TILES     variants that have a TileShape, which give the source ROWS and COLUMNS
 #
 # Of two variants with the same estimated time, the earlier is chosen. The prefix fed_ means
-# warp-specialised: a producer warpgroup feeds the consumers. split.cu recomputes with the f32 128x128
-# tile of fma, and Cholesky's SYRK uses the 128x128 tile of fed_mma.
+# warp-specialised: a producer warpgroup feeds the consumers. The FP16 split falls back on the f32
+# 128x128 tile of fma, and Cholesky's SYRK uses the 128x128 tile of fed_mma.
 
-gemm_kernel(split KIND split PLAN split TARGETS 90a NEEDS wgmma MIN_K 128
+gemm_kernel(split KIND split PLAN split TARGETS 90a NEEDS wgmma MIN_K 64
   VARIANTS "f32 COLUMNS=128" "f32 COLUMNS=256")
+
+gemm_kernel(fused KIND split PLAN fused TARGETS 90a NEEDS wgmma MIN_K 64
+  VARIANTS "f32")
 
 gemm_kernel(resident KIND split PLAN resident TARGETS 90a NEEDS wgmma MIN_K 64
   VARIANTS "f32 STREAM=a" "f32 STREAM=b")
 
+gemm_kernel(split_mma KIND mma PLAN split TARGETS 80 NEEDS tensor_cores MIN_K 256
+  VARIANTS "f32")
+
 gemm_kernel(fed_mma KIND mma PLAN persistent SOURCE persistent_mma TARGETS 90a NEEDS wgmma TILES
   "f64 tile=128x128x16 warp=64x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x128x16 warp=32x32 stages=6 blocks_per_sm=1"
+  "f64 tile=128x64x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2")
 
 gemm_kernel(fed_fma KIND fma PLAN persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma TILES
@@ -47,7 +54,9 @@ gemm_kernel(fma KIND fma PLAN multistage TARGETS ${oldest} 80 TILES
   "f32 tile=128x128x16 warp=64x32 stages=3 blocks_per_sm=2"
   "f32 tile=64x64x16 warp=32x32 stages=3 blocks_per_sm=4"
   "f32 tile=32x32x32 warp=16x16 stages=3 blocks_per_sm=6"
-  "f64 tile=64x64x16 warp=32x32 stages=2 blocks_per_sm=3")
+  "f32 tile=16x16x16 warp=16x16 stages=2 blocks_per_sm=28"
+  "f64 tile=64x64x16 warp=32x32 stages=2 blocks_per_sm=3"
+  "f64 tile=16x16x16 warp=16x16 stages=2 blocks_per_sm=20")
 
 gemm_kernel(thin KIND fma PLAN thin TARGETS ${oldest} 90
   VARIANTS "f32 FEW=1" "f32 FEW=4" "f64 FEW=1" "f64 FEW=4")

@@ -51,6 +51,11 @@ CUresult fake_attribute(int* value, CUdevice_attribute which, CUdevice device) {
   return result;
 }
 
+CUresult fake_name(char* name, int length, CUdevice /*device*/) {
+  name[fake().card.name.copy(name, length - 1)] = '\0';
+  return CUDA_SUCCESS;
+}
+
 CUresult fake_load(CUmodule* module, const void* bytes, unsigned /*count*/, CUjit_option* /*keys*/,
                    void** /*values*/) {
   auto& images = fake().images;
@@ -146,6 +151,7 @@ Context fake_gpu(const Card& card, Version driver) {
     return CUDA_SUCCESS;
   };
   table.device_attribute.function = fake_attribute;
+  table.device_name.function = fake_name;
   table.device_memory.function = [](std::size_t* bytes, CUdevice) {
     *bytes = std::size_t{1} << 44U;
     return CUDA_SUCCESS;

@@ -41,8 +41,8 @@ Operation<CholeskyDesc, Launcher> make_operation(const Device& device, DataType 
           .tuning_reach = 1.5,
           .unsolvable = ErrorKind::launch,
           .plain_problem =
-              [type](const Dim3& sizes) {
-                const auto n = static_cast<Size>(sizes.x);
+              [type](const TuningKey& key) {
+                const auto n = static_cast<Size>(key.sizes.x);
                 return describe(type, {n, n, n});
               },
           .plan =

@@ -63,4 +63,48 @@ bool overlap(const MatrixLayout& x, const MatrixLayout& y) {
   return false;
 }
 
+BatchLayout locate(const ErrorLabels& labels, const BatchLayout& batch, bool has_pitch_or_stride,
+                   DataType type, const ByteRange& memory) {
+  const MatrixLayout& matrix = batch.first;
+  if (batch.count == 1) return {locate(labels, matrix, has_pitch_or_stride, type, memory)};
+  const Size element_bytes = size_of(type);
+  const Size count = memory.bytes / element_bytes;
+  if (has_pitch_or_stride ? count < batch.span() : count != batch.span()) {
+    refuse_layout(labels,
+                  format("{} has {}, but a batch of {}, each {} x {} and {} apart, takes {}",
+                         labels.matrix, count_of(count, "element"), batch.count, matrix.rows,
+                         matrix.columns, batch.stride, batch.span()));
+  }
+  return {
+      {matrix.rows, matrix.columns * element_bytes, matrix.pitch * element_bytes, memory.address},
+      batch.stride == 0 ? std::min<Size>(batch.count, 1) : batch.count,
+      batch.stride * element_bytes};
+}
+
+bool overlap(const BatchLayout& x, const BatchLayout& y) {
+  const Size x_start = x.first.offset;
+  const Size y_start = y.first.offset;
+  if (x.span() == 0 || y.span() == 0) return false;
+  if (x_start + x.span() <= y_start || y_start + y.span() <= x_start) return false;
+
+  // Batches of one stride and count have every distance between two matrices at x's ends.
+  const bool are_alike = x.stride == y.stride && x.count == y.count && x.count > 1;
+  const MatrixLayout y_spans{y.count, y.first.span(), std::max<Size>(y.stride, 1), y_start};
+  for (Size i = 0; i < x.count; i += are_alike ? x.count - 1 : 1) {
+    const Size end = x[i].offset + x.first.span();
+    for (Size j = first_row_ending_after(y_spans, x[i].offset); j < y.count && y[j].offset < end;
+         ++j) {
+      if (overlap(x[i], y[j])) return true;
+    }
+  }
+  return false;
+}
+
+bool overlaps_itself(const BatchLayout& batch) {
+  for (Size i = 1; i < batch.count && i * batch.stride < batch.first.span(); ++i) {
+    if (overlap(batch.first, batch[i])) return true;
+  }
+  return false;
+}
+
 }  // namespace ptxrt::ops

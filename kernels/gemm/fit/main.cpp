@@ -11,30 +11,40 @@ namespace {
 
 using support::format;
 
-/// Sides are log-uniform up to 32768, and half of them are multiples of 32. The limits on the size
-/// keep the measurement short.
-std::vector<MatmulShape> random_shapes(Size count) {
+struct Problem {
+  MatmulShape shape;
+  MatmulBatch batch;
+};
+
+/// Sides are log-uniform up to 32768, and half of them are multiples of 32. Some operands are
+/// transposed, and every fourth problem is a batch. The limits on the size keep the measurement
+/// short.
+std::vector<Problem> random_problems(Size count) {
   std::mt19937 engine(1);
   std::uniform_real_distribution<double> exponent(0, 15);
   const auto side = [&] {
     const auto size = static_cast<Size>(std::exp2(exponent(engine)));
     return engine() % 2 == 0 ? size : ceil_div(size, 32) * 32;
   };
-  std::vector<MatmulShape> shapes;
-  while (shapes.size() < count) {
-    const MatmulShape shape{side(), side(), side()};
-    const Size work = shape.m * shape.n * shape.k;
-    const Size largest = std::max({shape.m * shape.n, shape.m * shape.k, shape.k * shape.n});
-    if (work >= Size{1} << 20U && largest <= Size{1} << 23U) shapes.push_back(shape);
+  std::vector<Problem> problems;
+  while (problems.size() < count) {
+    const MatmulShape shape{side(), side(), side(), engine() % 4 == 0, engine() % 4 == 0};
+    const Size batch = engine() % 4 == 0 ? Size{2} << engine() % 12 : 1;
+    const Size work = batch * shape.m * shape.n * shape.k;
+    const Size largest =
+        batch * std::max({shape.m * shape.n, shape.m * shape.k, shape.k * shape.n});
+    if (work >= Size{1} << 20U && largest <= Size{1} << 25U) problems.push_back({shape, {batch}});
   }
-  return shapes;
+  return problems;
 }
 
 template <Real T>
-void measure(const Blas& blas, const MatmulShape& shape, std::vector<Sample>& samples) {
-  for (const Trial& trial : blas.tune<T>(shape).trials) {
+void measure(const Blas& blas, const Problem& problem, std::vector<Sample>& samples) {
+  const auto& [shape, batch] = problem;
+  for (const Trial& trial : blas.tune_batched<T>(shape, batch).trials) {
     if (trial.status == TrialStatus::measured)
-      samples.push_back({describe(data_type_of<T>, shape), trial.variant, 1000 * trial.ms});
+      samples.push_back(
+          {describe(data_type_of<T>, shape, {}, batch), trial.variant, 1000 * trial.ms});
   }
 }
 
@@ -42,15 +52,15 @@ void fit_to(const Device& device) {
   if (device.is_emulated())
     throw Error(ErrorKind::no_device, "the model describes a GPU, not the emulator");
   const Blas blas{Context(device)};
-  const auto shapes = random_shapes(200);
+  const auto problems = random_problems(200);
 
-  // Every fourth shape is kept out of the fit, to judge it.
+  // Every fourth problem is kept out of the fit, to judge it.
   std::vector<Sample> training;
   std::vector<Sample> held_out;
-  for (Size i = 0; i < shapes.size(); ++i) {
-    std::cerr << format("\rtiming shape {} of {}", i + 1, shapes.size());
-    measure<float>(blas, shapes[i], i % 4 == 0 ? held_out : training);
-    measure<double>(blas, shapes[i], i % 4 == 0 ? held_out : training);
+  for (Size i = 0; i < problems.size(); ++i) {
+    std::cerr << format("\rtiming problem {} of {}", i + 1, problems.size());
+    measure<float>(blas, problems[i], i % 4 == 0 ? held_out : training);
+    measure<double>(blas, problems[i], i % 4 == 0 ? held_out : training);
   }
 
   DeviceModel model = DeviceModel::of(device);

@@ -9,28 +9,29 @@ class Blas::State {
   State(const Context& context, const MatmulOptions& options)
       : context_(context), options_(options), workspace_(context, options.allocate_workspace) {}
 
-  /// A type's planner is made on first use, because the options may suit only one type.
-  std::shared_ptr<ops::gemm::Planner> planner(ops::DataType type) {
+  /// A planner is made on first use, because the options may suit only one type.
+  std::shared_ptr<ops::gemm::Planner> planner(ops::DataType type, const MatmulBatch& batch = {}) {
+    const std::pair key(type, ops::gemm::class_of(batch));
     const std::lock_guard lock(mutex_);
-    if (const auto found = planners_.find(type); found != planners_.end()) return found->second;
-    auto made = std::make_shared<ops::gemm::Planner>(context_, type, options_);
-    return planners_.emplace(type, std::move(made)).first->second;
+    if (const auto found = planners_.find(key); found != planners_.end()) return found->second;
+    auto made = std::make_shared<ops::gemm::Planner>(context_, type, options_, key.second);
+    return planners_.emplace(key, std::move(made)).first->second;
   }
 
-  void queue(ops::DataType type, const MatmulShape& shape,
+  void queue(ops::DataType type, const MatmulShape& shape, const MatmulBatch& batch,
              const ops::gemm::DeviceMatrices& matrices, const MatmulCall& call) {
-    ops::gemm::validate(shape);
-    const auto for_type = planner(type);
-    const ops::gemm::ShapePlans plans(*for_type, shape);
-    queue_product(*for_type, plans, workspace_, shape, matrices, call);
+    ops::gemm::validate(shape, batch);
+    const auto chosen = planner(type, batch);
+    queue_product(*chosen, {shape, batch, chosen->plan_for(shape, batch)}, workspace_, matrices,
+                  call);
   }
 
   TuningResults tuning() {
     const std::lock_guard lock(mutex_);
     TuningResults all = options_.tuning;
-    for (const auto& [type, for_type] : planners_) {
+    for (const auto& [key, each] : planners_) {
       // Each planner has a copy of the given results, which must not undo another planner's tuning.
-      const TuningResults own = for_type->tuning();
+      const TuningResults own = each->tuning();
       for (const TuningWinner& winner : own.winners()) {
         if (std::ranges::count(options_.tuning.winners(), winner) == 0) all.add(winner);
       }
@@ -42,7 +43,7 @@ class Blas::State {
   Context context_;
   MatmulOptions options_;
   support::Mutex mutex_;
-  std::map<ops::DataType, std::shared_ptr<ops::gemm::Planner>> planners_;
+  std::map<std::pair<ops::DataType, ops::Size>, std::shared_ptr<ops::gemm::Planner>> planners_;
   ops::Workspace workspace_;
 };
 
@@ -51,19 +52,49 @@ Blas::Blas(const Context& context, const MatmulOptions& options)
 
 void Blas::matmul(const MatmulShape& shape, const View<const float>& a, const View<const float>& b,
                   const View<float>& c, const MatmulCall& call) const {
-  state_->queue(ops::DataType::f32, shape, {a, b, c}, call);
+  state_->queue(ops::DataType::f32, shape, {}, {a, b, c}, call);
 }
 
 void Blas::matmul(const MatmulShape& shape, const View<const double>& a,
                   const View<const double>& b, const View<double>& c,
                   const MatmulCall& call) const {
-  state_->queue(ops::DataType::f64, shape, {a, b, c}, call);
+  state_->queue(ops::DataType::f64, shape, {}, {a, b, c}, call);
+}
+
+void Blas::matmul_batched(const MatmulShape& shape, const MatmulBatch& batch,
+                          const View<const float>& a, const View<const float>& b,
+                          const View<float>& c, const MatmulCall& call) const {
+  state_->queue(ops::DataType::f32, shape, batch, {a, b, c}, call);
+}
+
+void Blas::matmul_batched(const MatmulShape& shape, const MatmulBatch& batch,
+                          const View<const double>& a, const View<const double>& b,
+                          const View<double>& c, const MatmulCall& call) const {
+  state_->queue(ops::DataType::f64, shape, batch, {a, b, c}, call);
+}
+
+void Blas::matmul_batched(const MatmulShape& shape, const View<const float* const>& a,
+                          const View<const float* const>& b, const View<float* const>& c,
+                          const MatmulCall& call) const {
+  state_->queue(ops::DataType::f32, shape, {c.size()}, {a, b, c}, call);
+}
+
+void Blas::matmul_batched(const MatmulShape& shape, const View<const double* const>& a,
+                          const View<const double* const>& b, const View<double* const>& c,
+                          const MatmulCall& call) const {
+  state_->queue(ops::DataType::f64, shape, {c.size()}, {a, b, c}, call);
 }
 
 template <Real T>
 Matmul<T> Blas::plan(const MatmulShape& shape) const {
-  return Matmul<T>(
-      std::make_shared<ops::gemm::MatmulState>(state_->planner(ops::data_type_of<T>), shape));
+  return plan_batched<T>(shape, {});
+}
+
+template <Real T>
+Matmul<T> Blas::plan_batched(const MatmulShape& shape, const MatmulBatch& batch) const {
+  ops::gemm::validate(shape, batch);
+  return Matmul<T>(std::make_shared<ops::gemm::MatmulState>(
+      state_->planner(ops::data_type_of<T>, batch), shape, batch));
 }
 
 template <Real T>
@@ -73,8 +104,14 @@ std::vector<Variant> Blas::variants() const {
 
 template <Real T>
 TuneReport Blas::tune(const MatmulShape& shape, const TuneOptions& options) const {
-  ops::gemm::validate(shape);
-  return state_->planner(ops::data_type_of<T>)->tune_for(shape, options);
+  return tune_batched<T>(shape, {}, options);
+}
+
+template <Real T>
+TuneReport Blas::tune_batched(const MatmulShape& shape, const MatmulBatch& batch,
+                              const TuneOptions& options) const {
+  ops::gemm::validate(shape, batch);
+  return state_->planner(ops::data_type_of<T>, batch)->tune_for(shape, batch, options);
 }
 
 TuningResults Blas::tuning() const { return state_->tuning(); }
@@ -85,5 +122,11 @@ template std::vector<Variant> Blas::variants<float>() const;
 template std::vector<Variant> Blas::variants<double>() const;
 template TuneReport Blas::tune<float>(const MatmulShape&, const TuneOptions&) const;
 template TuneReport Blas::tune<double>(const MatmulShape&, const TuneOptions&) const;
+template Matmul<float> Blas::plan_batched(const MatmulShape&, const MatmulBatch&) const;
+template Matmul<double> Blas::plan_batched(const MatmulShape&, const MatmulBatch&) const;
+template TuneReport Blas::tune_batched<float>(const MatmulShape&, const MatmulBatch&,
+                                              const TuneOptions&) const;
+template TuneReport Blas::tune_batched<double>(const MatmulShape&, const MatmulBatch&,
+                                               const TuneOptions&) const;
 
 }  // namespace ptxrt

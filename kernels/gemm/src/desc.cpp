@@ -12,33 +12,37 @@ std::string transposes_of(const GemmDesc& desc) {
 
 }  // namespace
 
-GemmDesc describe(DataType type, const MatmulShape& given,
-                  std::optional<Size> max_workspace_bytes) {
+GemmDesc describe(DataType type, const MatmulShape& given, std::optional<Size> max_workspace_bytes,
+                  const MatmulBatch& batch) {
   // Taking the shape by value instead makes g++ 12 (-fipa-modref) drop the callers' stores to it.
   MatmulShape shape = given;
   for (Size* size : {&shape.m, &shape.n, &shape.k}) *size = std::max<Size>(*size, 1);
   const auto [a, b, c] = layouts_of(shape);
-  const Size input_bytes = (a.count() + b.count()) * size_of(type);
-  return {.type = type,
-          .m = shape.m,
-          .n = shape.n,
-          .k = shape.k,
-          .transpose_a = shape.transpose_a,
-          .transpose_b = shape.transpose_b,
-          .lda = a.pitch,
-          .ldb = b.pitch,
-          .ldc = c.pitch,
-          .workspace_limit = std::min(input_bytes + input_bytes / 10 + (Size{64} << 20U),
-                                      max_workspace_bytes.value_or(SIZE_MAX))};
+  GemmDesc desc{.type = type,
+                .m = shape.m,
+                .n = shape.n,
+                .k = shape.k,
+                .transpose_a = shape.transpose_a,
+                .transpose_b = shape.transpose_b,
+                .lda = a.pitch,
+                .ldb = b.pitch,
+                .ldc = c.pitch,
+                .workspace_limit = max_workspace_bytes.value_or(SIZE_MAX),
+                .batch = std::max<Size>(batch.count, 1),
+                .a_is_shared = batch.stride_a == 0U,
+                .b_is_shared = batch.stride_b == 0U};
+  const Size input_bytes = desc.inputs() * size_of(type);
+  desc.workspace_limit =
+      std::min(desc.workspace_limit, input_bytes + input_bytes / 10 + (Size{64} << 20U));
+  return desc;
 }
 
 std::string to_string(const GemmDesc& desc) {
   using support::format;
   return format("{} {}x{}x{} {}, lda {}, ldb {}, ldc {}{}{}{}, workspace limit {}",
                 name_of(desc.type), desc.m, desc.n, desc.k, transposes_of(desc), desc.lda, desc.ldb,
-                desc.ldc, desc.a_is_aligned ? "" : ", unaligned A",
-                desc.b_is_aligned ? "" : ", unaligned B",
-                desc.batch == 1 ? "" : format(", batch {}", desc.batch),
+                desc.ldc, desc.batch == 1 ? "" : format(", batch {}", desc.batch),
+                desc.a_is_shared ? ", shared A" : "", desc.b_is_shared ? ", shared B" : "",
                 support::human_bytes(desc.workspace_limit));
 }
 
@@ -49,8 +53,13 @@ TuningKey tuning_key(const GemmDesc& desc) {
         return matrix.has_unaligned_padding(desc.type);
       }))
     key.suffix += " unaligned";
-  if (desc.batch != 1) key.suffix += support::format(" batch {}", desc.batch);
   return key;
+}
+
+MatmulShape shape_of(const TuningKey& key) {
+  return {static_cast<Size>(key.sizes.x), static_cast<Size>(key.sizes.y),
+          static_cast<Size>(key.sizes.z), key.suffix.starts_with(" T"),
+          key.suffix.size() > 2 && key.suffix[2] == 'T'};
 }
 
 }  // namespace ptxrt::ops::gemm

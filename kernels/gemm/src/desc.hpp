@@ -19,11 +19,17 @@ struct GemmDesc {
   Size ldc;
   Size workspace_limit;  ///< In bytes.
 
-  /// Whether the operand's address is a multiple of `vector_bytes`.
-  bool a_is_aligned = true;
-  bool b_is_aligned = true;
+  Size batch = 1;  ///< The number of products.
 
-  Size batch = 1;  ///< The number of products. No kernel takes more than one.
+  /// Whether all products have the same matrix as this operand.
+  bool a_is_shared = false;
+  bool b_is_shared = false;
+
+  /// The elements of A and B, and those of C, in the whole batch.
+  [[nodiscard]] Size inputs() const {
+    return ((a_is_shared ? 1 : batch) * m + (b_is_shared ? 1 : batch) * n) * k;
+  }
+  [[nodiscard]] Size outputs() const { return batch * m * n; }
 
   [[nodiscard]] Extent extent() const { return {m, n, k}; }
   [[nodiscard]] MatmulShape shape() const {
@@ -35,14 +41,17 @@ struct GemmDesc {
   auto operator<=>(const GemmDesc&) const = default;
 };
 
-/// Describes a product of aligned operands. Its workspace may be 1.1 times the size of A and B plus
+/// Describes a batch of products. Its workspace may be 1.1 times the size of A and B plus
 /// 64 MiB, or `max_workspace_bytes` if that is less.
 GemmDesc describe(DataType type, const MatmulShape& given,
-                  std::optional<Size> max_workspace_bytes = {});
+                  std::optional<Size> max_workspace_bytes = {}, const MatmulBatch& batch = {});
 
 /// Such as "f32 512x256x64 NT, lda 64, ldb 64, ldc 256, workspace limit 64.2 MiB".
 std::string to_string(const GemmDesc& desc);
 
 TuningKey tuning_key(const GemmDesc& desc);
+
+/// The contiguous product with the sizes and the transposes of a key.
+MatmulShape shape_of(const TuningKey& key);
 
 }  // namespace ptxrt::ops::gemm

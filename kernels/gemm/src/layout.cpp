@@ -30,31 +30,67 @@ std::array<MatrixLayout, 3> layouts_of(const MatmulShape& shape, const Extent& o
           submatrix(&Extent::m, &Extent::n, false, shape.ldc)};
 }
 
-GemmParams params_of(const MatmulShape& shape, double alpha, double beta) {
+std::array<BatchLayout, 3> layouts_of(const MatmulShape& shape, const MatmulBatch& batch) {
   const auto [a, b, c] = layouts_of(shape);
+  const auto batched = [&](const MatrixLayout& matrix, std::optional<Size> stride) {
+    return BatchLayout{matrix, batch.count, stride.value_or(matrix.rows * matrix.pitch)};
+  };
+  return {batched(a, batch.stride_a), batched(b, batch.stride_b), batched(c, batch.stride_c)};
+}
+
+GemmParams params_of(const MatmulShape& shape, double alpha, double beta,
+                     const MatmulBatch& batch) {
+  const auto [a, b, c] = layouts_of(shape, batch);
   const Size k = alpha == 0 ? 0 : shape.k;
   return {.m = shape.m,
           .n = shape.n,
           .k = k,
-          .a = shape.transpose_a ? Strides{1, a.pitch} : Strides{a.pitch, 1},
-          .b = shape.transpose_b ? Strides{b.pitch, 1} : Strides{1, b.pitch},
-          .ldc = c.pitch,
+          .a = shape.transpose_a ? Strides{1, a.first.pitch} : Strides{a.first.pitch, 1},
+          .b = shape.transpose_b ? Strides{b.first.pitch, 1} : Strides{1, b.first.pitch},
+          .ldc = c.first.pitch,
           .alpha = k == 0 ? 0 : alpha,
-          .beta = beta};
+          .beta = beta,
+          .batch = {batch.count, {a.stride}, {b.stride}, {c.stride}}};
 }
 
-void validate(const MatmulShape& shape) {
-  const auto matrices = layouts_of(shape);
-  for (Size i = 0; i < matrices.size(); ++i) validate(matrix_labels[i], matrices[i]);
+void validate(const MatmulShape& shape, const MatmulBatch& batch) {
+  constexpr Size max_products = Size{1} << 28U;
+  constexpr Size max_elements = Size{1} << 48U;
+  if (batch.count > max_products)
+    refuse(format("the batch has {} products, but the limit is {}", batch.count, max_products));
+  const auto matrices = layouts_of(shape, batch);
+  for (Size i = 0; i < matrices.size(); ++i) {
+    validate(matrix_labels[i], matrices[i].first);
+    if (batch.count > 1 && matrices[i].stride > max_elements / batch.count) {
+      refuse(format("{}, with {} matrices {} apart, is more than any memory holds",
+                    matrix_labels[i].matrix, batch.count, matrices[i].stride));
+    }
+  }
+  if (overlaps_itself(matrices[2])) {
+    refuse(format("with stride_c = {}, the products' results overlap; {} would keep them apart",
+                  matrices[2].stride, matrices[2].first.span()));
+  }
 }
 
-void validate_memory(const MatmulShape& shape, DataType type,
+void validate_pointers(const MatmulBatch& batch, const std::array<ByteRange, 3>& arrays) {
+  if (batch != MatmulBatch{batch.count})
+    refuse("a batch with strides takes matrices, not arrays of pointers");
+  for (Size i = 0; i < arrays.size(); ++i) {
+    const Size count = arrays[i].bytes / sizeof(void*);
+    if (count == batch.count) continue;
+    refuse(format("{} has {}, but the batch has {}", matrix_labels[i].matrix,
+                  support::count_of(count, "pointer"), support::count_of(batch.count, "product")));
+  }
+}
+
+void validate_memory(const MatmulShape& shape, const MatmulBatch& batch, DataType type,
                      const std::array<ByteRange, 3>& matrices, const ByteRange& workspace) {
-  auto layouts = layouts_of(shape);
-  const std::array pitches{shape.lda, shape.ldb, shape.ldc};
+  auto layouts = layouts_of(shape, batch);
+  const std::array may_have_gaps{shape.lda != 0 || batch.stride_a, shape.ldb != 0 || batch.stride_b,
+                                 shape.ldc != 0 || batch.stride_c};
   for (Size i = 0; i < layouts.size(); ++i)
-    layouts[i] = locate(matrix_labels[i], layouts[i], pitches[i] != 0, type, matrices[i]);
-  const MatrixLayout scratch{1, workspace.bytes, workspace.bytes, workspace.address};
+    layouts[i] = locate(matrix_labels[i], layouts[i], may_have_gaps[i], type, matrices[i]);
+  const BatchLayout scratch{{1, workspace.bytes, workspace.bytes, workspace.address}};
   for (Size i = 0; i < layouts.size(); ++i) {
     if (i != 2 && overlap(layouts[i], layouts[2])) {
       refuse(format("C overlaps {}; give it memory of its own", matrix_labels[i].matrix));

@@ -44,14 +44,22 @@ inline std::array<MatrixLayout, 3> layouts_of(const MatmulShape& shape) {
   return layouts_of(shape, {}, extent_of(shape));
 }
 
-/// The kernels' arguments. With alpha = 0, K is 0, so that A and B are never read.
-GemmParams params_of(const MatmulShape& shape, double alpha, double beta);
+/// The layouts of a strided batch's A, B and C.
+std::array<BatchLayout, 3> layouts_of(const MatmulShape& shape, const MatmulBatch& batch);
 
-/// Throws unless the leading dimensions suit the sizes, and some memory could hold the matrices.
-void validate(const MatmulShape& shape);
+/// The kernels' arguments. With alpha = 0, K is 0, so that A and B are never read.
+GemmParams params_of(const MatmulShape& shape, double alpha, double beta,
+                     const MatmulBatch& batch = {});
+
+/// Throws unless the leading dimensions suit the sizes, some memory could hold the matrices, and no
+/// two products share an element of C.
+void validate(const MatmulShape& shape, const MatmulBatch& batch = {});
 
 /// Throws unless A, B and C fit their memory, and neither C nor the workspace overlaps anything.
-void validate_memory(const MatmulShape& shape, DataType type,
+void validate_memory(const MatmulShape& shape, const MatmulBatch& batch, DataType type,
                      const std::array<ByteRange, 3>& matrices, const ByteRange& workspace = {});
+
+/// Throws unless the batch has no strides, and each array has a pointer for each product.
+void validate_pointers(const MatmulBatch& batch, const std::array<ByteRange, 3>& arrays);
 
 }  // namespace ptxrt::ops::gemm

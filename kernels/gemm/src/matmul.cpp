@@ -21,6 +21,12 @@ void Matmul<T>::operator()(const View<const T>& a, const View<const T>& b, const
 }
 
 template <Real T>
+void Matmul<T>::operator()(const View<const T* const>& a, const View<const T* const>& b,
+                           const View<T* const>& c, const MatmulCall& call) const {
+  state_->queue({a, b, c}, call);
+}
+
+template <Real T>
 void Matmul<T>::operator()(std::span<const T> a, std::span<const T> b, std::span<T> c,
                            const MatmulCall& call) const {
   state_->run({std::as_bytes(a), std::as_bytes(b), std::as_writable_bytes(c)}, call);
@@ -33,17 +39,17 @@ MatmulKernel Matmul<T>::kernel() const {
 
 template <Real T>
 std::string Matmul<T>::name() const {
-  return state_->plans().aligned().name;
+  return state_->plan().name;
 }
 
 template <Real T>
 const Selection& Matmul<T>::selection() const {
-  return state_->plans().aligned().selection;
+  return state_->plan().selection;
 }
 
 template <Real T>
 std::size_t Matmul<T>::workspace_bytes() const {
-  return state_->plans().workspace_bytes();
+  return state_->plan().workspace.bytes;
 }
 
 template class Matmul<float>;

@@ -8,21 +8,21 @@ namespace ptxrt::ops::gemm {
 
 class MatmulState {
  public:
-  MatmulState(std::shared_ptr<Planner> planner, const MatmulShape& shape);
+  MatmulState(std::shared_ptr<Planner> planner, const MatmulShape& shape,
+              const MatmulBatch& batch = {});
 
   void queue(const DeviceMatrices& matrices, const MatmulCall& call) {
-    queue_product(*planner_, plans_, workspace_, shape_, matrices, call);
+    queue_product(*planner_, product_, workspace_, matrices, call);
   }
 
   /// Computes a product in host memory, and waits for it.
   void run(const HostMatrices& matrices, const MatmulCall& call);
 
-  [[nodiscard]] const ShapePlans& plans() const { return plans_; }
+  [[nodiscard]] const LoadedPlan& plan() const { return *product_.plan; }
 
  private:
   std::shared_ptr<Planner> planner_;
-  MatmulShape shape_;
-  ShapePlans plans_;
+  PlannedProduct product_;
   Workspace workspace_;
 
   support::Mutex out_of_core_mutex_;

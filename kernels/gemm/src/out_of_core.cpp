@@ -90,8 +90,8 @@ void OutOfCoreGemm::compute_subproblems(const ThreadResources& own, const HostMa
     const View<const std::byte> b = on_device(1, host.b);
     const GemmParams params =
         params_of(tiling_.device_shape(shape_, extent), call.alpha, origin.k == 0 ? call.beta : 1);
-    const LoadedPlan& plan = tiling_.plans.at(extent).for_addresses(a.address(), b.address());
-    plan.launch({a, b, own.matrices[2], own.workspace, params, own.copier.stream()});
+    tiling_.plans.at(extent)->launch(
+        {a, b, own.matrices[2], own.workspace, params, own.copier.stream()});
   });
   own.copier.download(own.matrices[2], host.c, result);
 }

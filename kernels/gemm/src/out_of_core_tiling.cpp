@@ -94,8 +94,8 @@ void OutOfCoreTiling::plan_subproblems(Planner& planner, const MatmulShape& shap
   workspace_bytes = 0;
   for_each_subproblem({shortened(&Extent::m), shortened(&Extent::n), shortened(&Extent::k)},
                       subproblem, [&](const Extent& /*origin*/, const Extent& extent) {
-                        const ShapePlans planned(planner, device_shape(shape, extent));
-                        workspace_bytes = std::max(workspace_bytes, planned.workspace_bytes());
+                        const auto planned = planner.plan_for(device_shape(shape, extent));
+                        workspace_bytes = std::max(workspace_bytes, planned->workspace.bytes);
                         plans.emplace(extent, planned);
                       });
 }

@@ -17,7 +17,7 @@ struct OutOfCoreTiling {
   [[nodiscard]] MatmulShape device_shape(const MatmulShape& whole, const Extent& extent) const;
 
   Extent subproblem;  ///< The size of each subproblem but those at the edges.
-  std::map<Extent, ShapePlans> plans{};
+  std::map<Extent, std::shared_ptr<const LoadedPlan>> plans{};
   std::optional<Size> cached{};  ///< 0 for A, 1 for B.
   Size threads = 1;
 

@@ -45,8 +45,7 @@ inline double overlapped_us(std::initializer_list<double> times) {
 
 /// The time to read A and B and write C once.
 inline double operand_memory_us(const GemmDesc& desc, const DeviceModel& device) {
-  const Size elements = desc.m * desc.k + desc.k * desc.n + desc.m * desc.n;
-  return device.memory_us(to_double(elements * size_of(desc.type)));
+  return device.memory_us(to_double((desc.inputs() + desc.outputs()) * size_of(desc.type)));
 }
 
 }  // namespace ptxrt::ops::gemm

@@ -13,8 +13,6 @@ bool is_textbook(MatmulKernel kind) {
   return kind == MatmulKernel::tiled || kind == MatmulKernel::naive;
 }
 
-bool is_aligned(std::uint64_t address) { return address % vector_bytes == 0; }
-
 /// The TILE that the options ask for; nullopt if the kernel has none or `options.variant` sets it.
 std::optional<unsigned> textbook_tile(const MatmulOptions& options) {
   const auto& tile = options.tile;
@@ -66,35 +64,30 @@ LoadOptions jit_options(LoadOptions jit, const Variant& variant) {
 }
 
 /// With `is_automatic`, the cost also keeps FP32 off kernels that would be less accurate than fused
-/// multiply-adds, or may be slower.
+/// multiply-adds.
 Plan plan_variant(const GemmDesc& desc, const DeviceModel& device, const Variant& variant,
                   bool is_automatic) {
   const KernelInfo& kernel = kernel_of(variant);
   Plan plan = kernel.plan(desc, device, variant);
   plan.name = format("{} {} {}", to_string(kernel.kind), name_of(desc.type), plan.name);
-  if (is_automatic && desc.type == DataType::f32) {
-    if (kernel.kind == MatmulKernel::mma) plan.cost *= device.tf32_penalty;
-    if (desc.k < kernel.min_k) plan.cost = INFINITY;
-  }
+  if (is_automatic && desc.type == DataType::f32 && desc.k < kernel.min_k) plan.cost = INFINITY;
   return plan;
 }
 
 Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type,
-                                             const MatmulOptions& options) {
+                                             const MatmulOptions& options, Size batch_class) {
   const bool is_automatic =
       options.kernel == MatmulKernel::automatic && options.variant.values().empty();
   return {.code = all_variants(),
           .type = type,
+          .qualifier = batch_class == 1 ? "" : format(" batch {}", batch_class),
           .variants = allowed_variants(device, type, options),
           .jit = [jit = options.jit](const Variant& variant) { return jit_options(jit, variant); },
           .tuning_reach = 2,
           .unsolvable = ErrorKind::usage,
           .plain_problem =
-              [type, limit = options.max_workspace_bytes](const Dim3& sizes) {
-                return describe(type,
-                                {static_cast<Size>(sizes.x), static_cast<Size>(sizes.y),
-                                 static_cast<Size>(sizes.z)},
-                                limit);
+              [type, batch_class, limit = options.max_workspace_bytes](const TuningKey& key) {
+                return describe(type, shape_of(key), limit, {batch_class});
               },
           .plan =
               [model = DeviceModel::of(device), is_automatic](const GemmDesc& desc,
@@ -105,19 +98,22 @@ Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type
 
 }  // namespace
 
-Planner::Planner(const Context& context, DataType type, const MatmulOptions& options)
-    : BasicPlanner(context, make_operation(context.device(), type, options), options.tuning),
+Planner::Planner(const Context& context, DataType type, const MatmulOptions& options,
+                 Size batch_class)
+    : BasicPlanner(context, make_operation(context.device(), type, options, batch_class),
+                   options.tuning),
       options_(options) {}
 
-TuneReport Planner::tune_for(const MatmulShape& shape, TuneOptions options) {
-  const auto layouts = layouts_of(shape);
-  if (layouts[0].count() == 0 || layouts[1].count() == 0)
+TuneReport Planner::tune_for(const MatmulShape& shape, const MatmulBatch& batch,
+                             TuneOptions options) {
+  const auto layouts = layouts_of(shape, batch);
+  if (layouts[0].span() == 0 || layouts[1].span() == 0)
     throw Error(ErrorKind::usage, "matmul: an empty product cannot be tuned");
   Buffer<std::byte> a;
   Buffer<std::byte> b;
   const auto c = context().allocate<std::byte>(layouts[2].span() * size_of(type()));
   dispatch(type(), [&]<class T>() {
-    const auto upload_random = [&](const MatrixLayout& matrix) {
+    const auto upload_random = [&](const BatchLayout& matrix) {
       const std::vector<T> values = random_values<T>(matrix.span());
       return context().upload(std::as_bytes(std::span(values)));
     };
@@ -126,31 +122,9 @@ TuneReport Planner::tune_for(const MatmulShape& shape, TuneOptions options) {
     options.outputs.emplace_back(c.as<T>());
   });
   const auto run = [&](const Launcher& launch, const View<std::byte>& workspace) {
-    launch({a, b, c, workspace, params_of(shape, 1, 0), {}});
+    launch({a, b, c, workspace, params_of(shape, 1, 0, batch), {}});
   };
-  return tune(describe(type(), shape, options_.max_workspace_bytes), run, options);
-}
-
-ShapePlans::ShapePlans(Planner& planner, const MatmulShape& shape) {
-  const GemmDesc desc = describe(planner.type(), shape, planner.options().max_workspace_bytes);
-  const auto with_alignment = [&](bool a, bool b) {
-    GemmDesc changed = desc;
-    changed.a_is_aligned = a;
-    changed.b_is_aligned = b;
-    return changed;
-  };
-  plans_ = planner.plan(std::array{with_alignment(true, true), with_alignment(true, false),
-                                   with_alignment(false, true), with_alignment(false, false)});
-}
-
-const LoadedPlan& ShapePlans::for_addresses(std::uint64_t a, std::uint64_t b) const {
-  return *plans_[(is_aligned(a) ? 0 : 2) + (is_aligned(b) ? 0 : 1)];
-}
-
-Size ShapePlans::workspace_bytes() const {
-  Size bytes = 0;
-  for (const auto& plan : plans_) bytes = std::max(bytes, plan->workspace.bytes);
-  return bytes;
+  return tune(describe(type(), shape, options_.max_workspace_bytes, batch), run, options);
 }
 
 }  // namespace ptxrt::ops::gemm

@@ -72,7 +72,7 @@ TEST(PlantedFaults, AMissingWaitForWgmma) {
 TEST(PlantedFaults, AMissingWaitForTma) {
   expect_caught(
       replacing("mbarrier.try_wait", "mbarrier.try_wait\\S* (\\w+),[^;]*", "setp.eq.u32 $1, 0, 0"),
-      "a race in shared memory");
+      "uninitialised bytes");
 }
 
 TEST(PlantedFaults, AWrongPhase) {

@@ -1,4 +1,4 @@
-// The three kernels that compute FP32 products from parts, on data that tries their guards.
+// The kernels that compute FP32 products from parts, on data that tries their guards.
 #include <cmath>
 
 #include "kernels/gemm/products.hpp"
@@ -32,7 +32,7 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
   void SetUp() override {
     OnGpu::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
-    if (!gpu().device().has(is("mma") ? Feature::tensor_cores : Feature::wgmma))
+    if (!gpu().device().has(is("mma") || is("split_mma") ? Feature::tensor_cores : Feature::wgmma))
       GTEST_SKIP() << "needs a newer GPU";
   }
 
@@ -46,9 +46,9 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
     return options;
   }
 
-  /// As long a K as the kernel takes.
+  /// A K that the kernel takes in one piece, where it cannot share out a long one.
   static std::size_t depth(std::size_t wanted) {
-    return is("resident") ? std::min<std::size_t>(wanted, 448) : wanted;
+    return is("resident") ? std::min<std::size_t>(wanted, 256) : wanted;
   }
 
   [[nodiscard]] double error(const Matrix<float>& a, const Matrix<float>& b,
@@ -66,6 +66,7 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
 
 INSTANTIATE_TEST_SUITE_P(Kernels, SplitOnGpu,
                          testing::Values("KERNEL=split COLUMNS=128", "KERNEL=split COLUMNS=256",
+                                         "KERNEL=fused", "KERNEL=split_mma",
                                          "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b",
                                          "KERNEL=mma ROWS=64 COLUMNS=64"));
 
@@ -89,7 +90,7 @@ TEST_P(SplitOnGpu, IsRightAtRaggedShapes) {
                                                            {300, 513, depth(1000)},
                                                            {64, 64, depth(9001)},
                                                            {17, 9, depth(4096)},
-                                                           {9, 17, depth(4097)},
+                                                           {9, 17, 4097},
                                                            {2040, 3901, 321}}) {
     expect_right<float>(gpu(), shape, split());
   }
@@ -132,7 +133,7 @@ TEST_P(SplitOnGpu, CarriesRowsAndColumnsOfAnyScale) {
   const auto columns = scaled(b, [](auto, auto j) { return wild(j); });
   expect_right(gpu(), rows, b, split());
   expect_right(gpu(), a, columns, split());
-  if (is("split")) {
+  if (!is("mma")) {
     EXPECT_EQ(repaired(rows, b), 0);
   }
 
@@ -147,7 +148,19 @@ TEST_P(SplitOnGpu, CarriesRowsAndColumnsOfAnyScale) {
     };
     EXPECT_TRUE(bits(split()) == bits(plain()));
   } else {
-    expect_right(gpu(), rows, columns, split());
+    // An element whose |A||B| overflows may come out as Inf or NaN, as from a chain of FMAs.
+    const auto magnitudes = [](Matrix<float> matrix) {
+      for (float& value : matrix.values) value = std::abs(value);
+      return matrix;
+    };
+    const auto sizes = reference_product(magnitudes(rows), magnitudes(columns));
+    const auto exact = reference_product(rows, columns);
+    auto c = product(gpu(), rows, columns, split());
+    for (std::size_t i = 0; i < c.values.size(); ++i) {
+      if (!std::isfinite(c.values[i]) && sizes.values[i] > std::numeric_limits<float>::max())
+        c.values[i] = static_cast<float>(exact.values[i]);
+    }
+    EXPECT_TRUE(is_right(rows, columns, c, matrix::Arithmetic::tensor_cores));
   }
   expect_right(gpu(), scaled(a, [](auto...) { return 3e38; }),
                scaled(b, [](auto...) { return 1e-41; }), split());
@@ -171,8 +184,9 @@ TEST_P(SplitOnGpu, FallsBackForRangesThatItCannotCarry) {
 
 // This also shows that repaired() sees repairs; the other tests only bound it from above.
 TEST_P(SplitOnGpu, RepairsEverythingIfEveryRowTripsTheGuard) {
-  auto a = random_matrix<float>(200, 300, 1);
-  auto b = random_matrix<float>(300, 208, 2);
+  // With one chunk of K there is no split-K, which would change the bits.
+  auto a = random_matrix<float>(200, 64, 1);
+  auto b = random_matrix<float>(64, 208, 2);
   for (std::size_t i = 0; i < a.rows; ++i) {
     a(i, 7) = 1e30F;   // makes the rest of the row underflow in FP16
     a(i, 8) = 1e-35F;  // too small for two TF32 parts
@@ -201,7 +215,40 @@ TEST_P(SplitOnGpu, RepairsWhereABlockHasManyTiles) {
   expect_right(gpu(), a, b, split());
 }
 
-TEST_P(SplitOnGpu, CountsFaintValuesInLinesOfAnyLength) {
+// The blocks soon quit the tensor cores. C's old values must survive until the fallback reads them.
+TEST_P(SplitOnGpu, IsRightWhereEveryJobFails) {
+  const MatmulShape shape{2300, 8200, 130};
+  const auto a = scaled(random_matrix<float>(shape.m, shape.k, 1),
+                        [](auto, auto k) { return std::sqrt(wild(k)); });
+  const auto b = scaled(random_matrix<float>(shape.k, shape.n, 2),
+                        [](auto k, auto) { return 1 / std::sqrt(wild(k)); });
+  const auto once = product(gpu(), a, b, split());
+  EXPECT_TRUE(is_right(a, b, once, matrix::Arithmetic::tensor_cores));
+  const auto c = gpu().upload(once.values);
+  Matmul<float>(gpu(), shape, split())(gpu().upload(a.values), gpu().upload(b.values), c,
+                                       {.beta = 1});
+  EXPECT_TRUE(c.download() == scaled(once, [](auto...) { return 2.0; }).values);
+}
+
+TEST_P(SplitOnGpu, TheBitsDoNotDependOnAddresses) {
+  const MatmulShape shape{384, 640, 256};
+  const auto a = scaled(random_matrix<float>(shape.m, shape.k, 1),
+                        [](auto i, auto k) { return i < 128 ? 1 : std::pow(wild(k), 0.1); });
+  const auto b = random_matrix<float>(shape.k, shape.n, 2);
+  const auto at = [&](std::size_t offset) {
+    const auto place = [&](const std::vector<float>& values) {
+      View<float> view = gpu().allocate<float>(values.size() + offset).subview(offset);
+      view.upload(values);
+      return view;
+    };
+    const auto c = place(std::vector<float>(shape.m * shape.n));
+    matmul(gpu(), shape, place(a.values), place(b.values), c, split());
+    return c.download();
+  };
+  EXPECT_TRUE(at(0) == at(1));
+}
+
+TEST_P(SplitOnGpu, FindsFaintValuesInAnyChunk) {
   for (const std::size_t k : {depth(4096), depth(4200)}) {
     auto a = random_matrix<float>(20, k, 1);
     auto b = random_matrix<float>(k, 20, 2);

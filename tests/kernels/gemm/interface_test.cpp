@@ -27,6 +27,7 @@ std::vector<MatmulShape> shapes_for(const Variant& variant, bool emulated) {
   }
   std::vector<MatmulShape> shapes{{1, 1, 1}, {131, 259, 65}, {256, 512, 128}, {20, 36, 5000}};
   // On an H100, one round of tiles and a tail of three.
+  if (kernel == "fused" || kernel.starts_with("split")) shapes.push_back({135 * 128 - 5, 9, 700});
   if (kernel.starts_with("fed"))
     shapes.push_back({135 * static_cast<std::size_t>(variant["ROWS"]) - 5, 9, 700});
   return shapes;
@@ -68,8 +69,8 @@ TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
     for (const Variant& variant : Blas(gpu()).variants<T>()) {
       const std::string& kernel = variant.text("KERNEL");
       for (const std::size_t cap : {0, 1 << 20}) {
-        if (cap == 0 && kernel == "split") continue;
-        // `resident` has no parts, but another kernel for aligned rows.
+        if (cap == 0 && kernel.starts_with("split")) continue;
+        // `resident` has no parts, but another loader for aligned rows.
         const bool aligned = cap == 0 && kernel == "resident";
         const MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U,
                                 aligned ? 300U : 330U};

@@ -2,6 +2,7 @@
 #include "allocation_counter.hpp"
 #include "common/common.hpp"
 #include "common/devices.hpp"
+#include "common/divisor.hpp"
 #include "gemm/src/manifest.hpp"
 #include "kernels/fake_gpu.hpp"
 
@@ -21,18 +22,19 @@ ops::gemm::Plan plan_of(const GemmDesc& desc, const DeviceModel& model, std::str
 TEST(GemmDesc, PrintsEveryField) {
   GemmDesc desc = describe(DataType::f32, {512, 256, 64, false, true, 80}, 1U << 20U);
   EXPECT_EQ(to_string(desc), "f32 512x256x64 NT, lda 80, ldb 64, ldc 256, workspace limit 1 MiB");
-  desc.b_is_aligned = false;
-  desc.batch = 3;
-  EXPECT_THAT(to_string(desc), HasSubstr("ldc 256, unaligned B, batch 3, workspace"));
+  desc = describe(DataType::f32, {2, 3, 4}, {}, {.count = 3, .stride_b = 0});
+  EXPECT_THAT(to_string(desc), HasSubstr("ldc 3, batch 3, shared B, workspace"));
 }
 
-TEST(GemmDesc, TuningKeyHasTransposesAndUnalignedPitchesButNoAddresses) {
+TEST(GemmDesc, TuningKeyHasTransposesAndUnalignedPitches) {
   const auto suffix = [](const MatmulShape& shape) {
-    GemmDesc desc = describe(DataType::f32, shape);
-    desc.a_is_aligned = false;
-    return tuning_key(desc).suffix;
+    const ops::TuningKey key = tuning_key(describe(DataType::f32, shape));
+    EXPECT_EQ(ops::gemm::shape_of(key),
+              (MatmulShape{shape.m, shape.n, shape.k, shape.transpose_a, shape.transpose_b}));
+    return key.suffix;
   };
   EXPECT_EQ(suffix({31, 33, 35}), "");
+  EXPECT_EQ(suffix({31, 33, 35, false, true}), " NT");
   EXPECT_EQ(suffix({.m = 32, .n = 32, .k = 32, .lda = 64}), "");
   EXPECT_EQ(suffix({.m = 32, .n = 32, .k = 32, .ldc = 33}), " unaligned");
   EXPECT_EQ(suffix({.m = 32, .n = 32, .k = 32, .transpose_a = true, .lda = 33}), " TN unaligned");
@@ -43,17 +45,11 @@ TEST(GemmPlan, FollowsTheDescription) {
   const auto streaming_a = [&](const GemmDesc& desc) {
     return plan_of(desc, model, "KERNEL=resident STREAM=a").cost;
   };
-  const GemmDesc plain = describe(DataType::f32, {65536, 128, 128});
-  GemmDesc unaligned_a = plain;
-  unaligned_a.a_is_aligned = false;
-  GemmDesc unaligned_b = plain;
-  unaligned_b.b_is_aligned = false;
+  const double plain = streaming_a(describe(DataType::f32, {65536, 128, 128}));
 
-  // TMA needs only the streamed operand to be aligned and untransposed.
-  EXPECT_EQ(streaming_a(unaligned_b), streaming_a(plain));
-  EXPECT_GT(streaming_a(unaligned_a), streaming_a(plain));
-  EXPECT_EQ(streaming_a(describe(DataType::f32, {65536, 128, 128, true})),
-            streaming_a(unaligned_a));
+  // TMA needs only the streamed operand to be untransposed.
+  EXPECT_EQ(streaming_a(describe(DataType::f32, {65536, 128, 128, false, true})), plain);
+  EXPECT_GT(streaming_a(describe(DataType::f32, {65536, 128, 128, true})), plain);
 }
 
 TEST(GemmPlan, FollowsTheDeviceModel) {
@@ -75,6 +71,43 @@ TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
   const double expected_us = 2 * std::pow(8192, 3) / flops_per_us;
   EXPECT_NEAR(plan_of(desc, model, "KERNEL=fma ROWS=64 COLUMNS=64").cost, expected_us,
               0.05 * expected_us);
+}
+
+TEST(Divisor, DividesEveryKindOfNumberExactly) {
+  constexpr unsigned largest = (1U << 31U) - 1;
+  for (const unsigned by : {1U, 2U, 3U, 7U, 132U, 65535U, 65537U, (1U << 30U) + 1, largest}) {
+    const unsigned last_multiple = largest / by * by;
+    for (const unsigned number : {0U, 1U, by - 1, by, last_multiple - 1, last_multiple, largest}) {
+      EXPECT_EQ(number / ops::Divisor(by), number / by) << number << " / " << by;
+      EXPECT_EQ(number % ops::Divisor(by), number % by) << number << " % " << by;
+    }
+  }
+}
+
+TEST(OtherCards, TakeThePortableSplitWhereItsTensorCoresAreFastEnough) {
+  const auto choice = [](const Card& card, const MatmulShape& shape) {
+    return Matmul<float>(fake_gpu(card), shape).selection().variant().text("KERNEL");
+  };
+  const MatmulShape large{4096, 4096, 4096};
+  const Card a100{"NVIDIA A100", 80, 108, 166912, 167936};
+  EXPECT_EQ(choice(a100, large), "split_mma");
+  EXPECT_EQ(choice({"NVIDIA L40S", 89, 142, 101376, 102400}, large), "split_mma");
+  EXPECT_EQ(choice({"NVIDIA GeForce RTX 4090", 89, 128, 101376, 102400}, large), "fma");
+  EXPECT_NE(choice(a100, {4096, 4096, 255}), "split_mma");  // It would not keep the bound.
+}
+
+TEST(OtherCards, GainFromFp64TensorCoresOnlyWhereThoseAreFaster) {
+  const auto cost = [](const Card& card, std::string_view variant) {
+    return plan_of(describe(DataType::f64, {4096, 4096, 4096}),
+                   DeviceModel::of(fake_gpu(card).device()), variant)
+        .cost;
+  };
+  const auto gain = [&](const Card& card) {
+    return cost(card, "KERNEL=fma ROWS=64 COLUMNS=64") /
+           cost(card, "KERNEL=mma ROWS=64 COLUMNS=64");
+  };
+  EXPECT_GT(gain({"NVIDIA A100", 80, 108, 166912, 167936}), 1.5);
+  EXPECT_NEAR(gain({"NVIDIA L40S", 89, 142, 101376, 102400}), 1, 0.1);
 }
 
 using TunedLayouts = OnBothDevices;

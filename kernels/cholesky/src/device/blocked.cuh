@@ -42,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(tile_threads, 2)
 }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-extern "C" __global__ void __launch_bounds__(split::mainloop_threads, 1)
+extern "C" __global__ void __launch_bounds__(syrk_threads, 1)
     cholesky_update(REAL* a, const __grid_constant__ Panel panel,
                     const __grid_constant__ Panel next) {
   extern __shared__ __align__(1024) unsigned char memory[];

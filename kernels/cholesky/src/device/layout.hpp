@@ -118,4 +118,10 @@ struct Triangle {
 /// The width of a SYRK block's tile, in units of syrk_tile_side.
 constexpr unsigned syrk_tile_width(Math math) { return math == Math::split ? 2 : 1; }
 
+// The SYRK has two consumer warpgroups and a producer warpgroup. In FP32, each stage of its
+// pipeline is a packed tile with two 8-byte barriers.
+constexpr unsigned syrk_threads = 3 * 128;
+constexpr unsigned split_syrk_stages = 7;
+constexpr unsigned split_syrk_shared_bytes = split_syrk_stages * (split::packed_tile_bytes + 16);
+
 }  // namespace ptxrt::ops::potrf

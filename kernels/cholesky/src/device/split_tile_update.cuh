@@ -7,7 +7,9 @@
 // lose 2^-24 sqrt(a_jj). A value that overflows belongs to a column whose pivot fails anyway.
 #pragma once
 
-#include "gemm/split_mainloop.cuh"
+#include "common/mbarrier.cuh"
+#include "gemm/split_scale.cuh"
+#include "gemm/split_wgmma.cuh"
 #include "tiled_matrix.cuh"
 
 namespace ptxrt::ops::potrf {

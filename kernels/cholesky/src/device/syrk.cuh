@@ -5,6 +5,7 @@
 #include "gemm/warp_specialized.cuh"
 #include "progress.cuh"
 #include "split_tile_update.cuh"
+#include "syrk_mainloop.cuh"
 
 namespace ptxrt::ops::potrf {
 

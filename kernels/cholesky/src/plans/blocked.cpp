@@ -28,8 +28,8 @@ LaunchConfig syrk_config(const DeviceModel& device, Math math, Size order) {
   const Size tiles = Triangle{side, syrk_tile_width(math)}.tiles();
   const Size waves = ceil_div(tiles, device.sm_count);
   return {.grid = ceil_div(tiles, waves),
-          .block = split::mainloop_threads,
-          .shared_bytes = math == Math::split ? split::mainloop_shared_bytes
+          .block = syrk_threads,
+          .shared_bytes = math == Math::split ? split_syrk_shared_bytes
                                               : static_cast<Size>(syrk_shape.shared_bytes())};
 }
 

@@ -1,6 +1,8 @@
 // All that a plan function knows of a device.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -36,28 +38,34 @@ struct Timings {
   double tile_epilogue_us_per_byte;     ///< The SM's time to store a tile of C.
   double tile_epilogue_latency_factor;  ///< The epilogue's latency over its SM time.
   double tile_ragged_factor;            ///< A K-tile's latency without full vector loads.
-  double tile_default_flops_per_ns;     ///< An SM's rate for a variant that `tiles` does not list.
+  double tile_unaligned_load_ns;   ///< Loading one element of an operand whose rows are unaligned.
+  double tile_transposed_load_ns;  ///< Loading one element of a transposed operand.
+  double tile_default_flops_per_ns;  ///< An SM's rate for a variant that `tiles` does not list.
 
   double thin_wave_us;  ///< Starting a wave of blocks.
   double thin_step_us;  ///< One step of a block along K.
   double thin_traffic;
   double thin_extra_vector_traffic;  ///< Each vector of the short operand after the first.
 
-  double fp16_narrow_start_us;  ///< Starting the mainloop with tiles of 128 columns.
-  double fp16_wide_start_us;    ///< Starting the mainloop with tiles of 256 columns.
-  double fp16_narrow_chunk_us;  ///< One chunk of one subtile, with tiles of 128 columns.
-  double fp16_wide_chunk_us;    ///< One chunk of one subtile, with tiles of 256 columns.
-  double fp16_epilogue_us;      ///< The epilogue of one subtile.
-  double fp16_one_pass_traffic;
-  double fp16_two_pass_start_us;
-  double fp16_two_pass_traffic;
-
-  double resident_start_us;
-  double resident_pack_chunk_us;   ///< Packing one chunk of the resident operand.
-  double resident_epilogue_us;     ///< The epilogue of a pair of strips.
-  double resident_strip_chunk_us;  ///< One chunk of a pair of strips.
-  double resident_tma_factor;      ///< The time of a strip pair that TMA loads.
-  double resident_reread_traffic;  ///< Streaming the shorter operand instead of the longer.
+  double fp16_narrow_start_us;    ///< Starting to pack and to multiply, with tiles of 128 columns.
+  double fp16_wide_start_us;      ///< The same, with tiles of 256 columns.
+  double fp16_portable_start_us;  ///< The same, on mma.sync.
+  double fp16_fused_start_us;
+  double fp16_resident_start_us;
+  double fp16_narrow_chunk_us;  ///< One chunk of one subtile.
+  double fp16_wide_chunk_us;
+  double fp16_portable_chunk_us;
+  double fp16_fused_chunk_us;
+  double fp16_resident_chunk_us;
+  double fp16_resident_copied_chunk_us;  ///< Where TMA cannot load the streamed operand.
+  double fp16_resident_convert_us;       ///< Converting one chunk of the resident operand.
+  double fp16_epilogue_us;               ///< The end of one subtile.
+  double fp16_portable_epilogue_us;
+  double fp16_fused_epilogue_us;
+  double fp16_resident_epilogue_us;
+  double fp16_pack_traffic;
+  double fp16_mainloop_traffic;  ///< Reading the scaled tiles and writing C.
+  double fp16_fused_traffic;
 
   std::vector<TileTiming> tiles;
 };
@@ -76,6 +84,16 @@ struct CholeskyCrossovers {
   Size max_mma_order_at_one_block_per_sm = 4500;
 };
 
+/// The kinds of arithmetic unit in an SM.
+enum class Unit { fma_f32, fma_f64, mma_f16, mma_tf32, mma_f64 };
+
+/// The published rates of a kind of GPU.
+struct CardRates {
+  double clock_ghz;
+  double memory_gb_per_s_per_sm;
+  std::array<double, 5> multiply_adds_per_clock;  ///< In one SM, for each Unit.
+};
+
 struct DeviceModel {
   Size sm_count;
   Size shared_bytes_per_sm;
@@ -84,15 +102,18 @@ struct DeviceModel {
   bool has_wgmma;
   bool has_programmatic_launch;
 
-  /// Multiplies the estimates of 3xTF32 kernels when they compete with FMA kernels. On many GPUs
-  /// other than Hopper 3xTF32 is the slower, so there it takes a tuning to choose it.
-  double tf32_penalty;
+  /// Those of any GPU but Hopper, whose `timings` were measured.
+  std::optional<CardRates> rates;
 
-  /// An H100's timings, on every device. On other devices they are a guess.
+  /// An H100's timings, with the device's memory bandwidth. step_us() adapts the rest.
   Timings timings;
   CholeskyCrossovers cholesky{};
 
   static DeviceModel of(const Device& device);
+
+  /// The time of a mainloop step that takes `h100_us` on an H100. Another GPU needs as many clock
+  /// cycles for it, or more if its `unit` is too slow for the step's `multiply_adds`.
+  [[nodiscard]] double step_us(double h100_us, Unit unit, double multiply_adds) const;
 
   /// The time to move bytes to or from device memory.
   [[nodiscard]] double memory_us(double bytes) const { return bytes / timings.memory_bytes_per_us; }

@@ -30,6 +30,22 @@ struct MatrixLayout {
   }
 };
 
+/// `count` matrices of one layout, each `stride` after the one before.
+struct BatchLayout {
+  MatrixLayout first;
+  Size count = 1;
+  Size stride = 0;
+
+  [[nodiscard]] MatrixLayout operator[](Size index) const {
+    return {first.rows, first.columns, first.pitch, first.offset + index * stride};
+  }
+
+  /// The length of memory from the first matrix's first element to the last one's last.
+  [[nodiscard]] Size span() const {
+    return count == 0 || first.count() == 0 ? 0 : (count - 1) * stride + first.span();
+  }
+};
+
 /// Host or device memory that a caller passed.
 struct ByteRange {
   std::uint64_t address;
@@ -59,5 +75,16 @@ MatrixLayout locate(const ErrorLabels& labels, const MatrixLayout& matrix, bool 
 /// Whether two results of locate() share a byte. Submatrices of one matrix can interleave without
 /// sharing any.
 bool overlap(const MatrixLayout& x, const MatrixLayout& y);
+
+/// locate() for a batch. Where the caller gave neither a pitch nor a stride, the batch must fill
+/// the memory exactly.
+BatchLayout locate(const ErrorLabels& labels, const BatchLayout& batch, bool has_pitch_or_stride,
+                   DataType type, const ByteRange& memory);
+
+/// Whether any matrix of one batch shares a byte with any of the other.
+bool overlap(const BatchLayout& x, const BatchLayout& y);
+
+/// Whether two matrices of a batch share an element.
+bool overlaps_itself(const BatchLayout& batch);
 
 }  // namespace ptxrt::ops

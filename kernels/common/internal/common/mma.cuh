@@ -45,4 +45,21 @@ __device__ inline void mma(double (&d)[4], const double (&a)[2][2][2], const dou
         "d"(next_b[1]));
 }
 
+/// d += A B for a 16 x 16 A and a 16 x 8 B in pairs of FP16, as load_matrices() gives them.
+__device__ inline void mma(float (&d)[4], const unsigned (&a)[4], uint2 b) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y));
+}
+
+/// ldmatrix: loads four 8 x 8 matrices of FP16 from shared memory. Lane 8 i + r names row r of
+/// matrix i, and receives in to[i] the t-th pair of that matrix's row g.
+__device__ inline void load_matrices(unsigned (&to)[4], unsigned row_address) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+               : "r"(row_address)
+               : "memory");
+}
+
 }  // namespace ptxrt::ampere

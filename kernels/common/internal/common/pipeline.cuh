@@ -15,12 +15,18 @@ class Pipeline {
 
   /// The whole block calls this before it uses the pipeline.
   __device__ void init_barriers(unsigned producer_arrivals, unsigned consumer_arrivals) const {
-    for (unsigned stage = 0; stage < Stages && threadIdx.x == 0; ++stage) {
+    if (threadIdx.x == 0) init_barriers_alone(producer_arrivals, consumer_arrivals);
+    fence_async_proxy();
+    __syncthreads();
+  }
+
+  /// Like init_barriers(), by one thread. The others must wait for it at a barrier.
+  __device__ void init_barriers_alone(unsigned producer_arrivals,
+                                      unsigned consumer_arrivals) const {
+    for (unsigned stage = 0; stage < Stages; ++stage) {
       mbarrier_init(full_barrier(stage), producer_arrivals);
       mbarrier_init(empty_barrier(stage), consumer_arrivals);
     }
-    fence_async_proxy();
-    __syncthreads();
   }
 
   /// Waits until the next stage is empty, and returns it. The producer commits the stage by
@@ -29,6 +35,9 @@ class Pipeline {
     mbarrier_wait(empty_barrier(stage_), phase_ ^ 1);
     return advance();
   }
+
+  /// Passes over a stage that another producer fills.
+  __device__ void skip() { advance(); }
 
   /// Waits until the next stage is full, and returns it.
   __device__ unsigned consumer_wait() {
@@ -39,6 +48,7 @@ class Pipeline {
   /// Arrives once at a stage's empty barrier, after reading the stage.
   __device__ void consumer_release(unsigned stage) const { mbarrier_arrive(empty_barrier(stage)); }
 
+  __device__ unsigned next_stage() const { return stage_; }
   __device__ unsigned address(unsigned stage) const { return base_ + stage * StageBytes; }
   __device__ unsigned full_barrier(unsigned stage) const { return address(Stages) + stage * 16; }
 

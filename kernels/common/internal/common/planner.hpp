@@ -1,8 +1,6 @@
 // The plan cache and the tuning loop of every operation.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <memory>
 
 #include "common/data_type.hpp"
@@ -21,15 +19,19 @@ struct Operation {
   Bundle code;
   DataType type;
 
+  /// What sets these problems' tuning results apart from the operation's others, such as " batch
+  /// 8".
+  std::string qualifier{};
+
   std::vector<Tunable> parameters{};  ///< Host-only parameters, such as BAND.
   std::vector<Variant> variants;      ///< All that the device and the options allow.
   std::function<LoadOptions(const Variant&)> jit;
   double tuning_reach;   ///< The ratio of sizes within which a tuning winner applies.
   ErrorKind unsolvable;  ///< The kind of error for a problem that none of `variants` can solve.
 
-  /// The description of the plain problem with these sizes. Without a tuning, variants are ranked
+  /// The description of a contiguous problem with this key. Without a tuning, variants are ranked
   /// by their cost for it, so that pitches and addresses do not change the choice.
-  std::function<Desc(const Dim3& sizes)> plain_problem;
+  std::function<Desc(const TuningKey& key)> plain_problem;
 
   std::function<BasicPlan<Launcher>(const Desc&, const Variant&)> plan;
 };
@@ -43,32 +45,23 @@ class BasicPlanner {
   BasicPlanner(const Context& context, Operation<Desc, Launcher> operation, TuningResults tuning)
       : context_(context),
         operation_(std::move(operation)),
-        selector_(context, definition(), operation_.variants, std::move(tuning)) {}
+        selector_(
+            context, [this](const std::string& suffix) { return definition(suffix); },
+            operation_.variants, std::move(tuning)) {}
 
   /// Chooses a variant, plans it and loads it. Asking again allocates nothing.
-  std::shared_ptr<const Loaded> plan(const Desc& desc) { return plan(std::array{desc}).front(); }
-
-  /// Like plan(desc), for problems that share a tuning key. They all get the same variant.
-  template <Size Count>
-  std::array<std::shared_ptr<const Loaded>, Count> plan(const std::array<Desc, Count>& descs) {
-    std::array<std::shared_ptr<const Loaded>, Count> loaded;
+  std::shared_ptr<const Loaded> plan(const Desc& desc) {
     std::unique_lock lock(mutex_);
-    for (Size i = 0; i < Count; ++i) {
-      if (const auto found = plans_.find(descs[i]); found != plans_.end())
-        loaded[i] = found->second;
-    }
-    if (std::ranges::count(loaded, nullptr) == 0) return loaded;
+    if (const auto found = plans_.find(desc); found != plans_.end()) return found->second;
     const Size tunings = tunings_;
     lock.unlock();
 
-    const Selection selection = select(descs.front());
-    for (Size i = 0; i < Count; ++i)
-      loaded[i] = std::make_shared<const Loaded>(load(descs[i], selection));
+    auto loaded = std::make_shared<const Loaded>(load(desc, select(desc)));
 
     constexpr Size max_problems = 4096;
     lock.lock();
-    if (plans_.size() >= max_problems * Count) plans_.clear();
-    for (Size i = 0; i < Count && tunings == tunings_; ++i) plans_[descs[i]] = loaded[i];
+    if (plans_.size() >= max_problems) plans_.clear();
+    if (tunings == tunings_) plans_[desc] = loaded;
     return loaded;
   }
 
@@ -100,9 +93,9 @@ class BasicPlanner {
   [[nodiscard]] DataType type() const { return operation_.type; }
 
  private:
-  [[nodiscard]] FamilyDefinition definition() const {
-    const auto plain = [this](const Variant& variant, const Dim3& sizes) {
-      return operation_.plan(operation_.plain_problem(sizes), variant);
+  [[nodiscard]] FamilyDefinition definition(const std::string& suffix) const {
+    const auto plain = [this, suffix](const Variant& variant, const Dim3& sizes) {
+      return operation_.plan(operation_.plain_problem({sizes, suffix}), variant);
     };
     return {.kernel = std::string(operation_.code.name()),
             .code = operation_.code,
@@ -112,13 +105,14 @@ class BasicPlanner {
             .cost = [plain](const Variant& variant,
                             const Dim3& sizes) { return plain(variant, sizes).cost; },
             .jit = operation_.jit,
-            .name = support::format("{} {}", operation_.code.name(), name_of(operation_.type)),
+            .name = support::format("{}{} {}", operation_.code.name(), operation_.qualifier,
+                                    name_of(operation_.type)),
             .tuning_reach = operation_.tuning_reach};
   }
 
   Selection select(const Desc& desc) {
     const TuningKey key = tuning_key(desc);
-    if (selector_.can_solve(key.sizes)) return selector_.best(key);
+    if (selector_.can_solve(key)) return selector_.best(key);
     throw Error(operation_.unsolvable, support::format("{}: no kernel that was asked for takes {}",
                                                        operation_.code.name(), to_string(desc)));
   }

@@ -14,20 +14,24 @@ struct TuningKey {
   Dim3 sizes;
 
   /// What sets the problem apart from the plain one of these sizes, such as " NT". It is appended
-  /// to the family's name. The plain problem is untransposed, contiguous and not batched.
+  /// to the family's name. The plain problem is untransposed and contiguous.
   std::string suffix{};
+
+  bool operator==(const TuningKey&) const = default;
 };
 
-/// An operation's kernel families, one for each suffix that has been tuned. It is thread-safe.
+/// An operation's kernel families, one for each suffix. It is thread-safe.
 class Selector {
  public:
-  /// `definition` has no constraint: `variants` are the ones to choose from. Its cost is that of
-  /// the plain problem.
-  Selector(Context context, FamilyDefinition definition, std::vector<Variant> variants,
-           TuningResults tuning);
+  /// The family for a suffix, with the cost of its problems. It needs no constraint and no suffix
+  /// in its name.
+  using Define = std::function<FamilyDefinition(const std::string& suffix)>;
 
-  /// Whether any variant has a finite cost for these sizes.
-  [[nodiscard]] bool can_solve(const Dim3& sizes);
+  /// `variants` are the ones to choose from.
+  Selector(Context context, Define define, std::vector<Variant> variants, TuningResults tuning);
+
+  /// Whether any variant has a finite cost for the problem.
+  [[nodiscard]] bool can_solve(const TuningKey& key);
 
   /// A tuning winner with the key's suffix; else one of the plain problem; else one with any other
   /// suffix; else the variant of the least cost.
@@ -46,11 +50,12 @@ class Selector {
   /// The suffixes that have a winner in reach of the key, in the order that best() tries them.
   std::vector<std::string> tuned_suffixes(const TuningKey& key);
 
-  double least_cost(const Dim3& sizes);
+  double least_cost(const TuningKey& key);
   KernelFamily family(const std::string& suffix);
 
   Context context_;
-  FamilyDefinition definition_;
+  Define define_;
+  FamilyDefinition plain_;
   std::vector<Variant> variants_;
 
   support::Mutex mutex_;
@@ -58,7 +63,7 @@ class Selector {
   std::map<std::string, KernelFamily> families_;  ///< By suffix, each made on first use.
 
   /// The latest result of least_cost(), which is asked once for each variant.
-  std::optional<std::pair<Dim3, double>> least_;
+  std::optional<std::pair<TuningKey, double>> least_;
 };
 
 }  // namespace ptxrt::ops

@@ -21,7 +21,8 @@ class TileLoader {
 
   /// Starts the copy. The tile is zero-filled beyond `outer` x `inner`.
   __device__ void load(Real* tile, int outer, int inner) const {
-    if (outer == Outer && inner == Inner) {
+    const bool whole = outer == Outer && inner == Inner;
+    if (whole) {
       const unsigned thread = threadIdx.x % Threads;
       if (Transposing && outer_stride_ == 1)
         return copy<1, 4, true>(tile, thread, outer, inner, inner_stride_, 1);
@@ -35,6 +36,10 @@ class TileLoader {
     Size inner_stride = inner_stride_;
     asm volatile(""
                  : "+r"(thread), "+r"(outer), "+r"(inner), "+l"(outer_stride), "+l"(inner_stride));
+    if (has_whole_paths && whole && inner_stride_ == 1)
+      return copy<1, (Inner < 32 ? Inner : 32), true>(tile, thread, outer, inner, 1, outer_stride);
+    if (has_whole_paths && whole)
+      return copy<1, 4, true>(tile, thread, outer, inner, inner_stride, outer_stride);
     if (vectorized_)
       return copy<vector, Inner / vector>(tile, thread, outer, inner, 1, outer_stride);
     if (inner_stride_ == 1)
@@ -47,6 +52,10 @@ class TileLoader {
 
  private:
   static constexpr int vector = 16 / sizeof(Real);
+
+  /// Whether whole tiles of every layout are copied without bounds checks. FP32 has faster kernels
+  /// for large products, so there the code would not pay.
+  static constexpr bool has_whole_paths = sizeof(Real) == sizeof(double);
 
   /// Each thread copies Count values at a time, and RowThreads adjacent threads share a row.
   template <int Count, int RowThreads, bool Whole = false>

@@ -36,7 +36,7 @@ using HalfAccumulator = float[32];
 template <int Count>
 __device__ inline void fence_registers(float (&sums)[Count]) {
 #pragma unroll
-  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+  for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(sums[i])::"memory");
 }
 
 /// Keeps the compiler from moving the computation of register operands into a batch of wgmmas.
@@ -49,11 +49,21 @@ __device__ inline void fence_registers(unsigned (&operands)[Count][4]) {
 
 __device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-/// Waits for every wgmma since wgmma_fence().
+__device__ inline void wgmma_commit() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+/// Waits for every committed wgmma.
+template <int Count>
+__device__ inline void wgmma_wait(float (&sums)[Count]) {
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  fence_registers(sums);
+}
+
 template <int Count>
 __device__ inline void wgmma_commit_and_wait(float (&sums)[Count]) {
-  asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory");
-  fence_registers(sums);
+  wgmma_commit();
+  wgmma_wait(sums);
 }
 
 // clang-format off

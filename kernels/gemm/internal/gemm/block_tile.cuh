@@ -59,9 +59,14 @@ class BlockTile {
     long long k_left_;
   };
 
-  /// The tile that the block with this index computes.
+  /// The number of tiles in one product.
+  static __device__ unsigned count(const GemmParams& params) {
+    return down(params) * across(params);
+  }
+
+  /// The position of a product's tile with this index.
   static __device__ TileCoord coord_of(unsigned index, const GemmParams& params) {
-    return grouped_tile(index, down(params), across(params), 1536 / Shape.rows);
+    return grouped_tile(index, down(params), across(params), Shape.group_rows());
   }
 
   __device__ BlockTile(const Real* a, const Real* b, const GemmParams& params, TileCoord coord,

@@ -31,11 +31,12 @@ struct Epilogue {
     beta = 0;
   }
 
-  /// With split-K over gridDim.y, an epilogue that writes this slice's m x n matrix of `partials`;
-  /// otherwise this epilogue.
-  __device__ Epilogue or_split_k_partials(Real* partials) const {
-    Epilogue chosen = *this;
-    if (gridDim.y != 1) chosen.redirect_to(partials + blockIdx.y * m * n, n);
+  /// The epilogue of one product of a batch. With split-K over gridDim.y, it writes an m x n matrix
+  /// of `partials`, which has the whole batch for each slice in turn.
+  static __device__ Epilogue of_slice(Real* c, Real* partials, const GemmParams& p, Size product) {
+    Epilogue chosen(p.batch.c.of(c, product), p);
+    if (gridDim.y != 1)
+      chosen.redirect_to(partials + (blockIdx.y * p.batch.count + product) * p.m * p.n, p.n);
     return chosen;
   }
 

@@ -1,33 +1,17 @@
-// Scales a row by a power of two, and splits its values into a high and a low FP16 part.
+// Scales values by a power of two, and splits them into a high and a low FP16 part.
 #pragma once
 
 #include "gemm/split_layout.hpp"
 
 namespace ptxrt::ops::split {
 
-/// A scaled value below this bound underflows: its low part needs bits below FP16's last place,
-/// 2^-24.
-constexpr float underflow_below = 0x1p-2F;
-
-/// The most that the split can change a value that underflows.
-constexpr float underflow_error = 0x1p-25F;
-
-__device__ inline bool is_underflow(float value, float scale) {
-  return value != 0 && fabsf(value * scale) < underflow_below;
-}
-
-/// A float's magnitude, in the form of RowStats::amax_bits.
-__device__ inline unsigned magnitude_bits(float value) {
-  return __float_as_uint(value) & 0x7FFFFFFFU;
-}
-
 /// 2^exponent, for exponents from -126 to 127.
 __device__ inline float power_of_two(int exponent) {
   return __int_as_float((exponent + 127) << 23);
 }
 
-/// The exponent that scales a row's amax into [2^14, 2^15), just under FP16's limit. A row that
-/// would need more than 2^126 stays lower, and more of its values underflow.
+/// The exponent that scales a largest magnitude (amax) into [2^14, 2^15), just under FP16's limit.
+/// An amax that would need more than 2^126 stays lower.
 __device__ inline int scale_exponent(unsigned amax_bits) {
   return min(14 - (static_cast<int>(amax_bits >> 23) - 127), 126);
 }
@@ -47,21 +31,22 @@ __device__ inline float2 from_halves(unsigned halves) {
   return pair;
 }
 
-__device__ inline void split_pair(float2 pair, unsigned& high, unsigned& low) {
+/// pair = high + low / low_gain, as nearly as FP16 allows.
+__device__ inline void split_pair(float2 pair, unsigned& high, unsigned& low, float low_gain = 1) {
   high = to_halves(pair);
   const float2 kept = from_halves(high);
-  low = to_halves({pair.x - kept.x, pair.y - kept.y});
+  low = to_halves({(pair.x - kept.x) * low_gain, (pair.y - kept.y) * low_gain});
 }
 
-/// Splits `value(0)` to `value(7)`, and writes them as one vector of a row of a packed tile. A row
-/// takes 128 bytes, and its vectors are permuted by wgmma's 128-byte swizzle.
+/// Splits `value(0)` to `value(7)`, and writes them as one 16-byte vector of a packed tile's row.
 template <class Value>
 __device__ inline void pack_vector(unsigned char* packed_tile, unsigned row, unsigned vector,
-                                   Value value) {
+                                   Value value, float low_gain = 1) {
   unsigned high[4], low[4];
 #pragma unroll
-  for (unsigned i = 0; i < 4; ++i) split_pair({value(2 * i), value(2 * i + 1)}, high[i], low[i]);
-  unsigned char* destination = packed_tile + row * 128 + (vector ^ row % 8) * 16;
+  for (unsigned i = 0; i < 4; ++i)
+    split_pair({value(2 * i), value(2 * i + 1)}, high[i], low[i], low_gain);
+  unsigned char* destination = packed_tile + swizzled(row, vector * 16);
   *reinterpret_cast<uint4*>(destination) = {high[0], high[1], high[2], high[3]};
   *reinterpret_cast<uint4*>(destination + plane_bytes) = {low[0], low[1], low[2], low[3]};
 }

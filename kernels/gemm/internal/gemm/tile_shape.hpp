@@ -32,6 +32,9 @@ struct TileShape {
     return 32 * (rows / warp_rows) * (columns / warp_columns);
   }
 
+  /// The order of the tiles; see grouped_tile().
+  [[nodiscard]] constexpr int group_rows() const { return 1536 / rows; }
+
   /// Whether a stage holds A as K x M, as it always holds B as K x N. An FMA kernel then loads four
   /// rows at once into different register banks; otherwise two FMAs in three take an extra cycle.
   [[nodiscard]] constexpr bool transposes_a() const { return uses_fma() || expects_transposed_a; }

@@ -1,17 +1,15 @@
-// FP32 C = alpha A B + beta C for K up to 448, on Hopper's FP16 tensor cores, in one launch and
-// with no workspace. The split and its accuracy guard are those of split.cu.
+// FP32 C = alpha A B + beta C for K up to 256 and one very wide or tall operand, the streamed one,
+// on Hopper's FP16 tensor cores. split/guard.cuh has the numerical argument.
 //
-// A block splits 128 rows of one operand, the resident one, and keeps them in shared memory. Each
-// of its two warpgroups then loads strips of 64 rows of the other operand, the streamed one, into
-// registers, and splits them there. So a very wide or tall operand is never written back to memory.
-// While one warpgroup splits or stores, the other multiplies.
-//
-// A streamed row is scaled chunk by chunk, and the scale is undone as each chunk's sum is added to
-// the total. An element that fails the guard is recomputed at once, with fused multiply-adds.
+// A block converts 128 rows of the other operand once, and keeps them in shared memory for all its
+// jobs. Each of two consumer warpgroups splits strips of 64 streamed rows in its registers. The two
+// have a pipeline each, so while one splits or stores, the other multiplies.
 //
 // Parameter: STREAM (a or b).
 
-#include "resident_cta.cuh"
+#include "split/convert.cuh"
+#include "split/fallback.cuh"
+#include "split/resident_consumer.cuh"
 
 using namespace ptxrt;
 using namespace ptxrt::ops;
@@ -21,64 +19,65 @@ namespace {
 
 enum class Side { a, b };
 constexpr bool streams_a = Side::STREAM == Side::a;
+constexpr unsigned threads = consumer_threads + 128;
 
-/// Shared memory holds the packed tiles, then `spare_bytes`, then the resident rows' statistics.
-__device__ ResidentCta<streams_a> make_cta(const float* a, const float* b, float* c,
-                                           const gemm::GemmParams& params, unsigned char* memory,
-                                           unsigned spare_bytes) {
-  const unsigned k = params.k;
-  const unsigned chunks = chunks_of(k);
-  const OperandView rows{a, params.m, params.a, k};
-  const OperandView columns{b, params.n, params.b, k};
-  return {streams_a ? columns : rows,
-          streams_a ? rows : columns,
-          {c, params},
-          Size{blockIdx.x} * packed_rows,
-          chunks,
-          memory,
-          reinterpret_cast<ResidentStats*>(memory + chunks * packed_tile_bytes + spare_bytes)};
+/// The consumer warpgroups convert every second chunk each.
+__device__ void convert_residents(const Problem& problem, HopperSharedStorage& shared,
+                                  unsigned warpgroup) {
+  const gemm::GemmParams& params = problem.params;
+  const gemm::TileJob job = problem.job(blockIdx.x);
+  TileSource source(streams_a ? problem.b_of(job) : problem.a_of(job),
+                    streams_a ? params.b : params.a, streams_a ? params.n : params.m,
+                    streams_a ? job.coord.column : job.coord.row, job.range);
+  source.advance(warpgroup);
+  for (unsigned chunk = warpgroup; source.k_left > 0; chunk += 2, source.advance(2)) {
+    with_converter(source, [&](const auto& converter) {
+      converter.convert(
+          plain_binades_of(params.k), shared.ranges[chunk], [] { warpgroup_barrier().sync(); },
+          [&]() -> ScaledTile& { return tile_in(shared, chunk); });
+    });
+  }
+  hopper::fence_async_proxy();
+  NamedBarrier<consumer_threads>{9}.sync();
 }
 
 }  // namespace
 
-/// gridDim.x counts the resident operand's groups of 128 rows, and gridDim.y the blocks that share
-/// each group.
-extern "C" __global__ void __launch_bounds__(resident_threads, 1)
+/// All of a block's jobs must share their resident rows. `streamed` counts only if it `has_map`.
+extern "C" __global__ void __launch_bounds__(threads, 1)
     matmul(const float* a, const float* b, float* c,
-           const __grid_constant__ gemm::GemmParams params) {
-  extern __shared__ __align__(1024) unsigned char memory[];
-  const auto cta = make_cta(a, b, c, params, memory, 0);
-  cta.pack_resident();
+           const __grid_constant__ gemm::GemmParams params,
+           const __grid_constant__ gemm::TileSchedule schedule,
+           const __grid_constant__ hopper::TensorMap streamed, bool has_map) {
+  using Consumer = ResidentConsumer<streams_a>;
+  extern __shared__ __align__(1024) HopperSharedStorage storage[];  // The swizzle's period.
+  HopperSharedStorage& shared = storage[0];
+  const Problem problem{a, b, c, nullptr, params, schedule};
+  Fallback<Consumer::OwnSubtile> fallback(problem, shared);
+  if (threadIdx.x == 0) shared.quitters = 0;
+  if (threadIdx.x < 2) Strips<streams_a>(shared, threadIdx.x).init_barriers(has_map);
+  hopper::fence_async_proxy();
   __syncthreads();
-  const Strips strips = Strips::of(hopper::warpgroup());
-  cta.stream(strips, DirectSource<streams_a>(cta.streamed, strips, cta.chunks));
-}
-
-/// The warp-specialised form of `matmul`. A third warpgroup is the producer: each of its first two
-/// warps loads strips of `streamed` with TMA for one consumer warpgroup.
-extern "C" __global__ void __launch_bounds__(resident_tma_threads, 1)
-    matmul_fed(const float* a, const float* b, float* c,
-               const __grid_constant__ gemm::GemmParams params,
-               const __grid_constant__ hopper::TensorMap streamed) {
-  extern __shared__ __align__(1024) unsigned char memory[];
-  const auto cta = make_cta(a, b, c, params, memory, strip_pipelines_bytes);
-  const auto source = [&](unsigned warpgroup) {
-    return TmaSource<streams_a>(memory + cta.chunks * packed_tile_bytes +
-                                warpgroup * strip_pipeline_pitch);
-  };
-  source(0).init_barriers();
-  source(1).init_barriers();
 
   const unsigned warpgroup = hopper::warpgroup();
   if (warpgroup == 2) {
     hopper::shrink_registers<40>();
-    const unsigned warp = threadIdx.x % 128 / 32;
-    if (warp < 2 && threadIdx.x % 32 == 0)
-      source(warp).produce(streamed, cta.streamed.count, Strips::of(warp), cta.chunks);
+    constexpr unsigned loaders = Strips<streams_a>::loaders;
+    Strips<streams_a> strips(shared, uniform(threadIdx.x % 128 / loaders));
+    if (!has_map) {
+      strips.produce_by_cp_async(problem);
+    } else if (threadIdx.x % loaders == 0) {
+      strips.produce_by_tma(problem, streamed);
+    }
+    __syncwarp();
+    if (!fallback.start(false)) return;
+    hopper::grow_registers<104>();
+    fallback.produce();
   } else {
     hopper::grow_registers<232>();
-    cta.pack_resident();
-    hopper::named_barrier_sync<resident_threads>();
-    cta.stream(Strips::of(warpgroup), source(warpgroup));
+    convert_residents(problem, shared, warpgroup);
+    if (!fallback.start(run_jobs(problem, shared, Consumer(problem, shared)))) return;
+    hopper::shrink_registers<200>();
+    fallback.consume();
   }
 }

@@ -1,63 +1,84 @@
-// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores. A packing step splits both operands
-// into FP16, and a persistent wgmma kernel multiplies them in tiles of 128 x COLUMNS.
-//
-// Each row of A and column of B is scaled by a power of two, so that its largest magnitude (amax)
-// lies just under 2^15. Each value x is split into two FP16 numbers, and three products are summed:
-//
-//     high = round(x),  low = round(x - high)
-//     a b  ~  a.low b.high + a.high b.low + a.high b.high
-//
-// With u = 2^-24, the split changes each factor by at most 2u and the dropped low x low term is at
-// most 4u of the product. The tensor cores truncate as they add, a bias that would grow with K, so
-// they only ever sum one chunk of 64; chunks are added in FP32, rounded to nearest.
-//
-// The accuracy guard. A value more than about 2^16 below its row's amax underflows in the split: it
-// keeps an absolute accuracy of 2^-25, not a relative one. Ordinary data has a few such values, and
-// they matter only if the rest of the dot product is as small. So the epilogue compares each
-// element's worst-case underflow error with (K / 64) u times a lower bound on its |A||B|: the
-// magnitude of the first chunk's sum plus that of the other chunks' sum. Inf and NaN fail the
-// comparison too. Rows with a failure are recomputed with fused multiply-adds, after their block
-// has finished its tiles.
+// FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, for large products. matmul_pack
+// converts A and B into scaled tiles in the workspace. In the persistent kernel that follows, one
+// thread loads those with TMA, and two warpgroups multiply them in tiles of 128 x COLUMNS.
+// split/guard.cuh has the numerical argument.
 //
 // Parameter: COLUMNS (128 or 256), the tile's width.
 
-#include "common/dependent_launch.cuh"
-#include "split_epilogue.cuh"
-#include "split_pack_one_pass.cuh"
-#include "split_pack_two_pass.cuh"
+#define ROWS 128
+
+#include "common/tma.cuh"
+#include "last_wave_reduce.cuh"
+#include "split/consumer.cuh"
+#include "split/fallback.cuh"
+#include "split/pack_kernel.cuh"
 
 using namespace ptxrt;
 using namespace ptxrt::ops;
 using namespace ptxrt::ops::split;
 
-/// One-pass packing.
-extern "C" __global__ void __launch_bounds__(one_pass_max_threads, 1)
-    matmul_prepare(const __grid_constant__ Operand a, const __grid_constant__ Operand b, size_t k) {
+namespace {
+
+constexpr unsigned subtiles = COLUMNS / packed_rows;
+constexpr unsigned threads = consumer_threads + 128;
+
+/// The producer's loop, which one thread runs.
+__device__ void load_tiles(const Problem& problem, const PackedOperand& a, const PackedOperand& b,
+                           const HopperSharedStorage& shared, Pipeline pipeline) {
+  const Size k = problem.params.k;
+  const auto load = [&](const unsigned char* tile, bool is_wanted) {
+    const unsigned stage = pipeline.producer_acquire();
+    if (!is_wanted) return hopper::mbarrier_arrive(pipeline.full_barrier(stage));
+    hopper::tma_load_bulk(pipeline.address(stage), tile, sizeof(ScaledTile),
+                          pipeline.full_barrier(stage));
+  };
+  for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
+    const gemm::TileJob job = problem.job(i);
+    const Size skipped = job.range.first / chunk_k * workspace_tile_bytes;
+    const unsigned char* of_a = first_packed_tile(a, job.product, job.coord.row, k) + skipped;
+    const unsigned char* of_b =
+        first_packed_tile(b, job.product, job.coord.column * subtiles, k) + skipped;
+    for (unsigned left = chunks_of(job.range.count); left != 0; --left) {
+      const bool is_wanted = !have_quit(shared, both_consumers);
+      load(of_a, is_wanted);
+#pragma unroll
+      for (unsigned s = 0; s < subtiles; ++s)
+        load(of_b + s * chunks_of(k) * workspace_tile_bytes, is_wanted);
+      of_a += workspace_tile_bytes;
+      of_b += workspace_tile_bytes;
+    }
+  }
+}
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(threads, 1)
+    matmul(const float* a, const float* b, float* c, float* partials,
+           const __grid_constant__ gemm::GemmParams params,
+           const __grid_constant__ gemm::TileSchedule schedule,
+           const __grid_constant__ PackedOperand packed_a,
+           const __grid_constant__ PackedOperand packed_b) {
+  extern __shared__ __align__(1024) HopperSharedStorage storage[];  // The swizzle's period.
+  HopperSharedStorage& shared = storage[0];
+  const Problem problem{a, b, c, partials, params, schedule};
+  const Pipeline pipeline(shared.pipeline);
+  Fallback<Subtile<subtiles>> fallback(problem, shared);
+  if (threadIdx.x == 0) shared.quitters = 0;
+  pipeline.init_barriers(1, consumer_threads);
+  wait_for_previous_kernel();
   let_next_kernel_start();
-  const size_t row = size_t{blockIdx.x} * one_pass_rows;
-  const bool in_a = row < a.padded_rows;
-  OnePassPacker(in_a ? a : b, in_a ? row : row - a.padded_rows, k).run();
-}
 
-/// The first pass of two-pass packing, which replaces matmul_prepare where K is too long for it.
-extern "C" __global__ void __launch_bounds__(two_pass_threads)
-    matmul_measure(const Operand a, const Operand b, size_t k) {
-  find_amax(StagedChunk(blockIdx.x, a, b, k));
-}
-
-/// The second pass of two-pass packing.
-extern "C" __global__ void __launch_bounds__(two_pass_threads)
-    matmul_pack(const Operand a, const Operand b, size_t k) {
-  wait_for_previous_kernel();
-  // The blocks go backwards, to start with what the first pass left in L2.
-  pack(StagedChunk(gridDim.x - 1 - blockIdx.x, a, b, k));
-}
-
-extern "C" __global__ void __launch_bounds__(mainloop_threads, 1)
-    matmul(const __grid_constant__ Operand a, const __grid_constant__ Operand b, float* c,
-           unsigned char* recompute_flags, const __grid_constant__ gemm::GemmParams params) {
-  extern __shared__ __align__(1024) unsigned char stages[];  // The swizzle's period.
-  wait_for_previous_kernel();
-  GuardedTiles<COLUMNS / packed_rows> tiles{a, b, params, {c, params}, recompute_flags};
-  Mainloop<decltype(tiles)>{tiles}.run(stages, [&] { tiles.recompute(stages); });
+  if (hopper::warpgroup() == 2) {
+    hopper::shrink_registers<32>();
+    if (threadIdx.x % 128 == 0) load_tiles(problem, packed_a, packed_b, shared, pipeline);
+    __syncwarp();
+    if (!fallback.start(false)) return;
+    hopper::grow_registers<104>();
+    fallback.produce();
+  } else {
+    hopper::grow_registers<232>();
+    if (!fallback.start(run_jobs(problem, shared, Consumer<subtiles>(problem, shared)))) return;
+    hopper::shrink_registers<200>();
+    fallback.consume();
+  }
 }

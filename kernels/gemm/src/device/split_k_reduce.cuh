@@ -4,12 +4,12 @@
 #include "common/dependent_launch.cuh"
 #include "gemm/epilogue.cuh"
 
-/// A block takes blockDim.x elements of C. Its rows of threads take the slices in turn.
+/// A block takes blockDim.x elements of the batch's C. Its rows of threads take the slices in turn.
 extern "C" __global__ void __launch_bounds__(256)
     matmul_sum(const REAL* partials, unsigned slices, REAL* c,
                const ptxrt::ops::gemm::GemmParams params) {
   __shared__ REAL sums[256];
-  const size_t elements = params.m * params.n;
+  const size_t elements = params.batch.count * params.m * params.n;
   const size_t element = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   ptxrt::wait_for_previous_kernel();
 
@@ -25,6 +25,8 @@ extern "C" __global__ void __launch_bounds__(256)
     if (threadIdx.y < rows) sum += sums[thread + rows * blockDim.x];
     __syncthreads();
   }
-  if (threadIdx.y != 0) return;
-  ptxrt::ops::gemm::Epilogue(c, params).store(element / params.n, element % params.n, sum);
+  if (threadIdx.y != 0 || element >= elements) return;
+  const size_t row = element / params.n;
+  ptxrt::ops::gemm::Epilogue(params.batch.c.of(c, row / params.m), params)
+      .store(row % params.m, element % params.n, sum);
 }

@@ -93,8 +93,9 @@ __device__ void reduce(Sums& sums, unsigned thread, unsigned threads, unsigned s
 extern "C" __global__ void __launch_bounds__(thin_threads, 2)
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials, const GemmParams params,
            const ThinLayout layout) {
-  const OperandView rows{a, params.m, params.a};
-  const OperandView columns{b, params.n, params.b};
+  const unsigned product = blockIdx.x / layout.blocks;
+  const OperandView rows{params.batch.a.of(a, product), params.m, params.a};
+  const OperandView columns{params.batch.b.of(b, product), params.n, params.b};
   const OperandView long_operand = layout.a_is_long ? rows : columns;
   const OperandView short_operand = layout.a_is_long ? columns : rows;
 
@@ -103,7 +104,7 @@ extern "C" __global__ void __launch_bounds__(thin_threads, 2)
   const bool k_major = long_operand.strides.k == 1;
   const unsigned k_thread = k_major ? threadIdx.x % k_threads : threadIdx.x / mn_threads;
   const unsigned mn_thread = k_major ? threadIdx.x / k_threads : threadIdx.x % mn_threads;
-  const Size mn = Size{blockIdx.x} * mn_threads * own_rows + mn_thread;
+  const Size mn = Size{blockIdx.x % layout.blocks} * mn_threads * own_rows + mn_thread;
 
   const auto range = KRange::split_k_slice(params.k, k_threads);
   Sums sums = {};
@@ -112,7 +113,7 @@ extern "C" __global__ void __launch_bounds__(thin_threads, 2)
   reduce(sums, k_thread, k_threads, k_major ? 1 : mn_threads);
   if (k_thread != 0) return;
 
-  const auto epilogue = Epilogue(c, params).or_split_k_partials(partials);
+  const auto epilogue = Epilogue<REAL>::of_slice(c, partials, params, product);
 #pragma unroll
   for (unsigned i = 0; i < own_rows * FEW; ++i) {
     const Size of_long = mn + i / FEW * mn_threads;

@@ -10,6 +10,7 @@ constexpr unsigned thin_rows_per_thread = 4;
 struct ThinLayout {
   bool a_is_long;
   unsigned mn_threads;  ///< The threads along the long operand's rows; a power of two.
+  unsigned blocks;      ///< For each product.
 };
 
 }  // namespace ptxrt::ops::gemm

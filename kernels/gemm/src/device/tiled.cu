@@ -4,7 +4,7 @@
 //
 // Parameters: REAL (float or double) and TILE. Launch with 2 * TILE * TILE * sizeof(REAL) bytes.
 
-#include "gemm/epilogue.cuh"
+#include "textbook.cuh"
 
 extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c,
                                   const ptxrt::ops::gemm::GemmParams p) {
@@ -12,12 +12,11 @@ extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c,
   auto& a_tile = tiles[0];
   auto& b_tile = tiles[1];
 
-  // Tiles are numbered along x alone, because y stops at 65535 blocks.
-  const size_t tiles_across = (p.n + TILE - 1) / TILE;
+  const auto [product, row, column] = Element(p);
+  a = p.batch.a.of(a, product);
+  b = p.batch.b.of(b, product);
   const unsigned x = threadIdx.x;
   const unsigned y = threadIdx.y;
-  const size_t row = blockIdx.x / tiles_across * TILE + y;
-  const size_t column = blockIdx.x % tiles_across * TILE + x;
 
   REAL sum = 0;
   for (size_t start = 0; start < p.k; start += TILE) {
@@ -28,5 +27,5 @@ extern "C" __global__ void matmul(const REAL* a, const REAL* b, REAL* c,
     for (int i = 0; i < TILE; ++i) sum = fma(a_tile[y][i], b_tile[i][x], sum);
     __syncthreads();
   }
-  ptxrt::ops::gemm::Epilogue(c, p).store(row, column, sum);
+  ptxrt::ops::gemm::Epilogue(p.batch.c.of(c, product), p).store(row, column, sum);
 }

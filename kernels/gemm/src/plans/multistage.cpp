@@ -7,7 +7,7 @@ namespace ptxrt::ops::gemm {
 
 Plan plan_multistage(const GemmDesc& desc, const DeviceModel& device, const Variant& variant) {
   const TileModel model(desc, device, variant);
-  const SplitK split_k(desc, device, desc.m * desc.n, model.k_tiles(), [&](Size slices) {
+  const SplitK split_k(desc, device, desc.outputs(), model.k_tiles(), [&](Size slices) {
     return device.timings.launch_us + model.time_us(model.tiles(), slices);
   });
   const LaunchConfig config{.grid = {model.tiles(), split_k.slices()},

@@ -1,83 +1,86 @@
-// Plans resident.cu.
-#include "gemm/split_layout.hpp"
-#include "plan.hpp"
+// Plans resident.cu. A K that is too long for it takes several launches.
 #include "ptxrt/tensor_map.hpp"
+#include "split_jobs.hpp"
 
 namespace ptxrt::ops::gemm {
 namespace {
 
-using namespace split;
+constexpr Size resident_k = Size{split::resident_chunks} * split::chunk_k;
 
-/// The tensor map of the streamed operand, if TMA can load it and the pipelines fit beside the
-/// resident operand.
-std::optional<TensorLayout> streamed_layout(const GemmDesc& desc, bool streams_a) {
+/// The layout of the streamed operand's tensor map, if TMA can load it from an aligned address.
+std::optional<TensorLayout> streamed_layout(const GemmParams& p, bool streams_a) {
   constexpr Size coordinate_limit = Size{1} << 31U;
   constexpr Size pitch_limit = Size{1} << 38U;
-  const Size inner_stride = streams_a ? desc.a_strides().k : desc.b_strides().mn;
-  const Size pitch = streams_a ? desc.a_strides().mn : desc.b_strides().k;
-  const bool is_aligned = (streams_a ? desc.a_is_aligned : desc.b_is_aligned) &&
-                          pitch * sizeof(float) % vector_bytes == 0;
-  if (inner_stride != 1 || !is_aligned || chunks_of(desc.k) > resident_tma_chunks ||
-      std::max(desc.m, desc.n) >= coordinate_limit || pitch >= pitch_limit)
+  const Size inner_stride = streams_a ? p.a.k : p.b.mn;
+  const Size pitch = streams_a ? p.a.mn : p.b.k;
+  if (p.k == 0 || inner_stride != 1 || pitch * sizeof(float) % vector_bytes != 0 ||
+      std::max(p.m, p.n) >= coordinate_limit || pitch >= pitch_limit)
     return std::nullopt;
-  static_assert(strip_rows == chunk_k);
-  return TensorLayout{.extents = {streams_a ? desc.k : desc.n, streams_a ? desc.m : desc.k},
-                      .box = {box_columns, strip_rows},
+  static_assert(split::strip_rows == split::chunk_k);
+  return TensorLayout{.extents = {streams_a ? p.k : p.n, streams_a ? p.m : p.k},
+                      .box = {split::box_columns, split::strip_rows},
                       .pitches = {pitch},
                       .swizzle = Swizzle::bytes_128};
 }
 
-Launcher resident_launcher(const Module& module, const LaunchConfig& config, bool streams_a,
-                           const std::optional<TensorLayout>& layout) {
-  Launcher direct = [config, kernel = module.function("matmul")](const Operands& o) {
-    kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.params);
-  };
-  if (!layout) return direct;
+Launcher resident_launcher(const Function& kernel, const LaunchConfig& config,
+                           const TileSchedule& schedule, bool streams_a) {
+  return [=](const Operands& o) {
+    for (Size first = 0; first == 0 || first < o.params.k; first += resident_k) {
+      GemmParams p = o.params;
+      p.k = std::min(resident_k, p.k - first);
+      p.batch.a.offset = first * p.a.k;
+      p.batch.b.offset = first * p.b.k;
+      if (first != 0) p.beta = 1;
 
-  LaunchConfig with_producer = config;
-  with_producer.block = resident_tma_threads;
-  with_producer.shared_bytes += strip_pipelines_bytes;
-  return [=, kernel = module.function("matmul_fed")](const Operands& o) {
-    if (o.params.k == 0) return direct(o);  // A tensor map cannot be empty.
-    const View<const std::byte>& streamed = streams_a ? o.a : o.b;
-    const TensorMap map = make_tensor_map(streamed.as<const float>(), *layout);
-    kernel.launch(o.on_stream(with_producer), o.a, o.b, o.c, o.params, holding(map, streamed));
+      const View<const std::byte>& streamed = streams_a ? o.a : o.b;
+      const BatchedMatrix& place = streams_a ? p.batch.a : p.batch.b;
+      const auto layout = streamed_layout(p, streams_a);
+      const bool has_map = layout && !place.is_indirect && streamed.address() % vector_bytes == 0;
+      const TensorMap map =
+          has_map ? make_tensor_map(streamed.as<const float>().subview(place.offset), *layout)
+                  : TensorMap{};
+      kernel.launch(o.on_stream(config), o.a, o.b, o.c, p, schedule, map, has_map);
+    }
   };
 }
 
 }  // namespace
 
 Plan plan_resident(const GemmDesc& desc, const DeviceModel& device, const Variant& variant) {
+  using split::packed_rows;
   const bool streams_a = variant.text("STREAM") == "a";
-  const Size chunks = chunks_of(desc.k);
-  const Size row_groups = ceil_div(streams_a ? desc.n : desc.m, packed_rows);
-  const Size strip_pairs = ceil_div(streams_a ? desc.m : desc.n, Size{2} * strip_rows);
-  const Size blocks_per_group = std::clamp<Size>(device.sm_count / row_groups, 1, strip_pairs);
-  const LaunchConfig config{
-      .grid = {row_groups, blocks_per_group},
-      .block = resident_threads,
-      .shared_bytes =
-          std::min<Size>(chunks, resident_chunks) * packed_tile_bytes + resident_stats_bytes};
-  const auto layout = streamed_layout(desc, streams_a);
+
+  // Consecutive tiles go through the resident operand's groups of 128 rows. With a multiple of
+  // `groups` blocks, each block therefore keeps one group.
+  const Size groups = ceil_div(streams_a ? desc.n : desc.m, packed_rows);
+  const TileSchedule schedule =
+      TileGrid{packed_rows, packed_rows, split::chunk_k, streams_a ? 1 : groups}.unsliced(
+          desc.extent(), 1);
+  const Size blocks = std::max<Size>(device.sm_count / groups, 1) * groups;
+  const LaunchConfig config = persistent_split_config(schedule, blocks, producer_threads);
 
   const Timings& timings = device.timings;
-  const double pair_us =
-      (timings.resident_epilogue_us + timings.resident_strip_chunk_us * to_double(chunks)) *
-      (layout ? timings.resident_tma_factor : 1);
-  const double block_us = timings.resident_pack_chunk_us * to_double(chunks) +
-                          to_double(ceil_div(strip_pairs, blocks_per_group)) * pair_us;
-  const bool streams_longer = streams_a == (desc.m > desc.n);
-  const double reread_us =
-      streams_longer ? 0 : timings.resident_reread_traffic * operand_memory_us(desc, device);
-  const double estimate_us = timings.launch_us + timings.resident_start_us +
-                             to_double(ceil_div(row_groups, device.sm_count)) * block_us +
-                             reread_us;
+  const double chunks = to_double(split::chunks_of(desc.k));
+  const double launches = to_double(ceil_div(desc.k, resident_k));
+  const bool has_map = streamed_layout(params_of(desc.shape(), 1, 0), streams_a).has_value();
+  const double job_us =
+      chunks * (has_map ? timings.fp16_resident_chunk_us : timings.fp16_resident_copied_chunk_us) +
+      launches * timings.fp16_resident_epilogue_us;
+  const double block_us = chunks * timings.fp16_resident_convert_us +
+                          to_double(ceil_div(schedule.jobs(), blocks)) * job_us;
+  const double rereading_us =
+      device.memory_us(2 * (launches - 1) * to_double(desc.outputs() * sizeof(float)));
+  const double estimate_us = timings.launch_us + launches * timings.fp16_resident_start_us +
+                             rereading_us +
+                             overlapped_us({to_double(ceil_div(blocks, device.sm_count)) * block_us,
+                                            operand_memory_us(desc, device)});
 
   const auto bind = [=](const Module& module) {
-    return resident_launcher(module, config, streams_a, layout);
+    return resident_launcher(module.function("matmul"), config, schedule, streams_a);
   };
   return {streams_a ? "resident B" : "resident A",
-          chunks <= resident_chunks ? estimate_us : INFINITY,
+          desc.batch == 1 ? estimate_us : INFINITY,
           config,
           {},
           bind};

@@ -1,175 +1,202 @@
-// Plans split.cu.
-#include "gemm/split_layout.hpp"
-#include "plan.hpp"
+// Plans split.cu and split_mma.cu, which pack A and B into the workspace and then multiply them.
+#include "manifest.hpp"
+#include "split_jobs.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::ops::gemm {
 namespace {
 
-using namespace split;
+using split::chunk_k;
+using split::packed_rows;
+using split::PackedOperand;
 
-/// A product in the kernels' units. The workspace holds the packed tiles of A and of B, then the
-/// rows' statistics, and then the recompute flags.
+/// The part of a batch that is packed at once.
+struct Subproblem {
+  Extent extent;
+  Size products;
+};
+
+/// A subproblem's scaled tiles: those of A, and then those of B.
 struct PackedProduct {
-  PackedProduct(const Extent& extent, Size tile_columns)
-      : chunks(chunks_of(extent.k)),
-        a_rows(ceil_div(extent.m, packed_rows) * packed_rows),
-        b_rows(ceil_div(extent.n, tile_columns) * tile_columns),
-        tiles(a_rows / packed_rows * (b_rows / tile_columns)),
-        subtiles(a_rows / packed_rows * ceil_div(extent.n, packed_rows)) {}
+  PackedProduct(const Subproblem& part, Size tile_columns, bool a_is_shared, bool b_is_shared)
+      : chunks(split::chunks_of(part.extent.k)),
+        a{nullptr, static_cast<unsigned>(ceil_div(part.extent.m, packed_rows)),
+          static_cast<unsigned>(a_is_shared ? 1 : part.products)},
+        b{nullptr,
+          static_cast<unsigned>(ceil_div(part.extent.n, tile_columns) * tile_columns / packed_rows),
+          static_cast<unsigned>(b_is_shared ? 1 : part.products)} {}
 
-  [[nodiscard]] Size rows() const { return a_rows + b_rows; }
-  [[nodiscard]] Size packed_bytes(Size row_count) const {
-    return row_count / packed_rows * chunks * packed_tile_bytes;
+  [[nodiscard]] Size tiles(const PackedOperand& operand) const {
+    return chunks * operand.products * operand.row_tiles;
   }
-  [[nodiscard]] Size stats_bytes() const { return rows() * sizeof(RowStats); }
-  [[nodiscard]] Size flag_bytes() const { return subtiles * flags_per_subtile; }
-  [[nodiscard]] Size bytes() const { return packed_bytes(rows()) + stats_bytes() + flag_bytes(); }
+  [[nodiscard]] Size tiles() const { return tiles(a) + tiles(b); }
+  [[nodiscard]] Size bytes() const { return tiles() * split::workspace_tile_bytes; }
 
-  [[nodiscard]] Size one_pass_threads() const {
-    return ceil_div(chunks * one_pass_threads_per_chunk, 32) * 32;
-  }
-  [[nodiscard]] bool packs_in_one_pass() const {
-    return one_pass_threads() <= one_pass_max_threads;
-  }
-
-  [[nodiscard]] LaunchConfig mainloop_config(Size sm_count) const {
-    return {.grid = std::min(tiles, sm_count),
-            .block = mainloop_threads,
-            .shared_bytes = mainloop_shared_bytes};
+  void place_at(std::byte* memory) {
+    a.tiles = reinterpret_cast<unsigned char*>(memory);
+    b.tiles = a.tiles + tiles(a) * split::workspace_tile_bytes;
   }
 
   Size chunks;
-  Size a_rows;  ///< Padded to whole tiles, like `b_rows`.
-  Size b_rows;
-  Size tiles;
-  Size subtiles;
+  PackedOperand a;
+  PackedOperand b;
 };
 
-/// The largest subproblem whose workspace is within the limit, or else the smallest there is.
-Extent fitting_subproblem(const GemmDesc& desc, Size columns) {
-  const Extent smallest{packed_rows, columns, chunk_k};
-  Extent extent = desc.extent();
-  while (PackedProduct(extent, columns).bytes() > desc.workspace_limit) {
-    Size Extent::*longest = nullptr;
-    for (const auto side : {&Extent::m, &Extent::n, &Extent::k}) {
-      if (extent.*side > smallest.*side && (longest == nullptr || extent.*side > extent.*longest))
-        longest = side;
-    }
-    if (longest == nullptr) break;
-    extent.*longest = ceil_div(extent.*longest, 2 * smallest.*longest) * smallest.*longest;
-  }
-  return extent;
-}
-
-double split_time_us(const PackedProduct& product, Size columns, const DeviceModel& device) {
-  const Timings& timings = device.timings;
-  const bool narrow = columns == packed_rows;
-  const double subtile_us = timings.fp16_epilogue_us +
-                            (narrow ? timings.fp16_narrow_chunk_us : timings.fp16_wide_chunk_us) *
-                                to_double(product.chunks);
-  const double pass_us = device.memory_us(to_double(product.packed_bytes(product.rows())));
-  const double pack_us = product.packs_in_one_pass() ? timings.fp16_one_pass_traffic * pass_us
-                                                     : timings.fp16_two_pass_start_us +
-                                                           timings.fp16_two_pass_traffic * pass_us;
-  const double start_us = narrow ? timings.fp16_narrow_start_us : timings.fp16_wide_start_us;
-  const Size waves = ceil_div(product.tiles, device.sm_count);
-  return timings.launch_us + start_us + pack_us +
-         to_double(waves * columns / packed_rows) * subtile_us;
-}
-
-class SplitLauncher {
+/// One variant's way through one batch of products.
+class SplitPlan {
  public:
-  SplitLauncher(const Module& module, Size columns, Size sm_count, const Extent& subproblem)
-      : one_pass_pack_(module.function("matmul_prepare")),
-        find_amax_(module.function("matmul_measure")),
-        two_pass_pack_(module.function("matmul_pack")),
-        mainloop_(module.function("matmul")),
-        columns_(columns),
-        sm_count_(sm_count),
-        subproblem_(subproblem) {}
+  SplitPlan(const GemmDesc& desc, const DeviceModel& device, const Variant& variant)
+      : desc_(desc),
+        sm_count_(device.sm_count),
+        is_portable_(kernel_of(variant).kind == MatmulKernel::mma),
+        grid_{packed_rows, is_portable_ ? packed_rows : static_cast<Size>(variant["COLUMNS"]),
+              chunk_k, 16},
+        part_(fitting_subproblem()),
+        last_wave_(schedule_subproblem(device)) {}
 
-  void operator()(const Operands& whole) const {
-    const GemmParams& p = whole.params;
-    for_each_subproblem({p.m, p.n, p.k}, subproblem_, [&](const Extent& at, const Extent& extent) {
-      const auto from = [](const auto& matrix, Size element) {
-        return matrix.subview(matrix.empty() ? 0 : element * sizeof(float));
-      };
-      launch({from(whole.a, at.m * p.a.mn + at.k * p.a.k),
-              from(whole.b, at.n * p.b.mn + at.k * p.b.k),
-              from(whole.c, at.m * p.ldc + at.n),
-              whole.workspace,
-              {extent.m, extent.n, extent.k, p.a, p.b, p.ldc, p.alpha, at.k == 0 ? p.beta : 1},
-              whole.stream});
-    });
+  [[nodiscard]] std::string name() const {
+    return support::format("{}x{}{}", grid_.rows, grid_.columns, is_portable_ ? " split" : "");
+  }
+
+  /// The workspace holds the split-K partials, and then the scaled tiles.
+  [[nodiscard]] Size workspace_bytes() const {
+    return last_wave_.workspace().bytes + packed(part_).bytes();
+  }
+
+  [[nodiscard]] double estimate_us(const DeviceModel& device) const {
+    if (workspace_bytes() > desc_.workspace_limit) return INFINITY;
+    const Timings& timings = device.timings;
+    const double start_us = is_portable_                   ? timings.fp16_portable_start_us
+                            : grid_.columns == packed_rows ? timings.fp16_narrow_start_us
+                                                           : timings.fp16_wide_start_us;
+    const double pack_us =
+        timings.fp16_pack_traffic * device.memory_us(to_double(packed(part_).bytes()));
+    return to_double(subproblems()) * (start_us + pack_us + last_wave_.estimate_us());
+  }
+
+  [[nodiscard]] LaunchConfig config() const { return config_of(last_wave_.schedule()); }
+
+  [[nodiscard]] Launcher bind(const Module& module) const {
+    return [*this, pack = module.function("matmul_pack"), multiply = module.function("matmul"),
+            reduction = module.function("matmul_sum")](const Operands& whole) {
+      const GemmParams& p = whole.params;
+      for (Size first = 0; first < p.batch.count; first += part_.products) {
+        for_each_subproblem({p.m, p.n, p.k}, part_.extent,
+                            [&](const Extent& at, const Extent& extent) {
+                              launch(pack, multiply, whole, first, at, extent);
+                            });
+      }
+      last_wave_.reduce(reduction, whole, !is_portable_);
+    };
   }
 
  private:
-  /// Packs and multiplies one subproblem.
-  void launch(const Operands& o) const {
-    const GemmParams& p = o.params;
-    const PackedProduct product({p.m, p.n, p.k}, columns_);
-    const Size stats_at = product.packed_bytes(product.rows());
-    const auto stats = o.workspace.subview(stats_at, product.stats_bytes());
-    const auto flags = o.workspace.subview(stats_at + stats.size(), product.flag_bytes());
-    const auto operand = [&](const View<const std::byte>& values, Size rows, Strides strides,
-                             Size first_row, Size padded_rows) {
-      return holding(Operand{.values = reinterpret_cast<const float*>(values.data()),
-                             .rows = rows,
-                             .strides = strides,
-                             .padded_rows = padded_rows,
-                             .stats = reinterpret_cast<RowStats*>(stats.data()) + first_row,
-                             .packed = reinterpret_cast<unsigned char*>(o.workspace.data()) +
-                                       product.packed_bytes(first_row)},
-                     values, o.workspace);
-    };
-    const auto programmatic = [&](LaunchConfig config) {
-      config.programmatic = true;
-      return o.on_stream(std::move(config));
-    };
-
-    const auto a = operand(o.a, p.m, p.a, 0, product.a_rows);
-    const auto b = operand(o.b, p.n, p.b, product.a_rows, product.b_rows);
-    if (product.packs_in_one_pass()) {
-      const LaunchConfig config{.grid = product.rows() / one_pass_rows,
-                                .block = product.one_pass_threads()};
-      one_pass_pack_.launch(o.on_stream(config), a, b, p.k);
-    } else {
-      const LaunchConfig config{.grid = product.rows() / two_pass_rows * product.chunks,
-                                .block = two_pass_threads};
-      stats.fill({}, o.stream);
-      find_amax_.launch(o.on_stream(config), a, b, p.k);
-      two_pass_pack_.launch(programmatic(config), a, b, p.k);
-    }
-    mainloop_.launch(programmatic(product.mainloop_config(sm_count_)), a, b, o.c, flags, p);
+  [[nodiscard]] PackedProduct packed(const Subproblem& part) const {
+    return {part, grid_.columns, desc_.a_is_shared, desc_.b_is_shared};
   }
 
-  Function one_pass_pack_;
-  Function find_amax_;
-  Function two_pass_pack_;
-  Function mainloop_;
-  Size columns_;
+  [[nodiscard]] Size subproblems() const {
+    const Extent& step = part_.extent;
+    return ceil_div(desc_.batch, part_.products) * ceil_div(desc_.m, step.m) *
+           ceil_div(desc_.n, step.n) * ceil_div(desc_.k, step.k);
+  }
+
+  /// The largest subproblem whose tiles are within the workspace's limit, or else the smallest.
+  [[nodiscard]] Subproblem fitting_subproblem() const {
+    const Extent smallest{packed_rows, grid_.columns, chunk_k};
+    Subproblem part{desc_.extent(), desc_.batch};
+    const auto fits = [&] { return packed(part).bytes() <= desc_.workspace_limit; };
+    while (!fits() && part.products > 1) part.products = ceil_div(part.products, 2);
+    for (Extent& extent = part.extent; !fits();) {
+      Size Extent::*longest = nullptr;
+      for (const auto side : {&Extent::m, &Extent::n, &Extent::k}) {
+        if (extent.*side > smallest.*side && (longest == nullptr || extent.*side > extent.*longest))
+          longest = side;
+      }
+      if (longest == nullptr) break;
+      extent.*longest = ceil_div(extent.*longest, 2 * smallest.*longest) * smallest.*longest;
+    }
+    return part;
+  }
+
+  /// Split-K is only for a single product that is packed whole, so a batch takes two launches.
+  [[nodiscard]] LastWave schedule_subproblem(const DeviceModel& device) const {
+    GemmDesc part = desc_;
+    std::tie(part.m, part.n, part.k) = std::tie(part_.extent.m, part_.extent.n, part_.extent.k);
+    part.batch = part_.products;
+    part.workspace_limit -= std::min(part.workspace_limit, packed(part_).bytes());
+
+    const Timings& timings = device.timings;
+    const double subtiles = to_double(grid_.columns / packed_rows);
+    const double chunk_us = is_portable_
+                                ? device.step_us(timings.fp16_portable_chunk_us, Unit::mma_f16,
+                                                 3.0 * packed_rows * packed_rows * chunk_k)
+                            : subtiles == 1 ? timings.fp16_narrow_chunk_us
+                                            : timings.fp16_wide_chunk_us;
+    const double epilogue_us =
+        is_portable_ ? timings.fp16_portable_epilogue_us : timings.fp16_epilogue_us;
+    const double memory_us =
+        device.memory_us(timings.fp16_mainloop_traffic *
+                         to_double(packed(part_).bytes() + part.outputs() * sizeof(float)));
+    return SplitJobModel{subtiles * chunk_us, subtiles * epilogue_us, memory_us}.schedule(
+        part, device, grid_, subproblems() == 1 && desc_.batch == 1 ? SIZE_MAX : 1);
+  }
+
+  [[nodiscard]] LaunchConfig config_of(const TileSchedule& schedule) const {
+    if (!is_portable_) return persistent_split_config(schedule, sm_count_, producer_threads);
+    return {.grid = schedule.jobs(),
+            .block = split::consumer_threads,
+            .shared_bytes = split::portable_shared_bytes};
+  }
+
+  /// Packs and multiplies the subproblem that starts at product `first`, and at `at` in each.
+  void launch(const Function& pack, const Function& multiply, const Operands& whole, Size first,
+              const Extent& at, const Extent& extent) const {
+    GemmParams p = whole.params;
+    std::tie(p.m, p.n, p.k) = std::tie(extent.m, extent.n, extent.k);
+    if (at.k != 0) p.beta = 1;
+    p.batch.count = std::min(part_.products, p.batch.count - first);
+    p.batch.a.offset = at.m * p.a.mn + at.k * p.a.k;
+    p.batch.b.offset = at.n * p.b.mn + at.k * p.b.k;
+    p.batch.c.offset = at.m * p.ldc + at.n;
+    const auto from_first = [first](const auto& memory, const BatchedMatrix& matrix) {
+      const Size entry_bytes = matrix.is_indirect ? sizeof(float*) : sizeof(float);
+      return memory.subview(std::min(first * matrix.stride * entry_bytes, memory.size()));
+    };
+    const auto a = from_first(whole.a, p.batch.a);
+    const auto b = from_first(whole.b, p.batch.b);
+
+    PackedProduct tiles = packed({extent, p.batch.count});
+    tiles.place_at(whole.workspace.data() + last_wave_.workspace().bytes);
+    if (tiles.tiles() != 0) {
+      pack.launch(whole.on_stream({.grid = tiles.tiles(), .block = split::converter_threads}), a, b,
+                  p, holding(tiles.a, whole.workspace), tiles.b);
+    }
+    const TileSchedule schedule =
+        subproblems() == 1 ? last_wave_.schedule() : grid_.unsliced(extent, p.batch.count);
+    LaunchConfig config = whole.on_stream(config_of(schedule));
+    config.programmatic = !is_portable_;
+    multiply.launch(config, a, b, from_first(whole.c, p.batch.c), whole.workspace, p, schedule,
+                    tiles.a, tiles.b);
+  }
+
+  GemmDesc desc_;
   Size sm_count_;
-  Extent subproblem_;
+  bool is_portable_;
+  TileGrid grid_;
+  Subproblem part_;
+  LastWave last_wave_;
 };
 
 }  // namespace
 
 Plan plan_split(const GemmDesc& desc, const DeviceModel& device, const Variant& variant) {
-  const auto columns = static_cast<Size>(variant["COLUMNS"]);
-  const Extent extent = fitting_subproblem(desc, columns);
-  const PackedProduct product(extent, columns);
-  const Size subproblems =
-      ceil_div(desc.m, extent.m) * ceil_div(desc.n, extent.n) * ceil_div(desc.k, extent.k);
-  const bool fits = product.bytes() <= desc.workspace_limit;
-  const auto bind = [=, sm_count = device.sm_count](const Module& module) -> Launcher {
-    return SplitLauncher(module, columns, sm_count, extent);
-  };
-  return {support::format("{}x{}", packed_rows, columns),
-          fits ? to_double(subproblems) * split_time_us(product, columns, device) : INFINITY,
-          product.mainloop_config(device.sm_count),
-          {product.bytes()},
-          bind};
+  const SplitPlan plan(desc, device, variant);
+  return {plan.name(),
+          plan.estimate_us(device),
+          plan.config(),
+          {plan.workspace_bytes()},
+          [plan](const Module& module) { return plan.bind(module); }};
 }
 
 }  // namespace ptxrt::ops::gemm

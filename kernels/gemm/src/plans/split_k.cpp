@@ -24,7 +24,7 @@ void SplitK::reduce(const Function& kernel, const Operands& operands, bool progr
   // Where C is too small to fill the device, several rows of threads share each element's slices.
   constexpr Size threads = 256;
   constexpr Size threads_to_fill_device = 1U << 17U;
-  const Size elements = operands.params.m * operands.params.n;
+  const Size elements = operands.params.batch.count * operands.params.m * operands.params.n;
   const Size rows =
       std::bit_floor(std::clamp<Size>(std::min(slices_ / 2, threads_to_fill_device / elements), 1,
                                       threads / std::min<Size>(elements, 8)));

@@ -7,7 +7,7 @@ namespace ptxrt::ops::gemm {
 Plan plan_textbook(const GemmDesc& desc, const DeviceModel& /*device*/, const Variant& variant) {
   const auto tile = static_cast<Size>(variant["TILE"]);
   const bool staged = variant.text("KERNEL") == "tiled";
-  const LaunchConfig config{.grid = ceil_div(desc.m, tile) * ceil_div(desc.n, tile),
+  const LaunchConfig config{.grid = desc.batch * ceil_div(desc.m, tile) * ceil_div(desc.n, tile),
                             .block = {tile, tile},
                             .shared_bytes = staged ? 2 * tile * tile * size_of(desc.type) : 0};
   const auto bind = [config](const Module& module) -> Launcher {

@@ -18,7 +18,9 @@ ThinLayout thin_layout(const GemmDesc& desc) {
   const Size sector = std::min<Size>(32 / size_of(desc.type), std::bit_ceil(desc.k));
   const Size mn_threads = k_major ? thin_threads / std::max(k_threads, sector)
                                   : std::max<Size>(thin_threads / k_threads, 32);
-  return {a_is_long, static_cast<unsigned>(std::min(mn_threads, max_useful))};
+  const Size used = std::min(mn_threads, max_useful);
+  return {a_is_long, static_cast<unsigned>(used),
+          static_cast<unsigned>(ceil_div(std::max(desc.m, desc.n), used * thin_rows_per_thread))};
 }
 
 }  // namespace
@@ -27,11 +29,10 @@ Plan plan_thin(const GemmDesc& desc, const DeviceModel& device, const Variant& v
   const Timings& timings = device.timings;
   const auto few = static_cast<Size>(variant["FEW"]);
   const ThinLayout layout = thin_layout(desc);
-  const Size blocks =
-      ceil_div(std::max(desc.m, desc.n), Size{layout.mn_threads} * thin_rows_per_thread);
+  const Size blocks = desc.batch * layout.blocks;
   const Size steps = ceil_div(desc.k, thin_threads / layout.mn_threads);
   const double memory_us = operand_memory_us(desc, device);
-  const SplitK split_k(desc, device, desc.m * desc.n, ceil_div(steps, 4), [&](Size slices) {
+  const SplitK split_k(desc, device, desc.outputs(), ceil_div(steps, 4), [&](Size slices) {
     const double latency_us =
         to_double(ceil_div(blocks * slices, 2 * device.sm_count)) *
         (timings.thin_wave_us + timings.thin_step_us * to_double(ceil_div(steps, slices)));

@@ -14,7 +14,10 @@ class TileModel {
         device_(device),
         shape_(find_tile(kernel_of(variant).tiles, desc.type, static_cast<int>(variant["ROWS"]),
                          static_cast<int>(variant["COLUMNS"]))),
-        timing_(timing_of(kernel_of(variant).name)) {}
+        timing_(timing_of(kernel_of(variant).name)) {
+    for (double* ns : {&timing_.throughput_ns, &timing_.latency_ns})
+      *ns = 1000 * device.step_us(*ns / 1000, unit(), multiply_adds());
+  }
 
   [[nodiscard]] const TileShape& shape() const { return shape_; }
   [[nodiscard]] const TileTiming& timing() const { return timing_; }
@@ -22,7 +25,7 @@ class TileModel {
     return support::format("{}x{}", shape_.rows, shape_.columns);
   }
   [[nodiscard]] Size tiles() const {
-    return ceil_div(desc_.m, shape_.rows) * ceil_div(desc_.n, shape_.columns);
+    return desc_.batch * ceil_div(desc_.m, shape_.rows) * ceil_div(desc_.n, shape_.columns);
   }
   [[nodiscard]] Size k_tiles() const { return ceil_div(desc_.k, shape_.tile_k); }
 
@@ -34,8 +37,7 @@ class TileModel {
     const double steps = to_double(ceil_div(k_tiles(), slices));
     const double epilogue_us =
         timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns * size_of(shape_.type);
-    const double throughput_us =
-        to_double(blocks_on_sm) * (steps * timing_.throughput_ns / 1000 + epilogue_us);
+    const double throughput_us = to_double(blocks_on_sm) * (steps * step_ns() / 1000 + epilogue_us);
     const double block_us =
         steps * timing_.latency_ns / 1000 * (is_ragged() ? timings.tile_ragged_factor : 1) +
         timings.tile_epilogue_latency_factor * epilogue_us + timings.tile_prologue_us;
@@ -45,11 +47,41 @@ class TileModel {
   }
 
  private:
-  /// Whether the loaders miss their fast path. Only the sizes count: pitches and addresses would
-  /// change the number of split-K slices, and with it the bits of the result.
+  /// The SM's time for one K-tile. Loading an operand element by element can take longer than the
+  /// arithmetic, and it takes longer still if the operand is transposed.
+  [[nodiscard]] double step_ns() const {
+    const Timings& timings = device_.timings;
+    const auto load_ns = [&](int rows, bool is_transposed, Size row_length) {
+      const double each_ns = is_transposed            ? timings.tile_transposed_load_ns
+                             : is_aligned(row_length) ? 0
+                                                      : timings.tile_unaligned_load_ns;
+      return each_ns * rows * shape_.tile_k;
+    };
+    return overlapped_us(
+        {timing_.throughput_ns, load_ns(shape_.rows, desc_.transpose_a, desc_.k) +
+                                    load_ns(shape_.columns, desc_.transpose_b, desc_.n)});
+  }
+
+  [[nodiscard]] bool is_aligned(Size row_length) const {
+    return row_length * size_of(desc_.type) % vector_bytes == 0;
+  }
+
+  [[nodiscard]] Unit unit() const {
+    if (shape_.type == DataType::f32) return shape_.uses_fma() ? Unit::fma_f32 : Unit::mma_tf32;
+    return shape_.uses_fma() ? Unit::fma_f64 : Unit::mma_f64;
+  }
+
+  /// The work of one K-tile.
+  [[nodiscard]] double multiply_adds() const {
+    return (unit() == Unit::mma_tf32 ? 3.0 : 1.0) * shape_.rows * shape_.columns * shape_.tile_k;
+  }
+
+  /// Whether the loaders miss their fast path. Only the sizes and transposes count: pitches and
+  /// addresses would change the number of split-K slices, and with it the bits of the result.
   [[nodiscard]] bool is_ragged() const {
-    return (desc_.k | desc_.n) * size_of(desc_.type) % vector_bytes != 0 ||
-           desc_.m < Size(shape_.rows) || desc_.n < Size(shape_.columns);
+    return !is_aligned(desc_.k | desc_.n) || desc_.transpose_a || desc_.transpose_b ||
+           desc_.m < Size(shape_.rows) || desc_.n < Size(shape_.columns) ||
+           desc_.k < Size(shape_.tile_k);
   }
 
   [[nodiscard]] TileTiming timing_of(std::string_view kernel) const {

@@ -36,10 +36,24 @@ struct MatmulShape {
   bool operator==(const MatmulShape&) const = default;
 };
 
+/// Many products of one shape.
+struct MatmulBatch {
+  std::size_t count = 1;  ///< It may be 0, and at most 2^28.
+
+  /// The elements from one product's matrix to the next. By default each matrix follows the last
+  /// stored row of the one before. With 0, all products share that operand. No two products may
+  /// share an element of C.
+  std::optional<std::size_t> stride_a{};
+  std::optional<std::size_t> stride_b{};
+  std::optional<std::size_t> stride_c{};
+
+  bool operator==(const MatmulBatch&) const = default;
+};
+
 enum class MatmulKernel {
   automatic,  ///< The fastest of split, mma and fma for the device and the shape.
   split,      ///< FP32 from three FP16 products on tensor cores. For float on Hopper.
-  mma,        ///< Tensor cores from sm_80: three TF32 products for float, one product for double.
+  mma,        ///< Tensor cores from sm_80: three FP16 or TF32 products for float, one for double.
   fma,        ///< Plain fused multiply-adds.
   tiled,      ///< The textbook kernel with shared memory.
   naive,      ///< The textbook kernel without shared memory.
@@ -83,8 +97,9 @@ struct MatmulCall {
   View<std::byte> workspace{};
 };
 
-/// A product of one shape, with its kernel chosen and loaded, to be run any number of times. Copies
-/// share the workspace. Calls that use that workspace must not overlap: keep them on one stream.
+/// A product or a batch of one shape, with its kernel chosen and loaded, to be run any number of
+/// times. Copies share the workspace. Calls that use that workspace must not overlap: keep them on
+/// one stream.
 template <Real T>
 class Matmul {
  public:
@@ -93,6 +108,11 @@ class Matmul {
   /// Queues the product, without allocating or waiting. C must share no element with A or B.
   void operator()(const View<const T>& a, const View<const T>& b, const View<T>& c,
                   const MatmulCall& call = {}) const;
+
+  /// Queues a batch without strides, given an array in device memory with a pointer to each
+  /// product's matrix. ptxrt cannot check those pointers, nor keep their memory alive.
+  void operator()(const View<const T* const>& a, const View<const T* const>& b,
+                  const View<T* const>& c, const MatmulCall& call = {}) const;
 
   /// Computes the product of matrices in host memory. It starts after the stream's earlier work,
   /// and is complete when it returns. The matrices pass through the device in subproblems, so they
@@ -138,9 +158,28 @@ class Blas {
   void matmul(const MatmulShape& shape, const View<const double>& a, const View<const double>& b,
               const View<double>& c, const MatmulCall& call = {}) const;
 
+  /// Like matmul(), for a strided batch.
+  void matmul_batched(const MatmulShape& shape, const MatmulBatch& batch,
+                      const View<const float>& a, const View<const float>& b, const View<float>& c,
+                      const MatmulCall& call = {}) const;
+  void matmul_batched(const MatmulShape& shape, const MatmulBatch& batch,
+                      const View<const double>& a, const View<const double>& b,
+                      const View<double>& c, const MatmulCall& call = {}) const;
+
+  /// Like matmul(), for arrays in device memory with a pointer to each product's matrix. ptxrt
+  /// cannot check those pointers, nor keep their memory alive.
+  void matmul_batched(const MatmulShape& shape, const View<const float* const>& a,
+                      const View<const float* const>& b, const View<float* const>& c,
+                      const MatmulCall& call = {}) const;
+  void matmul_batched(const MatmulShape& shape, const View<const double* const>& a,
+                      const View<const double* const>& b, const View<double* const>& c,
+                      const MatmulCall& call = {}) const;
+
   /// A Matmul that shares these kernels, and has a workspace of its own.
   template <Real T>
   [[nodiscard]] Matmul<T> plan(const MatmulShape& shape) const;
+  template <Real T>
+  [[nodiscard]] Matmul<T> plan_batched(const MatmulShape& shape, const MatmulBatch& batch) const;
 
   /// The variants that the device and the options allow.
   template <Real T>
@@ -150,6 +189,9 @@ class Blas {
   /// similar shape use the winner.
   template <Real T>
   TuneReport tune(const MatmulShape& shape, const TuneOptions& options = {}) const;
+  template <Real T>
+  TuneReport tune_batched(const MatmulShape& shape, const MatmulBatch& batch,
+                          const TuneOptions& options = {}) const;
 
   /// The tuning results passed to the constructor, plus those measured since.
   [[nodiscard]] TuningResults tuning() const;

@@ -1,4 +1,4 @@
-// The warp-specialised mainloop over packed operands. Blocks are persistent, one per SM, and take
+// The mainloop of the FP32 SYRK, over packed tiles whose rows have one scale for all of K. Blocks are persistent, one per SM, and take
 // tiles of one or two 128 x 128 subtiles in turn. One producer thread loads packed tiles into a
 // pipeline with TMA. Two consumer warpgroups take 64 rows each, and while one adds a chunk to its
 // totals the other keeps the tensor cores busy.
@@ -8,44 +8,20 @@
 #include "common/tile_order.cuh"
 #include "common/tma.cuh"
 #include "common/warpgroup.cuh"
-#include "common/wgmma.cuh"
-#include "gemm/split_scale.cuh"
+#include "gemm/split_wgmma.cuh"
+#include "layout.hpp"
 
 namespace ptxrt::ops::split {
 
 using hopper::Accumulator;
-using hopper::MatrixDescriptor;
 
-using Pipeline = hopper::Pipeline<mainloop_stages, packed_tile_bytes>;
+using Pipeline = hopper::Pipeline<potrf::split_syrk_stages, packed_tile_bytes>;
 
 /// Acquires the next stage, and starts loading a packed tile into it.
 __device__ inline void load_packed_tile(Pipeline& pipeline, const unsigned char* packed_tile) {
   const unsigned stage = pipeline.producer_acquire();
   hopper::tma_load_bulk(pipeline.address(stage), packed_tile, packed_tile_bytes,
                         pipeline.full_barrier(stage));
-}
-
-/// Starts the wgmmas for partial = a.low b.high + a.high b.low + a.high b.high, over K values. The
-/// tensor cores truncate as they add, so the small cross terms go first, while the sum is still
-/// small.
-template <unsigned K, unsigned PlaneBytes, int Count>
-__device__ inline void start_split_wgmmas(float (&partial)[Count], MatrixDescriptor a,
-                                          MatrixDescriptor b) {
-  constexpr unsigned row_bytes = K * 2;
-  constexpr unsigned step_bytes = 16 * 2;
-  constexpr unsigned low = PlaneBytes;
-  hopper::wgmma_set(partial, a + low, b);
-#pragma unroll
-  for (unsigned at = step_bytes; at < row_bytes; at += step_bytes) {
-    hopper::wgmma_add(partial, a + low + at, b + at);
-  }
-#pragma unroll
-  for (unsigned at = 0; at < row_bytes; at += step_bytes) {
-    hopper::wgmma_add(partial, a + at, b + low + at);
-  }
-#pragma unroll
-  for (unsigned at = 0; at < row_bytes; at += step_bytes)
-    hopper::wgmma_add(partial, a + at, b + at);
 }
 
 /// `Work` is the tile scheduler and the epilogue. It has `tiles()` tiles that are `subtiles` wide,
@@ -57,12 +33,6 @@ struct Mainloop {
   Work& work;
 
   __device__ void run(const void* shared_memory) const {
-    run(shared_memory, [] {});
-  }
-
-  /// The consumers end by calling `afterwards`; the producer warpgroup exits.
-  template <class Afterwards>
-  __device__ void run(const void* shared_memory, Afterwards afterwards) const {
     Pipeline pipeline(shared_memory);
     pipeline.init_barriers(1, 8);
 
@@ -76,13 +46,10 @@ struct Mainloop {
       hopper::grow_registers<232>();
       for (unsigned i = blockIdx.x; i < work.tiles(); i += gridDim.x)
         consume(pipeline, work.tile(i), warpgroup);
-      afterwards();
     }
   }
 
  private:
-  /// K is walked backwards. The accuracy guard uses the sum of the chunk that comes last, and
-  /// chunk 0, unlike the one at the end of K, is a full one.
   __device__ void produce(Pipeline& pipeline, TileCoord coord) const {
     for (unsigned chunk = work.chunks; chunk-- > 0;) {
       load_packed_tile(

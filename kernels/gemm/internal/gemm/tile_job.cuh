@@ -1,0 +1,46 @@
+// One job of a TileSchedule.
+#pragma once
+
+#include "common/tile_order.cuh"
+#include "gemm/epilogue.cuh"
+#include "gemm/k_range.cuh"
+#include "gemm/tile_schedule.hpp"
+
+namespace ptxrt::ops::gemm {
+
+struct TileJob {
+  unsigned product;
+  TileCoord coord;
+  KRange range;
+  int partial;  ///< The workspace's tile that takes a slice's sums; negative for a whole tile.
+
+  __device__ TileJob(const TileSchedule& schedule, unsigned index, Size k)
+      : range{0, k}, partial(static_cast<int>(index - schedule.whole_tiles)) {
+    if (partial >= 0) {
+      const unsigned slice = partial / schedule.sliced_tiles;
+      range.first = min(k, slice * schedule.slice_k);
+      range.count = min(k - range.first, schedule.slice_k);
+      index -= slice * schedule.sliced_tiles.value();
+    }
+    product = index / schedule.product_tiles;
+    const unsigned tile = index % schedule.product_tiles;
+    const unsigned group = tile / schedule.group_tiles;
+    const unsigned within = tile % schedule.group_tiles;
+    const Divisor height =
+        group == schedule.last_group ? schedule.last_group_rows : schedule.group_rows;
+    coord = {group * schedule.group_rows.value() + within % height, within / height};
+  }
+
+  /// The epilogue that takes this job's sums, by their positions in C.
+  template <unsigned Rows, unsigned Columns, class Real>
+  __device__ Epilogue<Real> epilogue(Real* c, Real* partials, const GemmParams& params) const {
+    Epilogue chosen(params.batch.c.of(c, product), params);
+    if (partial >= 0) {
+      const Size origin = (Size{coord.row} * Rows + coord.column) * Columns;
+      chosen.redirect_to(partials + Size(partial) * Rows * Columns - origin, Columns);
+    }
+    return chosen;
+  }
+};
+
+}  // namespace ptxrt::ops::gemm

@@ -1,0 +1,118 @@
+// The consumers of split.cu and fused.cu. Two warpgroups multiply 64 rows each, and while one adds
+// a chunk to its totals the other keeps the tensor cores busy.
+#pragma once
+
+#include "common/pipeline.cuh"
+#include "job_loop.cuh"
+#include "wide_wgmmas.cuh"
+
+namespace ptxrt::ops::split {
+
+using Pipeline = hopper::Pipeline<stages, stage_bytes>;
+
+/// For each chunk of a job, the pipeline brings a tile of A and then `Subtiles` tiles of B.
+template <unsigned Subtiles>
+class Consumer {
+ public:
+  __device__ Consumer(const Problem& problem, HopperSharedStorage& shared)
+      : problem_(problem), shared_(shared), pipeline_(shared.pipeline) {}
+
+  __device__ Outcome multiply(unsigned number) {
+    const unsigned chunks = start(job_index(number));
+    GuardedSums sums[Subtiles];
+    unsigned first_used = chunks;
+    unsigned end_used = 0;
+    for (unsigned chunk = 0; chunk < chunks; ++chunk) {
+      const unsigned a = pipeline_.consumer_wait();
+#pragma unroll
+      for (unsigned s = 0; s < Subtiles; ++s) {
+        const unsigned b = pipeline_.consumer_wait();
+        const auto release_tiles = [&] {
+          if (s + 1 == Subtiles) pipeline_.consumer_release(a);
+          pipeline_.consumer_release(b);
+        };
+        if (add_chunk(sums[s], a, b, release_tiles)) {
+          first_used = min(first_used, chunk);
+          end_used = chunk + 1;
+        }
+      }
+    }
+    JobResult result(shared_, number, first_used, end_used);
+    const gemm::TileJob job = problem_.job(job_index(opaque(number)));
+#pragma unroll
+    for (unsigned s = 0; s < Subtiles; ++s)
+      result.finish(Subtile<Subtiles>(problem_, job, s), s, sums[s]);
+    return result.worst();
+  }
+
+  __device__ void pass_over(unsigned number) {
+    const unsigned chunks = chunks_of(problem_.job(job_index(number)).range.count);
+#pragma unroll 1
+    for (unsigned i = 0; i < chunks * (1 + Subtiles); ++i)
+      pipeline_.consumer_release(pipeline_.consumer_wait());
+  }
+
+ private:
+  /// Prefetches the job's part of C if the epilogue will read it, and returns its count of chunks.
+  __device__ unsigned start(unsigned index) const {
+    const gemm::GemmParams& params = problem_.params;
+    if (params.beta == 0 && index < problem_.schedule.whole_tiles) return chunks_of(params.k);
+    const gemm::TileJob job = problem_.job(index);
+    constexpr unsigned columns = Subtiles * packed_rows;
+    Subtile<Subtiles>(problem_, job, 0)
+        .epilogue()
+        .template prefetch<packed_rows, columns, consumer_threads>(
+            Size{job.coord.row} * packed_rows, Size{job.coord.column} * columns);
+    return chunks_of(job.range.count);
+  }
+
+  /// Adds the product of the tiles in two stages, and returns false if it is zero. It calls
+  /// `release_tiles` once it has read them.
+  template <class Release>
+  __device__ bool add_chunk(GuardedSums& sums, unsigned a_stage, unsigned b_stage,
+                            Release release_tiles) const {
+    const ScaledTile& a = tile_in(shared_, a_stage);
+    const ScaledTile& b = tile_in(shared_, b_stage);
+    const TileHeader of_a = a.header;
+    const TileHeader of_b = b.header;
+    const unsigned flags = uniform(of_a.flags | of_b.flags);
+    const MatrixDescriptor rows(
+        uniform(pipeline_.address(a_stage) + warpgroup_ * (plane_bytes / 2)));
+    const MatrixDescriptor columns(uniform(pipeline_.address(b_stage)));
+    Fragment partial;
+    if (flags == 0) {
+      hopper::wgmma_fence();
+      start_split_wgmmas<chunk_k, plane_bytes>(partial, rows, columns);
+      hopper::wgmma_commit_and_wait(partial);
+      release_tiles();
+#pragma unroll
+      for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], of_a.unscale * of_b.unscale);
+      return true;
+    }
+
+    const bool vanishes = products_vanish(flags);
+    if (!vanishes) {
+      const bool is_a_wide = __any_sync(~0U, of_a.flags & wide_tile);
+      const unsigned to_low = is_a_wide ? plane_bytes : 0;
+      const unsigned to_other = plane_bytes - to_low;
+      multiply_wide(
+          partial, __any_sync(~0U, of_a.flags & of_b.flags & wide_tile),
+          [&] { start_plane_wgmmas<chunk_k, true>(partial, rows + to_low, columns + to_other); },
+          [&] { start_plane_wgmmas<chunk_k>(partial, rows + to_other, columns + to_low); },
+          [&] { start_plane_wgmmas<chunk_k>(partial, rows, columns); });
+      const float unscales[] = {a.unscales[fragment_row(0)], a.unscales[fragment_row(1)]};
+      sums.add(partial, unscales, b.unscales, (flags & faint_values) != 0,
+               tolerance_of(problem_.params.k));
+      hopper::fence_async_proxy();  // Keeps the next TMA load from overtaking queued reads.
+    }
+    release_tiles();
+    return !vanishes;
+  }
+
+  const Problem& problem_;
+  HopperSharedStorage& shared_;
+  Pipeline pipeline_;
+  unsigned warpgroup_ = hopper::warpgroup();
+};
+
+}  // namespace ptxrt::ops::split

@@ -1,0 +1,228 @@
+// Converts one chunk of 128 rows of A or B into a ScaledTile in shared memory. It takes 128
+// threads, which hold 64 values each, and any pitch and alignment.
+#pragma once
+
+#include "common/compiler_hints.cuh"
+#include "common/vector.cuh"
+#include "gemm/k_range.cuh"
+#include "magnitudes.cuh"
+
+namespace ptxrt::ops::split {
+
+/// 128 rows of an operand, from some value of K on.
+struct TileSource {
+  const float* origin;
+  Size pitch;
+  bool is_k_major;
+  int rows;  ///< Those inside the operand. The rest of a tile is zero.
+  long long k_left;
+
+  __device__ TileSource(const float* matrix, gemm::Strides strides, Size all_rows,
+                        unsigned row_tile, gemm::KRange range)
+      : origin(matrix + Size{row_tile} * packed_rows * strides.mn + range.first * strides.k),
+        pitch(strides.k == 1 ? strides.mn : strides.k),
+        is_k_major(strides.k == 1),
+        rows(min(max(static_cast<long long>(all_rows - Size{row_tile} * packed_rows), 0LL),
+                 static_cast<long long>(packed_rows))),
+        k_left(range.count) {}
+
+  __device__ void advance(unsigned chunks) {
+    origin += Size{chunks} * chunk_k * (is_k_major ? 1 : pitch);
+    k_left -= Size{chunks} * chunk_k;
+  }
+
+  __device__ bool is_whole() const { return rows == packed_rows && k_left >= chunk_k; }
+
+  /// Prefetches a whole tile into L2. Each of 128 threads asks for two lines.
+  __device__ void prefetch(unsigned thread) const {
+    if (!is_whole()) return;
+    const float* line =
+        origin + (is_k_major ? thread * pitch : thread / 2 * pitch + thread % 2 * 64);
+    prefetch_to_l2(line + 31);
+    prefetch_to_l2(line + 63);
+  }
+};
+
+/// A thread's 64 values of a tile. `Lanes` adjacent lanes share a row, and the thread has a part of
+/// `Lanes` rows. Each form's loads are coalesced for one kind of tile:
+///
+///   Lanes = 1   an operand that is not K-major
+///   Lanes = 8   a whole tile of a K-major operand whose rows are aligned to 16 bytes
+///   Lanes = 32  any other tile of a K-major operand
+template <int Lanes>
+class TileConverter {
+ public:
+  /// Starts the loads.
+  __device__ TileConverter(const TileSource& from, unsigned thread) : thread_(thread) {
+    if constexpr (Lanes == 8) {
+      load_vectors(from);
+    } else if (from.is_whole()) {
+      load_pairs(from, [](int /*pair*/, int /*half*/) { return true; });
+    } else {
+      const int k_left = min(from.k_left, static_cast<long long>(chunk_k));
+      const auto inside = [&](int k) {
+        return Lanes == 1 ? (row(0) < from.rows ? k_left - k : 0)
+                          : (place() + k < k_left ? from.rows - row(0) : 0);
+      };
+      const int pairs[] = {inside(0), inside(32)};
+      load_pairs(from, [&](int pair, int half) { return pair < pairs[half]; });
+    }
+  }
+
+  /// Writes the tile that `acquire()` returns. All 128 threads call this, and `synchronize()` is a
+  /// barrier for them. Their next call must have another `exchange`.
+  template <class Synchronize, class Acquire>
+  __device__ void convert(int plain_binades, WarpRanges& exchange, Synchronize synchronize,
+                          Acquire acquire) const {
+    const Magnitudes own = own_magnitudes();
+    const Magnitudes all = reduce_over_tile(own, exchange, synchronize);
+    const int exponent = all.largest == 0 ? 0 : all.exponent();
+    ScaledTile& tile = acquire();
+    float unscale;
+    unsigned flags = all.largest == 0 ? all_zeros : 0;
+    if (all.are_plain(plain_binades)) {
+      unscale = is_own_row_zero(own) ? 0 : power_of_two(-exponent);
+#pragma unroll
+      for (int i = 0; i < Lanes; ++i) write(tile, i, power_of_two(exponent), 1);
+    } else {
+      unscale = write_wide(tile, own);
+      flags = wide_tile | (all.is_finite() ? 0 : non_finite_values) |
+              (__any_sync(~0U, unscale < 0) ? faint_values : 0);
+    }
+    tile.unscales[row(place())] = unscale;
+    if (thread_ % 32 == 0)
+      reinterpret_cast<unsigned char*>(&tile.header.flags)[thread_ / 32] = flags;
+    if (thread_ == 0) tile.header.unscale = power_of_two(-exponent);
+  }
+
+ private:
+  static constexpr int row_values = chunk_k / Lanes;
+  static constexpr int row_step = 32 / Lanes;
+
+  /// The thread's i-th row, and its place among the lanes that share its rows. The thread's own
+  /// row, whose entry of ScaledTile::unscales it writes, is row(place()).
+  __device__ int row(int i) const { return thread_ / 32 * 32 + first_row_in_warp() + i * row_step; }
+  __device__ int first_row_in_warp() const { return thread_ % 32 / Lanes; }
+  __device__ int place() const { return thread_ % Lanes; }
+
+  __device__ void load_vectors(const TileSource& from) {
+    const float* line = from.origin + row(0) * from.pitch + 4 * place();
+#pragma unroll
+    for (int i = 0; i < Lanes; ++i, line += row_step * from.pitch) {
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const float4 four = __ldg(reinterpret_cast<const float4*>(line + 32 * half));
+        float* to = values_ + row_values * i + half;
+        to[0] = four.x, to[2] = four.y, to[4] = four.z, to[6] = four.w;
+      }
+    }
+  }
+
+  /// In either layout, one pair follows another by the pitch.
+  template <class IsInside>
+  __device__ void load_pairs(const TileSource& from, IsInside is_inside) {
+    const float* first = from.origin + (Lanes == 1 ? row(0) : row(0) * from.pitch + place());
+    const float* second = first + 32 * (Lanes == 1 ? from.pitch : 1);
+#pragma unroll
+    for (int i = 0; i < 32; ++i, first += from.pitch, second += from.pitch) {
+      values_[2 * i] = is_inside(i, 0) ? __ldg(first) : 0;
+      values_[2 * i + 1] = is_inside(i, 1) ? __ldg(Lanes == 1 ? second : first + 32) : 0;
+    }
+  }
+
+  __device__ Magnitudes own_magnitudes() const {
+    Magnitudes chains[4];
+#pragma unroll
+    for (int i = 0; i < 64; ++i) chains[i / 2 % 4].include(values_[i]);
+#pragma unroll
+    for (int i = 1; i < 4; ++i) chains[0].include(chains[i]);
+    return chains[0];
+  }
+
+  template <class Synchronize>
+  __device__ Magnitudes reduce_over_tile(Magnitudes range, WarpRanges& exchange,
+                                         Synchronize synchronize) const {
+    range.include_lanes<32>();
+    if (thread_ % 32 == 0) {
+      exchange.largest[thread_ / 32] = range.largest;
+      exchange.smallest[thread_ / 32] = range.smallest;
+    }
+    synchronize();
+    const WarpRanges warps = exchange;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) range.include({warps.largest[i], warps.smallest[i]});
+    return range;
+  }
+
+  /// It may miss a row with negative zeros, which only makes the guard more cautious.
+  __device__ bool is_own_row_zero(Magnitudes own) const {
+    if (Lanes == 1) return own.largest == 0;
+    unsigned used_rows = 0;
+#pragma unroll
+    for (int i = Lanes - 1; i >= 0; --i) {
+      unsigned bits = 0;
+#pragma unroll
+      for (int j = 0; j < row_values; ++j) bits |= __float_as_uint(values_[row_values * i + j]);
+      used_rows |= bits != 0 ? 1U << i * row_step : 0;
+    }
+    return (__reduce_or_sync(~0U, used_rows << first_row_in_warp()) >> row(place()) % 32 & 1) == 0;
+  }
+
+  /// Writes a wide tile, and returns the entry of ScaledTile::unscales for the thread's own row.
+  __device__ float write_wide(ScaledTile& tile, Magnitudes own) const {
+#pragma unroll
+    for (int i = 0; i < Lanes; ++i) {
+      const Magnitudes range = Lanes == 1 ? own : magnitudes_of_row(i);
+      write(tile, i, power_of_two(range.exponent()), wide_low_gain);
+      if (place() == i) own = range;
+    }
+    return own.wide_unscale();
+  }
+
+  /// It ranks the values in another way than Magnitudes::include(), whose 64 results ptxas would
+  /// otherwise keep in registers for it.
+  __device__ Magnitudes magnitudes_of_row(int i) const {
+    Magnitudes range;
+#pragma unroll
+    for (int j = 0; j < row_values; ++j) {
+      const unsigned bits = __float_as_uint(values_[row_values * i + j]) & 0x7FFFFFFFU;
+      range.include({bits, bits - 1});
+    }
+    range.include_lanes<Lanes>();
+    return {range.largest, 2 * range.smallest + 1};
+  }
+
+  /// Writes the thread's part of its i-th row.
+  __device__ void write(ScaledTile& tile, int i, float scale, float low_gain) const {
+    const auto scaled = [&](int j) { return values_[row_values * i + j] * scale; };
+    if constexpr (Lanes == 32) {
+      auto* high = reinterpret_cast<unsigned*>(
+          tile.planes + (swizzled(row(0), 4 * place()) ^ i % 8 * 16) + i * row_bytes);
+      split_pair({scaled(0), scaled(1)}, high[0], high[plane_bytes / 4], low_gain);
+    } else {
+#pragma unroll
+      for (int j = 0; j < row_values; j += 8) {
+        pack_vector(
+            tile.planes, row(i), place() + j / 8, [&](int e) { return scaled(j + e); }, low_gain);
+      }
+    }
+  }
+
+  unsigned thread_;
+  float values_[64];
+};
+
+/// Calls `visit` with the TileConverter that suits a tile.
+template <class Visit>
+__device__ inline void with_converter(const TileSource& from, Visit visit) {
+  const unsigned thread = opaque(threadIdx.x) % converter_threads;
+  if (!from.is_k_major) {
+    visit(TileConverter<1>(from, thread));
+  } else if (from.is_whole() && is_vector_aligned<4>(from.origin, from.pitch)) {
+    visit(TileConverter<8>(from, thread));
+  } else {
+    visit(TileConverter<32>(from, thread));
+  }
+}
+
+}  // namespace ptxrt::ops::split

@@ -1,0 +1,173 @@
+// A consumer warpgroup of resident.cu. It splits a strip in its registers, and multiplies that by
+// the chunk's resident tile.
+#pragma once
+
+#include "magnitudes.cuh"
+#include "strips.cuh"
+#include "wide_wgmmas.cuh"
+
+namespace ptxrt::ops::split {
+
+template <bool StreamsA>
+class ResidentConsumer {
+ public:
+  using OwnSubtile = Subtile<1, !StreamsA>;
+
+  __device__ ResidentConsumer(const Problem& problem, HopperSharedStorage& shared)
+      : problem_(problem), shared_(shared), strips_(shared, hopper::warpgroup()) {}
+
+  __device__ Outcome multiply(unsigned number) {
+    GuardedSums sums;
+    Strip strip;
+    if (chunks() != 0) read(strip, 0);
+    for (unsigned chunk = 0; chunk < chunks(); ++chunk) add_chunk(sums, strip, chunk);
+    JobResult result(shared_, number, 0, chunks());
+    const gemm::TileJob job = problem_.job(job_index(opaque(number)));
+    result.finish(OwnSubtile(problem_, job, 0), 0, sums);
+    return result.worst();
+  }
+
+  __device__ void pass_over(unsigned /*number*/) {
+#pragma unroll 1
+    for (unsigned chunk = 0; chunk < chunks(); ++chunk) strips_.release(strips_.wait());
+  }
+
+ private:
+  static constexpr unsigned steps = chunk_k / 16;
+
+  /// The strip's share of wgmma's register operand: FP16 pairs for each step.
+  using Halves = unsigned[steps][4];
+
+  __device__ unsigned chunks() const { return chunks_of(problem_.params.k); }
+
+  /// A thread's share of a strip. The four lanes of a quad share two rows, which are x and y here,
+  /// and each lane takes every fourth pair of a ScaledTile's order.
+  struct Strip {
+    float2 values[8][2];
+    Magnitudes rows[2];  ///< `smallest` is that of this lane alone.
+    bool is_wide;        ///< Whether the warpgroup's strip or the chunk's resident tile is.
+  };
+
+  __device__ void read(Strip& strip, unsigned chunk) {
+    const unsigned stage = strips_.wait();
+    const unsigned resident_flags = tile_in(shared_, chunk).header.flags;
+    Magnitudes chains[4];  // NVRTC 13.0 would not initialise all of a two-dimensional array.
+#pragma unroll
+    for (unsigned i = 0; i < 16; ++i) {
+      const float2 both = strips_.read(stage, i / 2, i % 2);
+      strip.values[i / 2][i % 2] = both;
+      chains[i / 2 % 2].include(both.x);
+      chains[2 + i / 2 % 2].include(both.y);
+    }
+    bool is_wide = (resident_flags & wide_tile) != 0;
+#pragma unroll
+    for (unsigned r = 0; r < 2; ++r) {
+      Magnitudes& row = strip.rows[r] = chains[2 * r];
+      row.include(chains[2 * r + 1]);
+      row.largest = over_quad(row.largest, [](unsigned x, unsigned y) { return max(x, y); });
+      is_wide |= !row.are_plain(plain_binades_);
+    }
+    strip.is_wide = warpgroup_barrier().any(is_wide);
+    strips_.release(stage);
+  }
+
+  template <class Combine>
+  static __device__ unsigned over_quad(unsigned value, Combine combine) {
+    value = combine(value, __shfl_xor_sync(~0U, value, 1));
+    return combine(value, __shfl_xor_sync(~0U, value, 2));
+  }
+
+  /// Bounds the loss in each of the thread's rows by counting their faint values.
+  static __device__ void count_losses(const Strip& strip, float (&losses)[2]) {
+#pragma unroll
+    for (unsigned r = 0; r < 2; ++r) {
+      const float limit =
+          power_of_two(14 - faint_binades) * power_of_two(-strip.rows[r].exponent());
+      unsigned count = 0;
+#pragma unroll
+      for (unsigned i = 0; i < 16; ++i) {
+        const float value = r == 0 ? strip.values[i / 2][i % 2].x : strip.values[i / 2][i % 2].y;
+        count += (value != 0) & (fabsf(value) < limit);
+      }
+      count = over_quad(count, [](unsigned x, unsigned y) { return x + y; });
+      losses[r] = fminf(max(count, 1U) * loss_per_faint_value, faint_loss);
+    }
+  }
+
+  /// Adds the product of `strip` and the chunk's resident tile, and replaces `strip` with the next.
+  __device__ void add_chunk(GuardedSums& sums, Strip& strip, unsigned chunk) {
+    const ScaledTile& resident = tile_in(shared_, chunk);
+    const TileHeader header = resident.header;
+    auto& rows = strip.rows;
+    const auto read_next = [&] {
+      if (chunk + 1 < chunks()) read(strip, chunk + 1);
+    };
+    Halves high, low;
+    const auto split = [&](float low_gain) {
+      const float scales[] = {power_of_two(rows[0].exponent()), power_of_two(rows[1].exponent())};
+#pragma unroll
+      for (unsigned p = 0; p < 8; ++p) {
+        const auto& [first, second] = strip.values[p];
+        split_pair({first.x * scales[0], second.x * scales[0]}, high[p / 2][p % 2 * 2],
+                   low[p / 2][p % 2 * 2], low_gain);
+        split_pair({first.y * scales[1], second.y * scales[1]}, high[p / 2][p % 2 * 2 + 1],
+                   low[p / 2][p % 2 * 2 + 1], low_gain);
+      }
+      hopper::fence_registers(high);
+      hopper::fence_registers(low);
+    };
+    Fragment partial;
+    const MatrixDescriptor planes(uniform(hopper::shared_address(resident.planes)));
+    const auto low_by_high = [&] { start_wgmmas<true>(partial, low, planes); };
+    const auto high_by_low = [&] { start_wgmmas(partial, high, planes + plane_bytes); };
+    const auto high_by_high = [&] { start_wgmmas(partial, high, planes); };
+
+    if (strip.is_wide) {
+      float unscales[2];
+#pragma unroll
+      for (unsigned r = 0; r < 2; ++r) {
+        rows[r].smallest =
+            over_quad(rows[r].smallest, [](unsigned x, unsigned y) { return min(x, y); });
+        unscales[r] = rows[r].wide_unscale();
+      }
+      const bool is_resident_faint = __any_sync(~0U, header.flags & faint_values);
+      const bool is_strip_faint = __any_sync(~0U, fminf(unscales[0], unscales[1]) < 0);
+      float losses[] = {faint_loss, faint_loss};
+      if (is_strip_faint && !is_resident_faint) count_losses(strip, losses);
+      split(wide_low_gain);
+      multiply_wide(partial, __any_sync(~0U, header.flags & wide_tile), low_by_high, high_by_low,
+                    high_by_high);
+      sums.add(partial, unscales, resident.unscales, is_resident_faint || is_strip_faint,
+               tolerance_of(problem_.params.k), losses);
+      return read_next();
+    }
+    split(1);
+    hopper::wgmma_fence();
+    low_by_high();
+    high_by_low();
+    high_by_high();
+    const float unscales[] = {power_of_two(-rows[0].exponent()) * header.unscale,
+                              power_of_two(-rows[1].exponent()) * header.unscale};
+    hopper::wgmma_commit();
+    read_next();
+    hopper::wgmma_wait(partial);
+#pragma unroll
+    for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], unscales[row_index(e)]);
+  }
+
+  template <bool Overwrites = false>
+  static __device__ void start_wgmmas(Fragment& partial, const Halves& strip,
+                                      MatrixDescriptor plane) {
+    Overwrites ? hopper::wgmma_set(partial, strip[0], plane)
+               : hopper::wgmma_add(partial, strip[0], plane);
+#pragma unroll
+    for (unsigned s = 1; s < steps; ++s) hopper::wgmma_add(partial, strip[s], plane + 32 * s);
+  }
+
+  const Problem& problem_;
+  HopperSharedStorage& shared_;
+  Strips<StreamsA> strips_;
+  int plain_binades_ = uniform(plain_binades_of(problem_.params.k));
+};
+
+}  // namespace ptxrt::ops::split

@@ -1,0 +1,33 @@
+// The three products where a tile is wide.
+#pragma once
+
+#include "gemm/split_wgmma.cuh"
+#include "guard.cuh"
+
+namespace ptxrt::ops::split {
+
+/// A cross term with a wide tile's low parts is too large by their gain, so such terms go first,
+/// and then their sum is scaled down. Each of the three functions starts one term's wgmmas; the
+/// first overwrites `partial`, and has a wide tile's low parts.
+template <class First, class Second, class Highs>
+__device__ inline void multiply_wide(Fragment& partial, bool are_both_wide, First first,
+                                     Second second, Highs highs) {
+  const auto end_term = [&](bool scales_down) {
+    hopper::wgmma_commit_and_wait(partial);
+    if (scales_down) {
+#pragma unroll
+      for (unsigned e = 0; e < 64; ++e) partial[e] *= 1 / wide_low_gain;
+    }
+    hopper::fence_registers(partial);
+    hopper::wgmma_fence();
+  };
+  hopper::wgmma_fence();
+  first();
+  end_term(!are_both_wide);
+  second();
+  end_term(are_both_wide);
+  highs();
+  hopper::wgmma_commit_and_wait(partial);
+}
+
+}  // namespace ptxrt::ops::split

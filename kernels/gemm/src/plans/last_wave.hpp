@@ -1,0 +1,43 @@
+// The TileSchedule of a kernel that applies split-K only to the tiles of its last wave.
+#pragma once
+
+#include "gemm/tile_schedule.hpp"
+#include "plan.hpp"
+
+namespace ptxrt::ops::gemm {
+
+struct TileGrid {
+  Size rows;  ///< The size of a tile.
+  Size columns;
+  Size step_k;  ///< Slices start at multiples of this.
+  Size group_rows;
+
+  /// The schedule without split-K.
+  [[nodiscard]] TileSchedule unsliced(const Extent& extent, Size batch) const;
+};
+
+class LastWave {
+ public:
+  /// Chooses the number of slices, up to `max_slices`. `time_us(tiles, slices)` is the time of some
+  /// of the tiles, each in that many slices.
+  LastWave(const GemmDesc& desc, const DeviceModel& device, const TileGrid& grid, Size max_slices,
+           const std::function<double(Size, Size)>& time_us);
+
+  [[nodiscard]] const TileSchedule& schedule() const { return schedule_; }
+
+  /// The time of all tiles, with the launch and the reduction.
+  [[nodiscard]] double estimate_us() const { return estimate_us_; }
+  [[nodiscard]] WorkspaceNeed workspace() const { return workspace_; }
+
+  /// Queues the kernel of last_wave_reduce.cuh, unless no tile is sliced. The partials are at the
+  /// start of the workspace.
+  void reduce(const Function& kernel, const Operands& operands, bool programmatic) const;
+
+ private:
+  TileSchedule schedule_;
+  Size tile_bytes_;
+  double estimate_us_;
+  WorkspaceNeed workspace_;
+};
+
+}  // namespace ptxrt::ops::gemm

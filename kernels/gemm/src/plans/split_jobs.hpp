@@ -1,0 +1,38 @@
+// What the plans of the FP16-split kernels share.
+#pragma once
+
+#include "device/split/layout.hpp"
+#include "last_wave.hpp"
+
+namespace ptxrt::ops::gemm {
+
+/// The time of a kernel that runs one job at a time on each SM.
+struct SplitJobModel {
+  double chunk_us;     ///< One chunk of a job.
+  double epilogue_us;  ///< The end of a job.
+  double memory_us;    ///< The kernel's traffic, for all tiles together.
+
+  /// Schedules a product's tiles, with at most `max_slices` split-K slices.
+  [[nodiscard]] LastWave schedule(const GemmDesc& desc, const DeviceModel& device,
+                                  const TileGrid& grid, Size max_slices) const {
+    const Size chunks = split::chunks_of(desc.k);
+    const double all_tiles = grid.unsliced(desc.extent(), desc.batch).whole_tiles;
+    return {desc, device, grid, max_slices, [&](Size tiles, Size slices) {
+              const double job_us = to_double(ceil_div(chunks, slices)) * chunk_us + epilogue_us;
+              return overlapped_us({to_double(ceil_div(tiles * slices, device.sm_count)) * job_us,
+                                    to_double(tiles) / all_tiles * memory_us});
+            }};
+  }
+};
+
+/// The launch of a persistent Hopper kernel: `blocks` blocks, or a multiple of that if one would
+/// have too many jobs.
+inline LaunchConfig persistent_split_config(const TileSchedule& schedule, Size blocks,
+                                            Size producers) {
+  const Size rounds = ceil_div(schedule.jobs(), blocks * split::max_block_jobs);
+  return {.grid = std::min<Size>(schedule.jobs(), rounds * blocks),
+          .block = split::consumer_threads + producers,
+          .shared_bytes = sizeof(split::HopperSharedStorage)};
+}
+
+}  // namespace ptxrt::ops::gemm
