@@ -72,7 +72,7 @@ add_library(ptxrt_allocation_counter OBJECT bench/allocation_counter.cpp)
 ptxrt_configure(ptxrt_allocation_counter)
 target_include_directories(ptxrt_allocation_counter PUBLIC bench)
 
-add_library(ptxrt_peers STATIC bench/peers.cpp bench/verdict.cpp)
+add_library(ptxrt_peers STATIC bench/device_matrices.cpp bench/peers.cpp bench/verdict.cpp)
 ptxrt_configure(ptxrt_peers)
 target_include_directories(ptxrt_peers PUBLIC bench)
 target_link_libraries(ptxrt_peers PUBLIC ptxrt::kernels)
@@ -83,6 +83,7 @@ ptxrt_program(ptxrt-bench
   bench/files.cpp
   bench/first_call.cpp
   bench/gemm.cpp
+  bench/gemm_case.cpp
   bench/images.cpp
   bench/launch.cpp
   bench/main.cpp

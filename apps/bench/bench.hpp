@@ -44,6 +44,9 @@ Medians interleave(int rounds, const std::function<double()>& ours,
 constexpr MatmulShape wide_shape{256, 917504, 256};
 
 void sgemm_suite(const Report& report);
+void structured_suite(const Report& report);
+void drawn_suite(const Report& report, std::uint64_t seed);
+void batched_suite(const Report& report);
 void dgemm_suite(const Report& report);
 void mixed_suite(const Report& report);
 void spotrf_suite(const Report& report);

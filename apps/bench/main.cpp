@@ -7,6 +7,7 @@
 #include "chart.hpp"
 #include "probe.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt::bench {
 namespace {
@@ -16,13 +17,17 @@ using support::format;
 
 struct Suite {
   std::string_view name;
-  void (*run)(const Report&);
+  void (*run)(const Report&) = nullptr;
+  void (*run_seeded)(const Report&, std::uint64_t) = nullptr;
 };
 
 constexpr auto suites = std::to_array<Suite>({
     {"sgemm", sgemm_suite},
     {"dgemm", dgemm_suite},
     {"mixed", mixed_suite},
+    {"structured", structured_suite},
+    {.name = "drawn", .run_seeded = drawn_suite},
+    {"batched", batched_suite},
     {"spotrf", spotrf_suite},
     {"dpotrf", dpotrf_suite},
     {"potrf-kinds", potrf_kinds_suite},
@@ -39,7 +44,7 @@ constexpr auto suites = std::to_array<Suite>({
 
 std::string usage() {
   return format(
-      "usage: ptxrt-bench [SUITE...] [--json]\n"
+      "usage: ptxrt-bench [SUITE...] [--seed S] [--json]\n"
       "       ptxrt-bench --chart RESULTS.json > CHART.svg\n"
       "suites: {} (all by default); PTXRT_DEVICE chooses the GPU",
       support::join(suites, ", ", [](const Suite& suite) { return suite.name; }));
@@ -70,8 +75,20 @@ std::string to_text(const Row& row) {
   return text;
 }
 
+/// Removes `--seed S` from the arguments, and returns S, or 1 without it.
+std::uint64_t take_seed(std::vector<std::string_view>& arguments) {
+  const auto flag = std::ranges::find(arguments, "--seed");
+  if (flag == arguments.end()) return 1;
+  const auto seed =
+      flag + 1 == arguments.end() ? std::nullopt : support::parse_number<std::uint64_t>(flag[1]);
+  if (!seed) throw Error(ErrorKind::usage, "--seed needs a whole number that is not negative");
+  arguments.erase(flag, flag + 2);
+  return *seed;
+}
+
 /// Returns whether every result was right.
-bool run(std::span<const std::string_view> names, Json& json, std::ostream& text) {
+bool run(std::vector<std::string_view> names, Json& json, std::ostream& text) {
+  const std::uint64_t seed = take_seed(names);
   std::vector<Suite> chosen;
   for (const auto name : names) {
     const auto* suite = std::ranges::find(suites, name, &Suite::name);
@@ -89,14 +106,15 @@ bool run(std::span<const std::string_view> names, Json& json, std::ostream& text
        << "; ratios are the peer's time over ours\n";
   bool all_right = true;
   for (const Suite& suite : chosen) {
-    suite.run([&](const Row& row) {
+    const Report report = [&](const Row& row) {
       json["rows"].push_back(to_json(row));
       text << to_text(row) << std::endl;
       if (const auto problem = wrong_result(row)) {
         std::cerr << "ptxrt-bench: " << *problem << '\n';
         all_right = false;
       }
-    });
+    };
+    suite.run != nullptr ? suite.run(report) : suite.run_seeded(report, seed);
   }
   return all_right;
 }

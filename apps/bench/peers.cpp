@@ -42,6 +42,25 @@ void call(const SharedLibrary& library, const char* symbol, Arguments... argumen
     throw Error(ErrorKind::driver, support::format("{} returned {}", symbol, status));
 }
 
+/// Makes one of cuBLASLt's objects with its function `stem`Create. libcublas links that library.
+template <class... Arguments>
+std::shared_ptr<void> create_lt(const std::string& stem, Arguments... arguments) {
+  void* object = nullptr;
+  call(cublas(), (stem + "Create").c_str(), &object, arguments...);
+  return {object, cublas().find<int(void*)>((stem + "Destroy").c_str())};
+}
+
+template <class Value>
+void set_lt(const char* symbol, const std::shared_ptr<void>& object, int attribute, Value value) {
+  call(cublas(), symbol, object.get(), attribute, &value, sizeof value);
+}
+
+// cudaDataType and cublasComputeType_t.
+template <Real T>
+constexpr int cuda_type = sizeof(T) == 4 ? 0 : 1;
+template <Real T>
+constexpr int compute_type = sizeof(T) == 4 ? 68 : 70;
+
 }  // namespace
 
 Current::Current(const Context& context) {
@@ -62,21 +81,79 @@ Cublas::Cublas(const Stream& stream) {
   call(cublas(), "cublasSetStream_v2", handle, stream.native());
 }
 
+// Row-major A B is column-major B A, on the same memory.
 template <Real T>
-void Cublas::multiply(const MatmulShape& shape, const T* a, const T* b, T* c) const {
-  // Row-major A B is column-major B A, on the same memory.
+void Cublas::multiply(const MatmulShape& shape, const T* a, const T* b, T* c,
+                      std::size_t batch) const {
   const auto m = static_cast<int>(shape.m);
   const auto n = static_cast<int>(shape.n);
   const auto k = static_cast<int>(shape.k);
-  const int untransposed = 0;
+  const int lda = shape.transpose_a ? m : k;
+  const int ldb = shape.transpose_b ? k : n;
+  const int type = cuda_type<T>;
+  const int default_algorithm = -1;
   const T one = 1;
   const T zero = 0;
-  call(cublas(), sizeof(T) == 4 ? "cublasSgemm_v2" : "cublasDgemm_v2", handle_.get(), untransposed,
-       int{shape.transpose_a}, n, m, k, &one, b, n, a, shape.transpose_a ? m : k, &zero, c, n);
+  if (batch == 1) {
+    return call(cublas(), "cublasGemmEx", handle_.get(), int{shape.transpose_b},
+                int{shape.transpose_a}, n, m, k, &one, b, type, ldb, a, type, lda, &zero, c, type,
+                n, compute_type<T>, default_algorithm);
+  }
+  call(cublas(), "cublasGemmStridedBatchedEx", handle_.get(), int{shape.transpose_b},
+       int{shape.transpose_a}, n, m, k, &one, b, type, ldb, shape.k * shape.n, a, type, lda,
+       shape.m * shape.k, &zero, c, type, n, shape.m * shape.n, static_cast<int>(batch),
+       compute_type<T>, default_algorithm);
 }
 
-template void Cublas::multiply(const MatmulShape&, const float*, const float*, float*) const;
-template void Cublas::multiply(const MatmulShape&, const double*, const double*, double*) const;
+template void Cublas::multiply(const MatmulShape&, const float*, const float*, float*,
+                               std::size_t) const;
+template void Cublas::multiply(const MatmulShape&, const double*, const double*, double*,
+                               std::size_t) const;
+
+template <Real T>
+CublasLtPlan<T>::CublasLtPlan(const Context& context, const MatmulShape& shape, std::size_t batch)
+    : stream_(context.default_stream()),
+      workspace_(
+          context.allocate<std::byte>(std::size_t{32} << 20U)),  // as NVIDIA advises for Hopper
+      handle_(create_lt("cublasLt")),
+      operation_(create_lt("cublasLtMatmulDesc", compute_type<T>, cuda_type<T>)) {
+  constexpr int transposes_first = 3;
+  constexpr int transposes_second = 4;
+  constexpr int batch_count = 5;
+  constexpr int batch_stride = 6;
+  constexpr int max_workspace_bytes = 1;
+  set_lt("cublasLtMatmulDescSetAttribute", operation_, transposes_first, int{shape.transpose_b});
+  set_lt("cublasLtMatmulDescSetAttribute", operation_, transposes_second, int{shape.transpose_a});
+  const auto layout = [&](std::size_t rows, std::size_t columns, bool transposed) {
+    if (transposed) std::swap(rows, columns);
+    auto made = create_lt("cublasLtMatrixLayout", cuda_type<T>, columns, rows, columns);
+    set_lt("cublasLtMatrixLayoutSetAttribute", made, batch_count, static_cast<int>(batch));
+    set_lt("cublasLtMatrixLayoutSetAttribute", made, batch_stride, batch == 1 ? 0 : rows * columns);
+    return made;
+  };
+  layouts_ = {layout(shape.k, shape.n, shape.transpose_b),
+              layout(shape.m, shape.k, shape.transpose_a), layout(shape.m, shape.n, false)};
+  const auto preference = create_lt("cublasLtMatmulPreference");
+  set_lt("cublasLtMatmulPreferenceSetAttribute", preference, max_workspace_bytes,
+         workspace_.size());
+  int found = 0;
+  call(cublas(), "cublasLtMatmulAlgoGetHeuristic", handle_.get(), operation_.get(),
+       layouts_[0].get(), layouts_[1].get(), layouts_[2].get(), layouts_[2].get(), preference.get(),
+       1, choice_.data(), &found);
+  if (found == 0) throw Error(ErrorKind::unsupported, "cuBLASLt has no algorithm for a product");
+}
+
+template <Real T>
+void CublasLtPlan<T>::multiply(const T* a, const T* b, T* c) const {
+  const T one = 1;
+  const T zero = 0;
+  call(cublas(), "cublasLtMatmul", handle_.get(), operation_.get(), &one, b, layouts_[0].get(), a,
+       layouts_[1].get(), &zero, c, layouts_[2].get(), c, layouts_[2].get(), choice_.data(),
+       workspace_.data(), workspace_.size(), stream_.native());
+}
+
+template class CublasLtPlan<float>;
+template class CublasLtPlan<double>;
 
 void open_cublas() { cublas(); }
 void open_cusolver() { cusolver(); }

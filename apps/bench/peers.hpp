@@ -1,6 +1,7 @@
 // The rivals, opened at run time, so that the benchmark builds where they are not installed.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "ptxrt/kernels/matmul.hpp"
@@ -23,12 +24,31 @@ class Cublas {
  public:
   explicit Cublas(const Stream& stream);
 
-  /// Queues the row-major C = A B, for matrices without gaps. A may be transposed.
+  /// Queues cublasGemmEx, or its strided batched form, for row-major matrices without gaps.
   template <Real T>
-  void multiply(const MatmulShape& shape, const T* a, const T* b, T* c) const;
+  void multiply(const MatmulShape& shape, const T* a, const T* b, T* c,
+                std::size_t batch = 1) const;
 
  private:
   std::shared_ptr<void> handle_;
+};
+
+/// cuBLASLt's own choice of algorithm for what Cublas::multiply() computes, with a workspace.
+template <Real T>
+class CublasLtPlan {
+ public:
+  /// Its calls go to the context's default stream.
+  CublasLtPlan(const Context& context, const MatmulShape& shape, std::size_t batch);
+
+  void multiply(const T* a, const T* b, T* c) const;
+
+ private:
+  Stream stream_;
+  Buffer<std::byte> workspace_;
+  std::shared_ptr<void> handle_;
+  std::shared_ptr<void> operation_;
+  std::array<std::shared_ptr<void>, 3> layouts_;  ///< Those of B, A and C.
+  std::array<std::uint64_t, 12> choice_{};        ///< A cublasLtMatmulHeuristicResult_t.
 };
 
 bool has_cusolver();

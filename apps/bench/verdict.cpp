@@ -14,6 +14,11 @@ std::optional<std::string> wrong_result(const Row& row) {
     if (error && (std::isnan(*error) || *error > limit))
       return support::format("{} is wrong: the error of {} is {:.1e}", row.name, side, *error);
   }
+  const auto share = row.figures.find("bound_share");
+  if (share != row.figures.end() && share->second > 1) {
+    return support::format("{} is wrong: an element's error is {:.3g} times its bound", row.name,
+                           share->second);
+  }
   return std::nullopt;
 }
 
