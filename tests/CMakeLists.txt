@@ -100,6 +100,8 @@ ptxrt_tests(kernel_tests SOURCES
   kernels/gemm/accuracy_test.cpp
   kernels/cards_test.cpp
   kernels/fake_gpu.cpp
+  kernels/gemm/batch_test.cpp
+  kernels/gemm/guard_test.cpp
   kernels/gemm/host_test.cpp
   kernels/gemm/interface_test.cpp
   kernels/gemm/matmul_test.cpp

@@ -21,10 +21,9 @@ std::string verdict_in_words(const MatmulRequest& request, const matrix::Verdict
   using matrix::shortest;
   const matrix::Mismatch& bad = *verdict.first_bad;
   return support::format(
-      "wrong: C at row {}, column {} (from 0) is {}, but {} has {} (tolerance {:.2g}{}); {}{} of "
-      "{} "
-      "elements differ",
-      bad.row, bad.column,
+      "wrong: C at {}row {}, column {} (from 0) is {}, but {} has {} (tolerance {:.2g}{}); {}{} of "
+      "{} elements differ",
+      bad.product ? support::format("matrix {}, ", *bad.product) : "", bad.row, bad.column,
       request.in_double ? shortest(bad.actual) : shortest(static_cast<float>(bad.actual)),
       request.reference(), shortest(bad.expected), bad.tolerance,
       bad.exact ? " around the exact sum, " + shortest(*bad.exact) : "",
@@ -57,14 +56,17 @@ void MatmulReport::finish(std::string name, std::string kind, Timestamp end) {
   if (libwb_) libwb_->timer(phases_.finished().back());
 }
 
-void MatmulReport::show_problem(const Device& device, const MatmulShape& shape) {
+void MatmulReport::show_problem(const Device& device, const MatmulShape& shape,
+                                std::optional<std::size_t> batch) {
   describe(json(), device);
   json().update({{"dtype", request_.in_double ? "f64" : "f32"},
                  {"m", shape.m},
                  {"n", shape.n},
-                 {"k", shape.k}});
+                 {"k", shape.k},
+                 {"batch", or_null(batch)}});
   log("device: " + to_string(device));
-  log(support::format("A is {} x {}, B is {} x {}", shape.m, shape.k, shape.k, shape.n));
+  log(support::format("A is {} x {}, B is {} x {}{}", shape.m, shape.k, shape.k, shape.n,
+                      batch ? support::format(", in a batch of {}", *batch) : ""));
 }
 
 void MatmulReport::show_kernel(const std::string& name, const Selection& selection) {
@@ -88,9 +90,13 @@ Status MatmulReport::show_verdict(const matrix::Verdict& verdict, std::size_t el
   json()["inconclusive_elements"] = verdict.inconclusive_count;
   json()["first_mismatch"] = nullptr;
   if (const auto& bad = verdict.first_bad) {
-    json()["first_mismatch"] = {
-        {"row", bad->row},           {"column", bad->column},       {"actual", bad->actual},
-        {"expected", bad->expected}, {"tolerance", bad->tolerance}, {"exact", or_null(bad->exact)}};
+    json()["first_mismatch"] = {{"row", bad->row},
+                                {"column", bad->column},
+                                {"actual", bad->actual},
+                                {"expected", bad->expected},
+                                {"tolerance", bad->tolerance},
+                                {"exact", or_null(bad->exact)},
+                                {"matrix", or_null(bad->product)}};
   }
   if (libwb_) libwb_->solution(verdict.correct(), words);
   return verdict.correct() ? Status::yes : Status::no;

@@ -18,7 +18,8 @@ class MatmulReport {
   /// Ends a phase, as Phases::finish() does.
   void finish(std::string name, std::string kind, Timestamp end = std::source_location::current());
 
-  void show_problem(const Device& device, const MatmulShape& shape);
+  void show_problem(const Device& device, const MatmulShape& shape,
+                    std::optional<std::size_t> batch = {});
   void show_kernel(const std::string& name, const Selection& selection);
   void keep_tuning(const TuneReport& report);
 

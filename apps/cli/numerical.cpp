@@ -31,8 +31,9 @@ void show_kernel(const std::string& name, const Selection& selection, Output& ou
   output.text << "kernel: " << name << '\n' << report << std::endl;
 }
 
-std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path) {
-  return path.empty() ? nullptr : std::make_unique<matrix::MatrixWriter>(path);
+std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path,
+                                                 std::optional<std::size_t> batch) {
+  return path.empty() ? nullptr : std::make_unique<matrix::MatrixWriter>(path, batch);
 }
 
 }  // namespace ptxrt::cli

@@ -48,6 +48,7 @@ class TuningFlags {
 void show_kernel(const std::string& name, const Selection& selection, Output& output);
 
 /// A writer for `path`; null if the path is empty.
-std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path);
+std::unique_ptr<matrix::MatrixWriter> writer_for(const std::string& path,
+                                                 std::optional<std::size_t> batch = {});
 
 }  // namespace ptxrt::cli

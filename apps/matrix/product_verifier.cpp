@@ -52,7 +52,9 @@ bool may_be_float(double value, double rounding) {
 }  // namespace
 
 void Verdict::merge(const Verdict& other) {
-  const auto position = [](const Mismatch& bad) { return std::tie(bad.row, bad.column); };
+  const auto position = [](const Mismatch& bad) {
+    return std::tie(bad.product, bad.row, bad.column);
+  };
   if (other.first_bad && (!first_bad || position(*other.first_bad) < position(*first_bad)))
     first_bad = other.first_bad;
   bad_count += other.bad_count;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -35,6 +36,52 @@ TEST_P(MatmulCommand, WithoutFilesItRunsTheTiledKernelAndNeedsNoCompiler) {
   EXPECT_GT(json["jit"]["ms"], 0);
   EXPECT_EQ(json["jit"]["log"].get<std::string>().empty(), gpu().device().is_emulated());
   EXPECT_EQ(json["phases"][0]["name"], "import");
+}
+
+/// A .npy file of 8-bit integers.
+std::string npy_of(const std::string& shape, std::string_view values, bool is_fortran = false) {
+  const auto header = support::format("{{'descr': '|i1', 'fortran_order': {}, 'shape': {}}}\n",
+                                      is_fortran ? "True" : "False", shape);
+  return "\x93NUMPY" + std::string{1, 0, static_cast<char>(header.size()), 0} + header +
+         std::string(values);
+}
+
+TEST_P(MatmulCommand, MultipliesBatchesAsNumPyDoes) {
+  const Shell shell;
+  shell.write("a.npy", npy_of("(2, 2, 2)", "\1\2\3\4\5\6\7\10"));
+  shell.write("fortran.npy", npy_of("(2, 2, 2)", "\1\5\3\7\2\6\4\10", true));
+  shell.write("b.npy", npy_of("(2, 2, 1)", "\1\1\1\2"));
+  shell.write("c.npy", npy_of("(2, 2, 1)", "\3\7\21\27"));
+  shell.write("ones.csv", "1\n1\n");
+  shell.write("sums.npy", npy_of("(2, 2, 1)", "\3\7\13\17"));
+  for (const std::string files : {"a.npy,b.npy -e c.npy -o out.npy", "fortran.npy,b.npy -e out.npy",
+                                  "a.npy,ones.csv -e sums.npy", "a.npy,b.npy"}) {
+    const Outcome outcome = shell.run("ptxrt matmul --json -i " + files, gpu().device());
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.json()["batch"], 2);
+  }
+  EXPECT_THAT(shell.read("out.npy"), HasSubstr("'shape': (2, 2, 1)"));
+  const Outcome wrong = shell.run("ptxrt matmul -i a.npy,b.npy -e sums.npy", gpu().device());
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.out, HasSubstr("wrong: C at matrix 1, row 0, column 0 (from 0) is 17"));
+}
+
+TEST(MatmulBatches, ThatCannotWorkAreRefusedWithTheCause) {
+  const Shell shell;
+  shell.write("two.npy", npy_of("(2, 1, 1)", "\1\2"));
+  shell.write("three.npy", npy_of("(3, 1, 1)", "\1\2\3"));
+  shell.write("none.npy", npy_of("(0, 1, 1)", ""));
+  shell.write("4d.npy", npy_of("(1, 1, 1, 1)", "\1"));
+  for (const auto& [arguments, cause] : std::map<std::string, std::string>{
+           {"two.npy,three.npy", "two.npy has 2 matrices, but three.npy has 3"},
+           {"two.npy,two.npy -e three.npy", "the product is 2 x 1 x 1, but three.npy is 3 x 1 x 1"},
+           {"two.npy,two.npy -o c.csv", "only .npy can hold a batch"},
+           {"none.npy,two.npy", "the batch has no matrices"},
+           {"4d.npy,two.npy", "the array has 4 dimensions"}}) {
+    const Outcome outcome = shell.run("ptxrt matmul -i " + arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
 }
 
 TEST_P(MatmulCommand, TakesLibwbsFlagsAndWritesTheProduct) {

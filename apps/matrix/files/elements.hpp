@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -89,6 +90,7 @@ struct MatrixView {
   ElementType type;
   std::string_view bytes;
   std::function<void(std::string& text, std::size_t index)> append_element;
+  std::optional<std::size_t> batch{};  ///< The number of matrices, if `shape` has several.
 };
 
 }  // namespace ptxrt::matrix

@@ -111,8 +111,11 @@ void append_number(std::string& text, T value) {
               std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
 }
 
-MatrixWriter::MatrixWriter(const std::filesystem::path& path)
-    : format_(&format_to_write(path)), name_(path.string()), file_(path) {}
+MatrixWriter::MatrixWriter(const std::filesystem::path& path, std::optional<std::size_t> batch)
+    : format_(&format_to_write(path)), batch_(batch), name_(path.string()), file_(path) {
+  if (batch && format_->write != write_npy)
+    throw InputError(name_, 0, "only .npy can hold a batch of matrices");
+}
 
 template <class T>
 void MatrixWriter::write(const Matrix<T>& matrix) {
@@ -127,7 +130,8 @@ void MatrixWriter::write(const Matrix<T>& matrix) {
       {.shape = {matrix.rows, matrix.columns},
        .type = ElementType::of<T>(),
        .bytes = {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)},
-       .append_element = append},
+       .append_element = append,
+       .batch = batch_},
       file_);
   file_.commit();
 }

@@ -15,7 +15,7 @@ Shape read_npy(ByteSource source, const ReadState& state);
 /// Whether the file was written by Octave's `save`. `start` is at the start of the file.
 bool has_octave_header(TextReader start);
 
-NpyHeader read_npy_header(ByteSource& source, const std::string& name);
+NpyHeader read_npy_header(ByteSource& source, const std::string& name, bool takes_batches);
 
 void write_raw(const MatrixView& matrix, support::OutputFile& file);
 void write_csv(const MatrixView& matrix, support::OutputFile& file);

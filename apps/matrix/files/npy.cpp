@@ -22,12 +22,15 @@ double from_half(std::uint64_t bits) {
 class NpyReader {
  public:
   NpyReader(ByteSource source, const ReadState& state)
-      : state_(state), file_(std::move(source)), header_(read_npy_header(file_, state.path())) {}
+      : state_(state),
+        file_(std::move(source)),
+        header_(read_npy_header(file_, state.path(), state.takes_batches())) {}
 
   Shape read() {
     const Shape shape{header_.rows, header_.columns};
     state_.require_room(shape, {});
     state_.stored_as(header_.type);
+    if (header_.batch) state_.note_batch(*header_.batch);
     const std::span memory = state_.elements().make_zeros(shape.count());
     is_as_in_memory() ? fill(memory) : convert_all();
 
@@ -68,14 +71,20 @@ class NpyReader {
 
   void store(long double value) {
     const auto set = [&](auto& elements) {
-      const std::size_t index = row_ * header_.columns + column_;
+      const std::size_t index = stacked_row() * header_.columns + column_;
       const NumberProblem problem = elements.set(index, value);
       if (!header_.type.is_real()) has_rounded_ = has_rounded_ || elements.get(index) != value;
       return problem;
     };
     if (state_.visit(set) == NumberProblem::none) return;
-    state_.fail({}, format("{:.20g} at row {}, column {} (from 0) does not fit in {}", value, row_,
-                           column_, state_.elements().type().name()));
+    state_.fail({}, format("{:.20g} at row {}, column {} (from 0) does not fit in {}", value,
+                           stacked_row(), column_, state_.elements().type().name()));
+  }
+
+  /// In Fortran order, a batch's matrices take turns.
+  [[nodiscard]] std::size_t stacked_row() const {
+    if (!header_.column_major || !header_.batch) return row_;
+    return row_ % *header_.batch * (header_.rows / *header_.batch) + row_ / *header_.batch;
   }
 
   void advance() {
@@ -125,8 +134,10 @@ Shape read_npy(ByteSource source, const ReadState& state) {
 }
 
 void write_npy(const MatrixView& matrix, support::OutputFile& file) {
-  file.write(build_npy_header(
-      {.rows = matrix.shape.rows, .columns = matrix.shape.columns, .type = matrix.type}));
+  file.write(build_npy_header({.rows = matrix.shape.rows,
+                               .columns = matrix.shape.columns,
+                               .type = matrix.type,
+                               .batch = matrix.batch}));
   file.write(matrix.bytes);
 }
 

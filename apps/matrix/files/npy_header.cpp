@@ -41,6 +41,10 @@ Preamble parse_preamble(std::string_view bytes, const std::string& name) {
   return {size, size + length};
 }
 
+std::string too_many_dimensions(std::size_t count) {
+  return format("the array has {} dimensions, but a matrix has two", count);
+}
+
 /// Reads "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }".
 class DictionaryParser {
  public:
@@ -133,9 +137,12 @@ class DictionaryParser {
     std::vector<std::size_t> extents;
     expect("(");
     for_each_until(")", [&] { extents.push_back(take_extent()); });
-    if (extents.size() > 2) {
-      fail(format("the array has {} dimensions, but a matrix has two", extents.size()));
+    if (extents.size() == 3) {
+      if (!is_countable({extents[0], extents[1]})) fail("the array is more than any memory holds");
+      header_.batch = extents[0];
+      extents = {extents[0] * extents[1], extents[2]};
     }
+    if (extents.size() > 2) fail(too_many_dimensions(extents.size()));
     extents.resize(2, 1);
     header_.rows = extents[0];
     header_.columns = extents[1];
@@ -156,12 +163,22 @@ void read_up_to(std::size_t size, Source& file, std::string& bytes) {
   bytes.resize(before + file.read(std::span(bytes).subspan(before)));
 }
 
+NpyHeader parse_header(std::string_view bytes, const std::string& name, bool takes_batches) {
+  const auto [start, end] = parse_preamble(bytes, name);
+  if (bytes.size() < end) throw InputError(name, 0, "the file ends within its header");
+  NpyHeader header = DictionaryParser(bytes.substr(start, end - start), name).parse();
+  if (header.batch && !takes_batches) throw InputError(name, 0, too_many_dimensions(3));
+  if (header.batch == 0U) throw InputError(name, 0, "the batch has no matrices");
+  header.data_offset = end;
+  return header;
+}
+
 template <class Source>
-NpyHeader read_header_from(Source& file, const std::string& name) {
+NpyHeader read_header_from(Source& file, const std::string& name, bool takes_batches) {
   std::string bytes;
   read_up_to(longest_preamble, file, bytes);
   read_up_to(parse_preamble(bytes, name).data_offset, file, bytes);
-  const NpyHeader header = parse_npy_header(bytes, name);
+  const NpyHeader header = parse_header(bytes, name, takes_batches);
 
   const auto size = file.size();
   if (!size || *size == header.data_offset + header.data_bytes()) return header;
@@ -174,29 +191,28 @@ NpyHeader read_header_from(Source& file, const std::string& name) {
 }  // namespace
 
 NpyHeader parse_npy_header(std::string_view bytes, const std::string& name) {
-  const auto [start, end] = parse_preamble(bytes, name);
-  if (bytes.size() < end) throw InputError(name, 0, "the file ends within its header");
-  NpyHeader header = DictionaryParser(bytes.substr(start, end - start), name).parse();
-  header.data_offset = end;
-  return header;
+  return parse_header(bytes, name, false);
 }
 
 NpyHeader read_npy_header(support::InputFile& file, const std::string& name) {
-  return read_header_from(file, name);
+  return read_header_from(file, name, false);
 }
 
-NpyHeader read_npy_header(ByteSource& source, const std::string& name) {
-  return read_header_from(source, name);
+NpyHeader read_npy_header(ByteSource& source, const std::string& name, bool takes_batches) {
+  return read_header_from(source, name, takes_batches);
 }
 
 std::string build_npy_header(const NpyHeader& header) {
   constexpr std::size_t preamble_bytes = 10;
   constexpr std::size_t alignment = 64;
   const char order = header.byte_order == std::endian::little ? '<' : '>';
-  std::string dictionary = format(
-      "{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': ({}, {}), }}",
-      header.type.bytes == 1 ? '|' : order, static_cast<char>(header.type.kind), header.type.bytes,
-      header.column_major ? "True" : "False", header.rows, header.columns);
+  const std::string rows = header.batch
+                               ? format("{}, {}", *header.batch, header.rows / *header.batch)
+                               : std::to_string(header.rows);
+  std::string dictionary =
+      format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': ({}, {}), }}",
+             header.type.bytes == 1 ? '|' : order, static_cast<char>(header.type.kind),
+             header.type.bytes, header.column_major ? "True" : "False", rows, header.columns);
   dictionary.append(alignment - 1 - (preamble_bytes + dictionary.size()) % alignment, ' ');
   dictionary += '\n';
 

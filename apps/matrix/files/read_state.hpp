@@ -16,6 +16,9 @@ class ReadState {
   [[nodiscard]] Elements& elements() const { return elements_; }
   [[nodiscard]] const TableOptions& table_options() const { return options_.table; }
 
+  [[nodiscard]] bool takes_batches() const { return options_.batch != nullptr; }
+  void note_batch(std::size_t count) const { *options_.batch = count; }
+
   /// The extension that names the format: ".csv" for "a.CSV" and for "a.csv.gz".
   [[nodiscard]] std::string extension() const;
   [[nodiscard]] bool is_gzipped() const { return support::extension_of(path_) == ".gz"; }

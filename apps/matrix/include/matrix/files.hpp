@@ -57,6 +57,9 @@ struct ReadOptions {
   TableOptions table{};
   /// The advice that ends a note about rounding to float.
   std::string_view how_to_keep_precision = "f64 keeps more digits";
+  /// If set, a 3D NumPy array is read as its matrices one below the other, and this receives their
+  /// number.
+  std::optional<std::size_t>* batch = nullptr;
 };
 
 /// Sends `options.note` a note that `what`, such as "the file's f64 values", is rounded to `type`.
@@ -83,7 +86,8 @@ struct FileFormat;
 /// computation is wasted. An existing file is replaced only when write() succeeds.
 class MatrixWriter {
  public:
-  explicit MatrixWriter(const std::filesystem::path& path);
+  /// With `batch`, it writes that many matrices, which lie one below the other, as a 3D array.
+  explicit MatrixWriter(const std::filesystem::path& path, std::optional<std::size_t> batch = {});
 
   /// Writes the matrix. A text format gets the fewest digits that read back exactly.
   template <class T>
@@ -91,6 +95,7 @@ class MatrixWriter {
 
  private:
   const FileFormat* format_;
+  std::optional<std::size_t> batch_;
   std::string name_;
   support::OutputFile file_;
 };

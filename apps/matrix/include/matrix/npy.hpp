@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ struct NpyHeader {
   std::endian byte_order = std::endian::native;
   bool column_major = false;    ///< NumPy's `fortran_order`.
   std::size_t data_offset = 0;  ///< The byte offset of the first element in the file.
+
+  /// The first extent of a 3D array, which is a batch of matrices. `rows` counts the rows of all.
+  std::optional<std::size_t> batch{};
 
   [[nodiscard]] std::size_t data_bytes() const { return rows * columns * type.bytes; }
 

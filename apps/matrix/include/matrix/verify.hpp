@@ -24,7 +24,8 @@ struct Mismatch {
   double actual;
   double expected;
   double tolerance;
-  std::optional<double> exact{};  ///< The exact sum, if the element was rechecked.
+  std::optional<double> exact{};         ///< The exact sum, if the element was rechecked.
+  std::optional<std::size_t> product{};  ///< Which of a batch it is in.
 };
 
 struct Verdict {

@@ -1,0 +1,39 @@
+// What a matrix file holds for a command that takes batches.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "matrix/matrix.hpp"
+
+namespace ptxrt::cli {
+
+struct Dimensions {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::optional<std::size_t> batch{};  ///< The number of matrices in a 3D array.
+};
+
+template <class T>
+struct MatrixBatch {
+  matrix::Matrix<T> stacked{};  ///< The matrices, one below the other.
+  std::optional<std::size_t> count{};
+
+  /// As in NumPy, a single matrix takes part in every product of a batch.
+  [[nodiscard]] bool is_single() const { return count.value_or(1) == 1; }
+
+  [[nodiscard]] Dimensions dimensions() const {
+    return {stacked.rows / count.value_or(1), stacked.columns, count};
+  }
+
+  /// The matrix for one product. Unless it is the only one, it is copied into `copy`.
+  const matrix::Matrix<T>& at(std::size_t index, matrix::Matrix<T>& copy) const {
+    if (is_single()) return stacked;
+    copy = matrix::Matrix<T>(dimensions().rows, stacked.columns);
+    std::copy_n(stacked.values.data() + index * copy.values.size(), copy.values.size(),
+                copy.values.data());
+    return copy;
+  }
+};
+
+}  // namespace ptxrt::cli
