@@ -60,7 +60,9 @@ class OutlineParser {
       while (!at_end() && !lexer_.peek().is('{')) lexer_.next();
       skip_braces(token.line, "a section", [](const Token&) {});
     } else if (lexer_.accept(".alias")) {
-      defined_.insert(lexer_.peek().text);
+      const auto alias = lexer_.next().text;
+      defined_.insert(alias);
+      if (lexer_.accept(',')) outline_.aliases[alias] = lexer_.peek().text;
       skip_statement(token);
     } else if (!header_directive()) {
       // Old compilers write debug data on lines that start with @@DWARF.

@@ -41,17 +41,17 @@ void declare_parameters(const ptx::Routine& text, Scopes& scopes) {
   const auto refuse = [&] {
     return Unsupported(format("the emulator cannot take the parameters on PTX line {}", text.line));
   };
-  const auto declare = [&](const ptx::Variable& parameter) {
-    if (text.is_kernel) return scopes.declare_kernel_parameter(parameter);
+  const auto declare = [&](const ptx::Variable& parameter, std::vector<ValueLocation>& into) {
+    if (text.is_kernel) return into.push_back(scopes.declare_kernel_parameter(parameter));
     scopes.declare(parameter);
-    const auto location = scopes.location_of(parameter.name);
-    if (!location) throw refuse();
-    return *location;
+    const auto locations = scopes.locations_of(parameter.name);
+    if (locations.empty()) throw refuse();
+    into.insert(into.end(), locations.begin(), locations.end());
   };
   if (!text.parameters_known) throw refuse();
   CallingConvention& convention = scopes.routine().convention;
-  std::ranges::transform(text.parameters, std::back_inserter(convention.arguments), declare);
-  std::ranges::transform(text.results, std::back_inserter(convention.results), declare);
+  for (const ptx::Variable& parameter : text.parameters) declare(parameter, convention.arguments);
+  for (const ptx::Variable& result : text.results) declare(result, convention.results);
 }
 
 void decode_body(const ptx::Routine& text, Scopes& scopes) {

@@ -64,6 +64,7 @@ Linker::Linker(std::span<const ptx::Outline> files, Program& program, Variables&
     for (std::size_t file = 0; file < files.size(); ++file)
       add_definitions(file, files[file], weak, pending);
   }
+  for (std::size_t file = 0; file < files.size(); ++file) add_aliases(file, files[file]);
   for (const ptx::Outline& outline : files) add_system_calls(outline);
   for (const auto& [file, variable, symbol] : pending) {
     if (!initialise(file, *variable, symbol)) declare(file, variable->name, variable->linkage, {});
@@ -86,6 +87,16 @@ void Linker::add_definitions(std::size_t file, const ptx::Outline& outline, bool
     if (elsewhere || !is_due(variable.name, variable.linkage)) continue;
     allocated.push_back({file, &variable, allocate(variable)});
     declare(file, variable.name, variable.linkage, allocated.back().symbol);
+  }
+}
+
+/// An alias has the linkage of its prototype.
+void Linker::add_aliases(std::size_t file, const ptx::Outline& outline) {
+  for (const ptx::Routine& prototype : outline.routines) {
+    const auto alias = outline.aliases.find(prototype.name);
+    if (alias != outline.aliases.end())
+      declare(file, prototype.name, prototype.linkage,
+              find(file, alias->second).value_or(Symbol{}));
   }
 }
 

@@ -86,6 +86,7 @@ class Linker {
 
   void add_definitions(std::size_t file, const ptx::Outline& outline, bool weak,
                        std::vector<Allocated>& allocated);
+  void add_aliases(std::size_t file, const ptx::Outline& outline);
   Symbol allocate(const ptx::Variable& variable);
   Symbol add_routine(Routine routine, const ptx::Routine* definition);
   void add_system_calls(const ptx::Outline& outline);

@@ -87,12 +87,13 @@ std::optional<Symbol> Scopes::find(std::string_view name) {
   return found;
 }
 
-std::optional<ValueLocation> Scopes::location_of(std::string_view name) {
+std::vector<ValueLocation> Scopes::locations_of(std::string_view name) {
   const Symbol found = find(name).value_or(Symbol{});
-  if (found.kind == Symbol::Kind::in_frame)
-    return ValueLocation{no_slot, found.position, found.size};
-  if (found.kind != Symbol::Kind::reg || found.width != 1) return std::nullopt;
-  return ValueLocation{static_cast<Slot>(found.position), 0, found.size};
+  if (found.kind == Symbol::Kind::in_frame) return {{no_slot, found.position, found.size}};
+  std::vector<ValueLocation> locations;
+  for (std::size_t i = 0; i < found.width && found.kind == Symbol::Kind::reg; ++i)
+    locations.push_back({static_cast<Slot>(found.position + i), 0, found.size});
+  return locations;
 }
 
 Symbol Scopes::allocate(const ptx::Variable& variable) {

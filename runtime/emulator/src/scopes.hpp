@@ -31,8 +31,9 @@ class Scopes {
 
   std::optional<Symbol> find(std::string_view name);
 
-  /// Where a register or a variable of the frame is; nothing for any other name.
-  std::optional<ValueLocation> location_of(std::string_view name);
+  /// Where a register or a variable of the frame is, or each element of a vector register. Empty
+  /// for any other name.
+  std::vector<ValueLocation> locations_of(std::string_view name);
 
   Slot constant(std::uint64_t bits);
   Slot special(Special which, unsigned part);

@@ -170,6 +170,16 @@ constexpr std::string_view packed_forms = R"(
   mov.b32 t, a; and.b32 t, t, 0xFFFF8008; or.b32 t, t, 0x7FF7; fma.rn.oob.{f16x2|bf16x2} d, {t, b, c|b, t, c|b, c, t}
 )";
 
+constexpr std::string_view video_ending_forms = R"(
+  {vadd|vsub|vabsdiff|vmin|vmax}.{u|s}32.{u32.u32|s32.s32}{.sat d, a, b|.sat.add d, a, b, c|.min d, a, b, c}
+  {vadd|vsub|vabsdiff|vmin|vmax}.s32.{u32.u32|s32.s32}.sat.max d, a, b, c
+  vshr.{u|s}32.{u|s}32.u32{.sat.clamp d, a, b|.sat.wrap.add d, a, b, c|.clamp.min d, a, b, c}
+  vshr.s32.{u|s}32.u32.sat.wrap.max d, a, b, c
+  {vadd|vsub|vmin}.{u32.u32.u32|s32.s32.s32}{|.sat} d.{b0|b3|h0|h1}, a, b.b1, c
+  vshl.s32.s32.u32.wrap d.{b1|h1}, a.h0, b, c
+  vset.{u32.u32|s32.s32|u32.s32|s32.u32}.lt{.min d|.max d| d.b2| d.h0| d.h1}, a, b, c
+)";
+
 constexpr std::string_view video_multiply_forms = R"(
   vmad.{u32.u32.u32|s32.s32.s32|s32.u32.s32|s32.u32.u32|u32.s32.s32}{|.po}{|.sat}{|.shr7|.shr15} d, {a, b|a.h1, b.b2}, c
 )";
@@ -205,6 +215,7 @@ constexpr auto all_families = std::to_array<InstructionFamily>({
     {"float_conversion", float_conversion_forms},
     {"packed", packed_forms},
     {"video_multiply", video_multiply_forms},
+    {"video_endings", video_ending_forms},
     {"legacy", legacy_forms, ".version 1.4\n.target sm_13\n"},
 });
 

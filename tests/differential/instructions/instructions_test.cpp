@@ -137,7 +137,9 @@ INSTANTIATE_TEST_SUITE_P(, FormsOnGpu, each_family(), family_name);
 TEST(UnsupportedForms, AreRefusedByName) {
   const Context emulator = emulated_h100();
   for (const Form& form : expand_forms(R"(
-         vadd.u32.u32.u32{.sat d, a, b|.min d, a, b, c| d.h1, a, b, c})")) {
+         add.rn.f32.f16 d, a:b16, b:b32
+         vshl.u32.u32.u32.sat.clamp d, a, b
+         max.f32 d, a, b, c)")) {
     const Batch batch(InstructionFamily{}.header, {form}, Batch::block_threads);
     EXPECT_THAT(message_of([&] { return batch.run(emulator); }),
                 HasSubstr("does not support " + form.code.substr(0, form.code.find(' '))));

@@ -147,6 +147,7 @@ std::vector<Case> language_cases() {
       {"heap.cu",
        {words(64), scratch(128), exact("results", 64)},
        {{2, 32, {}, "build_lists"}, {2, 32, {}, "consume_lists"}}},
+      heavy({"handwritten.ptx", {words(128), exact("results", 128)}, {{1, 64}}}, {12, 2}),
       {"legacy_filter.ptx",
        {floats(f32, 200, -8, 8), exact("filtered", 200, f32)},
        {{4, 64, ArgumentList(200)}}},

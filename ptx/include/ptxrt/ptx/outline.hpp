@@ -58,6 +58,8 @@ struct Outline {
   std::vector<UndefinedSymbol> undefined{};
   std::map<std::size_t, std::string_view> files{};  ///< The `.file` directives, by number.
   std::vector<Token> skipped{};  ///< The first token of each unrecognised statement.
+  std::map<std::string_view, std::string_view>
+      aliases{};  ///< The function that each `.alias` names.
 };
 
 /// Parses the output of clean() in one pass. Skips unrecognised statements, and so throws an

@@ -47,16 +47,36 @@ void decode_cnot(Decoder& d) {
 }
 
 /// lop3: bit 4a + 2b + c of the look-up table is the result for the input bits a, b and c.
+std::uint32_t look_up(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint8_t table) {
+  std::uint32_t result = 0;
+  for (unsigned row = 0; row < 8; ++row) {
+    const auto where = [row](unsigned bit, std::uint32_t x) { return (row & bit) != 0 ? x : ~x; };
+    if (((table >> row) & 1U) != 0) result |= where(4, a) & where(2, b) & where(1, c);
+  }
+  return result;
+}
+
+/// lop3 d, a, b, c, table, and lop3.OP d|p, a, b, c, table, q, where p is `d != 0` OP q.
 void decode_lop3(Decoder& d) {
   if (!d.take(".b32")) d.unsupported();
-  compute(d, [](std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint8_t table) {
-    std::uint32_t result = 0;
-    for (unsigned row = 0; row < 8; ++row) {
-      const auto where = [row](unsigned bit, std::uint32_t x) { return (row & bit) != 0 ? x : ~x; };
-      if (((table >> row) & 1U) != 0) result |= where(4, a) & where(2, b) & where(1, c);
-    }
-    return result;
-  });
+  const auto lop3 = [](std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint8_t table) {
+    return look_up(a, b, c, table);
+  };
+  const auto is_and = d.take_one_of({".or", ".and"});
+  if (!is_and) return compute(d, lop3);
+  d.require_operands(6);
+  if (d.operand(0).kind != ptx::Operand::Kind::pair) d.unsupported();
+  const auto source = [&](std::size_t i) {
+    return d.source(d.operand(i), ptx_type<std::uint32_t>());
+  };
+  const Slot result = d.destination(d.operand(0).parts[0]);
+  compute_on(d, {result, source(1), source(2), source(3), source(4)}, lop3);
+  compute_on(
+      d, {d.destination(d.operand(0).parts[1]), result, d.source(d.operand(5), ptx_type<bool>())},
+      [](Mode both, std::uint32_t bits, bool q) {
+        return both.value != 0 ? bits != 0 && q : bits != 0 || q;
+      },
+      *is_and);
 }
 
 void decode_shl(Decoder& d) {

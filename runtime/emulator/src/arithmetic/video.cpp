@@ -142,23 +142,77 @@ Element single_element(const Decoder& d, std::size_t operand, bool is_signed) {
   return {{selector.bits, is_signed}, selector.elements[0]};
 }
 
-/// vop d, a[.asel], b[.bsel][, c]. With .sat, .min, .max or a part of d, an H100 departs from the
-/// PTX manual, so there is no one right result and they are refused.
+/// What a scalar instruction does with its exact result. An H100 departs from the PTX manual here.
+struct ScalarEnding {
+  enum class Secondary : std::uint8_t { none, add, min, max };
+
+  IntegerFormat format;  ///< Of the part of d that is written.
+  std::uint8_t index;
+  Secondary secondary;
+  bool saturates;
+  bool keeps_32_bits;
+
+  /// A word saturates at its top only if it is signed, and a part of one never at its bottom.
+  [[nodiscard]] std::int64_t saturated(std::int64_t exact) const {
+    if (format.bits < 32)
+      return static_cast<std::int64_t>(std::min<Int128>(to_bits(exact), format.highest()));
+    return format.is_signed ? static_cast<std::int64_t>(format.clamped(exact))
+                            : std::max<std::int64_t>(exact, 0);
+  }
+
+  [[nodiscard]] std::uint64_t apply(std::int64_t exact, std::uint32_t c) const {
+    std::int64_t value = saturates ? saturated(exact) : exact;
+    if (keeps_32_bits) value = static_cast<std::int32_t>(value);
+    if (secondary == Secondary::add) return to_bits(value) + c;
+    if (secondary != Secondary::none) {
+      const bool is_less =
+          format.is_signed ? value < static_cast<std::int32_t>(c) : to_bits(value) < c;
+      return is_less == (secondary == Secondary::min) ? to_bits(value) : c;
+    }
+    // The upper half of d gets the upper half of the result.
+    const unsigned start = index * format.bits;
+    const std::uint64_t mask = ones(format.bits) << start;
+    return (c & ~mask) | (to_bits(value) << (format.bits == 16 ? 0 : start) & mask);
+  }
+};
+
+/// vop d[.dsel], a[.asel], b[.bsel][, c]
 void decode_scalar(Decoder& d, Primary primary) {
-  Operation operation = take_operation(d, primary);
+  const Operation operation = take_operation(d, primary);
   const Element left = single_element(d, 1, take_signedness(d));
   const Element right = single_element(d, 2, take_signedness(d));
   if ((primary == Primary::shl || primary == Primary::shr) && right.format.is_signed)
     d.unsupported();
-  if (operation.saturates || !d.operand(0).component.empty()) d.unsupported();
-  const bool has_c = operation.accumulates;
+  const Element result = single_element(
+      d, 0, primary == Primary::set ? left.format.is_signed : operation.result.is_signed);
+  using enum ScalarEnding::Secondary;
+  ScalarEnding ending{result.format, result.index, operation.accumulates ? add : none,
+                      operation.saturates, primary <= Primary::sub && !operation.saturates};
+  if (const auto which = d.take_one_of({".min", ".max"}))
+    ending.secondary = *which == 0 ? min : max;
+  // In these forms an H100 departs from the manual in further ways.
+  const bool compares = ending.secondary == min || ending.secondary == max;
+  if (primary == Primary::shl ? ending.saturates || compares
+                              : ending.saturates && compares && !result.format.is_signed)
+    d.unsupported();
+  const bool has_c = ending.secondary != none || result.format.bits < 32;
   d.require_operands(has_c ? 4 : 3);
 
   const Slot zero = d.scopes().constant(0);
-  emit_step(d,
-            {d.destination(whole_register(d, 0)), emit_element(d, source_word(d, 1), zero, left),
-             emit_element(d, source_word(d, 2), zero, right), has_c ? source_word(d, 3) : zero},
-            operation, 0);
+  const Slot exact = d.scopes().temporary();
+  const auto in_34_bits = [](Operation o, std::int64_t a, std::int64_t b) {
+    return IntegerFormat{34, true}.wrapped(static_cast<std::uint64_t>(primary_result(o, a, b)));
+  };
+  compute_on(d,
+             {exact, emit_element(d, source_word(d, 1), zero, left),
+              emit_element(d, source_word(d, 2), zero, right)},
+             in_34_bits, operation);
+  compute_on(
+      d, {d.destination(whole_register(d, 0)), exact, has_c ? source_word(d, 3) : zero},
+      [](ScalarEnding e, std::int64_t value, std::uint32_t c) {
+        return static_cast<std::uint32_t>(e.apply(value, c));
+      },
+      ending);
 }
 
 /// vop2 or vop4 d[.mask], a[.asel], b[.bsel], c: a scalar step for each element of the mask.

@@ -80,13 +80,15 @@ void call(const Instruction& in, Warp& warp, LaneMask lanes) {
 std::vector<ValueLocation> locations_of(Decoder& d, const ptx::Operand& list, bool written) {
   std::vector<ValueLocation> locations;
   for (const ptx::Operand& value : list.parts) {
+    const bool is_whole = value.kind == OperandKind::name && value.component.empty();
     const auto named =
-        value.kind == OperandKind::name ? d.scopes().location_of(value.name) : std::nullopt;
-    const ptx::Type type{"", ptx::Type::Kind::bits, value.kind == OperandKind::f32 ? 4U : 8U};
-    locations.push_back(
-        named
-            ? *named
-            : ValueLocation{written ? d.destination(value) : d.source(value, type), 0, type.size});
+        is_whole ? d.scopes().locations_of(value.name) : std::vector<ValueLocation>{};
+    locations.insert(locations.end(), named.begin(), named.end());
+    if (!named.empty()) continue;
+    for (const ptx::Operand& part : d.elements(value)) {
+      const ptx::Type type{"", ptx::Type::Kind::bits, part.kind == OperandKind::f32 ? 4U : 8U};
+      locations.push_back({written ? d.destination(part) : d.source(part, type), 0, type.size});
+    }
   }
   return locations;
 }
