@@ -56,13 +56,16 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/core/launch/argument_test.cpp
   runtime/core/launch/features_test.cpp
   runtime/core/launch/graph_test.cpp
+  runtime/core/launch/host_function_test.cpp
   runtime/core/launch/interop_test.cpp
   runtime/core/launch/launch_test.cpp
   runtime/core/load/container_test.cpp
   runtime/core/load/image_test.cpp
   runtime/core/load/load_test.cpp
   runtime/core/memory/buffer_test.cpp
+  runtime/core/memory/kinds_test.cpp
   runtime/core/memory/release_test.cpp
+  runtime/core/memory/texture_test.cpp
   runtime/core/profile/profiler_test.cpp
   runtime/driver/table_test.cpp
   runtime/emulator/api_test.cpp

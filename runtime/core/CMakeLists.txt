@@ -7,6 +7,7 @@ ptxrt_layer(core USES base ptx support driver toolchain emulator
     context/context_state.cpp
     context/deferred_releases.cpp
     context/fault_log.cpp
+    context/host_functions.cpp
     context/stream.cpp
     device/device.cpp
     device/installed_driver.cpp
@@ -15,6 +16,7 @@ ptxrt_layer(core USES base ptx support driver toolchain emulator
     launch/argument_list.cpp
     launch/function.cpp
     launch/graph.cpp
+    launch/host_function.cpp
     launch/launcher.cpp
     launch/shape_check.cpp
     launch/submission.cpp
@@ -33,6 +35,11 @@ ptxrt_layer(core USES base ptx support driver toolchain emulator
     device/device_target.cpp
     load/inspect_module.cpp
     load/report.cpp
+    memory/array.cpp
+    memory/copy_3d.cpp
+    memory/managed.cpp
+    memory/peer.cpp
+    memory/texture.cpp
     profile/profiler.cpp
     profile/recorder.cpp
     profile/trace.cpp)

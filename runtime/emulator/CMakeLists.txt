@@ -1,11 +1,15 @@
 ptxrt_layer(emulator USES base ptx support driver
   SOURCES
     address_translator.cpp
+    api/arrays.cpp
     api/context.cpp
     api/graphs.cpp
+    api/host_functions.cpp
     api/kernel_launch.cpp
+    api/managed.cpp
     api/memory.cpp
     api/modules.cpp
+    api/peers.cpp
     api/streams.cpp
     api/table.cpp
     api/tensor_maps.cpp

@@ -51,7 +51,8 @@ DeviceConfig configure(const EmulatorOptions& options) {
           .keep_going = keep_going,
           .sm_count = sm_count,
           .instruction_budget = budget != 0 ? budget : UINT64_MAX,
-          .threads = threads != 0 ? threads : std::max(1U, std::thread::hardware_concurrency())};
+          .threads = threads != 0 ? threads : std::max(1U, std::thread::hardware_concurrency()),
+          .instance = options.instance};
 }
 
 }  // namespace ptxrt::emulator

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <utility>
 
@@ -14,9 +15,12 @@ namespace {
 
 using support::format;
 
-constexpr std::size_t allocation_alignment = 256;
+constexpr std::size_t allocation_alignment = 512;
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
 constexpr std::size_t heap_bytes = std::size_t{8} << 20U;
+
+/// All devices share one address space, as GPUs do with unified addressing.
+constinit std::atomic<Address> next_global_address = first_global_address;
 
 /// The address range that an allocation takes, including the unmapped gap after it.
 std::size_t size_with_gap(std::size_t bytes) { return (bytes / gap_bytes + 2) * gap_bytes; }
@@ -52,13 +56,14 @@ Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address bas
   allocation.kind = kind;
   if (base == 0) base = reinterpret_cast<Address>(allocation.segment.host);
   allocation.segment.base = base;
+  const std::lock_guard lock(peer_mutex_);
   allocations_.emplace(base, std::move(allocation));
   used_ += bytes;
   return base;
 }
 
 Address GlobalMemory::next_global(std::size_t bytes) {
-  return std::exchange(next_, next_ + size_with_gap(std::min(bytes, capacity())));
+  return next_global_address.fetch_add(size_with_gap(std::min(bytes, capacity())));
 }
 
 /// The first free range of the constant window, which is too small to avoid reusing addresses.
@@ -86,6 +91,10 @@ Address GlobalMemory::allocate_pinned(std::size_t bytes) {
   return insert(AllocationKind::pinned, bytes, 0);
 }
 
+Address GlobalMemory::allocate_managed(std::size_t bytes) {
+  return insert(AllocationKind::managed, bytes, 0);
+}
+
 void GlobalMemory::free(Address base, AllocationKind kind) {
   if (try_free(base, kind)) return;
   throw Failure(CUDA_ERROR_INVALID_VALUE,
@@ -96,6 +105,7 @@ bool GlobalMemory::try_free(Address base, AllocationKind kind) noexcept {
   const auto found = allocations_.find(base);
   if (found == allocations_.end() || found->second.kind != kind) return false;
   used_ -= found->second.segment.size;
+  const std::lock_guard lock(peer_mutex_);
   allocations_.erase(found);
   return true;
 }
@@ -140,19 +150,45 @@ void GlobalMemory::empty_heap() {
   heap_used_ = 0;
 }
 
+const GlobalMemory::Allocation* GlobalMemory::holder_of(Address address, std::size_t bytes) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& before = std::prev(after)->second;
+  return before.segment.holds(address, bytes) ? &before : nullptr;
+}
+
+bool GlobalMemory::add_peer(const GlobalMemory& peer) {
+  if (std::ranges::count(peers_, &peer) != 0) return false;
+  peers_.push_back(&peer);
+  return true;
+}
+
+std::optional<Segment> GlobalMemory::find_for_peer(Address address, std::size_t bytes) const {
+  const std::lock_guard lock(peer_mutex_);
+  const Allocation* holder = holder_of(address, bytes);
+  return holder != nullptr ? std::optional(holder->segment) : std::nullopt;
+}
+
 Segment GlobalMemory::find(Address address, std::size_t bytes) const {
+  for (const GlobalMemory* peer : peers_) {
+    if (address < first_global_address) break;  // Each device has its own heap and constants.
+    if (const auto segment = peer->find_for_peer(address, bytes)) return *segment;
+  }
   if (address < first_heap_address || address >= routine_window)
     return find_in(allocations_, address, bytes,
-                   address >= first_global_address && address < next_);
+                   address >= first_global_address && address < next_global_address);
   const std::lock_guard lock(heap_mutex_);
   return find_in(heap_, address, bytes, address <= next_on_heap_ + heap_bytes);
 }
 
 bool GlobalMemory::is_pinned(Address address) const {
-  const auto after = allocations_.upper_bound(address);
-  if (after == allocations_.begin()) return false;
-  const Allocation& before = std::prev(after)->second;
-  return before.kind == AllocationKind::pinned && before.segment.holds(address, 1);
+  const Allocation* holder = holder_of(address, 1);
+  return holder != nullptr && holder->kind == AllocationKind::pinned;
+}
+
+bool GlobalMemory::is_managed(Address address, std::size_t bytes) const {
+  const Allocation* holder = holder_of(address, bytes);
+  return holder != nullptr && holder->kind == AllocationKind::managed;
 }
 
 std::optional<std::size_t> GlobalMemory::size_at(Address base) const {

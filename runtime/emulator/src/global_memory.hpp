@@ -12,7 +12,7 @@
 namespace ptxrt::emulator {
 
 /// How an allocation was made, which decides the one call that may free it.
-enum class AllocationKind { device, pinned, variable };
+enum class AllocationKind { device, pinned, managed, variable };
 
 /// The device's global and constant memory, and the pinned host memory that it can reach. The host
 /// changes it only between launches; kernels may use its heap from any thread.
@@ -31,6 +31,7 @@ class GlobalMemory {
   /// address is its host pointer.
   Address allocate_variable(ptx::Space space, std::size_t bytes);
   Address allocate_pinned(std::size_t bytes);
+  Address allocate_managed(std::size_t bytes);  ///< As pinned memory is.
 
   /// Unless `base` starts an allocation of this kind, free() throws and try_free() returns false.
   void free(Address base, AllocationKind kind);
@@ -44,6 +45,13 @@ class GlobalMemory {
   /// The allocation that holds the whole range. If none does, a Failure describes the nearest.
   [[nodiscard]] Segment find(Address address, std::size_t bytes) const;
   [[nodiscard]] bool is_pinned(Address address) const;
+  [[nodiscard]] bool is_managed(Address address, std::size_t bytes) const;
+
+  /// Lets find() reach another device's memory. Returns false if it could before.
+  bool add_peer(const GlobalMemory& peer);
+
+  /// As find(), for a thread that does not hold this device's context.
+  [[nodiscard]] std::optional<Segment> find_for_peer(Address address, std::size_t bytes) const;
 
   /// The size of the allocation that starts at this address, if one does.
   [[nodiscard]] std::optional<std::size_t> size_at(Address base) const;
@@ -59,13 +67,15 @@ class GlobalMemory {
   static Allocation allocate_storage(std::size_t bytes, bool tracked);
   static Segment find_in(const Allocations& allocations, Address address, std::size_t bytes,
                          bool was_in_use);
+  [[nodiscard]] const Allocation* holder_of(Address address, std::size_t bytes) const;
   Address insert(AllocationKind kind, std::size_t bytes, Address base);
-  Address next_global(std::size_t bytes);
+  static Address next_global(std::size_t bytes);
   [[nodiscard]] Address free_constant_address(std::size_t bytes) const;
 
   bool tracks_writes_;
   Allocations allocations_;
-  Address next_ = first_global_address;
+  mutable std::mutex peer_mutex_;  ///< Held to change `allocations_`, and by peers to read them.
+  std::vector<const GlobalMemory*> peers_;
   std::size_t used_ = 0;
 
   mutable std::mutex heap_mutex_;

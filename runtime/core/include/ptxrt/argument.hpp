@@ -67,7 +67,14 @@ constexpr const char* mention() {
 /// One kernel argument, as the launch check sees it. `data` and `memory` point into the caller's
 /// value.
 struct Argument {
-  enum class Kind : std::uint8_t { signed_integer, unsigned_integer, floating, pointer, bytes };
+  enum class Kind : std::uint8_t {
+    signed_integer,
+    unsigned_integer,
+    floating,
+    pointer,
+    bytes,
+    handle
+  };
 
   Kind kind;
   Element element;
@@ -78,11 +85,34 @@ struct Argument {
   const char* type;                ///< The C++ type, from mention().
 };
 
+/// A texture or a surface object: its 64-bit handle, and what keeps it alive.
+class ObjectHandle {
+ public:
+  ObjectHandle() = default;
+  ObjectHandle(Region owner, std::uint64_t handle) : owner_(std::move(owner)), handle_(handle) {}
+
+  /// The handle for a struct; pass that as holding(value, texture), so that a graph keeps the
+  /// object.
+  [[nodiscard]] unsigned long long native() const {
+    return owner_.context() != nullptr ? handle_ : 0;
+  }
+
+  /// Internal to ptxrt.
+  [[nodiscard]] const Region& region() const { return owner_; }
+
+ private:
+  Region owner_;
+  std::uint64_t handle_ = 0;
+};
+
+/// A buffer, a texture or a surface.
 template <class T>
-concept DeviceRange = requires(const T& value) {
-  typename T::Value;
+concept DeviceResource = requires(const T& value) {
   { value.region() } -> std::same_as<const Region&>;
 };
+
+template <class T>
+concept DeviceRange = DeviceResource<T> && requires { typename T::Value; };
 
 template <class T>
 inline constexpr bool is_span = false;
@@ -102,6 +132,11 @@ Argument describe(const T& value) {
 
   if constexpr (DeviceRange<T>) {
     pointer_to(value.address(), element_of<typename T::Value>());
+    argument.memory = {&value.region(), 1};
+  } else if constexpr (std::is_base_of_v<ObjectHandle, T>) {
+    argument.kind = handle;
+    argument.size = sizeof argument.bits;
+    argument.bits = value.native();
     argument.memory = {&value.region(), 1};
   } else if constexpr (std::is_same_v<T, DevicePointer>) {
     pointer_to(value.address, Element::any);
@@ -145,20 +180,20 @@ inline void* slot_of(const Argument& argument) {
 /// Passes `value` as a kernel argument, and declares that the kernel accesses `buffers` through it.
 /// The launch checks that the buffers belong to the kernel's context, and a Graph or an
 /// ArgumentList keeps them alive. Allocates nothing.
-template <DeviceValue T, detail::DeviceRange... Buffers>
+template <DeviceValue T, detail::DeviceResource... Buffers>
 auto holding(const T& value, const Buffers&... buffers) {
   return Holding<T, std::array<detail::Region, sizeof...(Buffers)>>{value, {buffers.region()...}};
 }
 
 /// Passes `table`, a device array of pointers, and declares the `buffers` that it points to.
-template <detail::DeviceRange Table, detail::DeviceRange... Buffers>
+template <detail::DeviceRange Table, detail::DeviceResource... Buffers>
 auto holding(const Table& table, const Buffers&... buffers) {
   return holding(table.data(), table, buffers...);
 }
 
 /// Passes `value`, and declares a list of buffers whose length is known only at run time.
 /// Allocates.
-template <class T, detail::DeviceRange Range>
+template <class T, detail::DeviceResource Range>
 auto holding(const T& value, const std::vector<Range>& buffers) {
   const auto alone = holding(value);
   std::vector<detail::Region> memory(alone.memory.begin(), alone.memory.end());

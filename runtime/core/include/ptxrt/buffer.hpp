@@ -26,6 +26,18 @@ struct Copy2d {
   std::size_t destination_pitch = 0;
 };
 
+/// The shape of a 3D copy, as in cudaMemcpy3D but counted in elements. For the rows of a slice, 0
+/// means `rows`.
+struct Copy3d {
+  std::size_t slices = 0;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t source_pitch = 0;
+  std::size_t source_rows_per_slice = 0;
+  std::size_t destination_pitch = 0;
+  std::size_t destination_rows_per_slice = 0;
+};
+
 namespace detail {
 
 /// An untyped range of device memory. It keeps its allocation or module alive, and is empty after a
@@ -67,6 +79,15 @@ class Region {
                    const Stream& stream) const;
   void copy_2d_from(const Region& source, const Copy2d& shape, std::size_t element_bytes,
                     const Stream& stream) const;
+
+  void upload_3d(const void* host, std::size_t count, const Copy3d& shape,
+                 std::size_t element_bytes, const Stream& stream) const;
+  void download_3d(void* host, std::size_t count, const Copy3d& shape, std::size_t element_bytes,
+                   const Stream& stream) const;
+  void copy_3d_from(const Region& source, const Copy3d& shape, std::size_t element_bytes,
+                    const Stream& stream) const;
+
+  void copy_from_peer(const Region& source, std::size_t element_bytes, const Stream& stream) const;
 
   /// The stream for a synchronous copy: `stream`, or CUDA's legacy default stream if none was
   /// given.
@@ -166,6 +187,14 @@ class View {
     region_.copy_from(source.region(), sizeof(T), stream);
   }
 
+  /// As copy_from(), from memory of another context, which need not be a peer. `stream` is one of
+  /// this view's context, and does not wait for the work of the other.
+  void copy_from_peer(const View<const Value>& source, const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.copy_from_peer(source.region(), sizeof(T), stream);
+  }
+
   /// Asynchronous 2D copies, which start at the first element of each side. The shape must fit both
   /// sides. In copy_2d_from(), source and destination must share no element.
   void upload_2d_async(std::span<const Value> host, const Copy2d& shape,
@@ -183,6 +212,24 @@ class View {
     requires(!std::is_const_v<T>)
   {
     region_.copy_2d_from(source.region(), shape, sizeof(T), stream);
+  }
+
+  /// Asynchronous 3D copies, with the rules of the 2D ones.
+  void upload_3d_async(std::span<const Value> host, const Copy3d& shape,
+                       const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.upload_3d(host.data(), host.size(), shape, sizeof(T), stream);
+  }
+  void download_3d_async(std::span<Value> host, const Copy3d& shape,
+                         const Stream& stream = {}) const {
+    region_.download_3d(host.data(), host.size(), shape, sizeof(T), stream);
+  }
+  void copy_3d_from(const View<const Value>& source, const Copy3d& shape,
+                    const Stream& stream = {}) const
+    requires(!std::is_const_v<T>)
+  {
+    region_.copy_3d_from(source.region(), shape, sizeof(T), stream);
   }
 
   /// Sets every element to `value`, asynchronously.

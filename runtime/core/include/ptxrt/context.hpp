@@ -12,8 +12,10 @@
 #include "ptxrt/device.hpp"
 #include "ptxrt/graph.hpp"
 #include "ptxrt/load.hpp"
+#include "ptxrt/managed.hpp"
 #include "ptxrt/module.hpp"
 #include "ptxrt/stream.hpp"
+#include "ptxrt/texture.hpp"
 
 namespace ptxrt {
 
@@ -105,6 +107,56 @@ class Context {
     return PinnedBuffer<T>(allocate_pinned_region(count, sizeof(T)));
   }
 
+  /// Allocates `count` uninitialised elements of managed memory, which may exceed the device's own.
+  template <DeviceValue T>
+  [[nodiscard]] ManagedBuffer<T> allocate_managed(std::size_t count) const {
+    return ManagedBuffer<T>(allocate_managed_region(count, sizeof(T)));
+  }
+
+  /// Allocates uninitialised elements, with each row aligned for coalesced access and for a
+  /// texture.
+  template <DeviceValue T>
+  [[nodiscard]] PitchedBuffer<T> allocate_pitched(const Extent& extent) const {
+    return {allocate_pitched_region(extent, sizeof(T)), extent};
+  }
+
+  /// Allocates an uninitialised CUDA array, for textures and surfaces.
+  template <DeviceValue T>
+  [[nodiscard]] Array<T> allocate_array(const Extent& extent,
+                                        const ArrayOptions& options = {}) const {
+    return Array<T>(allocate_untyped_array(extent, with_format_of<T>(options), sizeof(T)));
+  }
+
+  /// A texture of an array, of pitched memory of two dimensions, or of linear memory for
+  /// tex1Dfetch.
+  template <DeviceValue T>
+  [[nodiscard]] Texture create_texture(const Array<T>& array,
+                                       const TextureOptions& options = {}) const {
+    return texture_of(array.untyped(), options);
+  }
+  template <DeviceValue T>
+  [[nodiscard]] Texture create_texture(const PitchedBuffer<T>& memory,
+                                       const TextureOptions& options = {}) const {
+    return texture_of(memory.region(), memory.extent(), with_format_of<T>(options), sizeof(T));
+  }
+  template <DeviceValue T>
+  [[nodiscard]] Texture create_texture(const View<T>& memory,
+                                       const TextureOptions& options = {}) const {
+    return texture_of(memory.region(), {}, with_format_of<T>(options), sizeof(T));
+  }
+
+  template <DeviceValue T>
+  [[nodiscard]] Surface create_surface(const Array<T>& array) const {
+    return surface_of(array.untyped());
+  }
+
+  /// Another context's memory, as a view that this context's kernels and copies take. It enables
+  /// peer access, and throws an Error of kind unsupported unless Device::can_access() allows that.
+  template <DeviceValue T>
+  [[nodiscard]] View<T> map_peer(const View<T>& memory) const {
+    return View<T>(map_peer_region(memory.region()));
+  }
+
   /// Whether host memory is pinned, by allocate_pinned() or by the application's own CUDA calls.
   [[nodiscard]] bool is_pinned(std::span<const std::byte> host) const;
 
@@ -176,6 +228,25 @@ class Context {
                                                      const Stream& stream) const;
   [[nodiscard]] detail::Region borrow_region(std::uint64_t address, std::size_t count,
                                              std::size_t element_bytes) const;
+  [[nodiscard]] detail::Region allocate_managed_region(std::size_t count,
+                                                       std::size_t element_bytes) const;
+  [[nodiscard]] detail::Region allocate_pitched_region(const Extent& extent,
+                                                       std::size_t element_bytes) const;
+  [[nodiscard]] detail::Region map_peer_region(const detail::Region& memory) const;
+  [[nodiscard]] detail::UntypedArray allocate_untyped_array(const Extent& extent,
+                                                            const ArrayOptions& options,
+                                                            std::size_t element_bytes) const;
+  [[nodiscard]] Texture texture_of(const detail::UntypedArray& array,
+                                   const TextureOptions& options) const;
+  [[nodiscard]] Texture texture_of(const detail::Region& memory, const Extent& extent,
+                                   const TextureOptions& options, std::size_t element_bytes) const;
+  [[nodiscard]] Surface surface_of(const detail::UntypedArray& array) const;
+
+  template <class T, class Options>
+  static Options with_format_of(Options options) {
+    if (!options.format) options.format = detail::texel_format<std::remove_const_t<T>>;
+    return options;
+  }
 
   std::shared_ptr<detail::ContextState> state_;
   ContextOptions options_;

@@ -42,6 +42,7 @@ enum class Feature {
   cooperative_launch,         ///< Grid-wide synchronisation.
   graphs,                     ///< CUDA graphs, by stream capture.
   stream_ordered_allocation,  ///< Memory pools, as for cudaMallocAsync.
+  managed_memory,             ///< As for cudaMallocManaged.
 };
 
 /// The enumerator's name.
@@ -75,6 +76,9 @@ class Device {
 
   /// Throws an Error of kind unsupported that names the feature, unless the device has it.
   void require(Feature feature) const;
+
+  /// Whether this device's kernels can reach the memory of `peer`; see Context::map_peer().
+  [[nodiscard]] bool can_access(const Device& peer) const;
 
   /// The GPU's CUDA device ordinal, which is also its CUdevice; -1 for the emulator.
   [[nodiscard]] int ordinal() const;

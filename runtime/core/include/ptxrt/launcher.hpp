@@ -29,9 +29,11 @@ using Unwrapped = typename Unwrap<T>::Type;
 /// The argument types that a typed launcher accepts for each kind of kernel parameter.
 namespace arg {
 
-/// An integer or an enum. The launch still checks its value against the parameter's range.
+/// An integer, an enum, a texture or a surface. The launch still checks it against the parameter's
+/// range.
 template <class T>
-concept Integer = std::integral<detail::Unwrapped<T>> || std::is_enum_v<T>;
+concept Integer = std::integral<detail::Unwrapped<T>> || std::is_enum_v<T> ||
+                  std::derived_from<T, detail::ObjectHandle>;
 
 /// A Buffer, View or pointer whose address converts to Element*; nullptr; or a DevicePointer.
 template <class T, class Element>
@@ -49,7 +51,7 @@ concept IntegerOrPointer = Integer<T> || PointerTo<T, const volatile void>;
 /// An argument of `Bytes` bytes, for a struct or a parameter of which only the size is known.
 template <class T, std::size_t Bytes>
 concept Sized = std::same_as<detail::Unwrapped<T>, RawBytes> ||
-                (Bytes == sizeof(void*) && detail::DeviceRange<T>) ||
+                (Bytes == sizeof(void*) && detail::DeviceResource<T>) ||
                 (DeviceValue<detail::Unwrapped<T>> && sizeof(detail::Unwrapped<T>) == Bytes);
 
 }  // namespace arg

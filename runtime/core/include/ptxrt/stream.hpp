@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "ptxrt/native.hpp"
@@ -32,6 +33,12 @@ class Stream {
 
   /// Makes later work on this stream wait for `event`, without blocking the host.
   void wait(const Event& event) const;
+
+  /// Queues a host function, as cudaLaunchHostFunc: it runs after the stream's earlier work, and
+  /// the later work waits for it. It runs on a thread of the driver's, and must make no CUDA call.
+  /// What it throws is thrown again by the context's next wait. It is destroyed on a host thread,
+  /// at the latest by a wait after it has run.
+  void enqueue(std::function<void()> function) const;
 
   /// The priority as StreamOptions counts it, which is CUDA's own number negated.
   [[nodiscard]] int priority() const { return priority_; }

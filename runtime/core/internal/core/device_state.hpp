@@ -19,6 +19,9 @@ struct DeviceState {
 
   bool launches_cooperatively = false;
   bool has_memory_pools = false;
+  bool has_managed_memory = false;
+  bool pages_on_demand = false;  ///< Whether managed memory takes prefetches and advice.
+  std::size_t texture_alignment = 1;
 
   support::Mutex mutex;
   std::weak_ptr<ContextState> primary;

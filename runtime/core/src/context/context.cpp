@@ -84,6 +84,7 @@ void Context::synchronize() const {
   state_->require_no_capture();
   state_->captures().run_when_none([this] { state_->call(&Table::synchronize); });
   state_->flush_releases();
+  state_->host_functions().finish();
 }
 
 std::optional<std::string> Context::fault() const { return state_->faults().first(); }

@@ -55,6 +55,8 @@ ContextState::~ContextState() { close(); }
 /// Releases the default stream and the primary context. They cannot be Owned objects, since an
 /// Owned holds a reference to its context.
 void ContextState::close() noexcept {
+  // Nothing can wait for this context's work once it is gone.
+  if (borrows_memory_ || host_functions_.any()) wait_for_idle();
   flush_releases();
   if (default_stream_ != nullptr) release(&driver::Table::stream_destroy, default_stream_);
   if (!retained_ || driver_.forked) return;
@@ -63,7 +65,26 @@ void ContextState::close() noexcept {
 }
 
 void ContextState::flush_releases() const noexcept {
-  if (!support::forked_unsafely()) deferred_.flush();
+  if (!support::forked_unsafely()) deferred_.flush([this] { wait_for_borrowers(); });
+}
+
+void ContextState::lend_memory_to(ContextState& borrower) {
+  borrower.borrows_memory_ = true;
+  const std::weak_ptr<ContextState> added = borrower.weak_from_this();
+  const std::lock_guard lock(borrowers_mutex_);
+  std::erase_if(borrowers_, [&](const std::weak_ptr<ContextState>& known) {
+    return known.expired() || (!known.owner_before(added) && !added.owner_before(known));
+  });
+  borrowers_.push_back(added);
+}
+
+void ContextState::wait_for_borrowers() const {
+  std::unique_lock lock(borrowers_mutex_);
+  const auto borrowers = borrowers_;
+  lock.unlock();
+  for (const auto& borrower : borrowers) {
+    if (const auto alive = borrower.lock()) alive->wait_for_idle();
+  }
 }
 
 void ContextState::wait_for_idle() const noexcept {

@@ -8,6 +8,7 @@
 #include "context/captures.hpp"
 #include "context/deferred_releases.hpp"
 #include "context/fault_log.hpp"
+#include "context/host_functions.hpp"
 #include "core/device_state.hpp"
 #include "driver/result.hpp"
 #include "image/compatibility.hpp"
@@ -20,7 +21,7 @@ namespace ptxrt::detail {
 class Recorder;
 
 /// A retained or borrowed context, through which every driver call on it goes.
-class ContextState {
+class ContextState : public std::enable_shared_from_this<ContextState> {
  public:
   /// The shared state of the device's primary context, which is created if nothing holds it now.
   static std::shared_ptr<ContextState> primary(DeviceState& device);
@@ -74,6 +75,9 @@ class ContextState {
 
   /// Carries out the deferred releases, which waits for all work in the context if there are any.
   void flush_releases() const noexcept;
+
+  /// Notes that another context's work may use this one's memory, so that releases wait for it too.
+  void lend_memory_to(ContextState& borrower);
 
   [[nodiscard]] std::size_t deferred_device_bytes() const { return deferred_.device_bytes(); }
 
@@ -137,6 +141,7 @@ class ContextState {
 
   [[nodiscard]] CaptureRegistry& captures() { return captures_; }
   [[nodiscard]] AddressMap& allocations() { return allocations_; }
+  [[nodiscard]] HostFunctions& host_functions() const { return host_functions_; }
   [[nodiscard]] FaultLog& faults() const { return faults_; }
 
   /// Whether a capture or a profiler needs to see the work that is queued.
@@ -167,6 +172,7 @@ class ContextState {
   /// Logs a failed release, since a destructor cannot throw.
   void note_release(CUresult result, const char* symbol) const noexcept;
 
+  void wait_for_borrowers() const;
   void close() noexcept;
   bool note_fault(CUresult result) const;
   [[noreturn]] void refuse_foreign(const ContextState& other, std::string_view what) const;
@@ -182,6 +188,10 @@ class ContextState {
   mutable FaultLog faults_;
   mutable DeferredReleases deferred_{properties().memory_bytes / 16};
   AddressMap allocations_;
+  mutable HostFunctions host_functions_;
+  mutable support::Mutex borrowers_mutex_;
+  std::vector<std::weak_ptr<ContextState>> borrowers_;
+  std::atomic<bool> borrows_memory_ = false;
   support::Mutex recorder_mutex_;
   std::weak_ptr<Recorder> recorder_;
 };

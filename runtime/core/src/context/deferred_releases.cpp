@@ -16,11 +16,12 @@ bool DeferredReleases::add(std::function<void()> release, Footprint footprint) {
   return pending_.charged_bytes > limit_bytes_;
 }
 
-void DeferredReleases::flush() {
+void DeferredReleases::flush(const std::function<void()>& prepare) {
   const std::lock_guard flushing(flushing_);
   std::unique_lock lock(mutex_);
   const Batch batch = std::exchange(pending_, {});
   lock.unlock();
+  if (!batch.releases.empty()) prepare();
   for (const auto& release : batch.releases) release();
 }
 

@@ -26,8 +26,9 @@ class DeferredReleases {
   /// Queues `release`, which must not throw. Returns whether the limit is now exceeded.
   bool add(std::function<void()> release, Footprint footprint);
 
-  /// Carries out all releases, and waits for those that another thread is carrying out.
-  void flush();
+  /// Carries out all releases, and waits for those that another thread is carrying out. If there
+  /// are any, it calls `prepare` first.
+  void flush(const std::function<void()>& prepare);
 
   /// The device memory that flush() would free.
   [[nodiscard]] std::size_t device_bytes() const;

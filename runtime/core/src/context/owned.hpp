@@ -8,8 +8,9 @@
 namespace ptxrt::detail {
 
 enum class ReleaseMode {
-  immediate,  ///< The driver's call returns without waiting, even if queued work uses the object.
-  deferred,   ///< The driver's call waits for the whole context, so it goes to DeferredReleases.
+  immediate,   ///< The driver's call returns without waiting, even if queued work uses the object.
+  deferred,    ///< The driver's call waits for the whole context, so it goes to DeferredReleases.
+  after_idle,  ///< The driver's call might not wait for the work that uses the object.
 };
 
 /// A driver object, released by a table entry. It keeps its context alive.
@@ -30,7 +31,9 @@ class Owned {
 
   ~Owned() {
     if (handle_ == Handle{}) return;
-    const auto release = [&context = *context_, releaser = releaser_, handle = handle_] {
+    const auto release = [&context = *context_, releaser = releaser_, handle = handle_,
+                          waits = mode_ == ReleaseMode::after_idle] {
+      if (waits) context.wait_for_idle();
       context.release(releaser, handle);
     };
     if (mode_ == ReleaseMode::immediate) {

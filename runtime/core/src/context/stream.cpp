@@ -27,6 +27,7 @@ detail::ContextState& Stream::context() const {
 void Stream::synchronize() const {
   context().require_no_capture();
   context().call(&Table::stream_synchronize, handle_);
+  context().host_functions().finish();
 }
 
 bool Stream::is_done() const {
@@ -44,7 +45,10 @@ void Event::record(const Stream& stream) const {
   state_->call(&Table::event_record, handle_, state_->resolve(stream));
 }
 
-void Event::synchronize() const { state_->call(&Table::event_synchronize, handle_); }
+void Event::synchronize() const {
+  state_->call(&Table::event_synchronize, handle_);
+  state_->host_functions().finish();
+}
 
 bool Event::is_done() const {
   return is_ready(*state_, state_->try_call(&Table::event_query, handle_));

@@ -82,6 +82,11 @@ Device detail::open_device(const driver::Table& table, CUdevice handle,
         attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;
     state.has_memory_pools =
         attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
+    state.has_managed_memory = attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY) != 0;
+    state.pages_on_demand =
+        attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
+    state.texture_alignment =
+        std::max(1, attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT));
     state.handle = handle;
     if (!emulated_driver) state.ordinal = handle;
     state.driver = &table;
@@ -154,6 +159,8 @@ bool Device::has(Feature feature) const {
       return table.begin_capture && table.capture_info && table.graph_instantiate;
     case Feature::stream_ordered_allocation:
       return state_->has_memory_pools && table.allocate_async;
+    case Feature::managed_memory:
+      return state_->has_managed_memory && table.allocate_managed;
   }
   return false;
 }
@@ -169,7 +176,7 @@ void Device::require(Feature feature) const {
 std::string_view to_string(Feature feature) {
   constexpr auto names = std::to_array<std::string_view>(
       {"tensor_cores", "wgmma", "clusters", "tensor_maps", "programmatic_launch",
-       "cooperative_launch", "graphs", "stream_ordered_allocation"});
+       "cooperative_launch", "graphs", "stream_ordered_allocation", "managed_memory"});
   return names.at(static_cast<std::size_t>(feature));
 }
 

@@ -50,6 +50,7 @@ Rule rule_for(const Parameter& parameter) {
     case ParameterKind::integer:
     case ParameterKind::signed_integer:
     case ParameterKind::unsigned_integer: {
+      rule.kinds |= bit(Kind::handle);
       // A 64-bit integer may be an address, unless its C++ type says otherwise.
       if (parameter.cxx_type.empty() || parameter.kind == ParameterKind::integer) {
         rule.kinds |= bit(Kind::pointer);

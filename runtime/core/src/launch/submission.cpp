@@ -30,6 +30,12 @@ void Submission::begin(const Work& work) {
   if (auto recorder = context_.recorder()) span_.emplace(std::move(recorder), work, stream_);
 }
 
+bool Submission::is_in_own_graph() const {
+  bool is_known = false;
+  if (capture_) context_.captures().update(*capture_, [&](GraphCapture&) { is_known = true; });
+  return is_known;
+}
+
 void Submission::retain(const Region& memory) const {
   if (!capture_) return;
   context_.captures().update(*capture_,

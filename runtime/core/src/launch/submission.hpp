@@ -18,6 +18,9 @@ class Submission {
   [[nodiscard]] CUstream stream() const { return stream_; }
   [[nodiscard]] bool is_captured() const { return capture_.has_value(); }
 
+  /// Whether the capture is one of Context::capture(), and not the host's own.
+  [[nodiscard]] bool is_in_own_graph() const;
+
   /// If the work is being captured, makes the graph keep `memory` alive.
   void retain(const Region& memory) const;
 

@@ -1,6 +1,7 @@
 // Allocating device and pinned memory, and borrowing the host program's.
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "context/owned.hpp"
 #include "launch/submission.hpp"
@@ -141,6 +142,34 @@ detail::Region Context::allocate_pinned_region(std::size_t count, std::size_t el
       format("allocating {} of pinned memory", human_bytes(bytes)));
   return state_->allocations().add(detail::context_holding(allocation),
                                    reinterpret_cast<std::uintptr_t>(allocation->get()), bytes);
+}
+
+detail::Region Context::allocate_managed_region(std::size_t count,
+                                                std::size_t element_bytes) const {
+  device().require(Feature::managed_memory);
+  const std::size_t bytes = total_bytes(count, element_bytes);
+  if (bytes == 0) return {state_, 0, 0};
+
+  const auto span = detail::profile_setup(*state_, "allocate managed");
+  const auto allocation =
+      detail::make_owned(state_, &Table::free, ReleaseMode::deferred, {.host_bytes = bytes});
+  const driver::RelaxedCapture relaxed(state_->driver());
+  const unsigned for_every_stream = CU_MEM_ATTACH_GLOBAL;
+  state_->check(
+      state_->try_call(&Table::allocate_managed, allocation->receive(), bytes, for_every_stream),
+      format("allocating {} of managed memory", human_bytes(bytes)));
+  return state_->allocations().add(detail::context_holding(allocation), allocation->get(), bytes);
+}
+
+/// cuMemAllocPitch pads rows to the same 512 bytes, but its pitch need not be whole elements.
+detail::Region Context::allocate_pitched_region(const Extent& extent,
+                                                std::size_t element_bytes) const {
+  constexpr std::size_t row_alignment = 512;
+  const std::size_t unit_bytes = std::lcm(row_alignment, element_bytes);
+  const std::size_t row_bytes = total_bytes(extent.width, element_bytes);
+  if (row_bytes == 0) return {state_, 0, 0};
+  const std::size_t pitch_bytes = total_bytes((row_bytes - 1) / unit_bytes + 1, unit_bytes);
+  return allocate_region(extent.slices(), total_bytes(extent.rows(), pitch_bytes));
 }
 
 detail::Region Context::borrow_region(std::uint64_t address, std::size_t count,

@@ -110,6 +110,7 @@ void Region::wait(const Stream& stream) const {
   CUstream native_stream = owner_->resolve(stream);
   if (native_stream != nullptr) owner_->require_no_capture();
   owner_->call(&Table::stream_synchronize, native_stream);
+  owner_->host_functions().finish();
 }
 
 }  // namespace ptxrt::detail

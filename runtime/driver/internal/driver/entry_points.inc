@@ -30,6 +30,12 @@ PTXRT_ENTRY(push_current, cuCtxPushCurrent, _v2, 4000, CUcontext)
 PTXRT_ENTRY(pop_current, cuCtxPopCurrent, _v2, 4000, CUcontext*)
 PTXRT_ENTRY(synchronize, cuCtxSynchronize, , 2000, )
 
+// Peers.
+PTXRT_ENTRY(can_access_peer, cuDeviceCanAccessPeer, , 4000, int*, CUdevice, CUdevice)
+PTXRT_ENTRY(enable_peer_access, cuCtxEnablePeerAccess, , 4000, CUcontext, unsigned)
+PTXRT_ENTRY(copy_peer, cuMemcpyPeerAsync, , 4000,
+            CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t, CUstream)
+
 // Modules.
 PTXRT_ENTRY(module_load, cuModuleLoadDataEx, , 2010,
             CUmodule*, const void*, unsigned, CUjit_option*, void**)
@@ -70,12 +76,28 @@ PTXRT_ENTRY(upload, cuMemcpyHtoDAsync, _v2, 3020, CUdeviceptr, const void*, size
 PTXRT_ENTRY(download, cuMemcpyDtoHAsync, _v2, 3020, void*, CUdeviceptr, size_t, CUstream)
 PTXRT_ENTRY(copy, cuMemcpyDtoDAsync, _v2, 3020, CUdeviceptr, CUdeviceptr, size_t, CUstream)
 PTXRT_ENTRY(copy_2d, cuMemcpy2DAsync, _v2, 3020, const CUDA_MEMCPY2D*, CUstream)
+PTXRT_ENTRY(copy_3d, cuMemcpy3DAsync, _v2, 3020, const CUDA_MEMCPY3D*, CUstream)
 PTXRT_ENTRY(set_bytes, cuMemsetD8Async, , 3020, CUdeviceptr, unsigned char, size_t, CUstream)
 PTXRT_ENTRY(set_words, cuMemsetD32Async, , 3020, CUdeviceptr, unsigned, size_t, CUstream)
 PTXRT_ENTRY(encode_tensor_map, cuTensorMapEncodeTiled, , 12000,
             CUtensorMap*, CUtensorMapDataType, unsigned, void*, const cuuint64_t*,
             const cuuint64_t*, const unsigned*, const unsigned*, CUtensorMapInterleave,
             CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill)
+
+// Managed memory.
+PTXRT_ENTRY(allocate_managed, cuMemAllocManaged, , 6000, CUdeviceptr*, size_t, unsigned)
+PTXRT_ENTRY(prefetch, cuMemPrefetchAsync, , 8000, CUdeviceptr, size_t, CUdevice, CUstream)
+PTXRT_ENTRY(advise, cuMemAdvise, , 8000, CUdeviceptr, size_t, CUmem_advise, CUdevice)
+
+// Arrays, textures and surfaces.
+PTXRT_ENTRY(array_create, cuArray3DCreate, _v2, 3020, CUarray*, const CUDA_ARRAY3D_DESCRIPTOR*)
+PTXRT_ENTRY(array_destroy, cuArrayDestroy, , 2000, CUarray)
+PTXRT_ENTRY(texture_create, cuTexObjectCreate, , 5000,
+            CUtexObject*, const CUDA_RESOURCE_DESC*, const CUDA_TEXTURE_DESC*,
+            const CUDA_RESOURCE_VIEW_DESC*)
+PTXRT_ENTRY(texture_destroy, cuTexObjectDestroy, , 5000, CUtexObject)
+PTXRT_ENTRY(surface_create, cuSurfObjectCreate, , 5000, CUsurfObject*, const CUDA_RESOURCE_DESC*)
+PTXRT_ENTRY(surface_destroy, cuSurfObjectDestroy, , 5000, CUsurfObject)
 
 // Streams.
 PTXRT_ENTRY(stream_create, cuStreamCreateWithPriority, , 5050, CUstream*, unsigned, int)
@@ -85,6 +107,7 @@ PTXRT_ENTRY(stream_destroy, cuStreamDestroy, _v2, 4000, CUstream)
 PTXRT_ENTRY(stream_synchronize, cuStreamSynchronize, , 2000, CUstream)
 PTXRT_ENTRY(stream_query, cuStreamQuery, , 2000, CUstream)
 PTXRT_ENTRY(stream_wait, cuStreamWaitEvent, , 3020, CUstream, CUevent, unsigned)
+PTXRT_ENTRY(launch_host_function, cuLaunchHostFunc, , 10000, CUstream, CUhostFn, void*)
 
 // Events.
 PTXRT_ENTRY(event_create, cuEventCreate, , 2000, CUevent*, unsigned)

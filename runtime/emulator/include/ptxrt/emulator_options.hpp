@@ -38,6 +38,9 @@ struct EmulatorOptions {
   /// off.
   std::optional<bool> keep_going{};
 
+  /// Sets apart devices whose other options are equal, so that they can stand for several GPUs.
+  unsigned instance = 0;
+
   bool operator==(const EmulatorOptions&) const = default;
 };
 

@@ -20,6 +20,7 @@ struct DeviceConfig {
   std::size_t sm_count;
   std::uint64_t instruction_budget;  ///< For each block.
   std::size_t threads;               ///< Host threads that run blocks.
+  unsigned instance;
 
   bool operator==(const DeviceConfig&) const = default;
 };

@@ -20,21 +20,6 @@ Registry& registry() {
   return support::singleton([] { return Registry{}; });
 }
 
-Context& context_of(CUdevice device) {
-  auto& [mutex, contexts] = registry();
-  const std::lock_guard lock(mutex);
-  if (device < 0 || device >= std::ssize(contexts)) throw Failure(CUDA_ERROR_INVALID_DEVICE, "");
-  return contexts[device];
-}
-
-Context& context_of(CUcontext handle) {
-  auto& [mutex, contexts] = registry();
-  const std::lock_guard lock(mutex);
-  const auto found = std::ranges::find(contexts, handle, &Context::handle);
-  if (found == contexts.end()) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
-  return *found;
-}
-
 /// It has no destructor, since a static object may call the driver after thread-locals are gone.
 struct ContextStack {
   std::array<Context*, 16> contexts;
@@ -46,6 +31,12 @@ constinit thread_local ContextStack context_stack{};
 Context& current_context() {
   if (context_stack.depth == 0) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
   return *context_stack.contexts.at(context_stack.depth - 1);
+}
+
+Context& context_for_call() {
+  if (in_host_function)
+    throw Failure(CUDA_ERROR_NOT_PERMITTED, "a host function may make no CUDA call");
+  return current_context();
 }
 
 /// 0 for an attribute of something that the emulator does not have.
@@ -61,11 +52,29 @@ std::size_t attribute_of(const DeviceConfig& device, CUdevice_attribute wanted) 
   offer(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1);
   offer(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, device.arch.number >= 90 ? 1 : 0);
   offer(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1);
+  offer(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1);
+  offer(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1);
+  offer(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, texture_alignment);
   driver::for_each_limit(device.limits, offer);
   return value;
 }
 
 }  // namespace
+
+Context& context_of(CUdevice device) {
+  auto& [mutex, contexts] = registry();
+  const std::lock_guard lock(mutex);
+  if (device < 0 || device >= std::ssize(contexts)) throw Failure(CUDA_ERROR_INVALID_DEVICE, "");
+  return contexts[device];
+}
+
+Context& context_of(CUcontext handle) {
+  auto& [mutex, contexts] = registry();
+  const std::lock_guard lock(mutex);
+  const auto found = std::ranges::find(contexts, handle, &Context::handle);
+  if (found == contexts.end()) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
+  return *found;
+}
 
 CUdevice device_for(const DeviceConfig& config) {
   auto& [mutex, contexts] = registry();
@@ -101,7 +110,7 @@ void Context::note_access(const Segment& accessed, bool writes, const char* what
 }
 
 LockedContext::LockedContext(AfterFault after_fault)
-    : context_(current_context()), lock_(context_.mutex) {
+    : context_(context_for_call()), lock_(context_.mutex) {
   if (context_.references == 0) throw Failure(CUDA_ERROR_CONTEXT_IS_DESTROYED, "");
   if (context_.fault && after_fault == AfterFault::fails) throw Failure(*context_.fault);
 }

@@ -9,6 +9,7 @@
 #include "global_memory.hpp"
 #include "module.hpp"
 #include "sanitizer/stream_check.hpp"
+#include "texture.hpp"
 
 namespace ptxrt::emulator {
 
@@ -50,9 +51,17 @@ struct Context {
   std::optional<StreamCheck> stream_check;
   HandleTable<CUmodule, Module> modules{"module"};
   HandleTable<CUfunction, Kernel*> functions{"function"};
+  HandleTable<CUarray, Array> arrays{"array"};
   HandleTable<CUgraph, Graph> graphs{"graph"};
   HandleTable<CUgraphExec, Graph> executable_graphs{"executable graph"};
 };
+
+/// Both throw if there is no such context. Neither locks it.
+Context& context_of(CUdevice device);
+Context& context_of(CUcontext handle);
+
+/// Whether this thread is running a host function, which may make no call on a context.
+inline constinit thread_local bool in_host_function = false;
 
 /// Calls that release something still work after a fault, so that the context can be used again.
 enum class AfterFault { fails, works };

@@ -3,12 +3,10 @@
 #include <bit>
 #include <cstring>
 
-#include "api/streams.hpp"
+#include "api/copies.hpp"
 
 namespace ptxrt::emulator {
-namespace {
 
-/// A copy that is out of bounds is an invalid call. Unlike a kernel's access, it is no fault.
 Segment on_device(const Context& context, CUdeviceptr address, std::size_t bytes) {
   if (bytes == 0) return {};
   try {
@@ -18,12 +16,11 @@ Segment on_device(const Context& context, CUdeviceptr address, std::size_t bytes
   }
 }
 
-Segment on_host(const void* memory, std::size_t bytes, std::size_t offset = 0) {
+Segment on_host(const void* memory, std::size_t bytes, std::size_t offset) {
   require_valid(memory != nullptr || bytes == 0, "the host pointer is null");
   return {0, bytes, std::bit_cast<std::byte*>(memory) + offset};
 }
 
-/// For the sanitizer, a byte that was uninitialised stays so in its copy.
 void copy_bytes(Context& context, const Segment& to, const Segment& from) {
   if (to.size == 0) return;
   context.note_access(from, false, "a copy");
@@ -33,6 +30,8 @@ void copy_bytes(Context& context, const Segment& to, const Segment& from) {
   from.written != nullptr ? std::memmove(to.written, from.written, to.size)
                           : std::memset(to.written, 1, to.size);
 }
+
+namespace {
 
 template <class T>
 void enqueue_memset(CUdeviceptr to, T value, std::size_t count, CUstream stream) {
@@ -85,7 +84,8 @@ void api::allocate(CUdeviceptr* address, std::size_t bytes) {
 void api::free(CUdeviceptr address) {
   const LockedContext context(AfterFault::works);
   context->check_streams(&StreamCheck::host_waits_for_all);  // As cuMemFree does.
-  if (address != 0) context->memory.free(address, AllocationKind::device);
+  if (address != 0 && !context->memory.try_free(address, AllocationKind::managed))
+    context->memory.free(address, AllocationKind::device);
 }
 
 void api::allocate_async(CUdeviceptr* address, std::size_t bytes, CUstream stream) {

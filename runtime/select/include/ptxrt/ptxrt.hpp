@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ptxrt/argument.hpp"
+#include "ptxrt/array.hpp"
 #include "ptxrt/bind.hpp"
 #include "ptxrt/buffer.hpp"
 #include "ptxrt/bundle.hpp"
@@ -20,11 +21,14 @@
 #include "ptxrt/link.hpp"
 #include "ptxrt/load.hpp"
 #include "ptxrt/log.hpp"
+#include "ptxrt/managed.hpp"
 #include "ptxrt/module.hpp"
 #include "ptxrt/occupancy.hpp"
+#include "ptxrt/pitched.hpp"
 #include "ptxrt/profiler.hpp"
 #include "ptxrt/record_list.hpp"
 #include "ptxrt/stream.hpp"
 #include "ptxrt/tensor_map.hpp"
+#include "ptxrt/texture.hpp"
 #include "ptxrt/tuning.hpp"
 #include "ptxrt/variant.hpp"

@@ -3,6 +3,7 @@
 #pragma once
 
 // NOLINTBEGIN(readability-identifier-naming)
+struct CUarray_st;
 struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;

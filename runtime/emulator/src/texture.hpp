@@ -1,0 +1,67 @@
+// Arrays, and texture and surface objects. An array is device memory without padding. An object's
+// handle is the address of its TextureObject in device memory, so a kernel that uses a destroyed
+// object faults.
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+
+#include "addresses.hpp"
+
+namespace ptxrt::emulator {
+
+constexpr std::size_t texture_alignment = 512;
+
+/// Texels in device memory.
+struct TexelLayout {
+  Address base;
+  CUarray_format format;
+  unsigned channels;
+  unsigned dimensions;  ///< From 1 to 3, without the layers.
+  bool is_layered;
+
+  /// The width, the height, and the depth or the number of layers; each is at least 1.
+  std::array<std::size_t, 3> extent;
+  std::size_t pitch_bytes;
+
+  /// 0 for a format that the emulator does not have.
+  [[nodiscard]] std::size_t channel_bytes() const {
+    switch (format) {
+      case CU_AD_FORMAT_UNSIGNED_INT8:
+      case CU_AD_FORMAT_SIGNED_INT8:
+        return 1;
+      case CU_AD_FORMAT_UNSIGNED_INT16:
+      case CU_AD_FORMAT_SIGNED_INT16:
+      case CU_AD_FORMAT_HALF:
+        return 2;
+      case CU_AD_FORMAT_UNSIGNED_INT32:
+      case CU_AD_FORMAT_SIGNED_INT32:
+      case CU_AD_FORMAT_FLOAT:
+        return 4;
+      default:
+        return 0;
+    }
+  }
+  [[nodiscard]] std::size_t texel_bytes() const { return channels * channel_bytes(); }
+  [[nodiscard]] Address row(std::size_t y, std::size_t z) const {
+    return base + pitch_bytes * (y + extent[1] * z);
+  }
+};
+
+struct Array {
+  TexelLayout texels;
+  bool allows_surfaces;
+};
+
+struct TextureObject {
+  /// Values that other memory is unlikely to start with.
+  enum class Kind : std::uint64_t { texture = 0x7E87'0B1E'C700'0001, surface };
+
+  Kind kind;
+  TexelLayout texels;
+  bool is_linear;  ///< Linear memory is read by index, and has zeros beyond its ends.
+  CUDA_TEXTURE_DESC sampling;
+};
+
+}  // namespace ptxrt::emulator
