@@ -1,5 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(PTXRT_OPENBLAS openblas REQUIRED)
 find_library(PTXRT_LAPACKE lapacke REQUIRED)
 find_path(PTXRT_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas REQUIRED)
@@ -42,6 +43,7 @@ ptxrt_program(ptxrt
   cli/inspection_text.cpp
   cli/interrupt.cpp
   cli/json.cpp
+  cli/json_file.cpp
   cli/kernel_arguments.cpp
   cli/kernel_changes.cpp
   cli/kernel_output.cpp
@@ -56,9 +58,16 @@ ptxrt_program(ptxrt
   cli/output_names.cpp
   cli/phases.cpp
   cli/run.cpp
+  cli/t1_arguments.cpp
+  cli/t1_file.cpp
+  cli/t4_file.cpp
   cli/table_flags.cpp
   cli/tune.cpp
-  cli/tuning_output.cpp)
+  cli/tuning_job.cpp
+  cli/tuning_output.cpp
+  cli/tuning_page.cpp
+  cli/tuning_run.cpp
+  cli/tuning_worker.cpp)
 ptxrt_limit_optimisation(ptxrt -O1)
 add_executable(ptxrt::command ALIAS ptxrt)
 set_target_properties(ptxrt PROPERTIES EXPORT_NAME command)
@@ -66,7 +75,8 @@ ptxrt_part(ptxrt ptxrt_command_line cli/command_line.cpp)
 ptxrt_limit_optimisation(ptxrt_command_line -O0)
 target_link_libraries(ptxrt_command_line PRIVATE CLI11::CLI11)
 target_link_libraries(ptxrt PRIVATE
-  ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json ${distributed_libraries})
+  ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB
+  ${distributed_libraries})
 
 add_library(ptxrt_allocation_counter OBJECT bench/allocation_counter.cpp)
 ptxrt_configure(ptxrt_allocation_counter)

@@ -144,6 +144,7 @@ ptxrt_tests(app_tests SOURCES
   apps/matmul_command_test.cpp
   apps/outputs_test.cpp
   apps/residual_test.cpp
+  apps/tune_search_test.cpp
   apps/verify_test.cpp
   LIBRARIES ptxrt_matrix ptxrt_peers nlohmann_json::nlohmann_json)
 add_dependencies(app_tests ptxrt ptxrt-bench host)

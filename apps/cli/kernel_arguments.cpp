@@ -14,6 +14,7 @@ namespace {
 
 using support::format;
 using Parsed = std::unique_ptr<KernelArgument>;
+using Content = std::optional<std::vector<std::byte>>;
 
 constexpr std::string_view argument_forms =
     "T=VALUE, bytes=HEX, null, in:T=FILE, out:T:COUNT=FILE or inout:T=FILE,OUTFILE, with T one of "
@@ -21,6 +22,10 @@ constexpr std::string_view argument_forms =
 
 [[noreturn]] void refuse(std::string_view text, std::string_view problem) {
   throw Error(ErrorKind::usage, format("argument '{}': {}", support::excerpt(text, 80), problem));
+}
+
+Content copy_of(std::span<const std::byte> bytes) {
+  return std::vector(bytes.begin(), bytes.end());
 }
 
 template <class T>
@@ -31,11 +36,14 @@ matrix::Matrix<T> read_buffer_file(std::string_view path, const TableFlags& tabl
 
 class ValueArgument final : public KernelArgument {
  public:
-  explicit ValueArgument(std::function<void(ArgumentList&)> add) : add_(std::move(add)) {}
+  explicit ValueArgument(std::function<void(ArgumentList&)> add, Content content = {})
+      : add_(std::move(add)), content_(std::move(content)) {}
   void add_to(ArgumentList& list, const Context& /*context*/) override { add_(list); }
+  [[nodiscard]] Content content() const override { return content_; }
 
  private:
   std::function<void(ArgumentList&)> add_;
+  Content content_;
 };
 
 template <class T>
@@ -57,8 +65,12 @@ class BufferArgument final : public KernelArgument {
     return initial_ ? initial_->values.size() : count_;
   }
 
+  [[nodiscard]] Content content() const override {
+    return output_.empty() ? copy_of(std::as_bytes(std::span(initial_->values))) : Content();
+  }
+
   void add_to_tuning(TuneOptions& options, std::span<const std::string>& expected_files) override {
-    if (output_.empty()) return;
+    if (output_.empty()) return options.scratch.push_back(buffer_);
     auto& list = initial_ ? options.in_outs : options.outputs;
     if (expected_files.empty()) return list.push_back(buffer_);
     list.emplace_back(buffer_, read_buffer_file<T>(expected_files.front(), tables_).values);
@@ -98,7 +110,8 @@ Parsed parse_scalar(std::string_view text, std::string_view value) {
   if (problem == matrix::NumberProblem::malformed) refuse(text, "the value is not a number");
   if (problem == matrix::NumberProblem::out_of_range)
     refuse(text, "the value does not fit in " + matrix::type_name<T>());
-  return std::make_unique<ValueArgument>([number](ArgumentList& list) { list.add(number); });
+  return std::make_unique<ValueArgument>([number](ArgumentList& list) { list.add(number); },
+                                         copy_of(std::as_bytes(std::span(&number, 1))));
 }
 
 template <class T>
@@ -129,8 +142,8 @@ Parsed parse_bytes(std::string_view text, std::string_view digits) {
       refuse(text, "give two hexadecimal digits for each byte, in memory order");
     bytes.push_back(std::byte{*byte});
   }
-  return std::make_unique<ValueArgument>(
-      [bytes](ArgumentList& list) { list.add(RawBytes{bytes}); });
+  return std::make_unique<ValueArgument>([bytes](ArgumentList& list) { list.add(RawBytes{bytes}); },
+                                         bytes);
 }
 
 template <class... Types>
@@ -142,6 +155,20 @@ Parsed parse_as_one_of(std::string_view text, const std::vector<std::string_view
                                        : void()),
    ...);
   return parsed;
+}
+
+TunedVariable parse_assignment(const std::string& text, const TableFlags& tables) {
+  std::string_view argument = text;
+  const std::string name(support::take_until(argument, '='));
+  const bool has_form = !name.empty() && support::contains(argument, "=") &&
+                        !argument.starts_with("out:") && !argument.starts_with("inout:");
+  if (has_form)
+    return {name, KernelArgument::parse(std::string(argument), tables)
+                      ->content()
+                      .value_or(std::vector<std::byte>())};
+  throw Error(ErrorKind::usage,
+              format("--set is '{}', but must be NAME=T=VALUE, NAME=in:T=FILE or NAME=bytes=HEX",
+                     support::excerpt(text, 80)));
 }
 
 }  // namespace
@@ -163,13 +190,49 @@ Parsed KernelArgument::parse(const std::string& text, const TableFlags& tables) 
 void KernelArguments::declare(Options& options) {
   options.add({"arguments", "ARG...", format("{}. The output file - is stdout.", argument_forms)},
               texts_);
+  options.add(
+      {"--set", "NAME=ARG",
+       "Fill a __constant__ or __device__ variable; ARG is T=VALUE, in:T=FILE or bytes=HEX"},
+      assignments_);
   tables_.declare(options);
 }
 
 Output KernelArguments::parse(Output& output) {
   for (const auto& text : texts_) parsed_.push_back(KernelArgument::parse(text, tables_));
+  for (const auto& text : assignments_) {
+    TunedVariable variable = parse_assignment(text, tables_);
+    std::erase_if(variables_, [&](const TunedVariable& v) { return v.name == variable.name; });
+    variables_.push_back(std::move(variable));
+  }
   const bool values_only = output.text && prints();
   return {values_only ? std::cerr : output.text, output.json, output.colour && !values_only};
+}
+
+std::vector<Diagnostic> KernelArguments::check_variables(const Module& module) const {
+  std::vector<Diagnostic> warnings;
+  for (const auto& [name, bytes] : variables_) {
+    try {
+      const std::size_t size = module.global<std::byte>(name).size();
+      const std::string sizes =
+          format("the variable {} has {} bytes, but is set to {}", name, size, bytes.size());
+      if (bytes.size() > size) throw Error(ErrorKind::usage, sizes);
+      if (bytes.size() < size) {
+        warnings.push_back({.severity = Severity::warning,
+                            .file = module.report().name,
+                            .message = sizes + "; the rest keeps its initial value"});
+      }
+    } catch (const NameError&) {
+      continue;  // Whoever sets it says so.
+    }
+  }
+  return warnings;
+}
+
+std::vector<Diagnostic> KernelArguments::set_variables(const Module& module) const {
+  std::vector<Diagnostic> warnings = check_variables(module);
+  for (const auto& [name, bytes] : variables_)
+    module.global<std::byte>(name).subview(0, bytes.size()).upload(bytes);
+  return warnings;
 }
 
 bool KernelArguments::prints() const {

@@ -30,8 +30,11 @@ class KernelArgument {
   /// A buffer's number of elements; 0 for any other argument.
   [[nodiscard]] virtual std::size_t size() const { return 0; }
 
-  /// If the kernel writes this buffer, adds it to the tuner's options, and consumes the first of
-  /// `expected_files` as its expected values. Call add_to() first.
+  /// The bytes of a scalar, a struct or an input buffer; nullopt for any other argument.
+  [[nodiscard]] virtual std::optional<std::vector<std::byte>> content() const { return {}; }
+
+  /// Adds a buffer to the tuner's options. An output consumes the first of `expected_files` as its
+  /// expected values. Call add_to() first.
   virtual void add_to_tuning(TuneOptions& /*options*/,
                              std::span<const std::string>& /*expected_files*/) {}
 
@@ -44,7 +47,8 @@ class KernelArgument {
   virtual void write_output(std::ostream& /*printed*/, Json& /*outputs*/) {}
 };
 
-/// The kernel arguments of `run` and `tune`, with the options for reading their files.
+/// The kernel arguments of `run` and `tune`, with the module variables to set and the options for
+/// reading their files.
 class KernelArguments {
  public:
   void declare(Options& options);
@@ -52,6 +56,18 @@ class KernelArguments {
   /// Parses the arguments and reads their files. Returns the Output for the command's messages,
   /// which is stderr if a buffer's values are printed on stdout.
   Output parse(Output& output);
+
+  /// Adds what does not come from the command line. --set overrides such a variable.
+  void add(std::unique_ptr<KernelArgument> argument) { parsed_.push_back(std::move(argument)); }
+  void add(TunedVariable variable) { variables_.push_back(std::move(variable)); }
+
+  [[nodiscard]] const std::vector<TunedVariable>& variables() const { return variables_; }
+
+  /// Fills the module's variables. Returns a warning for each that --set fills only in part.
+  [[nodiscard]] std::vector<Diagnostic> set_variables(const Module& module) const;
+
+  /// The warnings of set_variables(), for the variables that the module has.
+  [[nodiscard]] std::vector<Diagnostic> check_variables(const Module& module) const;
 
   /// Whether some buffer's values are printed. Call parse() first.
   [[nodiscard]] bool prints() const;
@@ -67,7 +83,9 @@ class KernelArguments {
 
  private:
   std::vector<std::string> texts_;
+  std::vector<std::string> assignments_;
   TableFlags tables_;
+  std::vector<TunedVariable> variables_;
   std::vector<std::unique_ptr<KernelArgument>> parsed_;
 };
 

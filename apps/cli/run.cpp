@@ -99,6 +99,7 @@ class Run {
     const Function function = module.function(kernel_);
     print_load(module.report(), function.signature().name, output.text);
     output.json["kernel"] = function.signature().name;
+    show(arguments_.set_variables(module), output);
     const ArgumentList list = arguments_.upload(context);
     const double kernel_ms = [&] {
       const support::Activity activity("running", kernel_);
