@@ -25,6 +25,7 @@ ptxrt_layer(emulator USES base ptx support driver
     mbarriers.cpp
     module.cpp
     path_scheduler.cpp
+    sampler.cpp
     sanitizer/findings.cpp
     sanitizer/ordering.cpp
     sanitizer/register_shadow.cpp

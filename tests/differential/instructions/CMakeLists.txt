@@ -3,6 +3,7 @@ ptxrt_tests(instruction_tests SOURCES
   bound.cpp
   families.cpp
   form.cpp
+  image_probes.cpp
   instructions_test.cpp
   matrix_data.cpp
   matrix_probes.cpp

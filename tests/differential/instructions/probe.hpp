@@ -1,5 +1,5 @@
-// A probe is one form of an instruction that a whole warp or a copy engine carries out, on fixed
-// data.
+// A probe is one form of an instruction that a whole warp, a copy engine or a texture unit carries
+// out, on fixed data.
 #pragma once
 
 #include <functional>
@@ -33,5 +33,7 @@ std::vector<Probe> wgmma_probes();
 std::vector<Probe> matrix_move_probes();
 std::vector<Probe> tensor_load_probes();
 std::vector<Probe> tensor_store_probes();
+std::vector<Probe> texture_probes();
+std::vector<Probe> surface_probes();
 
 }  // namespace ptxrt::test

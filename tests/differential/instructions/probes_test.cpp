@@ -1,4 +1,5 @@
-// Compares tensor cores and TMA on the emulator with an H100, or with an H100's recorded results.
+// Compares tensor cores, TMA and textures on the emulator with an H100, or with an H100's recorded
+// results.
 #include "common/devices.hpp"
 #include "differential/instructions/probe.hpp"
 #include "differential/instructions/recording.hpp"
@@ -57,6 +58,8 @@ constexpr auto probe_families = std::to_array<ProbeFamily>({
     {"matrix_moves", matrix_move_probes},
     {"tensor_loads", tensor_load_probes},
     {"tensor_stores", tensor_store_probes},
+    {"textures", texture_probes},
+    {"surfaces", surface_probes},
 });
 
 INSTANTIATE_TEST_SUITE_P(, Probes, testing::ValuesIn(probe_families),

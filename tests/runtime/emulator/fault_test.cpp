@@ -123,18 +123,19 @@ TEST(EmulatorFaults, OfManyBlocksTheFirstIsNamed) {
 class EmulatorRefusals : public OnEmulator {};
 
 TEST_F(EmulatorRefusals, NameTheInstructionAndLineForThatKernelAlone) {
-  const Module module = gpu().load(Image::from_string(ptx_file(
-      ".func helper() { .reg .b32 r; .reg .b64 p;\n txq.width.b32 r, [p]; }\n"
-      ".entry fine() { ret; }\n"
-      ".entry calls() { call helper; }\n"
-      ".entry samples() { .reg .b32 r; .reg .b64 p;\n tex.1d.v4.s32.s32 {r, r, r, r}, [p, {r}]; }",
-      "sm_75")));
+  const Module module = gpu().load(Image::from_string(
+      ptx_file(".func helper() { .reg .b32 r; .reg .b64 p;\n txq.width.b32 r, [p]; }\n"
+               ".entry fine() { ret; }\n"
+               ".entry calls() { call helper; }\n"
+               ".entry samples() { .reg .b32 r; .reg .b64 p;\n tex.cube.v4.s32.f32 {r, r, r, r}, "
+               "[p, {r, r, r, r}]; }",
+               "sm_75")));
   module.function("fine").launch({});
   const auto error = thrown_by([&] { return module.function("calls"); });
   EXPECT_EQ(error.kind(), ErrorKind::unsupported);
   EXPECT_THAT(error.what(), HasSubstr("txq.width.b32 with 2 operands (PTX line 5)"));
   EXPECT_THAT(message_of([&] { return module.function("samples"); }),
-              HasSubstr("tex.1d.v4.s32.s32 with 2 operands (PTX line 9)"));
+              HasSubstr("tex.cube.v4.s32.f32 with 2 operands (PTX line 9)"));
 }
 
 TEST_F(EmulatorRefusals, IncludeDynamicParallelism) {

@@ -184,6 +184,21 @@ TEST(WaitingBlocks, AreNotMistakenForThoseThatStreamThroughMemory) {
   EXPECT_THAT(counts.download(), ElementsAre(0, 1));
 }
 
+TEST(ImageFaults, IncludeWrongHandlesAndCoordinates) {
+  const auto fault_in = [](const std::string& statement) {
+    const Context context(Device::emulator({.arch = 87, .sanitize = true}));
+    const Source source{
+        .text = "__global__ void k(unsigned long long s, int* p) { *p = " + statement + "; }"};
+    context.load(source).function("k").launch(
+        {}, context.create_surface(context.allocate_array<int>({4})), context.zeros<int>(1));
+    return message_of([&] { context.synchronize(); });
+  };
+  EXPECT_THAT(fault_in("tex1Dfetch<int>(s, 0)"), HasSubstr("is not a texture object"));
+  EXPECT_THAT(fault_in("surf1Dread<int>(s, 16)"),
+              HasSubstr("coordinate x is 16, but must be 0 to 12"));
+  EXPECT_THAT(fault_in("surf1Dread<int>(s, 12)"), HasSubstr("uninitialised"));
+}
+
 TEST(EmulatorOptions, GiveTheNumberOfSms) {
   EXPECT_EQ(Device::emulator({.sm_count = 5}).properties().sm_count, 5);
   EXPECT_THAT(message_of([] { return Device::emulator({.sm_count = 0}); }),
