@@ -1,5 +1,5 @@
 // The tile update of tile_update.cuh for FP32 on Hopper, from three FP16 products as in the GEMM
-// kernel split.cu.
+// kernels of the FP16 split.
 //
 // No value in column j of U exceeds sqrt(a_jj), so the columns' scales are known in advance, and
 // each finished tile is split and packed once, by the block that made it. No accuracy guard is

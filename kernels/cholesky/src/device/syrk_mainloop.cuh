@@ -1,7 +1,7 @@
-// The mainloop of the FP32 SYRK, over packed tiles whose rows have one scale for all of K. Blocks are persistent, one per SM, and take
-// tiles of one or two 128 x 128 subtiles in turn. One producer thread loads packed tiles into a
-// pipeline with TMA. Two consumer warpgroups take 64 rows each, and while one adds a chunk to its
-// totals the other keeps the tensor cores busy.
+// The mainloop of the FP32 SYRK, over packed tiles whose rows have one scale for all of K. Blocks
+// are persistent, one per SM, and take tiles of one or two 128 x 128 subtiles in turn. One producer
+// thread loads packed tiles into a pipeline with TMA. Two consumer warpgroups take 64 rows each,
+// and while one adds a chunk to its totals the other keeps the tensor cores busy.
 #pragma once
 
 #include "common/pipeline.cuh"

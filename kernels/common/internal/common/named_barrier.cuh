@@ -1,4 +1,4 @@
-// Barriers for a block whose warps have different roles.
+// Barriers for some of a block's warps.
 #pragma once
 
 #include "common/compiler_hints.cuh"
@@ -29,16 +29,5 @@ struct NamedBarrier {
 
 /// The barrier of this thread's 128 threads. These take the numbers from 1 to 8.
 __device__ inline NamedBarrier<128> warpgroup_barrier() { return {1 + threadIdx.x / 128}; }
-
-/// __syncthreads_or(), for warps that call it from different places in the code.
-__device__ inline bool any_in_block(bool condition) {
-  unsigned result;
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.or.pred p, 0, p; selp.u32 %0, 1, 0, p; }"
-      : "=r"(result)
-      : "r"(unsigned{condition})
-      : "memory");
-  return uniform(result) != 0;
-}
 
 }  // namespace ptxrt

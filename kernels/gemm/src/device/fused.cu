@@ -69,7 +69,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   HopperSharedStorage& shared = storage[0];
   const Problem problem{a, b, c, partials, params, schedule};
   Fallback<Subtile<1>> fallback(problem, shared);
-  if (threadIdx.x == 0) shared.quitters = 0;
+  if (threadIdx.x == 0) fallback.init();
   Pipeline(shared.pipeline).init_barriers(converter_threads, consumer_threads);
   let_next_kernel_start();
 
@@ -77,9 +77,10 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   if (warpgroup >= 2) {
     hopper::shrink_registers<96>();
     convert_tiles(problem, shared, warpgroup == 2);
-    if (fallback.start(false) && warpgroup == 2) fallback.produce();
+    if (warpgroup == 2 && fallback.end_producing()) fallback.produce();
   } else {
     hopper::grow_registers<160>();
-    if (fallback.start(run_jobs(problem, shared, Consumer<1>(problem, shared)))) fallback.consume();
+    if (fallback.end_consuming(run_jobs(problem, shared, Consumer<1>(problem, shared))))
+      fallback.consume();
   }
 }

@@ -38,7 +38,7 @@ __device__ void convert_residents(const Problem& problem, HopperSharedStorage& s
     });
   }
   hopper::fence_async_proxy();
-  NamedBarrier<consumer_threads>{9}.sync();
+  consumers_barrier().sync();
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   HopperSharedStorage& shared = storage[0];
   const Problem problem{a, b, c, nullptr, params, schedule};
   Fallback<Consumer::OwnSubtile> fallback(problem, shared);
-  if (threadIdx.x == 0) shared.quitters = 0;
+  if (threadIdx.x == 0) fallback.init();
   if (threadIdx.x < 2) Strips<streams_a>(shared, threadIdx.x).init_barriers(has_map);
   hopper::fence_async_proxy();
   __syncthreads();
@@ -70,13 +70,13 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
       strips.produce_by_tma(problem, streamed);
     }
     __syncwarp();
-    if (!fallback.start(false)) return;
+    if (!fallback.end_producing()) return;
     hopper::grow_registers<104>();
     fallback.produce();
   } else {
     hopper::grow_registers<232>();
     convert_residents(problem, shared, warpgroup);
-    if (!fallback.start(run_jobs(problem, shared, Consumer(problem, shared)))) return;
+    if (!fallback.end_consuming(run_jobs(problem, shared, Consumer(problem, shared)))) return;
     hopper::shrink_registers<200>();
     fallback.consume();
   }

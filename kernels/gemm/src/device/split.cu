@@ -63,7 +63,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   const Problem problem{a, b, c, partials, params, schedule};
   const Pipeline pipeline(shared.pipeline);
   Fallback<Subtile<subtiles>> fallback(problem, shared);
-  if (threadIdx.x == 0) shared.quitters = 0;
+  if (threadIdx.x == 0) fallback.init();
   pipeline.init_barriers(1, consumer_threads);
   wait_for_previous_kernel();
   let_next_kernel_start();
@@ -72,12 +72,13 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
     hopper::shrink_registers<32>();
     if (threadIdx.x % 128 == 0) load_tiles(problem, packed_a, packed_b, shared, pipeline);
     __syncwarp();
-    if (!fallback.start(false)) return;
+    if (!fallback.end_producing()) return;
     hopper::grow_registers<104>();
     fallback.produce();
   } else {
     hopper::grow_registers<232>();
-    if (!fallback.start(run_jobs(problem, shared, Consumer<subtiles>(problem, shared)))) return;
+    if (!fallback.end_consuming(run_jobs(problem, shared, Consumer<subtiles>(problem, shared))))
+      return;
     hopper::shrink_registers<200>();
     fallback.consume();
   }

@@ -8,19 +8,39 @@
 
 namespace ptxrt::ops::split {
 
+__device__ inline NamedBarrier<consumer_threads> consumers_barrier() { return {9}; }
+
 template <class Subtile>
 class Fallback {
  public:
   __device__ Fallback(const Problem& problem, HopperSharedStorage& shared)
       : problem_(problem), shared_(shared), pipeline_(shared.pipeline) {}
 
-  /// Waits for the whole block, and returns whether any thread says that it has left work. If so,
-  /// the consumers must call consume(), and one other warpgroup produce().
-  __device__ bool start(bool has_left_work) const {
-    if (!any_in_block(has_left_work)) return false;
-    if (threadIdx.x == 0) pipeline_.init_barriers_alone(gemm::producer_threads, consumer_threads);
-    any_in_block(true);
-    return true;
+  /// Prepares all that the consumers tell the producers. One thread calls this, before the block's
+  /// first barrier.
+  __device__ void init() const {
+    shared_.quitters = 0;
+    hopper::mbarrier_init(handoff(), consumer_threads);
+  }
+
+  /// The consumers call this after their last job. It returns whether any of them has left work,
+  /// and then they must call consume().
+  __device__ bool end_consuming(bool has_left_work) const {
+    const bool is_needed = consumers_barrier().any(has_left_work);
+    if (threadIdx.x == 0) {
+      shared_.needs_fallback = is_needed;
+      if (is_needed) pipeline_.init_barriers_alone(gemm::producer_threads, consumer_threads);
+    }
+    hopper::mbarrier_arrive(handoff());
+    if (is_needed) hopper::mbarrier_wait(handoff(), 0);
+    return is_needed;
+  }
+
+  /// One producer warpgroup calls this after its last tile, and then produce() if it returns true.
+  __device__ bool end_producing() const {
+    warpgroup_barrier().sync();  // Idle warps sleep here, and do not spin on the mbarrier.
+    hopper::mbarrier_wait(handoff(), 0);
+    return uniform(shared_.needs_fallback) != 0;
   }
 
   __device__ void produce() {
@@ -40,6 +60,8 @@ class Fallback {
   }
 
  private:
+  __device__ unsigned handoff() const { return hopper::shared_address(&shared_.handoff); }
+
   struct Place {
     unsigned job;
     unsigned halves;  ///< A bit for each consumer warpgroup that has left its half.

@@ -98,6 +98,8 @@ struct HopperSharedStorage {
   WarpRanges ranges[stages];
   alignas(16) StoreBuffer store_buffers[consumer_threads / 32];
   Unfinished unfinished[max_block_jobs][2];
+  unsigned long long handoff;  ///< An mbarrier, at which the consumers arrive after their last job.
+  unsigned needs_fallback;
   unsigned failed_jobs[2];
   unsigned quitters;  ///< A bit for each consumer warpgroup that has given up on the tensor cores.
 };
