@@ -6,6 +6,28 @@
 #include <limits>
 
 namespace ptxrt::matrix {
+namespace {
+
+/// What `values` can lose where the FP16 split gives many rows' chunks of 64 one scale: each
+/// changes by at most 2^-19 of the smallest in its chunk that is not zero.
+template <class T>
+double shared_scale_loss(std::span<const T> values, std::span<const T> factors) {
+  constexpr std::size_t chunk = 64;
+  double loss = 0;
+  for (std::size_t first = 0; first < values.size(); first += chunk) {
+    double smallest = std::numeric_limits<T>::max();
+    double weight = 0;
+    for (std::size_t i = first; i < std::min(first + chunk, values.size()); ++i) {
+      if (values[i] == 0) continue;
+      smallest = std::min<double>(smallest, std::abs(values[i]));
+      weight += std::abs(factors[i]);
+    }
+    loss += 0x1p-19 * smallest * weight;
+  }
+  return loss;
+}
+
+}  // namespace
 
 /// A summation order. K is cut into slices, as in split-K and SUMMA, whose partial sums are added
 /// in order. Within a slice, terms go round-robin to several accumulators, as in a GEMV kernel.
@@ -88,14 +110,15 @@ double DotProduct<T>::tensor_core_loss() const {
   const OperandStats b = measure(b_);
   if (a.fits_fp16 && b.fits_fp16 && magnitude_ < 0x1p24) return 0;
 
-  // The split costs up to 32u for each factor and 4u for its dropped term, and truncation 40u.
+  // Splitting costs 8u, and each of a chunk's four steps truncates away up to 10u.
   const double unit = 0x1p-24 * static_cast<double>(magnitude_);
   // A faint value costs up to 2^-46 of the product of the operands' maxima, up to the limit at
   // which the kernels recompute the element.
   const auto k = static_cast<double>(terms_.size());
   const double faint_loss =
       0x1p-46 * a.largest * b.largest * static_cast<double>(a.faint + b.faint);
-  return 108 * unit + std::min(faint_loss, 0.4 * k * unit);
+  return 48 * unit + shared_scale_loss(a_, b_) + shared_scale_loss(b_, a_) +
+         std::min(faint_loss, 0.4 * k * unit);
 }
 
 template <class T>

@@ -9,8 +9,8 @@ Plan plan_fused(const GemmDesc& desc, const DeviceModel& device, const Variant& 
                             timings.fp16_fused_traffic * operand_memory_us(desc, device)};
   const LastWave last_wave = model.schedule(
       desc, device, {split::packed_rows, split::packed_rows, split::chunk_k, 12}, SIZE_MAX);
-  const LaunchConfig config =
-      persistent_split_config(last_wave.schedule(), device.sm_count, 2 * split::converter_threads);
+  const LaunchConfig config = persistent_split_config(last_wave.schedule(), device.sm_count,
+                                                      Size{2} * split::converter_threads);
   const auto bind = [=](const Module& module) -> Launcher {
     return [=, kernel = module.function("matmul"),
             reduction = module.function("matmul_sum")](const Operands& o) {
