@@ -10,7 +10,8 @@ namespace ptxrt::test {
 /// `fresh` as 10 that nothing has written.
 inline std::string fault_of(const std::string& body, EmulatorOptions options = {},
                             CompileOptions how = {},
-                            LaunchConfig config = {.grid = 2, .block = 64, .shared_bytes = 32}) {
+                            const LaunchConfig& config = {
+                                .grid = 2, .block = 64, .shared_bytes = 32}) {
   if (options.arch == EmulatorOptions{}.arch)
     options.arch = 87;  // A device of its own, since a fault is sticky.
   how.line_info = true;
