@@ -132,7 +132,7 @@ TEST(Check, MissesNoSymbolThatAnAliasOrTheDriverDefines) {
       ptx_file(".visible .func real() { ret; }\n.visible .func other();\n.alias other, real;\n"
                ".entry k() { call other; }"));
   EXPECT_TRUE(check(aliased).ok);
-  EXPECT_EQ(Context(Device::emulator()).load(aliased).function("k").name(), "k");
+  EXPECT_EQ(Context(Device::emulator()).load(aliased).function("k").signature().name, "k");
   const Source prints{.text = "__global__ void k() { printf(\"a\"); }"};
   EXPECT_THAT(compile(prints, {.output = ImageKind::cubin, .arch = 80, .relocatable = true})
                   .image.undefined(),
