@@ -31,7 +31,9 @@ void Shell::expect_refusal(const std::string& command, const std::string& cause)
   const Outcome outcome = run(command, Device::emulator());
   EXPECT_EQ(outcome.status, 2) << command;
   EXPECT_THAT(outcome.err, HasSubstr(cause)) << command;
-  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome;
+  // In the tuner's forked worker, LeakSanitizer adds a line about the parent's signal thread.
+  const bool has_notice = outcome.err.find("was not suspended") != std::string::npos;
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), has_notice ? 2 : 1) << outcome;
 }
 
 }  // namespace ptxrt::test
