@@ -17,6 +17,27 @@ using support::format;
 
 constexpr std::size_t pages_per_block = shared_tag_stride / ShadowPage::bytes;
 
+template <class T>
+void swap_elements(const Segment& memory, const std::byte* values, std::byte* old_values) {
+  for (std::size_t at = 0; at < memory.size; at += sizeof(T)) {
+    const std::atomic_ref element(*reinterpret_cast<T*>(memory.host + at));
+    T value = element.load(std::memory_order_relaxed);
+    std::memcpy(old_values + at, &value, sizeof value);
+    std::memcpy(&value, values + at, sizeof value);
+    element.store(value, std::memory_order_release);
+  }
+}
+
+/// Stores to global memory, and keeps what it held. Other host threads load and store there without
+/// the page's lock, so each element is accessed atomically.
+void swap_global(const Segment& memory, const std::byte* values, std::byte* old_values) {
+  const std::size_t alignment = std::bit_cast<std::uintptr_t>(memory.host) | memory.size;
+  if (alignment % 8 == 0) return swap_elements<std::uint64_t>(memory, values, old_values);
+  if (alignment % 4 == 0) return swap_elements<std::uint32_t>(memory, values, old_values);
+  if (alignment % 2 == 0) return swap_elements<std::uint16_t>(memory, values, old_values);
+  swap_elements<std::uint8_t>(memory, values, old_values);
+}
+
 }  // namespace
 
 Sanitizer::Sanitizer(const Cluster& cluster)
@@ -93,10 +114,11 @@ std::optional<Epoch> Sanitizer::record_global(const Segment& part, const Checked
   auto& [mutex, shadow] = *cached.page;
   const std::lock_guard lock(mutex);
   const std::size_t before = shadow.host_bytes();
-  const auto race =
-      shadow.record(order_, access, part.base % ShadowPage::bytes, part.size, part.host, values);
+  std::array<std::byte, ShadowPage::bytes> old_values;
+  if (values != nullptr) swap_global(part, values, old_values.data());
+  const auto race = shadow.record(order_, access, part.base % ShadowPage::bytes, part.size,
+                                  old_values.data(), values);
   if (shadow.host_bytes() != before) launch_.note_growth(shadow.host_bytes() - before);
-  if (values != nullptr) std::memcpy(part.host, values, part.size);
   return race;
 }
 
