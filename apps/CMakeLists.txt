@@ -37,6 +37,7 @@ ptxrt_program(ptxrt
   cli/compile.cpp
   cli/devices.cpp
   cli/diff.cpp
+  cli/emulate.cpp
   cli/expression.cpp
   cli/extract.cpp
   cli/inspect.cpp
@@ -55,6 +56,7 @@ ptxrt_program(ptxrt
   cli/matmul_report.cpp
   cli/matmul_request.cpp
   cli/numerical.cpp
+  cli/other_program.cpp
   cli/output_names.cpp
   cli/phases.cpp
   cli/run.cpp
@@ -69,6 +71,9 @@ ptxrt_program(ptxrt
   cli/tuning_run.cpp
   cli/tuning_worker.cpp)
 ptxrt_limit_optimisation(ptxrt -O1)
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(ptxrt PRIVATE PTXRT_INSTALLED_STAND_INS="${bin_to_lib}/ptxrt/stand-ins")
 add_executable(ptxrt::command ALIAS ptxrt)
 set_target_properties(ptxrt PROPERTIES EXPORT_NAME command)
 ptxrt_part(ptxrt ptxrt_command_line cli/command_line.cpp)

@@ -10,6 +10,13 @@ install(TARGETS ptxrt_ptx ptxrt_runtime ptxrt_kernels ptxrt-embed EXPORT ptxrt
 if(TARGET ptxrt)
   install(TARGETS ptxrt EXPORT ptxrt)
 endif()
+if(TARGET ptxrt_stand_ins)
+  # In a folder that the loader never searches, so that they cannot shadow a real driver.
+  set(stand_ins_dir ${CMAKE_INSTALL_LIBDIR}/ptxrt/stand-ins)
+  get_target_property(stand_ins ptxrt_stand_ins PTXRT_LIBRARIES)
+  install(TARGETS ${stand_ins} LIBRARY DESTINATION ${stand_ins_dir})
+  install(FILES $<TARGET_FILE_DIR:ptxrt_libcuda>/libcuda.so DESTINATION ${stand_ins_dir})
+endif()
 get_property(layer_headers GLOBAL PROPERTY PTXRT_LAYER_HEADERS)
 install(DIRECTORY ${layer_headers} TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)

@@ -10,5 +10,6 @@ mkdir -p "$root/build"
   flock 9
   "$root/scripts/setup.sh"
   build "$root/build" ptxrt
+  [[ " $* " != *" emulate "* ]] || build "$root/build" ptxrt_stand_ins
 ) </dev/null 9>"$root/build/.lock"
 exec "$root/build/bin/ptxrt" "$@"

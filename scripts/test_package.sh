@@ -29,6 +29,7 @@ mkdir prefix
 tar -xzf archive/*.tar.gz -C prefix --strip-components=1
 expect "correct" prefix/bin/ptxrt matmul
 ! grep -rE '#include <(cuda|nvrtc|spdlog|fmt)' prefix/include || fail "a public header needs those"
+! compgen -G 'prefix/lib*/libcud*' || fail "a stand-in is where the loader could find it"
 
 say "find_package"
 quietly cmake -S "host app" -B installed -DCMAKE_PREFIX_PATH="$work/prefix"
@@ -63,6 +64,12 @@ if [[ -x $nvcc ]]; then
   quietly cmake -S "host app/embedding" -B embedding -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_CUDA_COMPILER="$nvcc"
   quietly cmake --build embedding --parallel "$(nproc)"
   quietly ctest --test-dir embedding --output-on-failure --no-tests=error
+
+  say "a CUDA project's tests, with ptxrt emulate as their launcher"
+  quietly cmake -S "host app/emulated" -B emulated -DCMAKE_CUDA_COMPILER="$nvcc" -DCMAKE_CUDA_ARCHITECTURES=90 \
+    -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared -DCMAKE_{TEST_LAUNCHER,CROSSCOMPILING_EMULATOR}="$work/prefix/bin/ptxrt;emulate;--sanitize;--"
+  quietly cmake --build emulated
+  quietly ctest --test-dir emulated --output-on-failure --no-tests=error
 fi
 
 say "pkg-config"

@@ -16,7 +16,7 @@ namespace ptxrt::cli {
 
 using Json = nlohmann::ordered_json;
 
-/// The process's exit status.
+/// The process's exit status. `emulate` passes on any that its program gives.
 enum class Status {
   yes = 0,
   no = 1,  ///< The work was done, and the answer is no.
@@ -112,6 +112,7 @@ Command compile_command();
 Command link_command();
 Command bind_command();
 Command run_command();
+Command emulate_command();
 Command tune_command();
 Command cache_command();
 

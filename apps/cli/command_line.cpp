@@ -14,6 +14,18 @@ namespace {
 
 using support::format;
 
+// CLI11 would split an argument such as "[a,b]" into a list. A NUL at its end, which no real
+// argument has, hides it from that rule.
+
+void hide_brackets(std::string& argument) {
+  if (argument.starts_with('[') && argument.ends_with(']')) argument.push_back('\0');
+}
+
+std::string as_given(std::string argument) {
+  if (argument.ends_with('\0')) argument.pop_back();
+  return argument;
+}
+
 class ParserOptions final : public Options {
  public:
   explicit ParserOptions(CLI::App& app) : app_(app) {}
@@ -54,13 +66,15 @@ class ParserOptions final : public Options {
 
   void add(const Spec& spec, std::vector<std::string>& target) override {
     CLI::Option* option = describe(app_.add_option(spec.names, target, spec.help), spec);
+    option->transform(as_given);
     // Otherwise "-I dir file.cu" would take the file for a second folder.
     if (spec.names.starts_with('-')) option->allow_extra_args(false);
   }
 
  private:
   void add_text(const Spec& spec, const std::function<void(const std::string&)>& store) {
-    describe(app_.add_option_function<std::string>(spec.names, store, spec.help), spec);
+    describe(app_.add_option_function<std::string>(spec.names, store, spec.help), spec)
+        ->transform(as_given);
   }
 
   static CLI::Option* describe(CLI::Option* option, const Spec& spec) {
@@ -79,6 +93,7 @@ bool names_a_command(const std::vector<std::string>& arguments) {
 /// CLI11 would take --json=1, but main() looks for some flags before they are parsed.
 void refuse_values_of_flags(const CLI::App& parser, const std::vector<std::string>& arguments) {
   for (std::string_view value : arguments) {
+    if (value == "--") return;
     if (!value.starts_with("--") || !support::contains(value, "=")) continue;
     const std::string name(support::take_until(value, '='));
     const CLI::Option* option = parser.get_option_no_throw(name);
@@ -121,6 +136,7 @@ std::function<Status(Output&)> parse_command_line(std::span<const Command> comma
   if (work.contains(name)) refuse_values_of_flags(*app.get_subcommand(name), arguments);
 
   try {
+    std::ranges::for_each(arguments, hide_brackets);
     std::ranges::reverse(arguments);  // as CLI11 takes them
     app.parse(arguments);
   } catch (const CLI::Success& request) {

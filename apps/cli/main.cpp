@@ -31,9 +31,10 @@ Status report(const Error& error, Json& json) {
 }
 
 Status run(const std::vector<std::string>& arguments) {
-  const auto job = join_job(arguments);
+  const std::vector<std::string> options(arguments.begin(), std::ranges::find(arguments, "--"));
+  const auto job = join_job(options);
   // --json is looked for before parsing, so that a usage error is printed as JSON too.
-  const bool as_json = std::ranges::count(arguments, "--json") != 0;
+  const bool as_json = std::ranges::count(options, "--json") != 0;
   std::ostream nowhere(nullptr);
   Json json = Json::object();
   Output output{as_json ? nowhere : std::cout, json, shows_colour(STDOUT_FILENO)};
@@ -43,8 +44,8 @@ Status run(const std::vector<std::string>& arguments) {
     const std::vector commands{devices_command(), matmul_command(),  cholesky_command(),
                                inspect_command(), check_command(),   diff_command(),
                                extract_command(), compile_command(), link_command(),
-                               bind_command(),    run_command(),     tune_command(),
-                               cache_command()};
+                               bind_command(),    run_command(),     emulate_command(),
+                               tune_command(),    cache_command()};
     std::function<Status(Output&)> work;
     on_every_rank([&] { work = parse_command_line(commands, arguments); });
     if (!work) return Status::yes;

@@ -30,6 +30,7 @@ class ByteReader {
       : bytes_(bytes), file_(&file), format_(format) {}
 
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+  [[nodiscard]] std::string_view text() const { return bytes_; }
 
   [[nodiscard]] ByteReader part(std::size_t offset, std::size_t size) const {
     require_range(*file_, format_, offset, size, bytes_.size());

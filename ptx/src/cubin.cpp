@@ -7,6 +7,7 @@
 #include <map>
 
 #include "byte_reader.hpp"
+#include "container/container.hpp"
 #include "driver_functions.hpp"
 #include "ptxrt/binary.hpp"
 #include "ptxrt/ptx/outline.hpp"
@@ -114,6 +115,18 @@ class CubinReader {
       cubin.resources.push_back(std::move(kernel));
     }
     return cubin;
+  }
+
+  /// With line information, ptxas keeps its input: a section for each PTX file, with a NUL after
+  /// each line.
+  [[nodiscard]] std::vector<std::string> ptx_files() const {
+    std::vector<std::string> files;
+    for (const auto& section : sections_) {
+      if (!name(header_.e_shstrndx, section.sh_name).starts_with(".nv_debug_ptx_txt")) continue;
+      std::string& text = files.emplace_back(content(section).text());
+      std::ranges::replace(text, '\0', '\n');
+    }
+    return files;
   }
 
  private:
@@ -233,6 +246,24 @@ std::string with_signatures(std::string cubin, const std::vector<Signature>& sig
                     support::join(signature.parameters, ", ", declaration));
   }
   return cubin.append(signatures_end);
+}
+
+std::vector<std::string> container::ptx_in_cubin(std::string_view bytes, const std::string& file) {
+  return CubinReader(bytes, file).ptx_files();
+}
+
+std::size_t container::cubin_size(const char* cubin) {
+  Elf64_Ehdr header;
+  std::memcpy(&header, cubin, sizeof header);
+  std::size_t size = std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                              header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr));
+  for (std::size_t i = 0; i < header.e_shnum; ++i) {
+    Elf64_Shdr section;
+    std::memcpy(&section, cubin + header.e_shoff + i * sizeof section, sizeof section);
+    if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC)
+      size = std::max(size, section.sh_offset + section.sh_size);
+  }
+  return size;
 }
 
 Cubin read_cubin(std::string_view bytes, const std::string& file) {

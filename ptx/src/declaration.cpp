@@ -42,9 +42,11 @@ constexpr std::array<Type, 24> types{{
 /// Far above any real array, and low enough that no size overflows.
 constexpr std::size_t max_elements = std::size_t{1} << 48U;
 
-/// Passes over the parentheses of `.attribute(.managed)` or `.attribute(.unified(1, 2))`.
-void skip_attribute(Lexer& lexer) {
-  while (lexer.peek().kind != TokenKind::end && !lexer.peek().is(')')) lexer.next();
+/// Reads the parentheses of `.attribute(.managed)` or `.attribute(.unified(1, 2))`.
+void parse_attribute(Lexer& lexer, Variable& variable) {
+  while (lexer.peek().kind != TokenKind::end && !lexer.peek().is(')')) {
+    if (lexer.next().text == ".managed") variable.managed = true;
+  }
   while (lexer.peek().is(')')) lexer.next();
 }
 
@@ -67,7 +69,7 @@ bool parse_qualifiers(Lexer& lexer, Variable& variable) {
     } else if (text == ".v2" || text == ".v4" || text == ".v8") {
       variable.vector_width = static_cast<std::size_t>(text[2] - '0');
     } else if (text == ".attribute") {
-      skip_attribute(lexer);
+      parse_attribute(lexer, variable);
     } else {
       return false;
     }

@@ -2,7 +2,10 @@ ptxrt_layer(emulator USES base ptx support driver
   SOURCES
     address_translator.cpp
     api/arrays.cpp
+    api/capture.cpp
     api/context.cpp
+    api/copies.cpp
+    api/device.cpp
     api/graphs.cpp
     api/host_functions.cpp
     api/kernel_launch.cpp
@@ -73,3 +76,5 @@ ptxrt_layer_unit(emulator instructions ${instructions}
 if(PTXRT_SANITIZE MATCHES address)
   target_compile_options(ptxrt_emulator_private INTERFACE -Og)
 endif()
+
+add_subdirectory(stand_ins)

@@ -73,6 +73,7 @@ TEST(Cli, EachCommandsHelpHasAnExampleThatWorks) {
   shell.write("libkernels.a", archive_of({{"gemm.o", object_with(fatbin_of({{gemm}}))}}));
   ASSERT_EQ(shell.run("ptxrt inspect libkernels.a --arch sm_90 --json >baseline.json").status, 0);
   shell.write("helpers.cu", "__device__ int helper() { return 1; }");
+  std::filesystem::copy("/bin/true", shell / "program");
   shell.write("A.mtx", "%%MatrixMarket matrix array real general\n1 1\n4\n");
   shell.write("B.csv", "2\n");
   for (const char* name : {"A.raw", "B.raw", "C.raw"}) shell.write(name, "1 1\n1\n");

@@ -40,13 +40,15 @@ inline Device device_of(const driver::Table& table, Arch arch = 80) {
 class JitCall {
  public:
   JitCall(unsigned count, const CUjit_option* keys, void** values) {
-    for (unsigned i = 0; i < count; ++i)
-      slots_[reinterpret_cast<const unsigned*>(keys)[i]] = &values[i];
+    for (unsigned i = 0; i < count; ++i) {
+      const unsigned key = reinterpret_cast<const unsigned*>(keys)[i];
+      slots_[key] = &values[i];
+      numbers_[key] = reinterpret_cast<std::uintptr_t>(values[i]);
+    }
   }
 
   [[nodiscard]] std::optional<std::size_t> number(unsigned key) const {
-    if (!slots_.contains(key)) return std::nullopt;
-    return reinterpret_cast<std::uintptr_t>(*slots_.at(key));
+    return numbers_.contains(key) ? std::optional(numbers_.at(key)) : std::nullopt;
   }
 
   void set_time(float ms) const { std::memcpy(slots_.at(CU_JIT_WALL_TIME), &ms, sizeof ms); }
@@ -59,6 +61,7 @@ class JitCall {
 
  private:
   std::map<unsigned, void**> slots_;
+  std::map<unsigned, std::size_t> numbers_;  ///< As given: a load writes over the logs' sizes.
 };
 
 }  // namespace ptxrt::test

@@ -66,4 +66,12 @@ std::vector<Fatbin> find_fatbins(const Bytes& bytes, Section section = Section::
 /// Throws an InputError, without decompressing, if the image is larger than `max_bytes`.
 std::string unpack(const Bytes& bytes, const Entry& entry, std::size_t max_bytes);
 
+/// The PTX files that a cubin was made from, if it has line information. They lack their `.loc`
+/// lines. Throws an InputError if the cubin is truncated or damaged.
+std::vector<std::string> ptx_in_cubin(std::string_view bytes, const std::string& file);
+
+/// The size that an image's headers give. The Driver API passes an image without its size.
+std::size_t fatbin_size(const char* fatbin);
+std::size_t cubin_size(const char* cubin);
+
 }  // namespace ptxrt::container

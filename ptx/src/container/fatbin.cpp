@@ -139,6 +139,12 @@ std::size_t read_fatbins(const Region& region, const std::string& member,
   return at;
 }
 
+std::size_t fatbin_size(const char* fatbin) {
+  FatbinHeader header;
+  std::memcpy(&header, fatbin, sizeof header);
+  return header.header_bytes + header.entries_bytes;
+}
+
 std::string unpack(const Bytes& bytes, const Entry& entry, std::size_t max_bytes) {
   const ImageEntry& image = entry.image;
   const auto what = support::format("its {} for {}", to_string(image.kind), to_string(image.arch));

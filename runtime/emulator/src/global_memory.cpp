@@ -17,7 +17,6 @@ using support::format;
 
 constexpr std::size_t allocation_alignment = 512;
 constexpr std::size_t gap_bytes = std::size_t{1} << 16U;
-constexpr std::size_t heap_bytes = std::size_t{8} << 20U;
 
 /// All devices share one address space, as GPUs do with unified addressing.
 constinit std::atomic<Address> next_global_address = first_global_address;
@@ -50,20 +49,41 @@ GlobalMemory::Allocation GlobalMemory::allocate_storage(std::size_t bytes, bool 
 }
 
 /// Adds an allocation at `base`. With a `base` of 0, its device address is its host address.
-Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address base) {
+Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address base, unsigned flags) {
   if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   Allocation allocation = allocate_storage(bytes, tracks_writes_ && kind == AllocationKind::device);
   allocation.kind = kind;
-  if (base == 0) base = reinterpret_cast<Address>(allocation.segment.host);
-  allocation.segment.base = base;
-  const std::lock_guard lock(peer_mutex_);
-  allocations_.emplace(base, std::move(allocation));
-  used_ += bytes;
-  return base;
+  allocation.flags = flags;
+  allocation.segment.base = base != 0 ? base : reinterpret_cast<Address>(allocation.segment.host);
+  return insert(std::move(allocation));
 }
 
-Address GlobalMemory::next_global(std::size_t bytes) {
-  return next_global_address.fetch_add(size_with_gap(std::min(bytes, capacity())));
+Address GlobalMemory::insert(Allocation allocation) {
+  const Segment segment = allocation.segment;
+  const std::lock_guard lock(peer_mutex_);
+  allocations_.emplace(segment.base, std::move(allocation));
+  used_ += segment.size;
+  return segment.base;
+}
+
+Address GlobalMemory::reserve(std::size_t bytes) {
+  constexpr std::size_t max_bytes = std::size_t{4} << 40U;
+  if (bytes > max_bytes) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
+  return next_global_address.fetch_add(size_with_gap(bytes));
+}
+
+bool GlobalMemory::is_device_address(Address address) {
+  // A long run's addresses could pass those where Linux puts the program.
+  constexpr Address first_host_address = 0x5000'0000'0000;
+  return address >= first_heap_address &&
+         address < std::min<Address>(next_global_address, first_host_address);
+}
+
+bool GlobalMemory::overlaps(const Allocations& allocations, Address address, std::size_t bytes) {
+  const auto after = allocations.lower_bound(address + bytes);
+  if (after == allocations.begin()) return false;
+  const Segment& before = std::prev(after)->second.segment;
+  return before.base + std::max<std::size_t>(before.size, 1) > address;
 }
 
 /// The first free range of the constant window, which is too small to avoid reusing addresses.
@@ -79,20 +99,31 @@ Address GlobalMemory::free_constant_address(std::size_t bytes) const {
 }
 
 Address GlobalMemory::allocate(std::size_t bytes) {
-  return insert(AllocationKind::device, bytes, next_global(bytes));
+  if (bytes > capacity()) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
+  return insert(AllocationKind::device, bytes, reserve(bytes));
 }
 
 Address GlobalMemory::allocate_variable(ptx::Space space, std::size_t bytes) {
   return insert(AllocationKind::variable, bytes,
-                space == ptx::Space::constant ? free_constant_address(bytes) : next_global(bytes));
+                space == ptx::Space::constant ? free_constant_address(bytes) : reserve(bytes));
 }
 
-Address GlobalMemory::allocate_pinned(std::size_t bytes) {
-  return insert(AllocationKind::pinned, bytes, 0);
+void GlobalMemory::allocate_at(Address reserved, std::size_t bytes) {
+  if (allocations_.contains(reserved))
+    throw Failure(CUDA_ERROR_INVALID_VALUE, "the graph's earlier allocation has not been freed");
+  insert(AllocationKind::device, bytes, reserved);
 }
 
-Address GlobalMemory::allocate_managed(std::size_t bytes) {
-  return insert(AllocationKind::managed, bytes, 0);
+Address GlobalMemory::allocate_on_host(AllocationKind kind, std::size_t bytes, unsigned flags) {
+  return insert(kind, bytes, 0, flags);
+}
+
+void GlobalMemory::register_host_memory(void* host, std::size_t bytes, unsigned flags) {
+  const auto base = std::bit_cast<Address>(host);
+  if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
+  if (overlaps(allocations_, base, bytes))
+    throw Failure(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "");
+  insert({{{base, bytes, static_cast<std::byte*>(host)}, AllocationKind::registered, flags}});
 }
 
 void GlobalMemory::free(Address base, AllocationKind kind) {
@@ -112,19 +143,18 @@ bool GlobalMemory::try_free(Address base, AllocationKind kind) noexcept {
 
 Address GlobalMemory::allocate_on_heap(std::size_t bytes) {
   const std::lock_guard lock(heap_mutex_);
-  if (bytes > heap_bytes || align_up(bytes + 1, 16) > heap_bytes - heap_used_) return 0;
+  if (bytes > heap_bytes_ || align_up(bytes + 1, 16) > heap_bytes_ - heap_used_) return 0;
   auto& free_list = free_lists_[size_class(bytes)];
   if (free_list.empty()) free_list.push_back(allocate_storage(size_class(bytes), tracks_writes_));
+  Address base = 0;
   do {
-    next_on_heap_ += size_with_gap(heap_bytes);
-    if (next_on_heap_ + size_with_gap(heap_bytes) > routine_window)
-      next_on_heap_ = first_heap_address;
-  } while (heap_.contains(next_on_heap_));
+    if (next_on_heap_ + size_with_gap(bytes) > routine_window) next_on_heap_ = first_heap_address;
+    base = std::exchange(next_on_heap_, next_on_heap_ + size_with_gap(bytes));
+  } while (overlaps(heap_, base, size_with_gap(bytes)));
 
-  Segment& segment =
-      heap_.emplace(next_on_heap_, std::move(free_list.back())).first->second.segment;
+  Segment& segment = heap_.emplace(base, std::move(free_list.back())).first->second.segment;
   free_list.pop_back();
-  segment.base = next_on_heap_;
+  segment.base = base;
   segment.size = bytes;
   if (tracks_writes_) std::fill_n(segment.written, bytes, 0);
   heap_used_ += align_up(bytes + 1, 16);
@@ -143,14 +173,24 @@ void GlobalMemory::free_on_heap(Address base) {
   free_lists_[size_class(bytes)].push_back(std::move(freed.mapped()));
 }
 
-void GlobalMemory::empty_heap() {
+void GlobalMemory::set_heap_bytes(std::size_t bytes) {
+  if (bytes > capacity()) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   const std::lock_guard lock(heap_mutex_);
-  heap_.clear();
-  free_lists_.clear();
-  heap_used_ = 0;
+  if (!free_lists_.empty())
+    throw Failure(CUDA_ERROR_INVALID_VALUE, "a kernel has used the heap already");
+  heap_bytes_ = bytes;
 }
 
-const GlobalMemory::Allocation* GlobalMemory::holder_of(Address address, std::size_t bytes) const {
+void GlobalMemory::clear() {
+  const std::scoped_lock lock(peer_mutex_, heap_mutex_);
+  allocations_.clear();
+  heap_.clear();
+  free_lists_.clear();
+  used_ = heap_used_ = 0;
+  heap_bytes_ = default_heap_bytes;
+}
+
+const AllocationInfo* GlobalMemory::holder_of(Address address, std::size_t bytes) const {
   const auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return nullptr;
   const Allocation& before = std::prev(after)->second;
@@ -165,7 +205,7 @@ bool GlobalMemory::add_peer(const GlobalMemory& peer) {
 
 std::optional<Segment> GlobalMemory::find_for_peer(Address address, std::size_t bytes) const {
   const std::lock_guard lock(peer_mutex_);
-  const Allocation* holder = holder_of(address, bytes);
+  const AllocationInfo* holder = holder_of(address, bytes);
   return holder != nullptr ? std::optional(holder->segment) : std::nullopt;
 }
 
@@ -178,17 +218,7 @@ Segment GlobalMemory::find(Address address, std::size_t bytes) const {
     return find_in(allocations_, address, bytes,
                    address >= first_global_address && address < next_global_address);
   const std::lock_guard lock(heap_mutex_);
-  return find_in(heap_, address, bytes, address <= next_on_heap_ + heap_bytes);
-}
-
-bool GlobalMemory::is_pinned(Address address) const {
-  const Allocation* holder = holder_of(address, 1);
-  return holder != nullptr && holder->kind == AllocationKind::pinned;
-}
-
-bool GlobalMemory::is_managed(Address address, std::size_t bytes) const {
-  const Allocation* holder = holder_of(address, bytes);
-  return holder != nullptr && holder->kind == AllocationKind::managed;
+  return find_in(heap_, address, bytes, address < next_on_heap_);
 }
 
 std::optional<std::size_t> GlobalMemory::size_at(Address base) const {

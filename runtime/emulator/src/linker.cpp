@@ -42,12 +42,17 @@ std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type) {
 }
 
 Variables::~Variables() {
-  for (const auto& [name, segment] : segments_)
-    memory_.try_free(segment.base, AllocationKind::variable);
+  for (const auto& [name, segment] : segments_) {
+    if (!memory_.try_free(segment.base, AllocationKind::variable))
+      memory_.try_free(segment.base, AllocationKind::managed_variable);
+  }
 }
 
 Segment Variables::add(const ptx::Variable& variable) {
-  const Address base = memory_.allocate_variable(variable.space, variable.size());
+  const Address base =
+      variable.managed ? memory_.allocate_on_host(AllocationKind::managed_variable, variable.size())
+                       : memory_.allocate_variable(variable.space, variable.size());
+  if (variable.space == Space::constant) constant_bytes_ += variable.size();
   return segments_.emplace(variable.name, memory_.find(base, 1))->second;
 }
 

@@ -58,8 +58,11 @@ class Variables {
   /// The variable with this name; null if there is none.
   [[nodiscard]] const Segment* find(std::string_view name) const;
 
+  [[nodiscard]] std::size_t constant_bytes() const { return constant_bytes_; }
+
  private:
   GlobalMemory& memory_;
+  std::size_t constant_bytes_ = 0;
   std::multimap<std::string, Segment, std::less<>> segments_;
 };
 

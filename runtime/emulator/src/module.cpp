@@ -109,7 +109,8 @@ Module::Module(const driver::PtxInputs& inputs, const DeviceConfig& device,
     if (definitions[i] == nullptr || !definitions[i]->is_kernel) continue;
     const ptx::Routine& text = *definitions[i];
     Kernel& kernel = kernels_[std::string(text.name)] = make_kernel(i, text, device.limits);
-    kernel.runs_in_lockstep = outlines[kernel.routine->file].target.value().value.number < 70;
+    kernel.target = outlines[kernel.routine->file].target.value().value;
+    kernel.runs_in_lockstep = kernel.target.number < 70;
     kernel.required_block = text.required_block;
     kernel.required_cluster = text.required_cluster;
     // .maxntid or .reqntid overrides the JIT option max_threads_per_block.

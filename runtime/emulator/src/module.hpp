@@ -20,13 +20,17 @@ struct Kernel {
   SharedLayout shared{};
   std::size_t static_shared_bytes = 0;
   bool prints = false;
+  Arch target{};                  ///< The `.target` of its PTX.
   bool runs_in_lockstep = false;  ///< True before sm_70, where code may rely on warp lockstep.
   std::size_t max_threads = 0;
   std::optional<std::array<unsigned, 3>> required_block{};
   std::optional<std::array<unsigned, 3>> required_cluster{};
   bool allows_large_clusters = false;  ///< Of more blocks than every GPU can hold.
   std::size_t dynamic_shared_limit = 0;
+  int carveout = CU_SHAREDMEM_CARVEOUT_DEFAULT;
   CUfunction handle = nullptr;
+
+  [[nodiscard]] unsigned max_cluster_blocks() const { return allows_large_clusters ? 16 : 8; }
 
   /// As messages give it: demangled, without its parameters.
   [[nodiscard]] std::string name() const;
@@ -52,6 +56,8 @@ class Module {
   [[nodiscard]] const Segment* variable(std::string_view name) const {
     return variables_.find(name);
   }
+
+  [[nodiscard]] std::size_t constant_bytes() const { return variables_.constant_bytes(); }
 
   /// "PTX line 31", and with line information "PTX line 31 (scan.cu:7)".
   [[nodiscard]] std::string describe(std::uint32_t instruction) const;

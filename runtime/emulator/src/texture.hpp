@@ -11,7 +11,22 @@
 
 namespace ptxrt::emulator {
 
+/// A width, a height and a depth.
+using Sizes = std::array<std::size_t, 3>;
+
+inline bool is_within(const Sizes& extent, const Sizes& limits) {
+  return extent[0] <= limits[0] && extent[1] <= limits[1] && extent[2] <= limits[2];
+}
+
+// The limits of every GPU from sm_70 on, as the CUDA C++ Programming Guide gives them.
 constexpr std::size_t texture_alignment = 512;
+constexpr std::size_t texture_pitch_alignment = 32;
+constexpr std::size_t max_linear_width = std::size_t{1} << 28U;
+constexpr std::size_t max_1d_surface_width = 32768;
+constexpr Sizes max_pitched_extent{131072, 65000, 1};
+constexpr Sizes max_2d_extent{131072, 65536, 1};
+constexpr Sizes max_3d_extent{16384, 16384, 16384};
+constexpr Sizes max_layered_extent{32768, 32768, 2048};
 
 /// Texels in device memory.
 struct TexelLayout {
@@ -22,7 +37,7 @@ struct TexelLayout {
   bool is_layered;
 
   /// The width, the height, and the depth or the number of layers; each is at least 1.
-  std::array<std::size_t, 3> extent;
+  Sizes extent;
   std::size_t pitch_bytes;
 
   /// 0 for a format that the emulator does not have.
@@ -51,7 +66,11 @@ struct TexelLayout {
 
 struct Array {
   TexelLayout texels;
-  bool allows_surfaces;
+  CUDA_ARRAY3D_DESCRIPTOR descriptor;
+
+  [[nodiscard]] bool allows_surfaces() const {
+    return (descriptor.Flags & CUDA_ARRAY3D_SURFACE_LDST) != 0;
+  }
 };
 
 struct TextureObject {

@@ -17,8 +17,8 @@ Image kernel_image(const std::string& name) {
 CUresult caching_load(CUmodule* module, const void* text, unsigned count, CUjit_option* keys,
                       void** values) {
   static std::set<std::string> cached;
-  const CUresult result = emulator::table().module_load(module, text, count, keys, values);
   const JitCall call(count, keys, values);
+  const CUresult result = emulator::table().module_load(module, text, count, keys, values);
   const std::string_view ptx = static_cast<const char*>(text);
   const bool compiles = cached.emplace(ptx).second;
   call.set_time(compiles ? 12.5F : 0);

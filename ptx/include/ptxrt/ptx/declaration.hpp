@@ -47,6 +47,7 @@ struct Variable {
   bool pointer = false;            ///< Declared `.ptr`, or seen to be used as a global address.
   std::size_t numbered = 0;        ///< 5 for `%r<5>`, which declares %r0 to %r4.
   std::string_view initializer{};  ///< The text after `=`.
+  bool managed = false;            ///< Declared `.attribute(.managed)`, as `__managed__` is.
 
   [[nodiscard]] std::size_t size() const { return type.size * vector_width * elements.value_or(1); }
 };

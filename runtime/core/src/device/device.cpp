@@ -76,7 +76,7 @@ Device detail::open_device(const driver::Table& table, CUdevice handle,
   DeviceState& state = registry.devices[{&table, handle}];
   if (state.driver == nullptr) {
     state.properties = query(table, handle);
-    state.properties.emulated = emulated_driver.has_value();
+    state.properties.emulated = !table.capabilities.runs_machine_code;
     state.properties.driver = emulated_driver.value_or(state.properties.driver);
     state.launches_cooperatively =
         attribute_of(table, handle, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "driver/result.hpp"
+#include "emulator/emulator.hpp"
 #include "ptxrt/ptx/compatibility.hpp"
 #include "support/fork.hpp"
 #include "support/format.hpp"
@@ -24,6 +25,8 @@ Table open_libcuda() {
                 format("no NVIDIA driver was found ({})\n  {}", library->problem(), without_a_gpu));
   }
   Table table{library};
+  if (library->find<void()>(driver::stand_in_symbol) != nullptr)
+    table.capabilities = emulator::table().capabilities;
   initialise_driver(table);
   return table;
 }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <limits>
 
+#include "driver/copy_parameters.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::detail {
@@ -65,19 +66,12 @@ void queue_box_copy(const BoxSide& from, const BoxSide& to, const Extent& extent
       submission.retain_if_pinned(std::bit_cast<const void*>(side->address));
   }
 
-  // Every kind of address is set, and the driver reads the one that the memory type calls for.
-  CUDA_MEMCPY3D copy{};
-  std::tie(copy.srcMemoryType, copy.srcDevice, copy.srcArray, copy.srcPitch, copy.srcHeight) =
-      std::tie(from.type, from.address, from.array, from.pitch_bytes, from.rows_per_slice);
-  std::tie(copy.dstMemoryType, copy.dstDevice, copy.dstArray, copy.dstPitch, copy.dstHeight) =
-      std::tie(to.type, to.address, to.array, to.pitch_bytes, to.rows_per_slice);
-  std::tie(copy.srcXInBytes, copy.srcY, copy.srcZ) = std::tie(from.x_bytes, from.y, from.z);
-  std::tie(copy.dstXInBytes, copy.dstY, copy.dstZ) = std::tie(to.x_bytes, to.y, to.z);
-  copy.srcHost = std::bit_cast<const void*>(from.address);
-  copy.dstHost = std::bit_cast<void*>(to.address);
-  copy.WidthInBytes = extent.width;
-  copy.Height = extent.rows();
-  copy.Depth = extent.slices();
+  const auto side_of = [](const BoxSide& side) -> driver::CopySide {
+    return {side.type,        side.address,        side.array,
+            side.pitch_bytes, side.rows_per_slice, {side.x_bytes, side.y, side.z}};
+  };
+  const CUDA_MEMCPY3D copy = driver::copy_between(side_of(to), side_of(from),
+                                                  {extent.width, extent.rows(), extent.slices()});
   context.call(&driver::Table::copy_3d, &copy, submission.stream());
 }
 

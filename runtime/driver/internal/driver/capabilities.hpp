@@ -28,6 +28,10 @@ struct Capabilities {
   bool links_ptx = false;
 };
 
+/// A symbol that only the emulator's stand-in for libcuda exports. The number changes if PtxInputs
+/// does.
+constexpr const char* stand_in_symbol = "ptxrt_stand_in_1";
+
 /// The PTX files that a cubin was assembled or linked from, for a driver to load in its place.
 struct PtxInputs {
   struct File {

@@ -16,6 +16,9 @@ namespace api {
 
 }  // namespace api
 
+/// Logs the exception that is being handled, and returns its result.
+CUresult current_failure() noexcept;
+
 /// Throws CUDA_ERROR_INVALID_VALUE, with `problem` for the error log, unless an argument is valid.
 inline void require_valid(bool valid, const char* problem) {
   if (!valid) throw Failure(CUDA_ERROR_INVALID_VALUE, problem);

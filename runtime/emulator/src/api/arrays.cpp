@@ -1,4 +1,4 @@
-// Arrays, 3D copies, and texture and surface objects.
+// Arrays, and texture and surface objects.
 #include <algorithm>
 #include <cstring>
 
@@ -7,17 +7,10 @@
 namespace ptxrt::emulator {
 namespace {
 
-using Sizes = std::array<std::size_t, 3>;
-
-bool is_within(const Sizes& extent, const Sizes& limits) {
-  return std::ranges::equal(extent, limits, std::less_equal());
-}
-
-/// The limits of every GPU from sm_70 on, as the CUDA C++ Programming Guide gives them.
 Sizes limits_of(const TexelLayout& texels, bool for_surfaces) {
-  if (texels.is_layered) return {32768, 32768, 2048};
-  if (texels.dimensions == 3) return {16384, 16384, 16384};
-  return {texels.dimensions == 1 && for_surfaces ? 32768U : 131072U, 65536, 1};
+  if (texels.is_layered) return max_layered_extent;
+  if (texels.dimensions == 3) return max_3d_extent;
+  return texels.dimensions == 1 && for_surfaces ? Sizes{max_1d_surface_width, 1, 1} : max_2d_extent;
 }
 
 void require_known_format(const TexelLayout& texels) {
@@ -28,46 +21,7 @@ void require_known_format(const TexelLayout& texels) {
                   "the emulator has only plain integer and float formats");
 }
 
-/// The source or the destination of a CUDA_MEMCPY3D, from the copy's first byte on.
-struct Volume {
-  bool is_host;
-  Address start;
-  std::size_t pitch;
-  std::size_t height;
-
-  [[nodiscard]] Segment row(const Context& context, std::size_t y, std::size_t z,
-                            std::size_t bytes) const {
-    const Address address = start + pitch * (y + height * z);
-    return is_host ? on_host(std::bit_cast<const void*>(address), bytes)
-                   : on_device(context, address, bytes);
-  }
-};
-
-Volume volume_of(Context& context, CUmemorytype type, const void* host, CUdeviceptr device,
-                 CUarray array, std::size_t pitch, std::size_t height, const Sizes& corner,
-                 const Sizes& extent) {
-  const auto [x, y, z] = corner;
-  const Sizes end{x + extent[0], y + extent[1], z + extent[2]};
-  if (type == CU_MEMORYTYPE_ARRAY) {
-    const TexelLayout& texels = context.arrays.at(array).texels;
-    const Sizes whole{texels.pitch_bytes, texels.extent[1], texels.extent[2]};
-    require_valid(is_within(corner, whole) && is_within(extent, whole) && is_within(end, whole),
-                  "the copy does not fit in the array");
-    require_valid(x % texels.texel_bytes() == 0 && extent[0] % texels.texel_bytes() == 0,
-                  "the copy is not of whole texels");
-    return {false, texels.row(y, z) + x, texels.pitch_bytes, texels.extent[1]};
-  }
-  const bool is_host = type == CU_MEMORYTYPE_HOST;
-  require_valid(is_host || type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED,
-                "there is no such memory type");
-  require_valid((end[1] <= 1 && end[2] <= 1) || pitch >= end[0], "the pitch is less than a row");
-  require_valid(end[2] <= 1 || height >= end[1], "the height is less than a slice's rows");
-  const Address base = is_host ? std::bit_cast<Address>(host) : device;
-  return {is_host, base + x + pitch * (y + height * z), pitch, height};
-}
-
 TexelLayout linear_texels(const Context& context, const CUDA_RESOURCE_DESC& resource) {
-  constexpr std::size_t pitch_alignment = 32;
   const auto& line = resource.res.linear;
   const auto& plane = resource.res.pitch2D;
   const bool is_line = resource.resType == CU_RESOURCE_TYPE_LINEAR;
@@ -82,14 +36,14 @@ TexelLayout linear_texels(const Context& context, const CUDA_RESOURCE_DESC& reso
                                              plane.pitchInBytes};
   require_known_format(texels);
   if (is_line) texels.extent[0] = line.sizeInBytes / texels.texel_bytes();
-  const Sizes limits = is_line ? Sizes{std::size_t{1} << 28U, 1, 1} : Sizes{131072, 65000, 1};
+  const Sizes limits = is_line ? Sizes{max_linear_width, 1, 1} : max_pitched_extent;
   require_valid(is_within({1, 1, 1}, texels.extent) && is_within(texels.extent, limits),
                 "the texture is empty or too large");
   require_valid(texels.base % texture_alignment == 0, "the address is not aligned for a texture");
   const std::size_t row_bytes = texels.extent[0] * texels.texel_bytes();
-  require_valid(
-      is_line || (texels.pitch_bytes % pitch_alignment == 0 && texels.pitch_bytes >= row_bytes),
-      "the pitch is less than a row, or not aligned for a texture");
+  require_valid(is_line || (texels.pitch_bytes % texture_pitch_alignment == 0 &&
+                            texels.pitch_bytes >= row_bytes),
+                "the pitch is less than a row, or not aligned for a texture");
   on_device(context, texels.base, texels.row(texels.extent[1] - 1, 0) + row_bytes - texels.base);
   return texels;
 }
@@ -129,10 +83,10 @@ void api::array_create(CUarray* handle, const CUDA_ARRAY3D_DESCRIPTOR* descripto
                is_layered,
                {width, std::max<std::size_t>(height, 1), std::max<std::size_t>(depth, 1)},
                0},
-              (flags & CUDA_ARRAY3D_SURFACE_LDST) != 0};
+              *descriptor};
   TexelLayout& texels = array.texels;
   require_known_format(texels);
-  require_valid(is_within(texels.extent, limits_of(texels, array.allows_surfaces)),
+  require_valid(is_within(texels.extent, limits_of(texels, array.allows_surfaces())),
                 "the array is too large");
   texels.pitch_bytes = width * texels.texel_bytes();
   texels.base = context->memory.allocate(texels.row(0, texels.extent[2]));
@@ -143,22 +97,6 @@ void api::array_destroy(CUarray handle) {
   const LockedContext context(AfterFault::works);
   context->memory.free(context->arrays.at(handle).texels.base, AllocationKind::device);
   context->arrays.remove(handle);
-}
-
-void api::copy_3d(const CUDA_MEMCPY3D* parameters, CUstream stream) {
-  const LockedContext locked;
-  const CUDA_MEMCPY3D& p = deref(parameters);
-  const Sizes extent{p.WidthInBytes, p.Height, p.Depth};
-  const Volume from = volume_of(*locked, p.srcMemoryType, p.srcHost, p.srcDevice, p.srcArray,
-                                p.srcPitch, p.srcHeight, {p.srcXInBytes, p.srcY, p.srcZ}, extent);
-  const Volume to = volume_of(*locked, p.dstMemoryType, p.dstHost, p.dstDevice, p.dstArray,
-                              p.dstPitch, p.dstHeight, {p.dstXInBytes, p.dstY, p.dstZ}, extent);
-  enqueue(*locked, stream, [from, to, extent](Context& context) {
-    for (std::size_t z = 0; z < extent[2]; ++z) {
-      for (std::size_t y = 0; y < extent[1]; ++y)
-        copy_bytes(context, to.row(context, y, z, extent[0]), from.row(context, y, z, extent[0]));
-    }
-  });
 }
 
 void api::texture_create(CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
@@ -184,7 +122,7 @@ void api::surface_create(CUsurfObject* handle, const CUDA_RESOURCE_DESC* resourc
   CUsurfObject& created = deref(handle);
   require_valid(deref(resource).resType == CU_RESOURCE_TYPE_ARRAY, "a surface needs an array");
   const Array& array = context->arrays.at(resource->res.array.hArray);
-  require_valid(array.allows_surfaces, "the array was not created for surfaces");
+  require_valid(array.allows_surfaces(), "the array was not created for surfaces");
   created = store_object(*context, {TextureObject::Kind::surface, array.texels, false, {}});
 }
 

@@ -1,19 +1,27 @@
-// Devices, their primary contexts, and each thread's stack of current contexts.
+// Contexts, and each thread's stack of current ones.
 #include "api/context.hpp"
 
 #include <algorithm>
 #include <deque>
 
-#include "driver/limits.hpp"
+#include "api/streams.hpp"
 #include "sanitizer/findings.hpp"
 
 namespace ptxrt::emulator {
 namespace {
 
-/// One context for each device, by ordinal. Neither is ever removed.
+/// No context is ever removed, since another thread's stack may still point to it.
 struct Registry {
   support::Mutex mutex;
-  std::deque<Context> contexts;
+  std::deque<Context> primary;  ///< By ordinal.
+  std::deque<Context> created;
+  std::map<CUcontext, Context*> by_handle;
+
+  Context& add(std::deque<Context>& contexts, const DeviceConfig& config, CUdevice ordinal) {
+    Context& context = contexts.emplace_back(config, ordinal);
+    by_handle[context.handle] = &context;
+    return context;
+  }
 };
 
 Registry& registry() {
@@ -39,49 +47,58 @@ Context& context_for_call() {
   return current_context();
 }
 
-/// 0 for an attribute of something that the emulator does not have.
-std::size_t attribute_of(const DeviceConfig& device, CUdevice_attribute wanted) {
-  std::size_t value = 0;
-  const auto offer = [&](CUdevice_attribute attribute, std::size_t its_value) {
-    if (attribute == wanted) value = its_value;
-  };
-  offer(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device.arch.number / 10);
-  offer(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device.arch.number % 10);
-  offer(CU_DEVICE_ATTRIBUTE_WARP_SIZE, warp_size);
-  offer(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device.sm_count);
-  offer(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1);
-  offer(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, device.arch.number >= 90 ? 1 : 0);
-  offer(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1);
-  offer(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1);
-  offer(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1);
-  offer(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, texture_alignment);
-  driver::for_each_limit(device.limits, offer);
-  return value;
-}
-
 }  // namespace
 
 Context& context_of(CUdevice device) {
-  auto& [mutex, contexts] = registry();
-  const std::lock_guard lock(mutex);
-  if (device < 0 || device >= std::ssize(contexts)) throw Failure(CUDA_ERROR_INVALID_DEVICE, "");
-  return contexts[device];
+  Registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  if (device < 0 || device >= std::ssize(all.primary)) throw Failure(CUDA_ERROR_INVALID_DEVICE, "");
+  return all.primary[device];
 }
 
 Context& context_of(CUcontext handle) {
-  auto& [mutex, contexts] = registry();
-  const std::lock_guard lock(mutex);
-  const auto found = std::ranges::find(contexts, handle, &Context::handle);
-  if (found == contexts.end()) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
-  return *found;
+  Registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  const auto found = all.by_handle.find(handle);
+  if (found == all.by_handle.end()) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "");
+  return *found->second;
+}
+
+Context& create_context(CUdevice device) {
+  const DeviceConfig& config = context_of(device).device;
+  Registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  Context& context = all.add(all.created, config, device);
+  context.references = 1;
+  return context;
 }
 
 CUdevice device_for(const DeviceConfig& config) {
-  auto& [mutex, contexts] = registry();
-  const std::lock_guard lock(mutex);
-  const auto found = std::ranges::find(contexts, config, &Context::device);
-  if (found != contexts.end()) return found->ordinal;
-  return contexts.emplace_back(config, static_cast<CUdevice>(contexts.size())).ordinal;
+  Registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  const auto found = std::ranges::find(all.primary, config, &Context::device);
+  if (found != all.primary.end()) return found->ordinal;
+  return all.add(all.primary, config, static_cast<CUdevice>(all.primary.size())).ordinal;
+}
+
+void Context::reset() {
+  destroy_streams_and_events(*this);
+  captures.clear();
+  executable_graphs.clear();
+  graphs.clear();
+  arrays.clear();
+  functions.clear();
+  modules.clear();
+  memory.clear();
+  fault.reset();
+  if (stream_check) stream_check.emplace();
+  id = new_id();
+}
+
+void Context::set_fault(const Failure& failure) {
+  if (fault) return;
+  fault = failure;
+  if (fault_listener != nullptr) fault_listener(failure);
 }
 
 void Context::check_streams(const std::function<void(StreamCheck&)>& step) {
@@ -90,22 +107,22 @@ void Context::check_streams(const std::function<void(StreamCheck&)>& step) {
   for (const auto& [place, message] : stream_check->take_hazards()) {
     if (device.keep_going) {
       add_finding(place, message);
-    } else if (!fault) {
-      fault = Failure(CUDA_ERROR_LAUNCH_FAILED, message);
+    } else {
+      set_fault({CUDA_ERROR_LAUNCH_FAILED, message});
     }
   }
 }
 
 void Context::note_access(const Segment& accessed, bool writes, const char* what) {
   if (!stream_check || accessed.size == 0) return;
-  const auto host = std::bit_cast<Address>(accessed.host);
-  const bool is_pinned = memory.is_pinned(host);
-  const Address begin = is_pinned ? host : accessed.base;
+  const Address begin = accessed.base;
+  const AllocationInfo* holder = memory.holder_of(begin);
+  const bool is_pinned = holder != nullptr && holder->is_pinned();
   check_streams([&](StreamCheck& check) {
     // A copy to pageable memory returns only once it has ended.
     if (begin == 0) return writes ? check.host_waits_for_operation() : void();
     check.record({begin, begin + accessed.size, writes, false}, what);
-    if (is_pinned && !writes) check.watch_source({begin, accessed.size, accessed.host}, what);
+    if (is_pinned && !writes) check.watch_source(accessed, what);
   });
 }
 
@@ -120,25 +137,9 @@ void api::init(unsigned flags) { require_valid(flags == 0, "the flags must be 0"
 void api::get_version(int* version) { deref(version) = CUDA_VERSION; }
 
 void api::device_count(int* count) {
-  auto& [mutex, contexts] = registry();
-  const std::lock_guard lock(mutex);
-  deref(count) = static_cast<int>(contexts.size());
-}
-
-void api::device_name(char* name, int capacity, CUdevice device) {
-  context_of(device);
-  require_valid(capacity > 0, "there is no room for the name");
-  copy_text("emulator", &deref(name), capacity);
-}
-
-void api::device_memory(std::size_t* bytes, CUdevice device) {
-  context_of(device);
-  deref(bytes) = GlobalMemory::capacity();
-}
-
-void api::device_attribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-  require_valid(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX, "there is no such attribute");
-  deref(value) = static_cast<int>(attribute_of(context_of(device).device, attribute));
+  Registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  deref(count) = static_cast<int>(all.primary.size());
 }
 
 void api::retain_primary(CUcontext* handle, CUdevice device) {
@@ -152,16 +153,13 @@ void api::release_primary(CUdevice device) {
   Context& context = context_of(device);
   const std::lock_guard lock(context.mutex);
   if (context.references == 0) throw Failure(CUDA_ERROR_INVALID_CONTEXT, "it is not retained");
-  if (--context.references != 0) return;
-  context.fault.reset();
-  if (context.stream_check) context.stream_check.emplace();
-  context.memory.empty_heap();
+  if (--context.references == 0) context.reset();
 }
 
 void api::primary_state(CUdevice device, unsigned* flags, int* active) {
   Context& context = context_of(device);
   const std::lock_guard lock(context.mutex);
-  deref(flags) = 0;
+  deref(flags) = context.flags;
   deref(active) = context.references != 0 ? 1 : 0;
 }
 
@@ -187,6 +185,7 @@ void api::pop_current(CUcontext* handle) {
 /// All work is done by the time it is queued, so waiting only reports a fault.
 void api::synchronize() {
   const LockedContext context;
+  refuse_if_capturing(*context);
   context->check_streams(&StreamCheck::host_waits_for_all);
   if (context->fault) throw Failure(*context->fault);
 }

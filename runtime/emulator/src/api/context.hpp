@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/api.hpp"
+#include "api/graph.hpp"
 #include "api/handles.hpp"
 #include "global_memory.hpp"
 #include "module.hpp"
@@ -13,24 +14,24 @@
 
 namespace ptxrt::emulator {
 
-struct Context;
+struct Capture;
 
-/// A launch, a copy or a memset that was captured.
-struct GraphNode {
-  std::function<void(Context&)> run;
-  bool is_kernel;
-};
+/// The greatest priority of a stream; the least is 0.
+constexpr int greatest_stream_priority = -5;
 
-/// Nodes in the order of their capture, which is one of the orders that their dependencies allow.
-using Graph = std::vector<GraphNode>;
-
-/// An emulated device and its primary context. Work runs in the call that queues it, under the
-/// context's lock, which is one of the orders that streams allow.
+/// A context on an emulated device. Work runs in the call that queues it, under the context's lock,
+/// which is one of the orders that streams allow.
 struct Context {
   Context(const DeviceConfig& config, CUdevice number)
       : device(config), ordinal(number), memory(config.sanitize) {
     if (config.sanitize) stream_check.emplace();
   }
+
+  /// Destroys everything that was made in the context, and clears its fault.
+  void reset();
+
+  /// Keeps the first fault.
+  void set_fault(const Failure& failure);
 
   /// Runs `step` on the sanitizer's check of streams, if there is one. What it finds is a fault, or
   /// with `keep_going` a finding.
@@ -45,6 +46,8 @@ struct Context {
 
   support::Mutex mutex;
   int references = 0;
+  unsigned flags = 0;
+  std::uint64_t id = new_id();  ///< A reset changes it.
   std::uint64_t launches = 0;
   std::optional<Failure> fault;  ///< Sticky, as on a GPU: it fails every later call.
   GlobalMemory memory;
@@ -53,12 +56,19 @@ struct Context {
   HandleTable<CUfunction, Kernel*> functions{"function"};
   HandleTable<CUarray, Array> arrays{"array"};
   HandleTable<CUgraph, Graph> graphs{"graph"};
-  HandleTable<CUgraphExec, Graph> executable_graphs{"executable graph"};
+  HandleTable<CUgraphExec, ExecutableGraph> executable_graphs{"executable graph"};
+  std::vector<std::shared_ptr<Capture>> captures;  ///< Those that have not ended.
 };
 
-/// Both throw if there is no such context. Neither locks it.
+/// Both throw if there is no such context. Neither locks it. That of a device is its primary one.
 Context& context_of(CUdevice device);
 Context& context_of(CUcontext handle);
+
+/// Adds a context that is not the device's primary one. It has one reference.
+Context& create_context(CUdevice device);
+
+/// If set, it is told of each fault as it happens.
+inline void (*fault_listener)(const Failure& fault) = nullptr;
 
 /// Whether this thread is running a host function, which may make no call on a context.
 inline constinit thread_local bool in_host_function = false;

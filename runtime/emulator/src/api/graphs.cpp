@@ -1,62 +1,125 @@
-// Stream capture and graphs.
+// Building and running graphs.
+#include <algorithm>
+#include <set>
+
 #include "api/kernel_launch.hpp"
-#include "api/streams.hpp"
+#include "api/operations.hpp"
 
 namespace ptxrt::emulator {
+namespace {
 
-void api::begin_capture(CUstream handle, CUstreamCaptureMode mode) {
-  static constinit std::atomic<cuuint64_t> captures = 0;
-  const LockedContext context;
-  Stream* stream = find_stream(*context, handle);
-  require_valid(mode <= CU_STREAM_CAPTURE_MODE_RELAXED, "there is no such capture mode");
-  if (stream == nullptr)
-    throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a default stream cannot be captured");
-  if (stream->is_capturing())
-    throw Failure(CUDA_ERROR_ILLEGAL_STATE, "the stream is being captured already");
-  stream->join(std::make_shared<Capture>(Capture{++captures, stream}));
+/// The oldest node goes first among those whose dependencies have run.
+Nodes topological_order(const Graph& graph) {
+  std::map<CUgraphNode, std::size_t> waiting_for;
+  std::multimap<CUgraphNode, CUgraphNode> dependents;
+  std::set<CUgraphNode> ready;
+  for (const auto& [handle, node] : graph.nodes) {
+    waiting_for[handle] = node.dependencies.size();
+    if (node.dependencies.empty()) ready.insert(handle);
+    for (CUgraphNode dependency : node.dependencies) dependents.emplace(dependency, handle);
+  }
+  Nodes order;
+  while (!ready.empty()) {
+    order.push_back(ready.extract(ready.begin()).value());
+    for (auto [edge, end] = dependents.equal_range(order.back()); edge != end; ++edge) {
+      if (--waiting_for[edge->second] == 0) ready.insert(edge->second);
+    }
+  }
+  require_valid(order.size() == graph.nodes.size(), "the graph has a cycle");
+  return order;
 }
 
-/// The capture mode is only stored: the emulator has no call that a capture forbids.
-void api::exchange_capture_mode(CUstreamCaptureMode* mode) {
-  static constinit thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
-  std::swap(deref(mode), current);
+/// Shows a graph to the check of streams, as chains of nodes on streams of their own. The first
+/// chain is on the stream that launches the graph.
+class GraphBranches {
+ public:
+  GraphBranches(StreamCheck& check, CUstream stream) : check_(check), branches_{{stream}} {
+    check.begin(stream);  // No kernel of the graph may overlap one before it.
+    start_ = check.state_of(stream);
+  }
+
+  /// Starts the operation of a node whose dependencies have all been started.
+  void begin(CUgraphNode handle, const Nodes& dependencies) {
+    auto branch = std::ranges::find_if(branches_, [&](const Branch& candidate) {
+      return candidate.last == nullptr || std::ranges::count(dependencies, candidate.last) != 0;
+    });
+    // Past the limit, nodes share the last branch. That can hide a missing edge, but invents none.
+    constexpr std::size_t max_branches = 64;
+    if (branch == branches_.end() && branches_.size() == max_branches) --branch;
+    if (branch == branches_.end())
+      branch = branches_.insert(branch, {check_.graph_branch(branches_.size() - 1)});
+    branch->last = handle;
+    check_.stream_waits(branch->stream, start_);
+    for (CUgraphNode dependency : dependencies)
+      check_.stream_waits(branch->stream, states_.at(dependency));
+    check_.begin(branch->stream);
+  }
+
+  void end(CUgraphNode handle) { states_[handle] = check_.state_of_operation(); }
+
+  /// Makes the launching stream wait for every branch.
+  void join() {
+    CUstream stream = branches_.front().stream;
+    for (const Branch& branch : branches_) {
+      check_.begin(branch.stream);  // Nor may a kernel after the graph overlap one of its own.
+      check_.stream_waits(stream, check_.state_of(branch.stream));
+    }
+  }
+
+ private:
+  struct Branch {
+    CUstream stream;
+    CUgraphNode last = nullptr;
+  };
+
+  StreamCheck& check_;
+  std::vector<Branch> branches_;
+  VectorClock start_;
+  std::map<CUgraphNode, VectorClock> states_;
+};
+
+}  // namespace
+
+GraphNode& Graph::at(CUgraphNode node) {
+  const auto found = nodes.find(node);
+  require_valid(found != nodes.end(), "the graph has no such node");
+  return found->second;
 }
 
-void api::end_capture(CUstream handle, CUgraph* graph) {
-  const LockedContext context;
-  const Stream* stream = capturing_stream(*context, handle);
-  CUgraph& captured = deref(graph);
-  if (stream == nullptr)
-    throw Failure(CUDA_ERROR_ILLEGAL_STATE, "the stream is not being captured");
-  Capture& capture = *stream->capture;
-  if (capture.origin != stream)
-    throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, "the capture began on another stream");
-  capture.ended = true;
-  if (stream->dependencies != capture.all_nodes)
-    throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, "");
-  captured = context->graphs.add(std::move(capture.graph));
+CUgraphNode Graph::add(Operation operation, std::span<const CUgraphNode> dependencies) {
+  std::set<CUgraphNode> seen;
+  for (CUgraphNode dependency : dependencies) {
+    at(dependency);
+    require_valid(seen.insert(dependency).second, "a dependency is given twice");
+  }
+  GraphNode node{std::move(operation), {dependencies.begin(), dependencies.end()}};
+  return nodes.emplace(new_handle<CUgraphNode>(), std::move(node)).first->first;
 }
 
-void api::capture_info(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
-                       CUgraph* graph, const CUgraphNode** nodes, std::size_t* node_count) {
-  const LockedContext context;
-  const Stream* stream = capturing_stream(*context, handle);
-  deref(status) =
-      stream != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-  if (stream == nullptr) return;
-  if (graph != nullptr)
-    throw Failure(CUDA_ERROR_NOT_SUPPORTED, "a graph has no handle until its capture ends");
-  if (id != nullptr) *id = stream->capture->id;
-  if (nodes != nullptr) *nodes = &stream->latest_node;
-  if (node_count != nullptr) *node_count = stream->latest_node != nullptr ? 1 : 0;
+ExecutableGraph::ExecutableGraph(Graph graph, unsigned long long flags)
+    : Graph(std::move(graph)), flags_(flags), order_(topological_order(*this)) {}
+
+void ExecutableGraph::run(Context& context, CUstream stream) {
+  std::optional<GraphBranches> branches;
+  if (context.stream_check) branches.emplace(*context.stream_check, stream);
+  for (CUgraphNode handle : order_) {
+    GraphNode& node = at(handle);
+    if (branches) branches->begin(handle, node.dependencies);
+    const auto* allocation = node.operation.get_if<Allocation>();
+    if (allocation != nullptr && (flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0)
+      context.memory.try_free(allocation->address, AllocationKind::device);
+    if (node.enabled && !context.fault) node.operation(context);
+    if (branches) branches->end(handle);
+  }
+  if (branches) branches->join();
 }
 
 void api::graph_destroy(CUgraph graph) { LockedContext(AfterFault::works)->graphs.remove(graph); }
 
-void api::graph_instantiate(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+void api::graph_instantiate(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
   const LockedContext context;
   CUgraphExec& instantiated = deref(executable);
-  instantiated = context->executable_graphs.add(context->graphs.at(graph));
+  instantiated = context->executable_graphs.add(context->graphs.at(graph), flags);
 }
 
 void api::graph_exec_destroy(CUgraphExec executable) {
@@ -65,33 +128,16 @@ void api::graph_exec_destroy(CUgraphExec executable) {
 
 void api::graph_launch(CUgraphExec executable, CUstream stream) {
   const LockedContext context;
-  const Graph& graph = context->executable_graphs.at(executable);
-  if (capturing_stream(*context, stream) != nullptr)
-    throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a graph's launch cannot be captured");
-  // To the sanitizer a graph is one operation, which overlaps neither of its neighbours.
-  const auto next_operation = [&](StreamCheck& check) { check.begin(stream); };
-  context->check_streams(next_operation);
-  enqueue(*context, stream, [&](Context& same) {
-    for (const GraphNode& node : graph) {
-      if (!same.fault) node.run(same);
-    }
-  });
-  context->check_streams(next_operation);
+  ExecutableGraph& graph = context->executable_graphs.at(executable);
+  refuse_if_captured(*context, stream, "a graph's launch");
+  graph.run(*context, stream);
 }
 
 void api::graph_exec_set_kernel(CUgraphExec executable, CUgraphNode node,
                                 const CUDA_KERNEL_NODE_PARAMS* parameters) {
   const LockedContext context;
-  Graph& graph = context->executable_graphs.at(executable);
-  const std::size_t index = std::bit_cast<std::size_t>(node) - 1;
-  require_valid(index < graph.size() && graph[index].is_kernel,
-                "the graph has no such kernel node");
-  const CUDA_KERNEL_NODE_PARAMS& kernel = deref(parameters);
-  LaunchShape shape = graph[index].run.target<KernelLaunch>()->shape();  // It keeps its attributes.
-  shape.grid = {kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ};
-  shape.block = {kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ};
-  shape.dynamic_shared_bytes = kernel.sharedMemBytes;
-  graph[index].run = KernelLaunch(*context, kernel.func, shape, kernel.kernelParams, kernel.extra);
+  auto& launch = context->executable_graphs.at(executable).at(node).operation.as<KernelLaunch>();
+  launch = KernelLaunch(*context, deref(parameters), launch.shape());
 }
 
 }  // namespace ptxrt::emulator

@@ -16,9 +16,11 @@ namespace ptxrt::emulator {
 /// The next handle's value. Lower values are reserved, as for CU_STREAM_LEGACY.
 inline constinit std::atomic<std::uintptr_t> next_handle = 0x1000;
 
+inline std::uint64_t new_id() { return next_handle.fetch_add(1, std::memory_order_relaxed); }
+
 template <class Handle>
 Handle new_handle() {
-  return std::bit_cast<Handle>(next_handle.fetch_add(1, std::memory_order_relaxed));
+  return std::bit_cast<Handle>(new_id());
 }
 
 /// The live objects of one type. Any thread may use the table; an object never moves.
@@ -47,6 +49,26 @@ class HandleTable {
   void remove(Handle handle) {
     const std::lock_guard lock(mutex_);
     if (objects_.erase(handle) == 0) refuse(handle);
+  }
+
+  /// The first object that meets `condition`; null if none does.
+  template <class Condition>
+  Object* find_if(Condition condition) {
+    const std::lock_guard lock(mutex_);
+    for (auto& [handle, object] : objects_) {
+      if (condition(object)) return &object;
+    }
+    return nullptr;
+  }
+
+  template <class Condition>
+  void remove_if(Condition condition) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(objects_, [&](const auto& entry) { return condition(entry.second); });
+  }
+
+  void clear() {
+    remove_if([](const Object&) { return true; });
   }
 
  private:

@@ -35,7 +35,7 @@ void validate_cluster(const DeviceConfig& device, const Kernel& kernel, const La
   if (device.arch.number < 90) refuse(to_string(device.arch) + " has no clusters");
   if (kernel.required_cluster && shape.cluster != *kernel.required_cluster)
     refuse("the kernel requires " + to_string(*kernel.required_cluster));
-  const unsigned most = kernel.allows_large_clusters ? 16 : 8;
+  const unsigned most = kernel.max_cluster_blocks();
   if (std::ranges::max(shape.cluster) > most || volume(shape.cluster) - 1 >= most)
     refuse(support::format("must have 1 to {} blocks", most));
   for (std::size_t axis = 0; axis < shape.grid.size(); ++axis) {
@@ -87,40 +87,6 @@ LaunchShape with_required_cluster(LaunchShape shape, const Kernel& kernel) {
   return shape;
 }
 
-LaunchShape shape_of(const CUlaunchConfig& config) {
-  require_valid(config.numAttrs == 0 || config.attrs != nullptr, "the attributes are null");
-  LaunchShape shape{{config.gridDimX, config.gridDimY, config.gridDimZ},
-                    {config.blockDimX, config.blockDimY, config.blockDimZ},
-                    config.sharedMemBytes};
-  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    const CUlaunchAttributeValue& value = attribute.value;
-    switch (attribute.id) {
-      case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
-        shape.has_explicit_cluster = true;
-        break;
-      case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        shape.cooperative = value.cooperative != 0;
-        break;
-      case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-        shape.programmatic = value.programmaticStreamSerializationAllowed != 0;
-        break;
-      case CU_LAUNCH_ATTRIBUTE_IGNORE:  // The rest are hints about speed.
-      case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
-      case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
-      case CU_LAUNCH_ATTRIBUTE_PRIORITY:
-      case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
-      case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
-        break;
-      default:
-        throw Failure(
-            CUDA_ERROR_NOT_SUPPORTED,
-            support::format("the emulator does not take launch attribute {}", int{attribute.id}));
-    }
-  }
-  return shape;
-}
-
 /// What cooperative groups find through %envreg1 and %envreg2: a size, and the grid's barrier.
 Address allocate_grid_workspace(GlobalMemory& memory) {
   constexpr std::uint32_t bytes = 2 * sizeof(std::uint32_t);
@@ -160,11 +126,67 @@ void record_accesses(StreamCheck& check, const Kernel& kernel, const LaunchSanit
 void enqueue_launch(CUfunction function, const LaunchShape& shape, CUstream stream,
                     void** arguments, void** extra) {
   const LockedContext context;
-  enqueue(*context, stream, KernelLaunch(*context, function, shape, arguments, extra),
-          /*is_kernel=*/true);
+  enqueue(*context, stream, KernelLaunch(*context, function, shape, arguments, extra));
+}
+
+/// The packed arguments that `extra` points to.
+std::span<const std::byte> packed_arguments(void** extra) {
+  const void* buffer = nullptr;
+  const std::size_t* size = nullptr;
+  for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = extra[1];
+    } else {
+      require_valid(*extra == CU_LAUNCH_PARAM_BUFFER_SIZE, "`extra` has an unknown key");
+      size = static_cast<const std::size_t*>(extra[1]);
+    }
+  }
+  if (buffer == nullptr || size == nullptr) return {};
+  return {static_cast<const std::byte*>(buffer), *size};
+}
+
+LaunchShape resized(LaunchShape shape, const CUDA_KERNEL_NODE_PARAMS& node) {
+  shape.grid = {node.gridDimX, node.gridDimY, node.gridDimZ};
+  shape.block = {node.blockDimX, node.blockDimY, node.blockDimZ};
+  shape.dynamic_shared_bytes = node.sharedMemBytes;
+  return shape;
 }
 
 }  // namespace
+
+LaunchShape shape_of(const CUlaunchConfig& config) {
+  require_valid(config.numAttrs == 0 || config.attrs != nullptr, "the attributes are null");
+  LaunchShape shape{{config.gridDimX, config.gridDimY, config.gridDimZ},
+                    {config.blockDimX, config.blockDimY, config.blockDimZ},
+                    config.sharedMemBytes};
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const CUlaunchAttributeValue& value = attribute.value;
+    switch (attribute.id) {
+      case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+        shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+        shape.has_explicit_cluster = true;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+        shape.cooperative = value.cooperative != 0;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+        shape.programmatic = value.programmaticStreamSerializationAllowed != 0;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_IGNORE:  // The rest are hints about speed.
+      case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+      case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+      case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
+      case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+        break;
+      default:
+        throw Failure(
+            CUDA_ERROR_NOT_SUPPORTED,
+            support::format("the emulator does not take launch attribute {}", int{attribute.id}));
+    }
+  }
+  return shape;
+}
 
 KernelLaunch::KernelLaunch(Context& context, CUfunction function, const LaunchShape& shape,
                            void** arguments, void** extra)
@@ -173,16 +195,39 @@ KernelLaunch::KernelLaunch(Context& context, CUfunction function, const LaunchSh
   kernel.require_supported();
   shape_ = with_required_cluster(shape, kernel);
   validate_shape(context.device, kernel, shape_);
+  parameters_.resize(kernel.routine->parameter_bytes);
+  const auto& layout = kernel.routine->convention.arguments;
   if (extra != nullptr) {
     require_valid(arguments == nullptr, "the arguments are given twice, once in `extra`");
-    throw Failure(CUDA_ERROR_NOT_SUPPORTED, "the emulator takes no arguments in `extra`");
+    const auto packed = packed_arguments(extra);
+    const std::size_t needed = layout.empty() ? 0 : layout.back().offset + layout.back().size;
+    if (packed.size() < needed)
+      refuse_launch("the arguments have {} bytes, but the kernel takes {}", packed.size(), needed);
+    std::copy_n(packed.begin(), needed, parameters_.begin());
+    return;
   }
-  parameters_.resize(kernel.routine->parameter_bytes);
-  for (const ValueLocation& parameter : kernel.routine->convention.arguments) {
+  for (const ValueLocation& parameter : layout) {
     require_valid(arguments != nullptr && *arguments != nullptr, "an argument is missing");
     std::copy_n(static_cast<const std::byte*>(*arguments++), parameter.size,
                 parameters_.data() + parameter.offset);
   }
+}
+
+KernelLaunch::KernelLaunch(Context& context, const CUDA_KERNEL_NODE_PARAMS& node,
+                           LaunchShape attributes)
+    : KernelLaunch(context, node.func, resized(attributes, node), node.kernelParams, node.extra) {}
+
+CUDA_KERNEL_NODE_PARAMS KernelLaunch::node_parameters(Context& context) {
+  arguments_.clear();
+  for (const auto& parameter : context.functions.at(function_)->routine->convention.arguments)
+    arguments_.push_back(parameters_.data() + parameter.offset);
+  CUDA_KERNEL_NODE_PARAMS node{};
+  node.func = function_;
+  std::tie(node.gridDimX, node.gridDimY, node.gridDimZ) = std::tuple_cat(shape_.grid);
+  std::tie(node.blockDimX, node.blockDimY, node.blockDimZ) = std::tuple_cat(shape_.block);
+  node.sharedMemBytes = static_cast<unsigned>(shape_.dynamic_shared_bytes);
+  node.kernelParams = arguments_.data();
+  return node;
 }
 
 void KernelLaunch::operator()(Context& context) {
@@ -194,7 +239,7 @@ void KernelLaunch::operator()(Context& context) {
     run_grid({shape_, context.device, kernel, context.memory, parameters_, ++context.launches,
               workspace, sanitizer ? &*sanitizer : nullptr});
   } catch (const Failure& fault) {
-    context.fault = fault;
+    context.set_fault(fault);
   }
   context.check_streams([&](StreamCheck& check) {
     if (shape_.programmatic && !sanitizer->waited_for_dependencies())

@@ -6,7 +6,8 @@ namespace {
 
 void require_managed(const Context& context, CUdeviceptr address, std::size_t bytes,
                      CUdevice place) {
-  require_valid(bytes != 0 && context.memory.is_managed(address, bytes),
+  const AllocationInfo* holder = context.memory.holder_of(address, bytes);
+  require_valid(bytes != 0 && holder != nullptr && holder->is_managed(),
                 "the range is not managed memory");
   if (place != CU_DEVICE_CPU) context_of(place);
 }
@@ -19,14 +20,14 @@ void api::allocate_managed(CUdeviceptr* address, std::size_t bytes, unsigned fla
   require_valid(bytes != 0, "the size is 0");
   require_valid(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST,
                 "there is no such attachment");
-  allocated = context->memory.allocate_managed(bytes);
+  refuse_if_unsafe_in_capture(*context);
+  allocated = context->memory.allocate_on_host(AllocationKind::managed, bytes);
 }
 
 void api::prefetch(CUdeviceptr address, std::size_t bytes, CUdevice place, CUstream stream) {
   const LockedContext context;
   require_managed(*context, address, bytes, place);
-  if (capturing_stream(*context, stream) != nullptr)
-    throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a prefetch cannot be captured");
+  refuse_if_captured(*context, stream, "a prefetch");
 }
 
 void api::advise(CUdeviceptr address, std::size_t bytes, CUmem_advise advice, CUdevice place) {

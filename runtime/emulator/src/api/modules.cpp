@@ -1,73 +1,8 @@
 // Loading modules, and what can be asked about their functions and variables.
-#include <algorithm>
-#include <cstring>
-#include <utility>
-
-#include "api/context.hpp"
-#include "support/stopwatch.hpp"
+#include "api/modules.hpp"
 
 namespace ptxrt::emulator {
 namespace {
-
-/// The option arrays of cuModuleLoadDataEx. A number travels in the place of a pointer, and the
-/// driver writes its results over the same places.
-class JitOptions {
- public:
-  /// The keys are read as integers, since an older cuda.h's enum cannot hold the newer ones.
-  JitOptions(unsigned count, const CUjit_option* keys, void** values) : values_(values) {
-    require_valid(count == 0 || (keys != nullptr && values != nullptr), "the options are null");
-    keys_ = {reinterpret_cast<const unsigned*>(keys), count};
-    constexpr unsigned known =
-        std::max<int>(CU_JIT_NUM_OPTIONS, driver::jit_max_threads_per_block + 1);
-    for (const unsigned key : keys_)
-      require_valid(key < known || key == driver::jit_ptx_inputs, "there is no such JIT option");
-  }
-
-  /// Null if the option was not given.
-  template <class T>
-  [[nodiscard]] T* pointer(unsigned key) const {
-    void** const value = find(key);
-    return value != nullptr ? static_cast<T*>(*value) : nullptr;
-  }
-
-  [[nodiscard]] std::optional<unsigned> number(unsigned key) const {
-    void** const value = find(key);
-    if (value == nullptr) return std::nullopt;
-    return static_cast<unsigned>(std::bit_cast<std::uintptr_t>(*value));
-  }
-
-  /// Does nothing unless the caller asked for this result.
-  template <class T>
-  void set(unsigned key, T result) const {
-    if (void** const value = find(key)) std::memcpy(value, &result, sizeof result);
-  }
-
-  void write_error_log(std::string_view text) const {
-    set(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        copy_text(text, pointer<char>(CU_JIT_ERROR_LOG_BUFFER),
-                  number(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES).value_or(0)));
-  }
-
- private:
-  [[nodiscard]] void** find(unsigned key) const {
-    const auto found = std::ranges::find(keys_, key);
-    return found == keys_.end() ? nullptr : values_ + (found - keys_.begin());
-  }
-
-  std::span<const unsigned> keys_;
-  void** values_;
-};
-
-CUmodule add_module(Context& context, const char* image, const JitOptions& options) {
-  const driver::PtxInputs image_alone{{{"", image}}};
-  const auto* inputs = options.pointer<const driver::PtxInputs>(driver::jit_ptx_inputs);
-  CUmodule handle =
-      context.modules.add(inputs != nullptr ? *inputs : image_alone, context.device,
-                          options.number(driver::jit_max_threads_per_block), context.memory);
-  for (auto& [name, kernel] : context.modules.at(handle).kernels())
-    kernel.handle = context.functions.add(&kernel);
-  return handle;
-}
 
 std::size_t attribute_of(const Kernel& kernel, CUfunction_attribute attribute) {
   switch (attribute) {
@@ -85,20 +20,27 @@ std::size_t attribute_of(const Kernel& kernel, CUfunction_attribute attribute) {
 
 }  // namespace
 
+CUmodule load_module(const JitOptions& options, const std::function<driver::PtxInputs()>& image) {
+  const LockedContext context;
+  CUmodule handle = nullptr;
+  options.report_on([&] {
+    const auto* inputs = options.pointer<const driver::PtxInputs>(driver::jit_ptx_inputs);
+    handle =
+        context->modules.add(inputs != nullptr ? *inputs : image(), context->device,
+                             options.number(driver::jit_max_threads_per_block), context->memory);
+  });
+  for (auto& [name, kernel] : context->modules.at(handle).kernels())
+    kernel.handle = context->functions.add(&kernel);
+  return handle;
+}
+
 void api::module_load(CUmodule* module, const void* image, unsigned option_count,
                       CUjit_option* keys, void** values) {
-  const LockedContext context;
-  const support::Stopwatch stopwatch;
   CUmodule& loaded = deref(module);
-  require_valid(image != nullptr, "the image is null");
-  const JitOptions options(option_count, keys, values);
-  try {
-    loaded = add_module(*context, static_cast<const char*>(image), options);
-  } catch (const Failure& failure) {
-    options.write_error_log(failure.what());
-    throw;
-  }
-  options.set(CU_JIT_WALL_TIME, static_cast<float>(stopwatch.elapsed_ms()));
+  const char* text = &deref(static_cast<const char*>(image));
+  loaded = load_module({option_count, keys, values}, [=] {
+    return driver::PtxInputs{{{"", text}}};
+  });
 }
 
 void api::module_unload(CUmodule module) {
@@ -168,6 +110,7 @@ void api::set_function_attribute(CUfunction function, CUfunction_attribute attri
       break;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:  // A hint, and there is no L1 cache.
       require_valid(value >= -1 && value <= 100, "the carveout is a percentage, or -1");
+      kernel.carveout = value;
       break;
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
       kernel.allows_large_clusters = value != 0;

@@ -30,12 +30,12 @@ void api::enable_peer_access(CUcontext handle, unsigned flags) {
 void api::copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
                     std::size_t bytes, CUstream stream) {
   const LockedContext locked;
-  if (capturing_stream(*locked, stream) != nullptr)
-    throw Failure(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a peer copy cannot be captured");
+  refuse_if_captured(*locked, stream, "a peer copy");
   if (bytes == 0) return;
   const Segment destination = in_context(context_of(to_context), to, bytes);
   const Segment source = in_context(context_of(from_context), from, bytes);
-  enqueue(*locked, stream, [=](Context& context) { copy_bytes(context, destination, source); });
+  begin_operation(*locked, stream);
+  copy_bytes(*locked, destination, source);
 }
 
 }  // namespace ptxrt::emulator

@@ -3,21 +3,9 @@
 #include "api/streams.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 namespace ptxrt::emulator {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-struct Event {
-  const Context* context;
-  bool has_timing;
-  std::optional<Clock::time_point> time{};  ///< Set if it was last recorded outside a capture.
-  std::shared_ptr<Capture> capture{};       ///< Set if it was last recorded in one.
-  Dependencies dependencies{};
-  VectorClock state{};  ///< For the sanitizer: what comes before it.
-};
 
 // These tables serve all contexts: a stream can be asked for its context, and can wait for another
 // context's event.
@@ -45,36 +33,36 @@ VectorClock state_of(Context& context, CUstream stream) {
   return context.stream_check ? context.stream_check->state_of(stream) : VectorClock{};
 }
 
+/// An event of a capture that goes on stands for work that has not been launched.
+const Event& launched_event(CUevent handle) {
+  const Event& event = all_events().at(handle);
+  if (event.capture && !event.capture->ended) throw Failure(CUDA_ERROR_CAPTURED_EVENT, "");
+  return event;
+}
+
 }  // namespace
-
-void Stream::join(std::shared_ptr<Capture> joined) {
-  capture = std::move(joined);
-  dependencies.clear();
-  latest_node = nullptr;
-}
-
-void Stream::add_node(GraphNode node) {
-  capture->graph.push_back(std::move(node));
-  dependencies[this] = ++capture->all_nodes[this];
-  latest_node = std::bit_cast<CUgraphNode>(capture->graph.size());
-}
 
 Stream* find_stream(const Context& context, CUstream handle) {
   return driver::is_implicit(handle) ? nullptr
                                      : &require_context(context, all_streams().at(handle));
 }
 
-Stream* capturing_stream(const Context& context, CUstream handle) {
-  Stream* stream = find_stream(context, handle);
-  return stream != nullptr && stream->is_capturing() ? stream : nullptr;
+Event& find_event(const Context& context, CUevent handle) {
+  return require_context(context, all_events().at(handle));
+}
+
+void destroy_streams_and_events(const Context& context) {
+  const auto is_owned = [&](const auto& object) { return object.context == &context; };
+  all_streams().remove_if(is_owned);
+  all_events().remove_if(is_owned);
 }
 
 void api::stream_create(CUstream* stream, unsigned flags, int priority) {
-  constexpr int greatest_priority = -5;
   const LockedContext context;
   CUstream& created = deref(stream);
   require_valid(flags <= CU_STREAM_NON_BLOCKING, "there is no such stream flag");
-  created = all_streams().add(Stream{&*context, std::clamp(priority, greatest_priority, 0)});
+  created = all_streams().add(
+      Stream{&*context, std::clamp(priority, greatest_stream_priority, 0), flags});
   if (context->stream_check)
     context->stream_check->add_stream(created, flags != CU_STREAM_NON_BLOCKING);
 }
@@ -88,11 +76,21 @@ void api::stream_context(CUstream stream, CUcontext* context) {
                                                : all_streams().at(stream).context->handle;
 }
 
-void api::stream_destroy(CUstream stream) { all_streams().remove(stream); }
+/// Destroying the first stream of a capture ends the capture.
+void api::stream_destroy(CUstream handle) {
+  Context& context = context_of(all_streams().at(handle).context->handle);
+  const std::lock_guard lock(context.mutex);
+  const Stream& stream = all_streams().at(handle);
+  if (stream.is_capturing() && stream.capture->origin == handle) {
+    stream.capture->ended = true;
+    std::erase(context.captures, stream.capture);
+  }
+  all_streams().remove(handle);
+}
 
 void api::stream_synchronize(CUstream stream) {
   const LockedContext context;
-  find_stream(*context, stream);
+  refuse_if_captured(*context, stream, "a wait by the host");
   host_waits(*context, state_of(*context, stream));
 }
 
@@ -100,23 +98,20 @@ void api::stream_query(CUstream stream) { stream_synchronize(stream); }
 
 void api::stream_wait(CUstream handle, CUevent event_handle, unsigned flags) {
   const LockedContext context;
-  Stream* stream = find_stream(*context, handle);
   const Event& event = all_events().at(event_handle);
   require_valid(flags <= CU_EVENT_WAIT_EXTERNAL, "there is no such wait flag");
-  if (!event.capture || event.capture->ended) {
-    if (event.time && stream != nullptr && stream->is_capturing())
-      throw Failure(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "");
-    // Another context's event may stand for any work of this one.
-    context->check_streams([&](StreamCheck& check) {
-      event.context == &*context ? check.stream_waits(handle, event.state)
-                                 : check.host_waits_for_all();
-    });
-    return;
+  if (event.capture && !event.capture->ended)
+    return join_capture(*context, handle, event.capture, event.dependencies);
+  if (Capture* capture = capture_of(*context, handle)) {
+    if (!event.time) return;
+    capture->invalidated = true;
+    throw Failure(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "");
   }
-  if (stream == nullptr) throw Failure(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "");
-  if (stream->capture != event.capture) stream->join(event.capture);
-  for (const auto& [other, count] : event.dependencies)
-    stream->dependencies[other] = std::max(stream->dependencies[other], count);
+  // Another context's event may stand for any work of this one.
+  context->check_streams([&](StreamCheck& check) {
+    event.context == &*context ? check.stream_waits(handle, event.state)
+                               : check.host_waits_for_all();
+  });
 }
 
 void api::event_create(CUevent* event, unsigned flags) {
@@ -130,20 +125,18 @@ void api::event_create(CUevent* event, unsigned flags) {
 
 void api::event_destroy(CUevent event) { all_events().remove(event); }
 
-void api::event_record(CUevent handle, CUstream stream_handle) {
+void api::event_record(CUevent handle, CUstream stream) {
   const LockedContext context;
-  Event& event = require_context(*context, all_events().at(handle));
-  if (const Stream* stream = capturing_stream(*context, stream_handle)) {
-    event = {event.context, event.has_timing, std::nullopt, stream->capture, stream->dependencies};
-  } else {
-    event = {event.context, event.has_timing, Clock::now()};
-    event.state = state_of(*context, stream_handle);
-  }
+  Event& event = find_event(*context, handle);
+  const Capture* capture = capture_of(*context, stream);
+  if (capture == nullptr) return event.record(state_of(*context, stream));
+  event = {event.context, event.has_timing, std::nullopt, find_stream(*context, stream)->capture,
+           capture->dependencies.at(stream)};
 }
 
 void api::event_synchronize(CUevent event) {
   const LockedContext context;
-  const Event& awaited = all_events().at(event);
+  const Event& awaited = launched_event(event);
   if (awaited.context == &*context) host_waits(*context, awaited.state);
 }
 
@@ -151,8 +144,8 @@ void api::event_query(CUevent event) { event_synchronize(event); }
 
 void api::event_elapsed(float* elapsed_ms, CUevent first, CUevent second) {
   const LockedContext context;
-  const Event& start = all_events().at(first);
-  const Event& stop = all_events().at(second);
+  const Event& start = launched_event(first);
+  const Event& stop = launched_event(second);
   if (!start.has_timing || !stop.has_timing || !start.time || !stop.time)
     throw Failure(CUDA_ERROR_INVALID_HANDLE, "");
   deref(elapsed_ms) = std::chrono::duration<float, std::milli>(*stop.time - *start.time).count();

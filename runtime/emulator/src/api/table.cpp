@@ -21,19 +21,6 @@ CUresult log_failure(CUresult code, const char* message) {
   return code;
 }
 
-/// The result for the exception that is being handled.
-CUresult current_failure() noexcept {
-  try {
-    throw;
-  } catch (const Failure& failure) {
-    return log_failure(failure.code(), failure.what());
-  } catch (const std::bad_alloc&) {
-    return CUDA_ERROR_OUT_OF_MEMORY;
-  } catch (const std::exception& error) {
-    return log_failure(CUDA_ERROR_UNKNOWN, error.what());
-  }
-}
-
 template <auto Body, class... Parameters>
 void bind_entry(driver::Entry<Parameters...>& entry) {
   entry.function = [](Parameters... arguments) noexcept {
@@ -59,6 +46,18 @@ driver::Table make_table() {
 }
 
 }  // namespace
+
+CUresult current_failure() noexcept {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    return log_failure(failure.code(), failure.what());
+  } catch (const std::bad_alloc&) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  } catch (const std::exception& error) {
+    return log_failure(CUDA_ERROR_UNKNOWN, error.what());
+  }
+}
 
 const driver::Table& table() {
   return support::singleton([] { return make_table(); });

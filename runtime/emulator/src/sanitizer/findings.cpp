@@ -5,7 +5,9 @@
 
 #include "ptxrt/emulator_options.hpp"
 #include "support/activity.hpp"
+#include "support/files.hpp"
 #include "support/fork.hpp"
+#include "support/strings.hpp"
 
 namespace ptxrt {
 namespace {
@@ -20,6 +22,14 @@ Findings& all_findings() {
   return support::singleton([] { return Findings{}; });
 }
 
+/// Several processes may append to the file.
+void append_line(const std::string& path, const std::string& message) {
+  const support::File file(std::fopen(path.c_str(), "ae"));
+  const std::string line = support::replaced(message, "\n", " ") + '\n';
+  if (!file || std::fputs(line.c_str(), file.get()) < 0 || std::fflush(file.get()) != 0)
+    std::perror(("warning: cannot add the finding to " + path).c_str());
+}
+
 }  // namespace
 
 void emulator::add_finding(const std::string& place, const std::string& message) {
@@ -29,6 +39,8 @@ void emulator::add_finding(const std::string& place, const std::string& message)
   messages.push_back(message);
   support::clear_activity_line();
   static_cast<void>(std::fprintf(stderr, "sanitizer: %s\n", message.c_str()));
+  if (const auto path = support::environment("PTXRT_EMULATOR_FINDINGS"))
+    append_line(*path, message);
 }
 
 void emulator::warn_once(const std::string& message) {

@@ -5,7 +5,8 @@
 
 namespace ptxrt::emulator {
 
-/// Lists a finding and writes it to stderr, unless its `place` has been listed before.
+/// Lists a finding, and writes it to stderr and to the file that PTXRT_EMULATOR_FINDINGS names,
+/// unless its `place` has been listed before.
 void add_finding(const std::string& place, const std::string& message);
 
 /// Writes a warning to stderr, unless it has been written before. It is no finding.

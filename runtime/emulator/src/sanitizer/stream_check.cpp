@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include "api/handles.hpp"
 #include "support/format.hpp"
 
 namespace ptxrt::emulator {
@@ -16,7 +17,15 @@ std::size_t hash_of(const Segment& memory) {
 
 void StreamCheck::add_stream(CUstream stream, bool blocking) {
   numbers_[stream] = streams_.size();
-  streams_.push_back({blocking});
+  streams_.push_back({blocking, support::format("stream {}", streams_.size() - branches_.size())});
+}
+
+CUstream StreamCheck::graph_branch(std::size_t number) {
+  while (branches_.size() <= number) {
+    numbers_[branches_.emplace_back(new_handle<CUstream>())] = streams_.size();
+    streams_.push_back({false, support::format("branch {} of a graph", branches_.size() + 1)});
+  }
+  return branches_[number];
 }
 
 /// The per-thread streams count as the legacy stream, which orders more than they do.
@@ -74,8 +83,7 @@ StreamCheck::Use StreamCheck::use_now(bool writes, bool strong, const std::strin
 }
 
 std::string StreamCheck::describe(const Use& use) const {
-  return use.stream == 0 ? *use.what + " on the default stream"
-                         : support::format("{} on stream {}", *use.what, use.stream);
+  return *use.what + " on " + streams_[use.stream].name;
 }
 
 void StreamCheck::watch_source(const Segment& pinned, const std::string& what) {

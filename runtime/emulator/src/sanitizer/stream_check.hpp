@@ -37,6 +37,9 @@ class StreamCheck {
   /// The legacy stream waits for the `blocking` streams, and they for it.
   void add_stream(CUstream stream, bool blocking);
 
+  /// A stream for branch `number` of a graph, which waits for nothing by itself.
+  CUstream graph_branch(std::size_t number);
+
   /// Starts the next operation of a stream. Every access until the next call belongs to it.
   void begin(CUstream stream);
 
@@ -53,7 +56,9 @@ class StreamCheck {
 
   /// All that a stream has been given so far, as an event records it.
   [[nodiscard]] VectorClock state_of(CUstream stream);
+  [[nodiscard]] VectorClock state_of_operation() const { return streams_.at(current_).clock; }
   void stream_waits(CUstream stream, const VectorClock& state);
+  void operation_waits(const VectorClock& state) { streams_.at(current_).clock.merge(state); }
   void host_waits(const VectorClock& state);
   void host_waits_for_operation() { host_waits(streams_.at(current_).clock); }
   void host_waits_for_all();
@@ -64,6 +69,7 @@ class StreamCheck {
  private:
   struct StreamState {
     bool blocking = true;
+    std::string name = "the default stream";
     bool last_is_kernel = false;
     Time operations = 0;
     VectorClock clock{};
@@ -96,6 +102,7 @@ class StreamCheck {
   void check_watched(const Watched& watched);
 
   std::map<CUstream, std::size_t> numbers_;
+  std::vector<CUstream> branches_;
   std::vector<StreamState> streams_{{}};  ///< The legacy stream is first.
   VectorClock host_;
   std::size_t current_ = 0;

@@ -1,0 +1,1 @@
+__device__ double root_of(double value) { return sqrt(value); }

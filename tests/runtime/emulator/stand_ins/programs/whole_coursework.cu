@@ -1,0 +1,3 @@
+// The coursework as one translation unit.
+#include "coursework.cu"
+#include "root.cu"
