@@ -11,16 +11,8 @@ Plan plan_fused(const GemmDesc& desc, const DeviceModel& device, const Variant& 
       desc, device, {split::packed_rows, split::packed_rows, split::chunk_k, 12}, SIZE_MAX);
   const LaunchConfig config = persistent_split_config(last_wave.schedule(), device.sm_count,
                                                       Size{2} * split::converter_threads);
-  const auto bind = [=](const Module& module) -> Launcher {
-    return [=, kernel = module.function("matmul"),
-            reduction = module.function("matmul_sum")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params,
-                    last_wave.schedule());
-      last_wave.reduce(reduction, o, true);
-    };
-  };
   return {"fused", timings.fp16_fused_start_us + last_wave.estimate_us(), config,
-          last_wave.workspace(), bind};
+          last_wave.workspace(), last_wave.bind_persistent(config)};
 }
 
 }  // namespace ptxrt::ops::gemm

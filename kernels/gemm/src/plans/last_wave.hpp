@@ -33,6 +33,10 @@ class LastWave {
   /// start of the workspace.
   void reduce(const Function& kernel, const Operands& operands, bool programmatic) const;
 
+  /// Binds a persistent kernel, which takes the operands and the schedule, and then the reduction.
+  [[nodiscard]] std::function<Launcher(const Module&)> bind_persistent(
+      const LaunchConfig& config) const;
+
  private:
   TileSchedule schedule_;
   Size tile_bytes_;

@@ -15,15 +15,8 @@ Plan plan_persistent(const GemmDesc& desc, const DeviceModel& device, const Vari
       .grid = std::min<Size>(last_wave.schedule().jobs(), device.sm_count * shape.blocks_per_sm),
       .block = shape.threads() + producer_threads,
       .shared_bytes = static_cast<Size>(shape.shared_bytes())};
-  const auto bind = [=](const Module& module) -> Launcher {
-    return [=, kernel = module.function("matmul"),
-            reduction = module.function("matmul_sum")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params,
-                    last_wave.schedule());
-      last_wave.reduce(reduction, o, true);
-    };
-  };
-  return {model.name(), last_wave.estimate_us(), config, last_wave.workspace(), bind};
+  return {model.name(), last_wave.estimate_us(), config, last_wave.workspace(),
+          last_wave.bind_persistent(config)};
 }
 
 }  // namespace ptxrt::ops::gemm
