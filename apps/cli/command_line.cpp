@@ -102,6 +102,14 @@ void refuse_values_of_flags(const CLI::App& parser, const std::vector<std::strin
   }
 }
 
+/// Without "--", CLI11 would take the program's options for those of `emulate`.
+void refuse_options_after_program(const CLI::App& parser) {
+  const auto& order = parser.parse_order();
+  const auto is_option = [](const CLI::Option* option) { return option->nonpositional(); };
+  if (!std::ranges::is_partitioned(order, is_option))
+    throw Error(ErrorKind::usage, "an option follows the program; put -- before the program");
+}
+
 }  // namespace
 
 std::function<Status(Output&)> parse_command_line(std::span<const Command> commands,
@@ -145,6 +153,7 @@ std::function<Status(Output&)> parse_command_line(std::span<const Command> comma
   } catch (const CLI::ParseError& error) {
     throw Error(ErrorKind::usage, format("{} (see ptxrt {} --help)", error.what(), name));
   }
+  if (name == "emulate") refuse_options_after_program(*app.get_subcommand(name));
   return work.at(name);
 }
 

@@ -1,6 +1,7 @@
 // ptxrt emulate
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 
 #include "command.hpp"
@@ -49,14 +50,11 @@ std::vector<std::string> read_findings(const std::filesystem::path& file) {
 void summarise(const std::vector<std::string>& findings) {
   std::cerr << format("ptxrt: the sanitizer has {}\n",
                       support::count_of(findings.size(), "finding"));
-  const auto lacks_source_line = [](const std::string& finding) {
-    std::string_view rest = finding;
-    const std::size_t place = rest.find("PTX line ");
-    if (place == std::string_view::npos) return false;
-    rest.remove_prefix(place);
-    return !support::contains(rest.substr(0, rest.find_first_of(":,")), "(");
+  const auto mention = [&](std::string_view part) {
+    return std::ranges::any_of(findings,
+                               [&](const auto& one) { return support::contains(one, part); });
   };
-  if (std::ranges::any_of(findings, lacks_source_line))
+  if (mention("PTX line ") && !mention(".cu"))
     std::cerr << "  to see their lines of CUDA source, build the program with nvcc -lineinfo\n";
 }
 
@@ -74,14 +72,17 @@ class Emulate {
     const bool prints_json = output.text.rdbuf() == nullptr;
     if (!sanitize_ && !prints_json) replace_process(program_);
 
+    // A file that is named already, as by an outer `ptxrt emulate`, gets the findings too.
+    const auto outer_file = support::environment("PTXRT_EMULATOR_FINDINGS");
     const support::TemporaryFolder folder;
-    const auto findings_file = folder / "findings";
+    const auto findings_file = std::filesystem::absolute(folder / "findings");
     support::write_file(findings_file, "");
     setenv("PTXRT_EMULATOR_FINDINGS", findings_file.c_str(), 1);
     const Ending ending = run_as_child(program_, prints_json ? Stdout::to_stderr : Stdout::kept);
 
     const std::vector<std::string> findings = read_findings(findings_file);
     if (!findings.empty()) summarise(findings);
+    if (outer_file) std::ofstream(*outer_file, std::ios::app) << support::read_file(findings_file);
     output.json["status"] = ending.signal != 0 ? Json() : Json(ending.status);
     output.json["signal"] = ending.signal != 0 ? Json(ending.signal) : Json();
     output.json["findings"] = findings;

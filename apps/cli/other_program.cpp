@@ -68,8 +68,11 @@ Ending run_as_child(std::vector<std::string> command, Stdout output) {
   std::array<int, 2> ends{};  // The child writes errno here if it cannot start the program.
   if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse_to_start(command.front(), errno);
   const support::Descriptor failures(ends[0]);
+  // If SIGCHLD is ignored, the system drops the child's status.
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = fork();
   if (child == 0) {
+    static_cast<void>(std::signal(SIGCHLD, on_child));
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (output == Stdout::to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
     const int error = execute(arguments);

@@ -209,6 +209,8 @@ Space Decoder::take_space() {
 Symbol Decoder::symbol(const ptx::Operand& operand) {
   const auto found = scopes_.find(operand.name);
   if (!found && operand.name.starts_with('%')) invalid(format("Unknown symbol '{}'", operand.name));
+  if (!found && operand.name.starts_with("__cudaCDP"))  // The device runtime's functions.
+    unsupported(format("dynamic parallelism, which '{}' is part of", operand.name));
   if (!found)
     unsupported(format("'{}', which the PTX does not define", demangle(std::string(operand.name))));
   if (found->kind == Symbol::Kind::unusable || (found->width == 1 && !operand.component.empty()))

@@ -21,7 +21,7 @@ endfunction()
 
 set(word "[A-Za-z0-9_]+")
 ptxrt_list_from_headers(driver_symbols.inc "(CUDAAPI +|_PT[DS][SZ]\\(| )(cu[A-Z]${word})( *\\(|\\)|\n)"
-  "PTXRT_SYMBOL(\\2)" ${headers}/cuda.h ${headers}/cudaGL.h ${headers}/cudaEGL.h)
+  "PTXRT_SYMBOL(\\2)" ${headers}/cuda.h ${headers}/cuda*GL.h ${headers}/cudaProfiler.h)
 ptxrt_list_from_headers(driver_releases.inc "PFN_(cu${word})_v([0-9]+)\\)" "PTXRT_RELEASE(\\1, \\2)"
   ${headers}/cuda*Typedefs.h)
 ptxrt_list_from_headers(driver_errors.inc "(CUDA_SUCCESS|CUDA_ERROR_${word}) += +([0-9]+)"
@@ -29,7 +29,7 @@ ptxrt_list_from_headers(driver_errors.inc "(CUDA_SUCCESS|CUDA_ERROR_${word}) += 
 # Version 12 has many of the runtime's calls under a second name, which version 13's headers lack.
 ptxrt_list_from_headers(runtime_symbols.inc "CUDARTAPI +(cuda[A-Z][A-Za-z0-9]+) *\\("
   "PTXRT_SYMBOL(\\1) PTXRT_SYMBOL(\\1_v2)"
-  ${headers}/cuda_runtime_api.h ${headers}/cuda_*_interop.h)
+  ${headers}/cuda_runtime_api.h ${headers}/cuda_*_interop.h libcudart/dropped_calls.txt)
 ptxrt_list_from_headers(runtime_errors.inc "(cudaSuccess|cudaError${word}) += +([0-9]+)"
   "{\\2, \"\\1\"}," ${headers}/driver_types.h)
 

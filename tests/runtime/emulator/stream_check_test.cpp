@@ -61,6 +61,43 @@ TEST_F(MissingWaits, AreNotFoundOnOtherBytesOrBetweenReadsOrAtomics) {
   EXPECT_EQ(finding(), "");
 }
 
+TEST_F(MissingWaits, AreFoundOnAStreamThatFollowsADestroyedOne) {
+  produce.launch({.stream = context.create_stream()}, data);
+  context.synchronize();
+  produce.launch({.stream = context.create_stream()}, data);
+  consume.launch({.stream = context.create_stream()}, data, out);
+  EXPECT_THAT(finding(), testing::ContainsRegex("consume, .* does not wait for produce"));
+}
+
+class MissingWaitsOfGraphs : public MissingWaits {
+ protected:
+  /// A graph whose first branch counts, and whose second writes `data`.
+  Graph two_branches() {
+    return context.capture([&](const Stream& stream) {
+      const Stream side = context.create_stream({.non_blocking = true});
+      side.wait(end_of(stream));
+      module.function("count").launch({.stream = stream}, out);
+      produce.launch({.stream = side}, data);
+      stream.wait(end_of(side));
+    });
+  }
+};
+
+TEST_F(MissingWaitsOfGraphs, AreNotFoundBetweenLaunchesOfOneGraph) {
+  const Graph graph = two_branches();
+  graph.launch(one);
+  graph.launch(other);
+  EXPECT_EQ(finding(), "");
+}
+
+TEST_F(MissingWaitsOfGraphs, AreFoundBetweenTheBranchesOfTwoGraphs) {
+  const Graph first = two_branches();
+  const Graph second = two_branches();
+  first.launch(one);
+  second.launch(other);
+  EXPECT_THAT(finding(), HasSubstr("on branch 2 of a graph writes"));
+}
+
 TEST_F(MissingWaits, AreMendedByAnEventOrByTheHost) {
   produce.launch({.stream = one}, data);
   other.wait(end_of(one));

@@ -30,7 +30,7 @@ Registry& registry() {
 
 /// It has no destructor, since a static object may call the driver after thread-locals are gone.
 struct ContextStack {
-  std::array<Context*, 16> contexts;
+  std::array<Context*, 256> contexts;
   std::size_t depth;
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/api.hpp"
+#include "sanitizer/vector_clock.hpp"
 
 namespace ptxrt::emulator {
 
@@ -67,6 +68,12 @@ struct Graph {
   std::map<CUuserObject, UserReference> user_objects{};
 };
 
+/// What the check of streams keeps from one launch of a graph to the next.
+struct GraphLaunches {
+  std::vector<CUstream> branches{};  ///< From the second on.
+  VectorClock latest{};              ///< A launch waits for the graph's previous one.
+};
+
 /// A copy of a graph, with an order to run it in.
 class ExecutableGraph : public Graph {
  public:
@@ -75,6 +82,7 @@ class ExecutableGraph : public Graph {
 
   [[nodiscard]] unsigned long long flags() const { return flags_; }
   [[nodiscard]] const Nodes& order() const { return order_; }
+  [[nodiscard]] const GraphLaunches& launches() const { return launches_; }
 
   /// Runs each node, as the next work of `stream`.
   void run(Context& context, CUstream stream);
@@ -82,6 +90,7 @@ class ExecutableGraph : public Graph {
  private:
   unsigned long long flags_;
   Nodes order_;
+  GraphLaunches launches_;
 };
 
 }  // namespace ptxrt::emulator

@@ -33,7 +33,10 @@ Nodes topological_order(const Graph& graph) {
 /// chain is on the stream that launches the graph.
 class GraphBranches {
  public:
-  GraphBranches(StreamCheck& check, CUstream stream) : check_(check), branches_{{stream}} {
+  GraphBranches(StreamCheck& check, CUstream stream, GraphLaunches& launches)
+      : check_(check), launches_(launches), branches_{{stream}} {
+    for (CUstream branch : launches.branches) branches_.push_back({branch});
+    check.stream_waits(stream, launches.latest);
     check.begin(stream);  // No kernel of the graph may overlap one before it.
     start_ = check.state_of(stream);
   }
@@ -46,8 +49,10 @@ class GraphBranches {
     // Past the limit, nodes share the last branch. That can hide a missing edge, but invents none.
     constexpr std::size_t max_branches = 64;
     if (branch == branches_.end() && branches_.size() == max_branches) --branch;
-    if (branch == branches_.end())
-      branch = branches_.insert(branch, {check_.graph_branch(branches_.size() - 1)});
+    if (branch == branches_.end()) {
+      launches_.branches.push_back(check_.add_graph_branch(branches_.size() + 1));
+      branch = branches_.insert(branch, {launches_.branches.back()});
+    }
     branch->last = handle;
     check_.stream_waits(branch->stream, start_);
     for (CUgraphNode dependency : dependencies)
@@ -64,6 +69,7 @@ class GraphBranches {
       check_.begin(branch.stream);  // Nor may a kernel after the graph overlap one of its own.
       check_.stream_waits(stream, check_.state_of(branch.stream));
     }
+    launches_.latest = check_.state_of(stream);
   }
 
  private:
@@ -73,6 +79,7 @@ class GraphBranches {
   };
 
   StreamCheck& check_;
+  GraphLaunches& launches_;
   std::vector<Branch> branches_;
   VectorClock start_;
   std::map<CUgraphNode, VectorClock> states_;
@@ -101,7 +108,7 @@ ExecutableGraph::ExecutableGraph(Graph graph, unsigned long long flags)
 
 void ExecutableGraph::run(Context& context, CUstream stream) {
   std::optional<GraphBranches> branches;
-  if (context.stream_check) branches.emplace(*context.stream_check, stream);
+  if (context.stream_check) branches.emplace(*context.stream_check, stream, launches_);
   for (CUgraphNode handle : order_) {
     GraphNode& node = at(handle);
     if (branches) branches->begin(handle, node.dependencies);
@@ -123,7 +130,10 @@ void api::graph_instantiate(CUgraphExec* executable, CUgraph graph, unsigned lon
 }
 
 void api::graph_exec_destroy(CUgraphExec executable) {
-  LockedContext(AfterFault::works)->executable_graphs.remove(executable);
+  const LockedContext context(AfterFault::works);
+  for (CUstream branch : context->executable_graphs.at(executable).launches().branches)
+    context->stream_check->remove_stream(branch);
+  context->executable_graphs.remove(executable);
 }
 
 void api::graph_launch(CUgraphExec executable, CUstream stream) {

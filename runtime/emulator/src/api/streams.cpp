@@ -86,6 +86,7 @@ void api::stream_destroy(CUstream handle) {
     std::erase(context.captures, stream.capture);
   }
   all_streams().remove(handle);
+  if (context.stream_check) context.stream_check->remove_stream(handle);
 }
 
 void api::stream_synchronize(CUstream stream) {
@@ -148,6 +149,10 @@ void api::event_elapsed(float* elapsed_ms, CUevent first, CUevent second) {
   const Event& stop = launched_event(second);
   if (!start.has_timing || !stop.has_timing || !start.time || !stop.time)
     throw Failure(CUDA_ERROR_INVALID_HANDLE, "");
+  // A time shows that both events have happened.
+  for (const Event* event : {&start, &stop}) {
+    if (event->context == &*context) host_waits(*context, event->state);
+  }
   deref(elapsed_ms) = std::chrono::duration<float, std::milli>(*stop.time - *start.time).count();
 }
 

@@ -15,17 +15,32 @@ std::size_t hash_of(const Segment& memory) {
 
 }  // namespace
 
-void StreamCheck::add_stream(CUstream stream, bool blocking) {
-  numbers_[stream] = streams_.size();
-  streams_.push_back({blocking, support::format("stream {}", streams_.size() - branches_.size())});
+/// A stream takes over the number of a removed one that the host has waited for. That keeps the
+/// clocks as short as the most streams that were ever at work.
+void StreamCheck::add(CUstream stream, bool blocking, std::string name) {
+  std::size_t number = streams_.size();
+  if (!removed_.empty() && host_[removed_.front()] >= streams_[removed_.front()].operations) {
+    number = removed_.front();
+    removed_.pop_front();
+  } else {
+    streams_.emplace_back();
+  }
+  streams_[number] = {blocking, std::move(name), false, streams_[number].operations};
+  numbers_[stream] = number;
 }
 
-CUstream StreamCheck::graph_branch(std::size_t number) {
-  while (branches_.size() <= number) {
-    numbers_[branches_.emplace_back(new_handle<CUstream>())] = streams_.size();
-    streams_.push_back({false, support::format("branch {} of a graph", branches_.size() + 1)});
-  }
-  return branches_[number];
+void StreamCheck::add_stream(CUstream stream, bool blocking) {
+  add(stream, blocking, support::format("stream {}", ++streams_added_));
+}
+
+CUstream StreamCheck::add_graph_branch(std::size_t number) {
+  auto* const stream = new_handle<CUstream>();
+  add(stream, false, support::format("branch {} of a graph", number));
+  return stream;
+}
+
+void StreamCheck::remove_stream(CUstream stream) {
+  if (const auto removed = numbers_.extract(stream)) removed_.push_back(removed.mapped());
 }
 
 /// The per-thread streams count as the legacy stream, which orders more than they do.
@@ -62,7 +77,8 @@ void StreamCheck::stream_waits(CUstream stream, const VectorClock& state) {
 
 void StreamCheck::host_waits(const VectorClock& state) {
   host_.merge(state);
-  std::erase_if(watched_, [&](const Watched& watched) {
+  std::erase_if(watched_, [&](const auto& entry) {
+    const Watched& watched = entry.second;
     if (watched.use.time > host_[watched.use.stream]) return false;
     check_watched(watched);
     return true;
@@ -87,7 +103,10 @@ std::string StreamCheck::describe(const Use& use) const {
 }
 
 void StreamCheck::watch_source(const Segment& pinned, const std::string& what) {
-  watched_.push_back({pinned, hash_of(pinned), use_now(false, false, what)});
+  const Watched watched{pinned, hash_of(pinned), use_now(false, false, what)};
+  const auto [entry, is_new] = watched_.try_emplace({pinned.base, pinned.size, current_}, watched);
+  if (!is_new) check_watched(std::exchange(entry->second, watched));
+  longest_watched_ = std::max(longest_watched_, pinned.size);
 }
 
 void StreamCheck::check_watched(const Watched& watched) {
@@ -111,10 +130,12 @@ void StreamCheck::split_at(Address address) {
 void StreamCheck::record(const RangeAccess& access, const std::string& what) {
   // Once the device has written watched memory, a change no longer tells of the host.
   if (access.writes) {
-    std::erase_if(watched_, [&](const Watched& watched) {
-      return watched.memory.base < access.end &&
-             access.begin < watched.memory.base + watched.memory.size;
-    });
+    auto next =
+        watched_.lower_bound({access.begin - std::min(access.begin, longest_watched_), 0, 0});
+    while (next != watched_.end() && next->second.memory.base < access.end) {
+      const Segment& memory = next->second.memory;
+      next = access.begin < memory.base + memory.size ? watched_.erase(next) : std::next(next);
+    }
   }
   const Use use = use_now(access.writes, access.strong, what);
   split_at(access.begin);

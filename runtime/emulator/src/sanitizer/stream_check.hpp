@@ -4,10 +4,12 @@
 
 #include <cuda.h>
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -37,8 +39,10 @@ class StreamCheck {
   /// The legacy stream waits for the `blocking` streams, and they for it.
   void add_stream(CUstream stream, bool blocking);
 
-  /// A stream for branch `number` of a graph, which waits for nothing by itself.
-  CUstream graph_branch(std::size_t number);
+  /// Adds a stream for branch `number` of a graph. It waits for nothing by itself.
+  CUstream add_graph_branch(std::size_t number);
+
+  void remove_stream(CUstream stream);
 
   /// Starts the next operation of a stream. Every access until the next call belongs to it.
   void begin(CUstream stream);
@@ -94,6 +98,7 @@ class StreamCheck {
     Use use;
   };
 
+  void add(CUstream stream, bool blocking, std::string name);
   [[nodiscard]] std::size_t number_of(CUstream stream) const;
   [[nodiscard]] std::string describe(const Use& use) const;
   Use use_now(bool writes, bool strong, const std::string& what);
@@ -102,14 +107,17 @@ class StreamCheck {
   void check_watched(const Watched& watched);
 
   std::map<CUstream, std::size_t> numbers_;
-  std::vector<CUstream> branches_;
+  std::deque<std::size_t> removed_;  ///< The numbers of removed streams, oldest first.
+  std::size_t streams_added_ = 0;
   std::vector<StreamState> streams_{{}};  ///< The legacy stream is first.
   VectorClock host_;
   std::size_t current_ = 0;
   bool may_overlap_ = false;
   bool overlaps_ = false;
   std::map<Address, Range> ranges_;
-  std::vector<Watched> watched_;
+  std::map<std::tuple<Address, std::size_t, std::size_t>, Watched>
+      watched_;  ///< By start, size and stream.
+  std::size_t longest_watched_ = 0;
   std::vector<Hazard> hazards_;
   std::shared_ptr<const std::string> latest_what_;
 };

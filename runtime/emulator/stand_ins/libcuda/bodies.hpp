@@ -40,6 +40,10 @@ void require_initialised();
 /// The one device's configuration.
 const DeviceConfig& stand_in_device();
 
+/// Tells of a kernel that has faulted or was refused, since a program may never check. With the
+/// sanitizer, it is a finding.
+void tell_of_failed_kernel(const std::string& message);
+
 /// Runs `work` with a context current. A null one leaves the current context as it is.
 void with_context(CUcontext context, const std::function<void()>& work);
 

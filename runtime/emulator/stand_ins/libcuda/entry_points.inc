@@ -80,6 +80,7 @@ PTXRT_ENTRY(link_destroy, cuLinkDestroy, , 5050, CUlinkState)
 // Functions and launches.
 PTXRT_ENTRY(set_function_cache_config, cuFuncSetCacheConfig, , 3000, CUfunction, CUfunc_cache)
 PTXRT_ENTRY(set_function_bank_size, cuFuncSetSharedMemConfig, , 4020, CUfunction, CUsharedconfig)
+PTXRT_ENTRY(set_block_shape, cuFuncSetBlockShape, , 2000, CUfunction, int, int, int)
 PTXRT_ENTRY(launch_cooperative, cuLaunchCooperativeKernel, , 9000,
             CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
             CUstream, void**)

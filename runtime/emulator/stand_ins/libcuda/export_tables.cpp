@@ -43,8 +43,9 @@ void api::get_export_table(const void** table, const CUuuid* /*id*/) {
     throw Failure(CUDA_ERROR_NOT_FOUND, "");
   if (name.starts_with("libcudart")) {
     stand_in::refuse_program(support::format(
-        "the program has loaded NVIDIA's {}, by its path or by an RPATH, and that needs a GPU\n"
-        "  link it with -Xlinker --enable-new-dtags, so that the emulator's is found first",
+        "the program has loaded NVIDIA's {}, which needs a GPU\n"
+        "  if it has an RPATH, link it with -Xlinker --enable-new-dtags; if a script sets "
+        "LD_LIBRARY_PATH, keep the old value first",
         caller.string()));
   }
   if (starts_with_any(

@@ -66,8 +66,10 @@ CUresult explain_current_failure(std::string_view call) noexcept {
   try {
     throw;
   } catch (const Failure& failure) {
-    if (needs_explaining(call, failure.code()))
-      stand_in::tell_once(support::format("{} failed: {}", call, failure.what()));
+    if (needs_explaining(call, failure.code())) {
+      const std::string message = support::format("{} failed: {}", call, failure.what());
+      call.starts_with("cuLaunch") ? tell_of_failed_kernel(message) : stand_in::tell_once(message);
+    }
   } catch (const std::exception& error) {
     stand_in::tell_once(support::format("{} failed: {}", call, error.what()));
   }

@@ -76,6 +76,13 @@ void api::set_function_bank_size(CUfunction function, CUsharedconfig config) {
   set_bank_size(config);
 }
 
+/// Only cuLaunch and cuLaunchGrid would use the shape, and they are not provided. PyCUDA sets it
+/// before each cuLaunchKernel.
+void api::set_block_shape(CUfunction function, int x, int y, int z) {
+  LockedContext()->functions.at(function);
+  require_valid(x > 0 && y > 0 && z > 0, "the block has no threads");
+}
+
 void api::launch_cooperative(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                              unsigned block_x, unsigned block_y, unsigned block_z,
                              unsigned shared_bytes, CUstream stream, void** arguments) {

@@ -34,27 +34,39 @@ void append_files(PtxFiles& files, PtxFiles more) {
   std::ranges::move(more.texts, std::back_inserter(files.texts));
 }
 
-/// A fatbin's newest PTX that the device runs, or else the PTX inside a cubin for the device.
+/// The PTX of an image of a fatbin: the image itself, or what a cubin keeps.
+PtxFiles ptx_of(const container::Bytes& bytes, const container::Entry& entry) {
+  if (entry.image.kind == ImageKind::lto_ir) return {};
+  std::string image = container::unpack(bytes, entry, max_image_bytes);
+  if (entry.image.kind == ImageKind::cubin) return {container::ptx_in_cubin(image, bytes.file)};
+  image.resize(std::strlen(image.c_str()));
+  return {{std::move(image)}};
+}
+
+/// A fatbin's PTX for the newest architecture that the device runs. A cubin's has no line
+/// information, so it comes second.
 PtxFiles ptx_of(const container::Bytes& bytes, const container::Fatbin& fatbin) {
-  const Arch device = stand_in_device().arch;
-  const container::Entry* best = nullptr;
-  for (const container::Entry& entry : fatbin.entries) {
-    if (entry.image.kind == ImageKind::ptx && entry.image.arch.ptx_runs_on(device) &&
-        (best == nullptr || entry.image.arch > best->image.arch))
-      best = &entry;
-  }
-  if (best != nullptr) {
-    std::string text = container::unpack(bytes, *best, max_image_bytes);
-    text.resize(std::strlen(text.c_str()));
-    return {{std::move(text)}};
-  }
-  for (const container::Entry& entry : fatbin.entries) {
-    if (entry.image.kind != ImageKind::cubin || !entry.image.arch.ptx_runs_on(device)) continue;
-    auto texts =
-        container::ptx_in_cubin(container::unpack(bytes, entry, max_image_bytes), bytes.file);
-    if (!texts.empty()) return {std::move(texts)};
+  std::vector<container::Entry> entries = fatbin.entries;
+  std::ranges::sort(entries, std::greater(), [](const container::Entry& entry) {
+    return std::pair(entry.image.arch, entry.image.kind == ImageKind::ptx);
+  });
+  for (const container::Entry& entry : entries) {
+    if (!entry.image.arch.ptx_runs_on(stand_in_device().arch)) continue;
+    if (PtxFiles files = ptx_of(bytes, entry); !files.texts.empty()) return files;
   }
   return {};
+}
+
+/// Whether a fatbin of a device link is NVIDIA's device runtime, which serves dynamic parallelism.
+bool is_device_runtime(std::string_view image) {
+  const auto bytes = container::Bytes::in_memory(image, "the program");
+  for (const container::Fatbin& fatbin : container::find_fatbins(bytes)) {
+    for (const container::Entry& entry : fatbin.entries) {
+      if (entry.image.kind == ImageKind::ptx)
+        return support::contains(ptx_of(bytes, entry).texts.front(), "__cuda_syscall_cnp");
+    }
+  }
+  return false;
 }
 
 [[noreturn]] void refuse_fatbin(const container::Fatbin& fatbin, const std::string& name) {
@@ -122,11 +134,13 @@ PtxFiles ptx_of_program(const FatbinWrapper& wrapper) try {
   if (wrapper.version != FatbinWrapper::linked_version)
     return ptx_to_load(bytes_at(wrapper.fatbin), name);
   PtxFiles files;
-  for (const char* const* fatbin = wrapper.prelinked; *fatbin != nullptr; ++fatbin)
-    append_files(files, ptx_to_load(bytes_at(*fatbin), name));
+  for (const char* const* fatbin = wrapper.prelinked; *fatbin != nullptr; ++fatbin) {
+    const std::string_view image = bytes_at(*fatbin);
+    if (!is_device_runtime(image)) append_files(files, ptx_to_load(image, name));
+  }
   return files;
-} catch (const Failure& failure) {
-  stand_in::refuse_program(failure.what());
+} catch (const std::runtime_error& error) {
+  stand_in::refuse_program(error.what());
 }
 
 }  // namespace

@@ -24,12 +24,6 @@ constexpr auto result_names = std::to_array<ResultName>({
 #include "driver_errors.inc"
 });
 
-/// A program may never look at the error that a fault leaves, so each is told as it happens.
-void tell_of_fault(const Failure& fault) {
-  if (stand_in_device().keep_going) return add_finding(fault.what(), fault.what());
-  stand_in::tell_once(support::format("a kernel faulted: {}", fault.what()));
-}
-
 DeviceConfig configure_stand_in() {
   try {
     return configure({.arch = Arch(support::environment("PTXRT_EMULATOR_ARCH").value_or("sm_90"))});
@@ -42,9 +36,15 @@ DeviceConfig configure_stand_in() {
 
 const DeviceConfig& stand_in_device() {
   return support::singleton([] {
-    fault_listener = tell_of_fault;
+    fault_listener = [](const Failure& fault) {
+      tell_of_failed_kernel(support::format("a kernel faulted: {}", fault.what()));
+    };
     return configure_stand_in();
   });
+}
+
+void tell_of_failed_kernel(const std::string& message) {
+  stand_in_device().keep_going ? add_finding(message, message) : stand_in::tell_once(message);
 }
 
 void require_initialised() {

@@ -1,21 +1,23 @@
 // Virtual memory management, on the host's own. A reservation has a host range behind it, physical
-// memory is a file in memory, and a mapping maps that file into that range.
+// memory is shared memory of the host, and a mapping maps that a second time, into that range.
 #include <sys/mman.h>
 
 #include <map>
 
 #include "libcuda/bodies.hpp"
-#include "support/descriptor.hpp"
 
 namespace ptxrt::emulator {
 namespace {
 
 constexpr std::size_t page_bytes = std::size_t{2} << 20U;  // As on a GPU.
 
-struct Physical {
-  support::Descriptor file;
+struct Unmap {
   std::size_t bytes;
+
+  void operator()(std::byte* host) const { munmap(host, bytes); }
 };
+
+using Physical = std::unique_ptr<std::byte, Unmap>;
 
 struct Mapping {
   std::size_t bytes;
@@ -66,13 +68,16 @@ void require_device_memory(const CUmemAllocationProp& properties) {
   context_of(properties.location.id);
 }
 
-/// Without a file, the range is only reserved. Without a place, the system chooses one.
-std::byte* map_on_host(std::byte* place, std::size_t bytes, int file = -1) {
-  const int kind = file >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  void* const host = mmap(place, bytes, file >= 0 ? PROT_READ | PROT_WRITE : PROT_NONE,
-                          kind | (place != nullptr ? MAP_FIXED : 0), file, 0);
+std::byte* checked_mapping(void* host) {
   if (host == MAP_FAILED) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
   return static_cast<std::byte*>(host);
+}
+
+/// Without a place, the system chooses one.
+std::byte* reserve_on_host(std::byte* place, std::size_t bytes) {
+  const int flags =
+      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place != nullptr ? MAP_FIXED : 0);
+  return checked_mapping(mmap(place, bytes, PROT_NONE, flags, -1, 0));
 }
 
 void Reservation::publish() {
@@ -119,7 +124,7 @@ void api::address_reserve(CUdeviceptr* address, std::size_t bytes, std::size_t a
   alignment = std::max(alignment, page_bytes);
   constexpr std::size_t max_bytes = std::size_t{1} << 40U;
   if (bytes > max_bytes || alignment > max_bytes) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  std::byte* const host = map_on_host(nullptr, bytes);
+  std::byte* const host = reserve_on_host(nullptr, bytes);
   reserved = align_up(GlobalMemory::reserve(bytes + alignment), alignment);
   const std::lock_guard lock(address_space().mutex);
   address_space().reservations.emplace(reserved, Reservation{{reserved, bytes, host}});
@@ -140,10 +145,10 @@ void api::physical_create(CUmemGenericAllocationHandle* handle, std::size_t byte
   require_whole_pages(bytes);
   require_device_memory(deref(properties));
   require_valid(flags == 0, "the flags must be 0");
-  support::Descriptor file(memfd_create("device memory", MFD_CLOEXEC));
-  if (bytes > GlobalMemory::capacity() || ftruncate(file.get(), static_cast<off_t>(bytes)) != 0)
-    throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  created = address_space().physical.add(Physical{std::move(file), bytes});
+  if (bytes > GlobalMemory::capacity()) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
+  void* const host =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  created = address_space().physical.add(checked_mapping(host), Unmap{bytes});
 }
 
 /// The memory lives on for as long as it is mapped.
@@ -156,7 +161,8 @@ void api::map(CUdeviceptr address, std::size_t bytes, std::size_t offset,
   const std::lock_guard lock(address_space().mutex);
   const Physical& physical = address_space().physical.at(handle);
   require_whole_pages(bytes);
-  require_valid(offset == 0 && flags == 0 && bytes <= physical.bytes && address % page_bytes == 0,
+  require_valid(offset == 0 && flags == 0 && bytes <= physical.get_deleter().bytes &&
+                    address % page_bytes == 0,
                 "the address, the size, the offset or the flags are wrong");
   Reservation& reservation = address_space().holding(address, bytes);
   if (const auto after = reservation.mappings.lower_bound(address + bytes);
@@ -164,7 +170,9 @@ void api::map(CUdeviceptr address, std::size_t bytes, std::size_t offset,
     const auto& [base, before] = *std::prev(after);
     require_valid(base + before.bytes <= address, "part of the range is mapped already");
   }
-  map_on_host(reservation.range.at(address), bytes, physical.file.get());
+  // An old size of 0 makes a second mapping of the same pages.
+  checked_mapping(mremap(physical.get(), 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                         reservation.range.at(address)));
   reservation.mappings.emplace(address, Mapping{bytes});
 }
 
@@ -174,7 +182,7 @@ void api::unmap(CUdeviceptr address, std::size_t bytes) {
   for (const Address base : reservation.mappings_of(address, bytes))
     reservation.mappings.erase(base);
   reservation.publish();
-  map_on_host(reservation.range.at(address), bytes);
+  reserve_on_host(reservation.range.at(address), bytes);
 }
 
 /// Read-only access lets kernels write too.

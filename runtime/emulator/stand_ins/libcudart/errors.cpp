@@ -53,7 +53,7 @@ cudaError_t peek_at_last_error() { return last_error; }
 PTXRT_VISIBLE const char* error_name(int code) asm("cudaGetErrorName");
 const char* error_name(int code) {
   const char* name = text_in(error_names, code);
-  return name != nullptr ? name : "an unknown error code";
+  return name != nullptr ? name : "unrecognized error code";  // As cuda_runtime_api.h specifies.
 }
 
 PTXRT_VISIBLE const char* error_string(int code) asm("cudaGetErrorString");

@@ -33,6 +33,12 @@ void body::allocate_async(CUdeviceptr* address, std::size_t bytes, CUstream stre
   if (bytes != 0) cu::allocate_async(address, bytes, stream);
 }
 
+void body::allocate_from_pool(CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool,
+                              CUstream stream) {
+  deref(address) = 0;
+  if (bytes != 0) cu::allocate_from_pool(address, bytes, pool, stream);
+}
+
 void body::allocate_managed(CUdeviceptr* address, std::size_t bytes, unsigned flags) {
   deref(address) = 0;
   if (bytes != 0) cu::allocate_managed(address, bytes, flags);

@@ -39,8 +39,12 @@ TEST(Emulate, TheRuntimesCallsGiveTheResultsThatTheProgramExpects) {
   const Outcome outcome = emulate("runtime_calls");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("cudaFree(values): cudaErrorIllegalAddress"));
-  const Outcome sanitized = emulate("runtime_calls without-the-fault", "--sanitize");
-  EXPECT_EQ(sanitized.status, 0) << sanitized.err;
+  // The sanitizer finds only the launches that are meant to be refused.
+  const auto sanitized = emulate("runtime_calls without-the-fault", "--sanitize --json").json();
+  EXPECT_EQ(sanitized["status"], 0);
+  EXPECT_THAT(
+      sanitized["findings"].get<std::vector<std::string>>(),
+      AllOf(testing::SizeIs(6), testing::Each(testing::StartsWith("cuLaunchKernelEx failed"))));
 }
 
 TEST(Emulate, TheTwoProgramsMakeEveryProvidedCall) {
@@ -85,6 +89,30 @@ TEST(Emulate, RunsCourseworkWholeOrLinked) {
       EXPECT_EQ(outcome.status, 0);
     }
   }
+}
+
+TEST(Emulate, RunsTheNewestCodeThatHasPtx) {
+  REQUIRE_PROGRAM("architectures");
+  EXPECT_EQ(emulate("architectures").out, "900\n");
+  EXPECT_EQ(emulate("architectures", "--arch sm_86").out, "800\n");
+  EXPECT_EQ(emulate("architectures", "--arch sm_75").out, "750\n");
+}
+
+TEST(Emulate, RefusesOnlyTheKernelsThatUseDynamicParallelism) {
+  REQUIRE_PROGRAM("dynamic_parallelism");
+  const Outcome outcome = emulate("dynamic_parallelism", "--sanitize");
+  EXPECT_EQ(outcome.out, "800\n");
+  EXPECT_THAT(outcome.err, HasSubstr("does not support dynamic parallelism"));
+  EXPECT_EQ(outcome.status, 1);
+}
+
+TEST(Emulate, AFindingReachesEveryRunAboveIt) {
+  REQUIRE_PROGRAM("coursework");
+  const Outcome outcome = Shell().run(
+      "mkdir t; TMPDIR=t ptxrt emulate --sanitize -- sh -c \"cd /; TMPDIR=/tmp ptxrt emulate "
+      "--sanitize -- " +
+      cuda_program("coursework race; true\""));
+  EXPECT_EQ(outcome.status, 1) << outcome;
 }
 
 TEST(Emulate, TheSanitizerNamesTheLineAndFailsTheRun) {
@@ -150,6 +178,8 @@ TEST(Emulate, PassesOnArgumentsStreamsAndTheExitStatus) {
               "in\n[--json][--arch=1][][a b][[c,d]][[]][%%][++][{}][--][--distributed]");
     EXPECT_EQ(outcome.err, "err\n");
     EXPECT_EQ(outcome.status, 42);
+    EXPECT_EQ(Shell().run("env --ignore-signal=CHLD ptxrt emulate " + options + " -- false").status,
+              1);
   }
 }
 
@@ -168,6 +198,7 @@ TEST(Emulate, PassesOnSignalsBothWays) {
 TEST(Emulate, RefusesWhatItCannotStart) {
   const Shell shell;
   shell.expect_refusal("ptxrt emulate", "program is required");
+  shell.expect_refusal("ptxrt emulate true --sanitize", "put -- before the program");
   shell.expect_refusal("ptxrt emulate --arch sm_12 -- true", "sm_12");
   shell.expect_refusal("ptxrt emulate -- ./none", "./none: cannot start the program: No such file");
   shell.expect_refusal("cp /bin/true here; ptxrt emulate --sanitize -- here", "write ./here");

@@ -305,6 +305,7 @@ void functions() {
   WORKS(cuFuncGetAttribute(&value, CU_FUNC_ATTRIBUTE_PTX_VERSION, add));
   HOLDS(std::string(name) == "add" && offset == 8 && bytes == 4 && value == 80);
   GIVES(CUDA_ERROR_INVALID_VALUE, cuFuncSetAttribute(add, CU_FUNC_ATTRIBUTE_NUM_REGS, 32));
+  WORKS(cuFuncSetBlockShape(add, 32, 1, 1));
   WORKS(cuFuncSetCacheConfig(add, CU_FUNC_CACHE_PREFER_NONE));
   WORKS(cuFuncSetSharedMemConfig(add, CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE));
   WORKS(cuOccupancyMaxActiveBlocksPerMultiprocessor(&value, add, 512, 0));
