@@ -64,10 +64,14 @@ if [[ -x $nvcc ]]; then
   quietly cmake -S "host app/embedding" -B embedding -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_CUDA_COMPILER="$nvcc"
   quietly cmake --build embedding --parallel "$(nproc)"
   quietly ctest --test-dir embedding --output-on-failure --no-tests=error
+fi
 
+# NVIDIA's wheels have no libcudart.so to link with.
+if [[ -x $nvcc ]] && compgen -G "$(find_toolkit)/lib*/libcudart.so" >/dev/null; then
   say "a CUDA project's tests, with ptxrt emulate as their launcher"
   quietly cmake -S "host app/emulated" -B emulated -DCMAKE_CUDA_COMPILER="$nvcc" -DCMAKE_CUDA_ARCHITECTURES=90 \
-    -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared -DCMAKE_{TEST_LAUNCHER,CROSSCOMPILING_EMULATOR}="$work/prefix/bin/ptxrt;emulate;--sanitize;--"
+    -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared \
+    -DCMAKE_{TEST_LAUNCHER,CROSSCOMPILING_EMULATOR}="$work/prefix/bin/ptxrt;emulate;--sanitize;--"
   quietly cmake --build emulated
   quietly ctest --test-dir emulated --output-on-failure --no-tests=error
 fi

@@ -21,7 +21,7 @@ endfunction()
 
 set(word "[A-Za-z0-9_]+")
 ptxrt_list_from_headers(driver_symbols.inc "(CUDAAPI +|_PT[DS][SZ]\\(| )(cu[A-Z]${word})( *\\(|\\)|\n)"
-  "PTXRT_SYMBOL(\\2)" ${headers}/cuda.h ${headers}/cuda*GL.h ${headers}/cudaProfiler.h)
+  "PTXRT_SYMBOL(\\2)" ${headers}/cuda.h ${headers}/cuda*GL.h libcuda/other_calls.txt)
 ptxrt_list_from_headers(driver_releases.inc "PFN_(cu${word})_v([0-9]+)\\)" "PTXRT_RELEASE(\\1, \\2)"
   ${headers}/cuda*Typedefs.h)
 ptxrt_list_from_headers(driver_errors.inc "(CUDA_SUCCESS|CUDA_ERROR_${word}) += +([0-9]+)"

@@ -71,7 +71,8 @@ PTXRT_ENTRY(set_kernel_attribute, cuKernelSetAttribute, , 12000,
             CUfunction_attribute, int, CUkernel, CUdevice)
 PTXRT_ENTRY(link_create, cuLinkCreate, _v2, 6050, unsigned, CUjit_option*, void**, CUlinkState*)
 PTXRT_ENTRY(link_add_data, cuLinkAddData, _v2, 6050,
-            CUlinkState, CUjitInputType, void*, size_t, const char*, unsigned, CUjit_option*, void**)
+            CUlinkState, CUjitInputType, void*, size_t, const char*, unsigned, CUjit_option*,
+            void**)
 PTXRT_ENTRY(link_add_file, cuLinkAddFile, _v2, 6050,
             CUlinkState, CUjitInputType, const char*, unsigned, CUjit_option*, void**)
 PTXRT_ENTRY(link_complete, cuLinkComplete, , 5050, CUlinkState, void**, size_t*)
@@ -101,7 +102,8 @@ PTXRT_ENTRY(allocate_pitched, cuMemAllocPitch, _v2, 3020,
 PTXRT_ENTRY(allocate_host, cuMemAllocHost, _v2, 3020, void**, size_t)
 PTXRT_ENTRY(host_register, cuMemHostRegister, _v2, 6050, void*, size_t, unsigned)
 PTXRT_ENTRY(host_unregister, cuMemHostUnregister, , 4000, void*)
-PTXRT_ENTRY(host_device_pointer, cuMemHostGetDevicePointer, _v2, 3020, CUdeviceptr*, void*, unsigned)
+PTXRT_ENTRY(host_device_pointer, cuMemHostGetDevicePointer, _v2, 3020,
+            CUdeviceptr*, void*, unsigned)
 PTXRT_ENTRY(host_flags, cuMemHostGetFlags, , 2030, unsigned*, void*)
 PTXRT_ENTRY(address_range, cuMemGetAddressRange, _v2, 3020, CUdeviceptr*, size_t*, CUdeviceptr)
 PTXRT_ENTRY(pointer_attributes, cuPointerGetAttributes, , 7000,
@@ -126,7 +128,8 @@ PTXRT_ENTRY(physical_release, cuMemRelease, , 10020, CUmemGenericAllocationHandl
 PTXRT_ENTRY(map, cuMemMap, , 10020,
             CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, unsigned long long)
 PTXRT_ENTRY(unmap, cuMemUnmap, , 10020, CUdeviceptr, size_t)
-PTXRT_ENTRY(set_access, cuMemSetAccess, , 10020, CUdeviceptr, size_t, const CUmemAccessDesc*, size_t)
+PTXRT_ENTRY(set_access, cuMemSetAccess, , 10020,
+            CUdeviceptr, size_t, const CUmemAccessDesc*, size_t)
 
 // Memory pools.
 PTXRT_ENTRY(default_pool, cuDeviceGetDefaultMemPool, , 11020, CUmemoryPool*, CUdevice)
@@ -135,7 +138,8 @@ PTXRT_ENTRY(set_pool, cuDeviceSetMemPool, , 11020, CUdevice, CUmemoryPool)
 PTXRT_ENTRY(pool_create, cuMemPoolCreate, , 11020, CUmemoryPool*, const CUmemPoolProps*)
 PTXRT_ENTRY(pool_destroy, cuMemPoolDestroy, , 11020, CUmemoryPool)
 PTXRT_ENTRY(pool_trim, cuMemPoolTrimTo, , 11020, CUmemoryPool, size_t)
-PTXRT_ENTRY(pool_attribute, cuMemPoolGetAttribute, , 11020, CUmemoryPool, CUmemPool_attribute, void*)
+PTXRT_ENTRY(pool_attribute, cuMemPoolGetAttribute, , 11020,
+            CUmemoryPool, CUmemPool_attribute, void*)
 PTXRT_ENTRY(set_pool_attribute, cuMemPoolSetAttribute, , 11020,
             CUmemoryPool, CUmemPool_attribute, void*)
 PTXRT_ENTRY(allocate_from_pool, cuMemAllocFromPoolAsync, , 11020,
@@ -162,7 +166,8 @@ PTXRT_ENTRY(set_words_2d, cuMemsetD2D32Async, , 3020,
             CUdeviceptr, size_t, unsigned, size_t, size_t, CUstream)
 PTXRT_ENTRY(set_bytes_2d_now, cuMemsetD2D8, _v2, 3020,
             CUdeviceptr, size_t, unsigned char, size_t, size_t)
-PTXRT_ENTRY(set_words_2d_now, cuMemsetD2D32, _v2, 3020, CUdeviceptr, size_t, unsigned, size_t, size_t)
+PTXRT_ENTRY(set_words_2d_now, cuMemsetD2D32, _v2, 3020,
+            CUdeviceptr, size_t, unsigned, size_t, size_t)
 
 // Streams and events.
 PTXRT_ENTRY(stream_create_plain, cuStreamCreate, , 2000, CUstream*, unsigned)

@@ -137,8 +137,8 @@ void api::attach_memory(CUstream stream, CUdeviceptr address, std::size_t bytes,
 }
 
 void api::array_create_2d(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* descriptor) {
-  const auto& [width, height, format, channels] = deref(descriptor);
-  const CUDA_ARRAY3D_DESCRIPTOR flat{width, height, 0, format, channels, 0};
+  const auto& [width, height, type, channels] = deref(descriptor);
+  const CUDA_ARRAY3D_DESCRIPTOR flat{width, height, 0, type, channels, 0};
   array_create(array, &flat);
 }
 

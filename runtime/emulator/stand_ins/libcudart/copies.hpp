@@ -6,6 +6,6 @@
 namespace ptxrt::cudart {
 
 CUDA_MEMCPY3D describe_copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
-CUDA_MEMCPY3D describe_copy(const cudaMemcpy3DParms& copy);
+CUDA_MEMCPY3D describe_copy(const cudaMemcpy3DParms& p);
 
 }  // namespace ptxrt::cudart

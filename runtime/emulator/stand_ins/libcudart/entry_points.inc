@@ -52,7 +52,8 @@ PTXRT_OWN(set_function_cache_config, cudaFuncSetCacheConfig, const void*, CUfunc
 PTXRT_OWN(set_function_bank_size, cudaFuncSetSharedMemConfig, const void*, CUsharedconfig)
 PTXRT_OWN(function_name, cudaFuncGetName, const char**, const void*)
 PTXRT_OWN(function_parameter, cudaFuncGetParamInfo, const void*, size_t, size_t*, size_t*)
-PTXRT_OWN(blocks_per_sm, cudaOccupancyMaxActiveBlocksPerMultiprocessor, int*, const void*, int, size_t)
+PTXRT_OWN(blocks_per_sm, cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+          int*, const void*, int, size_t)
 PTXRT_OWN(blocks_per_sm_with_flags, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
           int*, const void*, int, size_t, unsigned)
 PTXRT_OWN(available_shared_bytes, cudaOccupancyAvailableDynamicSMemPerBlock,
@@ -64,9 +65,11 @@ PTXRT_OWN(max_cluster_size, cudaOccupancyMaxPotentialClusterSize,
 
 // Libraries.
 PTXRT_SAME(library_load, cudaLibraryLoadData,
-           CUlibrary*, const void*, CUjit_option*, void**, unsigned, CUlibraryOption*, void**, unsigned)
+           CUlibrary*, const void*, CUjit_option*, void**, unsigned, CUlibraryOption*, void**,
+           unsigned)
 PTXRT_SAME(library_load_file, cudaLibraryLoadFromFile,
-           CUlibrary*, const char*, CUjit_option*, void**, unsigned, CUlibraryOption*, void**, unsigned)
+           CUlibrary*, const char*, CUjit_option*, void**, unsigned, CUlibraryOption*, void**,
+           unsigned)
 PTXRT_SAME(library_unload, cudaLibraryUnload, CUlibrary)
 PTXRT_SAME(library_kernel, cudaLibraryGetKernel, CUkernel*, CUlibrary, const char*)
 PTXRT_SAME(library_global, cudaLibraryGetGlobal, CUdeviceptr*, size_t*, CUlibrary, const char*)
@@ -106,10 +109,12 @@ PTXRT_OWN(copy, cudaMemcpy, void*, const void*, size_t, cudaMemcpyKind)
 PTXRT_OWN(copy_async, cudaMemcpyAsync, void*, const void*, size_t, cudaMemcpyKind, CUstream)
 PTXRT_OWN(copy_peer, cudaMemcpyPeer, void*, int, const void*, int, size_t)
 PTXRT_OWN(copy_peer_async, cudaMemcpyPeerAsync, void*, int, const void*, int, size_t, CUstream)
-PTXRT_OWN(copy_to_symbol, cudaMemcpyToSymbol, const void*, const void*, size_t, size_t, cudaMemcpyKind)
+PTXRT_OWN(copy_to_symbol, cudaMemcpyToSymbol,
+          const void*, const void*, size_t, size_t, cudaMemcpyKind)
 PTXRT_OWN(copy_to_symbol_async, cudaMemcpyToSymbolAsync,
           const void*, const void*, size_t, size_t, cudaMemcpyKind, CUstream)
-PTXRT_OWN(copy_from_symbol, cudaMemcpyFromSymbol, void*, const void*, size_t, size_t, cudaMemcpyKind)
+PTXRT_OWN(copy_from_symbol, cudaMemcpyFromSymbol,
+          void*, const void*, size_t, size_t, cudaMemcpyKind)
 PTXRT_OWN(copy_from_symbol_async, cudaMemcpyFromSymbolAsync,
           void*, const void*, size_t, size_t, cudaMemcpyKind, CUstream)
 PTXRT_OWN(copy_2d, cudaMemcpy2D, void*, size_t, const void*, size_t, size_t, size_t, cudaMemcpyKind)
@@ -125,8 +130,10 @@ PTXRT_OWN(copy_2d_from_array_async, cudaMemcpy2DFromArrayAsync,
           void*, size_t, CUarray, size_t, size_t, size_t, size_t, cudaMemcpyKind, CUstream)
 PTXRT_OWN(copy_2d_between_arrays, cudaMemcpy2DArrayToArray,
           CUarray, size_t, size_t, CUarray, size_t, size_t, size_t, size_t, cudaMemcpyKind)
-PTXRT_OWN(copy_to_array, cudaMemcpyToArray, CUarray, size_t, size_t, const void*, size_t, cudaMemcpyKind)
-PTXRT_OWN(copy_from_array, cudaMemcpyFromArray, void*, CUarray, size_t, size_t, size_t, cudaMemcpyKind)
+PTXRT_OWN(copy_to_array, cudaMemcpyToArray,
+          CUarray, size_t, size_t, const void*, size_t, cudaMemcpyKind)
+PTXRT_OWN(copy_from_array, cudaMemcpyFromArray,
+          void*, CUarray, size_t, size_t, size_t, cudaMemcpyKind)
 PTXRT_OWN(copy_3d, cudaMemcpy3D, const cudaMemcpy3DParms*)
 PTXRT_OWN(copy_3d_async, cudaMemcpy3DAsync, const cudaMemcpy3DParms*, CUstream)
 PTXRT_OWN(set, cudaMemset, CUdeviceptr, int, size_t)
@@ -137,13 +144,15 @@ PTXRT_OWN(set_3d, cudaMemset3D, cudaPitchedPtr, int, cudaExtent)
 PTXRT_OWN(set_3d_async, cudaMemset3DAsync, cudaPitchedPtr, int, cudaExtent, CUstream)
 
 // Arrays, textures and surfaces.
-PTXRT_OWN(array_create, cudaMallocArray, CUarray*, const cudaChannelFormatDesc*, size_t, size_t, unsigned)
-PTXRT_OWN(array_create_3d, cudaMalloc3DArray, CUarray*, const cudaChannelFormatDesc*, cudaExtent, unsigned)
+PTXRT_OWN(array_create, cudaMallocArray,
+          CUarray*, const cudaChannelFormatDesc*, size_t, size_t, unsigned)
+PTXRT_OWN(array_create_3d, cudaMalloc3DArray,
+          CUarray*, const cudaChannelFormatDesc*, cudaExtent, unsigned)
 PTXRT_OWN(array_destroy, cudaFreeArray, CUarray)
 PTXRT_OWN(array_info, cudaArrayGetInfo, cudaChannelFormatDesc*, cudaExtent*, unsigned*, CUarray)
 PTXRT_OWN(array_channels, cudaGetChannelDesc, cudaChannelFormatDesc*, CUarray)
 PTXRT_OWN(texture_create, cudaCreateTextureObject,
-          CUtexObject*, const cudaResourceDesc*, const cudaTextureDesc*, const CUDA_RESOURCE_VIEW_DESC*)
+          CUtexObject*, const cudaResourceDesc*, const cudaTextureDesc*, const void*)
 PTXRT_OWN(texture_destroy, cudaDestroyTextureObject, CUtexObject)
 PTXRT_OWN(surface_create, cudaCreateSurfaceObject, CUsurfObject*, const cudaResourceDesc*)
 PTXRT_OWN(surface_destroy, cudaDestroySurfaceObject, CUsurfObject)
@@ -157,7 +166,8 @@ PTXRT_SAME(stream_flags, cudaStreamGetFlags, CUstream, unsigned*)
 PTXRT_SAME(stream_priority, cudaStreamGetPriority, CUstream, int*)
 PTXRT_SAME(stream_id, cudaStreamGetId, CUstream, unsigned long long*)
 PTXRT_SAME(stream_device, cudaStreamGetDevice, CUstream, int*)
-PTXRT_SAME(set_stream_attribute, cudaStreamSetAttribute, CUstream, CUstreamAttrID, const CUstreamAttrValue*)
+PTXRT_SAME(set_stream_attribute, cudaStreamSetAttribute,
+           CUstream, CUstreamAttrID, const CUstreamAttrValue*)
 PTXRT_SAME(stream_synchronize, cudaStreamSynchronize, CUstream)
 PTXRT_SAME(stream_query, cudaStreamQuery, CUstream)
 PTXRT_SAME(stream_wait, cudaStreamWaitEvent, CUstream, CUevent, unsigned)
@@ -175,7 +185,8 @@ PTXRT_SAME(event_elapsed, cudaEventElapsedTime, float*, CUevent, CUevent)
 // Stream capture.
 PTXRT_SAME(begin_capture, cudaStreamBeginCapture, CUstream, CUstreamCaptureMode)
 PTXRT_SAME(begin_capture_to_graph, cudaStreamBeginCaptureToGraph,
-           CUstream, CUgraph, const CUgraphNode*, const CUgraphEdgeData_st*, size_t, CUstreamCaptureMode)
+           CUstream, CUgraph, const CUgraphNode*, const CUgraphEdgeData_st*, size_t,
+           CUstreamCaptureMode)
 PTXRT_SAME(end_capture, cudaStreamEndCapture, CUstream, CUgraph*)
 PTXRT_SAME(is_capturing, cudaStreamIsCapturing, CUstream, CUstreamCaptureStatus*)
 PTXRT_SAME(exchange_capture_mode, cudaThreadExchangeStreamCaptureMode, CUstreamCaptureMode*)
@@ -195,7 +206,8 @@ PTXRT_OWN(add_kernel_node, cudaGraphAddKernelNode,
 PTXRT_OWN(add_copy_node, cudaGraphAddMemcpyNode,
           CUgraphNode*, CUgraph, const CUgraphNode*, size_t, const cudaMemcpy3DParms*)
 PTXRT_OWN(add_copy_node_1d, cudaGraphAddMemcpyNode1D,
-          CUgraphNode*, CUgraph, const CUgraphNode*, size_t, void*, const void*, size_t, cudaMemcpyKind)
+          CUgraphNode*, CUgraph, const CUgraphNode*, size_t, void*, const void*, size_t,
+          cudaMemcpyKind)
 PTXRT_OWN(add_memset_node, cudaGraphAddMemsetNode,
           CUgraphNode*, CUgraph, const CUgraphNode*, size_t, const CUDA_MEMSET_NODE_PARAMS*)
 PTXRT_SAME(add_host_node, cudaGraphAddHostNode,
@@ -214,7 +226,8 @@ PTXRT_OWN(get_kernel_node, cudaGraphKernelNodeGetParams, CUgraphNode, cudaKernel
 PTXRT_OWN(set_kernel_node, cudaGraphKernelNodeSetParams, CUgraphNode, const cudaKernelNodeParams*)
 PTXRT_OWN(set_copy_node, cudaGraphMemcpyNodeSetParams, CUgraphNode, const cudaMemcpy3DParms*)
 PTXRT_SAME(get_memset_node, cudaGraphMemsetNodeGetParams, CUgraphNode, CUDA_MEMSET_NODE_PARAMS*)
-PTXRT_SAME(set_memset_node, cudaGraphMemsetNodeSetParams, CUgraphNode, const CUDA_MEMSET_NODE_PARAMS*)
+PTXRT_SAME(set_memset_node, cudaGraphMemsetNodeSetParams,
+           CUgraphNode, const CUDA_MEMSET_NODE_PARAMS*)
 PTXRT_SAME(get_host_node, cudaGraphHostNodeGetParams, CUgraphNode, CUDA_HOST_NODE_PARAMS*)
 PTXRT_SAME(set_host_node, cudaGraphHostNodeSetParams, CUgraphNode, const CUDA_HOST_NODE_PARAMS*)
 
@@ -229,14 +242,16 @@ PTXRT_SAME(graph_release_user_object, cudaGraphReleaseUserObject, CUgraph, CUuse
 
 // Executable graphs.
 PTXRT_SAME(graph_instantiate, cudaGraphInstantiate, CUgraphExec*, CUgraph, unsigned long long)
-PTXRT_SAME(graph_instantiate, cudaGraphInstantiateWithFlags, CUgraphExec*, CUgraph, unsigned long long)
+PTXRT_SAME(graph_instantiate, cudaGraphInstantiateWithFlags,
+           CUgraphExec*, CUgraph, unsigned long long)
 PTXRT_SAME(graph_instantiate_with, cudaGraphInstantiateWithParams,
            CUgraphExec*, CUgraph, CUDA_GRAPH_INSTANTIATE_PARAMS*)
 PTXRT_SAME(graph_exec_destroy, cudaGraphExecDestroy, CUgraphExec)
 PTXRT_SAME(graph_upload, cudaGraphUpload, CUgraphExec, CUstream)
 PTXRT_SAME(graph_launch, cudaGraphLaunch, CUgraphExec, CUstream)
 PTXRT_SAME(graph_exec_flags, cudaGraphExecGetFlags, CUgraphExec, cuuint64_t*)
-PTXRT_SAME(graph_exec_update, cudaGraphExecUpdate, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo*)
+PTXRT_SAME(graph_exec_update, cudaGraphExecUpdate,
+           CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo*)
 PTXRT_OWN(graph_exec_set_kernel, cudaGraphExecKernelNodeSetParams,
           CUgraphExec, CUgraphNode, const cudaKernelNodeParams*)
 PTXRT_OWN(graph_exec_set_copy, cudaGraphExecMemcpyNodeSetParams,
@@ -256,7 +271,8 @@ PTXRT_SAME(set_node_enabled, cudaGraphNodeSetEnabled, CUgraphExec, CUgraphNode, 
 #else
 #define PTXRT_NEWER(member, symbol, suffix, ...) PTXRT_SAME(member, symbol##suffix, __VA_ARGS__)
 #endif
-PTXRT_NEWER(prefetch_to, cudaMemPrefetchAsync, _v2, CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream)
+PTXRT_NEWER(prefetch_to, cudaMemPrefetchAsync, _v2,
+            CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream)
 PTXRT_NEWER(advise_for, cudaMemAdvise, _v2, CUdeviceptr, size_t, CUmem_advise, CUmemLocation)
 PTXRT_NEWER(capture_info_3, cudaStreamGetCaptureInfo, _v3,
             CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**,
@@ -287,11 +303,13 @@ PTXRT_SAME(prefetch, cudaMemPrefetchAsync, CUdeviceptr, size_t, int, CUstream)
 PTXRT_SAME(advise, cudaMemAdvise, CUdeviceptr, size_t, CUmem_advise, int)
 PTXRT_SAME(capture_info, cudaStreamGetCaptureInfo_v2,
            CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, size_t*)
-PTXRT_SAME(update_capture, cudaStreamUpdateCaptureDependencies, CUstream, CUgraphNode*, size_t, unsigned)
+PTXRT_SAME(update_capture, cudaStreamUpdateCaptureDependencies,
+           CUstream, CUgraphNode*, size_t, unsigned)
 PTXRT_SAME(graph_edges, cudaGraphGetEdges, CUgraph, CUgraphNode*, CUgraphNode*, size_t*)
 PTXRT_SAME(node_dependencies, cudaGraphNodeGetDependencies, CUgraphNode, CUgraphNode*, size_t*)
 PTXRT_SAME(node_dependents, cudaGraphNodeGetDependentNodes, CUgraphNode, CUgraphNode*, size_t*)
-PTXRT_SAME(add_edges, cudaGraphAddDependencies, CUgraph, const CUgraphNode*, const CUgraphNode*, size_t)
+PTXRT_SAME(add_edges, cudaGraphAddDependencies,
+           CUgraph, const CUgraphNode*, const CUgraphNode*, size_t)
 PTXRT_SAME(remove_edges, cudaGraphRemoveDependencies,
            CUgraph, const CUgraphNode*, const CUgraphNode*, size_t)
 #endif

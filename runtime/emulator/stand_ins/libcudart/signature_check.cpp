@@ -1,5 +1,4 @@
 // Holds the calls and the device properties of the toolkit's own version to its headers.
-#include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 
 #include <cstddef>

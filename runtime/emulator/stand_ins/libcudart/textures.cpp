@@ -134,12 +134,12 @@ void body::array_channels(cudaChannelFormatDesc* channels, CUarray array) {
 }
 
 void body::texture_create(CUtexObject* texture, const cudaResourceDesc* given_resource,
-                          const cudaTextureDesc* given_sampling,
-                          const CUDA_RESOURCE_VIEW_DESC* view) {
+                          const cudaTextureDesc* given_sampling, const void* view) {
   const CUDA_RESOURCE_DESC resource = driver_resource(deref(given_resource));
   validate_reads(*given_resource, deref(given_sampling));
   const CUDA_TEXTURE_DESC sampling = driver_sampling(*given_sampling);
-  cu::texture_create(texture, &resource, &sampling, view);
+  if (view != nullptr) throw Failure{stand_in::tell_not_provided("resource views")};
+  cu::texture_create(texture, &resource, &sampling, nullptr);
 }
 
 void body::texture_destroy(CUtexObject texture) {

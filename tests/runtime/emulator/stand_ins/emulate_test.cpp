@@ -171,9 +171,10 @@ TEST(Emulate, NamesTheFlagForAProgramThatItCannotRun) {
 
 TEST(Emulate, PassesOnArgumentsStreamsAndTheExitStatus) {
   for (const std::string options : {"", "--sanitize"}) {
-    const Outcome outcome = Shell().run(
-        "echo in | ptxrt emulate " + options +
-        R"( -- sh -c 'cat; printf "[%s]" "$@"; echo err >&2; exit 42' sh --json --arch=1 '' 'a b' '[c,d]' '[]' %% ++ '{}' -- --distributed)");
+    const Outcome outcome =
+        Shell().run("echo in | ptxrt emulate " + options +
+                    R"( -- sh -c 'cat; printf "[%s]" "$@"; echo err >&2; exit 42' sh )"
+                    R"(--json --arch=1 '' 'a b' '[c,d]' '[]' %% ++ '{}' -- --distributed)");
     EXPECT_EQ(outcome.out,
               "in\n[--json][--arch=1][][a b][[c,d]][[]][%%][++][{}][--][--distributed]");
     EXPECT_EQ(outcome.err, "err\n");

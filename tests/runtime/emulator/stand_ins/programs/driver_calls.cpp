@@ -1,7 +1,6 @@
 // Makes each call that the stand-in for libcuda provides, rightly and wrongly. It prints nothing
 // that depends on the GPU, and passes no destroyed handle, which NVIDIA's driver would follow.
 #include <cuda.h>
-#include <cudaProfiler.h>
 
 #include <array>
 #include <bit>
@@ -10,6 +9,10 @@
 #include <vector>
 
 #include "transcript.hpp"
+
+// Not every toolkit has cudaProfiler.h.
+extern "C" CUresult cuProfilerStart();  // NOLINT(readability-identifier-naming)
+extern "C" CUresult cuProfilerStop();   // NOLINT(readability-identifier-naming)
 
 // Version 13 gave these calls the parameters that version 12 has only under a suffix.
 #if CUDA_VERSION >= 13000

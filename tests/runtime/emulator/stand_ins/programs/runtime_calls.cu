@@ -2,7 +2,6 @@
 // that depends on the GPU, and passes no destroyed handle, which NVIDIA's runtime would follow.
 #include <cooperative_groups.h>
 #include <cuda.h>
-#include <cuda_profiler_api.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,10 @@
 #include <vector>
 
 #include "transcript.hpp"
+
+// Not every toolkit has cuda_profiler_api.h.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
 
 // Version 13 added a parameter for edge data to several calls.
 #if CUDART_VERSION >= 13000
