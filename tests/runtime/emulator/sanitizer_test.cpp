@@ -89,6 +89,17 @@ TEST(Sanitizer, KnowsWhatOrdersBlocks) {
   EXPECT_THAT(hand_over("if (t == 0) __threadfence();"), HasSubstr("a race in global memory"));
 }
 
+TEST(Sanitizer, LetsTheLastBlockResetTheCounterThatNamedIt) {
+  const auto reset_after = [](const std::string& ticket) {
+    return finding_of("if (t == 0) {" + ticket + "}", 8);
+  };
+  EXPECT_EQ(reset_after("__threadfence(); if (atomicAdd(p, 1) == 7) *p = 0;"), "");
+  // Only the first atomic after the fence is a flag.
+  EXPECT_THAT(reset_after("__threadfence(); int ticket = atomicAdd(p, 1); atomicAdd(p + 1, 1);"
+                          "if (ticket == 7) p[1] = 0;"),
+              HasSubstr("a race in global memory"));
+}
+
 TEST(Sanitizer, CanKeepGoingAndListsEachPlaceOnce) {
   const std::size_t before = sanitizer_findings().size();
   const std::string body = R"(__shared__ volatile int s[64];

@@ -31,7 +31,10 @@ Ordering::Ordering(const Launch& launch, Releases& releases)
 void Ordering::start(std::uint32_t cluster) {
   cluster_ = cluster;
   // Each warp's time runs on, so the lanes' clocks need not be cleared.
-  for (WarpClocks& warp : warps_) warp.known.clear();
+  for (WarpClocks& warp : warps_) {
+    warp.known.clear();
+    warp.fenced = 0;
+  }
   next_agent_ = static_cast<Agent>(1 + 2 * warps_.size());
   fenced_.clear();
   acquired_.clear();
@@ -80,6 +83,7 @@ void Ordering::synchronise_lanes(const Warp& warp, LaneMask lanes) {
 }
 
 void Ordering::fence(const Warp& warp, bool to_grid) {
+  clocks_of(warp).fenced = clocks_of(warp).now;
   VectorClock released;
   release(warp, released);
   fenced_.merge(released);
@@ -89,6 +93,12 @@ void Ordering::fence(const Warp& warp, bool to_grid) {
 void Ordering::observe(const Warp& warp) {
   acquire(warp, fenced_);
   await(warp, tickets, releases_.latest_ticket());
+  clocks_of(warp).fenced = 0;
+}
+
+Time Ordering::time_of_strong_write(const Warp& warp) const {
+  const WarpClocks& own = warps_[agent_of(warp) - 1];
+  return own.fenced != 0 ? own.fenced : own.now;
 }
 
 }  // namespace ptxrt::emulator

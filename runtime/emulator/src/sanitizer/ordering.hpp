@@ -91,12 +91,17 @@ class Ordering {
   void fence(const Warp& warp, bool to_grid);
   void observe(const Warp& warp);
 
+  /// The time at which to record a strong write. The flag that follows a fence counts as released
+  /// by it, since a thread that has read the flag comes after that write, and may reset it.
+  [[nodiscard]] Time time_of_strong_write(const Warp& warp) const;
+
  private:
   /// The component of a clock that holds the latest ticket which its owner has acquired.
   static constexpr Agent tickets = 0;
 
   struct WarpClocks {
     Time now = 1;
+    Time fenced = 0;  ///< The time of its latest fence, until its next atomic or strong read.
     VectorClock known{};
 
     /// For each lane, the time up to which each other lane's accesses happen before its own.

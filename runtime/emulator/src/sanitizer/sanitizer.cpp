@@ -69,7 +69,9 @@ void Sanitizer::write(Warp& warp, unsigned lane, const MemoryAccess& memory, boo
   Epoch epoch = order_.now(warp, lane);
   epoch.writes = true;
   epoch.strong = strong;
-  check(warp, lane, memory, {epoch, epoch, memory.space == Space::shared}, values);
+  Epoch recorded = epoch;
+  if (strong) recorded.time = order_.time_of_strong_write(warp);
+  check(warp, lane, memory, {epoch, recorded, memory.space == Space::shared}, values);
   mark_written(memory, defined);
 }
 
