@@ -6,6 +6,7 @@ option(PTXRT_BUILD_APPS "Build the ptxrt command, the examples and the benchmark
 option(PTXRT_BUILD_TESTS "Build the tests, and the apps with them" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_INSTALL "Provide install rules and a CPack archive" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_MPI "Build ptxrt::mpi and --distributed, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(PTXRT_BUILD_CUBLAS "Build libptxrt_cublas.so, which answers a program's cuBLAS calls" ${PROJECT_IS_TOP_LEVEL})
 option(PTXRT_WERROR "Treat compiler warnings as errors" OFF)
 set(PTXRT_CUBIN_ARCHITECTURES 90 CACHE STRING
   "GPUs on which matmul and Cholesky start without a JIT compile, such as 80;89;90")

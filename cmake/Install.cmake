@@ -10,6 +10,9 @@ install(TARGETS ptxrt_ptx ptxrt_runtime ptxrt_kernels ptxrt-embed EXPORT ptxrt
 if(TARGET ptxrt)
   install(TARGETS ptxrt EXPORT ptxrt)
 endif()
+if(TARGET ptxrt_cublas)
+  install(TARGETS ptxrt_cublas LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 if(TARGET ptxrt_stand_ins)
   # In a folder that the loader never searches, so that they cannot shadow a real driver.
   set(stand_ins_dir ${CMAKE_INSTALL_LIBDIR}/ptxrt/stand-ins)

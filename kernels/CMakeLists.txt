@@ -8,6 +8,10 @@ endforeach()
 ptxrt_archive(kernels ${layers})
 target_link_libraries(ptxrt_kernels PUBLIC ptxrt::runtime)
 
+if(PTXRT_BUILD_CUBLAS)
+  add_subdirectory(cublas)
+endif()
+
 if(PTXRT_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)  # The C++ bindings, which the standard has dropped.
   find_package(MPI 3.0 COMPONENTS CXX)
