@@ -9,6 +9,7 @@
 
 #include "cluster.hpp"
 #include "failure.hpp"
+#include "ptxrt/emulator_interrupt.hpp"
 #include "support/activity.hpp"
 #include "support/format.hpp"
 
@@ -16,6 +17,9 @@ namespace ptxrt::emulator {
 namespace {
 
 using support::format;
+
+/// The number of calls of interrupt_emulator() so far.
+constinit std::atomic<unsigned> interrupts = 0;
 
 /// Sets the default floating-point environment for a scope. The host program may use another
 /// rounding mode, trap, or flush subnormals as -ffast-math does.
@@ -135,6 +139,8 @@ class Grid {
       while (!worker.resident.empty() || admit(worker)) {
         if (failed_ < worker.resident.front().number() || worker.since_fault > grace_instructions)
           return;
+        if (interrupts != interrupts_at_start_)
+          throw Failure(CUDA_ERROR_LAUNCH_FAILED, "the host interrupted the kernel");
         run_round(worker);
         if (first_thread && worker.executed > serial_instructions) start_workers();
       }
@@ -173,6 +179,7 @@ class Grid {
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> resident_ = 0;
   std::atomic<std::uint64_t> failed_ = none;
+  unsigned interrupts_at_start_ = interrupts;
   std::mutex mutex_;
   std::exception_ptr failure_;
   bool has_workers_ = false;
@@ -196,3 +203,5 @@ std::size_t blocks_on_one_sm(const DeviceLimits& limits, const Kernel& kernel, s
 void run_grid(const Launch& launch) { Grid(launch).run(); }
 
 }  // namespace ptxrt::emulator
+
+void ptxrt::interrupt_emulator() noexcept { ++emulator::interrupts; }
