@@ -34,6 +34,7 @@ ptxrt_layer(toolchain USES base ptx support
     compile/precompiled_headers.cpp
     compile/ptxas.cpp
     compile/register_cap.cpp
+    compile/signal_keeper.cpp
     compile/target.cpp
     compile/tool.cpp
     compile/toolkit.cpp
@@ -48,8 +49,9 @@ ptxrt_layer(toolchain USES base ptx support
     inspect/source_lines.cpp)
 target_include_directories(ptxrt_toolchain_private SYSTEM INTERFACE
   ${CMAKE_CURRENT_BINARY_DIR}/generated ${PTXRT_CUDA_HOME}/include ${PTXRT_XXHASH_INCLUDE})
+# Compilers are never looked for in a temporary folder, which another user could make again.
 target_compile_definitions(ptxrt_toolchain_cold_objects PRIVATE
-  PTXRT_BUILT_WITH_TOOLKIT="${PTXRT_CUDA_HOME}")
+  PTXRT_BUILT_WITH_TOOLKIT="$<$<NOT:$<BOOL:${PTXRT_TOOLKIT_IS_TEMPORARY}>>:${PTXRT_CUDA_HOME}>")
 
 # The one header of ours that sources compiled at run time may include.
 set(record_writer ${CMAKE_CURRENT_SOURCE_DIR}/include/ptxrt/record_writer.hpp)

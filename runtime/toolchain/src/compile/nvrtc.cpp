@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "compile/signal_keeper.hpp"
 #include "compile/tool.hpp"
 #include "compile/toolkit.hpp"
 #include "support/logging.hpp"
@@ -122,6 +123,7 @@ detail::CompilerOutput detail::run_nvrtc(const CompileJob& job) {
   // NVRTC's own cache would start the driver, and a hit in it has no log.
   if (api.info.version >= Version{12, 9}) flags.push_back("-no-cache");
   [[maybe_unused]] const IgnoreLeaks ignore_leaks{};
+  const SignalKeeper keep_signals(reinterpret_cast<const void*>(api.compile));
   const nvrtcResult status =
       api.compile(program.get(), static_cast<int>(flags.size()), flags.data());
 

@@ -9,7 +9,9 @@
 #include <set>
 
 #include "ptxrt/error.hpp"
+#include "ptxrt/toolchain/toolkit_roots.hpp"
 #include "support/files.hpp"
+#include "support/fork.hpp"
 #include "support/format.hpp"
 #include "support/process.hpp"
 #include "support/strings.hpp"
@@ -22,6 +24,15 @@ using support::format;
 
 constexpr std::array majors{13, 12};
 
+struct AddedRoots {
+  support::Mutex mutex;
+  std::vector<fs::path> roots;
+};
+
+AddedRoots& added_roots() {
+  return support::singleton([] { return AddedRoots(); });
+}
+
 std::vector<fs::path> likely_roots() {
   std::vector<fs::path> roots;
   const auto add = [&roots](const fs::path& root) {
@@ -31,6 +42,10 @@ std::vector<fs::path> likely_roots() {
   add(support::environment("CUDA_PATH").value_or(""));
   add(PTXRT_BUILT_WITH_TOOLKIT);
   add("/usr/local/cuda");
+  const std::string listed = support::environment("PTXRT_CUDA_ROOTS").value_or("");
+  for (const fs::path root : support::split(listed, ':')) add(root);
+  const std::lock_guard lock(added_roots().mutex);
+  for (const fs::path& root : added_roots().roots) add(root);
   return roots;
 }
 
@@ -153,3 +168,8 @@ std::vector<fs::path> toolkit_include_dirs(const fs::path& library) {
 }
 
 }  // namespace ptxrt::detail
+
+void ptxrt::add_toolkit_root(std::filesystem::path root) {
+  const std::lock_guard lock(detail::added_roots().mutex);
+  detail::added_roots().roots.push_back(std::move(root));
+}
