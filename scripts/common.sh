@@ -64,6 +64,25 @@ install_nvidia_program() {
   rm -rf "$wheels"
 }
 
+# Makes build/venv, with the tools that pyproject.toml lists for development.
+install_python_tools() {
+  local venv=$root/build/venv tools
+  tools=$(python3 -c 'import sys, tomllib
+print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["dev"], sep="\n")' <"$root/pyproject.toml")
+  [[ $(cat "$venv/tools.txt" 2>/dev/null) != "$tools" ]] || return 0
+  install_packages python3-dev python3-venv
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r /dev/stdin <<<"$tools" >&2 ||
+    fail "could not install the Python tools"
+  echo "$tools" >"$venv/tools.txt"
+}
+
+# Builds the Python package into build/python.
+build_python() {
+  install_python_tools
+  build "$root/build" ptxrt_python_package -DPTXRT_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$root/build/venv/bin/python"
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
   local folder=$1 target=$2

@@ -15,8 +15,8 @@ function open_block() {
   fence = substr($0, RSTART, RLENGTH)
   tag = substr($0, RSTART + RLENGTH)
   gsub(/[ \t\r]/, "", tag)
-  if (tag !~ /^(cpp|cuda|sh|cmake|json|yaml|ptx|text|)$/)
-    fail(FILENAME ":" FNR, "'" tag "' is not one of cpp, cuda, sh, cmake, json, yaml, ptx and text")
+  if (tag !~ /^(cpp|cuda|python|sh|cmake|json|yaml|ptx|text|)$/)
+    fail(FILENAME ":" FNR, "'" tag "' is not one of cpp, cuda, python, sh, cmake, json, yaml, ptx and text")
   start = FNR
   opened_at = FILENAME ":" FNR
   body = ""

@@ -1,0 +1,119 @@
+// Blas: matrix products into arrays that the caller has.
+#include "api/bindings.hpp"
+#include "api/tuning.hpp"
+#include "arrays/matrices.hpp"
+#include "arrays/numpy.hpp"
+#include "base/options.hpp"
+#include "ptxrt/kernels/matmul.hpp"
+
+namespace ptxrt::python {
+namespace {
+
+struct BoundBlas {
+  Context context;
+  Blas blas;
+  nb::object allocator;  ///< Invalid if the Blas has a workspace of its own.
+};
+
+void create_blas(BoundBlas* self, const Context& context, const nb::kwargs& given) {
+  Keywords keywords("Blas()", given);
+  MatmulOptions options{.jit = take_jit(keywords)};
+  const nb::handle allocator = keywords.find("allocator");
+  options.allocate_workspace = !allocator;
+  keywords
+      .choose("kernel", options.kernel,
+              {{"auto", MatmulKernel::automatic},
+               {"split", MatmulKernel::split},
+               {"mma", MatmulKernel::mma},
+               {"fma", MatmulKernel::fma},
+               {"tiled", MatmulKernel::tiled},
+               {"naive", MatmulKernel::naive}})
+      .take("tile", options.tile)
+      .take("variant", options.variant)
+      .take("tuning", options.tuning)
+      .take("max_workspace_bytes", options.max_workspace_bytes)
+      .finish();
+  new (self) BoundBlas{context, Blas(context, options), nb::borrow(allocator)};
+}
+
+void multiply(const BoundBlas& self, nb::handle left, nb::handle right, nb::handle out,
+              double alpha, double beta, nb::handle stream) {
+  Call call(self.context, stream, HostArrays::copied);
+  const Matrices c(call, out, Access::write, "matmul: out");
+  const Matrices a(call, left, Access::read, "matmul: a", &c);
+  const Matrices b(call, right, Access::read, "matmul: b", &c);
+  if (a.columns != b.rows || a.rows != c.rows || b.columns != c.columns) {
+    throw BadArgument(format("matmul: the product of shapes {} and {} cannot have shape {}",
+                             a.array.shape_text(), b.array.shape_text(), c.array.shape_text()));
+  }
+  c.require_row_major();
+  const MatmulShape shape{c.rows,          c.columns, a.columns, a.is_transposed,
+                          b.is_transposed, a.leading, b.leading, c.leading};
+  const MatmulBatch batch =
+      c.count == 1 ? MatmulBatch{} : MatmulBatch{c.count, a.stride, b.stride, c.stride};
+
+  with_real(c.array.dtype, "matmul", [&]<class T>(T) {
+    if (c.array.size() == 0) return;
+    std::optional<Matmul<T>> planned;
+    std::optional<ArrayRef> workspace;
+    if (self.allocator) {
+      {
+        const nb::gil_scoped_release unlocked;
+        planned = self.blas.plan_batched<T>(shape, batch);
+      }
+      if (const std::size_t bytes = planned->workspace_bytes(); bytes != 0)
+        workspace = call.add(self.allocator(bytes), Access::write, "matmul: the workspace");
+    }
+    call.prepare();
+    const MatmulCall how{alpha, beta, call.stream(),
+                         workspace ? call.memory(*workspace) : View<std::byte>{}};
+    call.run([&, x = a.view<T>(call), y = b.view<T>(call), z = c.view<T>(call)] {
+      if (planned) return (*planned)(x, y, z, how);
+      self.blas.matmul_batched(shape, batch, x, y, z, how);
+    });
+  });
+}
+
+TuneReport tune_blas(const BoundBlas& self, std::size_t m, std::size_t n, std::size_t k,
+                     const nb::kwargs& given) {
+  Keywords keywords("tune()", given);
+  TuneOptions options = take_search_options(keywords);
+  MatmulShape shape{m, n, k};
+  MatmulBatch batch;
+  nb::object dtype = "float32"_s;
+  keywords.take("dtype", dtype)
+      .take("transpose_a", shape.transpose_a)
+      .take("transpose_b", shape.transpose_b)
+      .take("batch", batch.count)
+      .finish();
+  Call call(self.context, nb::none());
+  return with_real(dtype_from_numpy(numpy("dtype")(dtype)), "matmul", [&]<class T>(T) {
+    return run_tuning(call, options, [&](const TuneOptions& complete) {
+      return self.blas.tune_batched<T>(shape, batch, complete);
+    });
+  });
+}
+
+}  // namespace
+
+void bind_blas(nb::module_& module) {
+  nb::class_<BoundBlas>(module, "Blas",
+                        "Matrix products, as through a BLAS handle. Without an allocator its calls "
+                        "share one workspace, so keep them on one stream.")
+      .def("__init__", &create_blas,
+           nb::sig("def __init__(self, context: Context, /, "
+                   "**options: typing.Unpack[ptxrt.options.BlasOptions]) -> None"))
+      .def("matmul", &multiply, "a"_a, "b"_a, "out"_a, nb::kw_only(), "alpha"_a = 1.0,
+           "beta"_a = 0.0, "stream"_a = nb::none(),
+           nb::sig("def matmul(self, a: ptxrt.options.Array, b: ptxrt.options.Array, "
+                   "out: ptxrt.options.Array, *, alpha: float = 1.0, beta: float = 0.0, "  //
+                   PTXRT_STREAM ") -> None"),
+           "Queues out = alpha * a @ b + beta * out. Leading dimensions are a batch.")
+      .def("tune", &tune_blas,
+           nb::sig("def tune(self, m: int, n: int, k: int, /, "
+                   "**options: typing.Unpack[ptxrt.options.BlasTuneOptions]) -> TuneReport"),
+           "Times the variants that suit a shape. Later products of similar shapes use the winner.")
+      .def_prop_ro("tuning", [](const BoundBlas& self) { return self.blas.tuning(); });
+}
+
+}  // namespace ptxrt::python

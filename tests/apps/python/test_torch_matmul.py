@@ -1,0 +1,79 @@
+import pytest
+
+import ptxrt
+
+torch = pytest.importorskip("torch")
+
+
+def integers(*shape, **options):
+    """Small whole numbers, whose products are exact."""
+    return torch.randint(-4, 5, shape, **({"dtype": torch.float32} | options))
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [((3, 2), (2, 4)), ((2, 3, 2), (2,)), ((2, 1, 2, 2), (2, 2, 1))]
+)
+def test_matmul_passes_gradcheck(device, left, right):
+    inputs = [
+        torch.randn(shape, dtype=torch.float64, device=device, requires_grad=True)
+        for shape in (left, right)
+    ]
+    torch.testing.assert_close(ptxrt.matmul(*inputs), torch.matmul(*inputs))
+    fast = device == "cpu"
+    assert torch.autograd.gradcheck(ptxrt.matmul, inputs, fast_mode=fast)
+    assert torch.autograd.gradgradcheck(ptxrt.matmul, inputs, fast_mode=fast)
+
+
+def test_matmul_passes_opcheck(device):
+    import ptxrt.torch  # noqa: F401
+
+    a, b = (integers(2, 3, 3, device=device, requires_grad=True) for _ in range(2))
+    results = torch.library.opcheck(torch.ops.ptxrt.matmul.default, (a, b))
+    assert set(results.values()) == {"SUCCESS"}
+
+
+def test_the_first_call_may_be_under_torch_compile(device, python):
+    output, _ = python(f"""
+        import torch, ptxrt
+        a = torch.randint(-4, 5, (2, 5, 5), device="{device}").float().requires_grad_()
+        layer = lambda product: lambda x: product(x, x[0].T).relu().sum()
+        ours = torch.compile(layer(ptxrt.matmul), fullgraph=True, backend="aot_eager")
+        grads = [torch.autograd.grad(f(a), a)[0] for f in (ours, layer(torch.matmul))]
+        print(torch.equal(*grads))
+    """).communicate()
+    assert output.endswith("True\n"), output
+
+
+@pytest.mark.gpu
+def test_a_graph_outlives_a_larger_product(gpu):
+    a, b = integers(2, 1024, 1024, device="cuda")
+    ptxrt.matmul(a, b)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        product = ptxrt.matmul(a, b)
+    ptxrt.matmul(*integers(2, 2048, 2048, device="cuda"))
+    gpu.synchronize()
+    a += 1
+    graph.replay()
+    assert torch.equal(product, a @ b)
+
+
+@pytest.mark.gpu
+def test_products_on_two_streams_do_not_share_a_workspace(gpu):
+    pairs = integers(2, 2, 1024, 1024, device="cuda")
+    streams, products = [torch.cuda.Stream(), torch.cuda.Stream()], []
+    torch.cuda.synchronize()
+    for turn in range(20):
+        with torch.cuda.stream(streams[turn % 2]):
+            products.append(ptxrt.matmul(*pairs[turn % 2]))
+    torch.cuda.synchronize()
+    assert all(torch.equal(p, torch.matmul(*pairs[i % 2])) for i, p in enumerate(products))
+
+
+@pytest.mark.gpu
+def test_matmul_runs_in_the_graphs_of_torch_compile(gpu):
+    compiled = torch.compile(
+        lambda x: ptxrt.matmul(x + 1, x).relu(), fullgraph=True, mode="reduce-overhead"
+    )
+    for _ in range(4):  # A warm-up, a capture, and replays.
+        a = integers(1024, 1024, device="cuda")
+        assert torch.equal(compiled(a), ((a + 1) @ a).relu())
