@@ -16,7 +16,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # With the options of build/ and a folder beside it, ccache has every object already.
 options=(-Cbuild-dir=build-wheel)
-for name in PTXRT_WERROR PTXRT_MPI CMAKE_CXX_COMPILER_LAUNCHER; do
+for name in PTXRT_WERROR PTXRT_MPI CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER; do
   options+=("-Ccmake.define.$name=$(sed -n "s/^$name:[A-Z]*=//p" build/CMakeCache.txt)")
 done
 export PIP_DISABLE_PIP_VERSION_CHECK=1
