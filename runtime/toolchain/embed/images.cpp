@@ -40,17 +40,33 @@ void require_loads(const Image& image, std::optional<Arch> gpu = {}) {
 /// Makes a cubin of PTX, for a GPU that can run it.
 using Assembler = std::function<Image(const Image& ptx, Arch gpu)>;
 
-/// For each GPU, adds the cubin of the PTX that a load there would choose: the newest that runs.
+/// The position of the PTX that a load on the GPU would choose: the newest that runs.
+std::optional<std::size_t> ptx_for(const std::vector<Image>& images, Arch gpu) {
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const auto target = images[i].target();
+    const bool runs = images[i].kind() == ImageKind::ptx && target && target->ptx_runs_on(gpu);
+    if (runs && (!best || images[*best].target() < target)) best = i;
+  }
+  return best;
+}
+
+/// For each GPU, adds the cubin of the PTX that a load there would choose.
 void add_cubins(std::vector<Image>& images, std::span<const Arch> gpus,
                 const Assembler& assembler) {
   for (const Arch gpu : gpus) {
-    std::optional<Image> best;
-    for (const Image& image : images) {
-      const auto target = image.target();
-      const bool runs = image.kind() == ImageKind::ptx && target && target->ptx_runs_on(gpu);
-      if (runs && (!best || best->target() < target)) best = image;
-    }
-    if (best) images.push_back(assembler(*best, gpu));
+    if (const auto best = ptx_for(images, gpu)) images.push_back(assembler(images[*best], gpu));
+  }
+}
+
+/// NVRTC does not look at inline PTX unless it goes on to machine code. So this assembles each PTX
+/// image that add_cubins() will not, for its errors alone.
+void check_other_ptx(const std::vector<Image>& images, std::span<const Arch> gpus,
+                     const Assembler& assembler) {
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const auto uses_it = [&](Arch gpu) { return ptx_for(images, gpu) == i; };
+    if (images[i].kind() == ImageKind::ptx && std::ranges::none_of(gpus, uses_it))
+      assembler(images[i], images[i].target().value());
   }
 }
 
@@ -156,13 +172,11 @@ Images compile_all(const Request& request) {
       options.arch = output.arch;
       const Compilation compiled = compile(source, options);
       for (const auto& diagnostic : compiled.report.diagnostics) std::cerr << diagnostic << '\n';
-      // NVRTC does not look at inline PTX unless it goes on to machine code.
-      if (output.kind == ImageKind::ptx && !options.relocatable)
-        assembler(compiled.image, compiled.report.arch);
       result.headers.insert(compiled.report.headers.begin(), compiled.report.headers.end());
       images.push_back(compiled.image);
     }
     last = images.back();
+    if (!options.relocatable) check_other_ptx(images, request.assemble_for, assembler);
     add_cubins(images, request.assemble_for, assembler);
     for (Image& image : images) result.images.push_back({variant, std::move(image)});
   }
