@@ -64,9 +64,9 @@ install_nvidia_program() {
   rm -rf "$wheels"
 }
 
-# Makes build/venv, with the tools that pyproject.toml lists for development.
+# Makes build-venv, with the tools that pyproject.toml lists for development.
 install_python_tools() {
-  local venv=$root/build/venv tools
+  local venv=$root/build-venv tools
   tools=$(python3 -c 'import sys, tomllib
 print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["dev"], sep="\n")' <"$root/pyproject.toml")
   [[ $(cat "$venv/tools.txt" 2>/dev/null) != "$tools" ]] || return 0
@@ -80,7 +80,7 @@ print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["dev"], sep="\n")' <"
 # Builds the Python package into build/python.
 build_python() {
   install_python_tools
-  build "$root/build" ptxrt_python_package -DPTXRT_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$root/build/venv/bin/python"
+  build "$root/build" ptxrt_python_package -DPTXRT_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$root/build-venv/bin/python"
 }
 
 # build FOLDER TARGET [CMAKE OPTION...]

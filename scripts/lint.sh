@@ -14,16 +14,16 @@ sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 if [[ ${1:-} == --fix ]]; then
   sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-16 -i
   install_python_tools
-  build/venv/bin/ruff format --quiet
+  build-venv/bin/ruff format --quiet
   exit
 fi
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-16 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 
 build_python # mypy needs the stub of the compiled module
-build/venv/bin/ruff format --quiet --check
-build/venv/bin/ruff check --quiet
-build/venv/bin/mypy --no-error-summary
+build-venv/bin/ruff format --quiet --check
+build-venv/bin/ruff check --quiet
+build-venv/bin/mypy --no-error-summary
 
 # An include path keeps each layer from the headers of others, but a relative path would get past it.
 if git grep -nE '^\s*#\s*include\s*["<](/|.*\.\./)' -- ptx runtime; then

@@ -8,7 +8,7 @@ cd "$root"
 
 scripts/setup.sh
 build_python
-PYTHONPATH=$root/build/python build/venv/bin/python -m pytest --quiet "$@"
+PYTHONPATH=$root/build/python build-venv/bin/python -m pytest --quiet "$@"
 (($# == 0)) || exit 0
 
 say "the wheel, in a fresh environment"
@@ -21,7 +21,7 @@ for name in PTXRT_WERROR PTXRT_MPI CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHE
 done
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 PTXRT_CACHE_DIR=$root/build/kernel-cache \
-  build/venv/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work" "${options[@]}" .
+  build-venv/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work" "${options[@]}" .
 
 cd "$work"
 python3 -m venv env

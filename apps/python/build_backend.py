@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -18,13 +19,13 @@ Settings = dict[str, Any] | None
 
 
 def _has_toolkit(settings: Settings) -> bool:
-    """Whether one of the places that cmake/Toolkit.cmake searches is there."""
-    return bool(
-        any(os.environ.get(name) for name in ("PTXRT_CUDA_HOME", "CUDA_HOME", "CUDA_PATH"))
-        or "cmake.define.PTXRT_CUDA_HOME" in (settings or {})
-        or shutil.which("nvcc")
-        or any(Path(root, "include/nvrtc.h").exists() for root in ("/usr/local/cuda", "build/cuda"))
-    )
+    """Whether a toolkit is named, or cmake/Toolkit.cmake finds one."""
+    if os.environ.get("PTXRT_CUDA_HOME") or "cmake.define.PTXRT_CUDA_HOME" in (settings or {}):
+        return True
+    if shutil.which("cmake") is None:
+        return False
+    search = subprocess.run(["cmake", "-P", "cmake/Toolkit.cmake"], capture_output=True)
+    return search.returncode == 0 and bool(search.stderr.strip())
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
