@@ -33,7 +33,8 @@ def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
     if _has_toolkit(config_settings):
         return requirements
     project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
-    return [*requirements, *project["optional-dependencies"]["cuda13"], "cuda-toolkit[nvtx]"]
+    (compilers,) = project["optional-dependencies"]["cuda13"]
+    return [*requirements, compilers.replace("[", "[nvtx,")]
 
 
 def build_wheel(
