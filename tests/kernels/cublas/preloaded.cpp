@@ -51,13 +51,17 @@ Answer observe_call(const char* symbol, const std::function<cublasStatus_t()>& c
   return answer;
 }
 
+std::shared_ptr<void> owner_of(CUdeviceptr address) {
+  return {std::bit_cast<void*>(address),
+          [](void* memory) { CHECK_DRIVER(cuMemFree, std::bit_cast<CUdeviceptr>(memory)); }};
+}
+
 std::shared_ptr<void> copy_to_device(const void* host, std::size_t bytes) {
   CUdeviceptr address = 0;
   CHECK_DRIVER(cuMemAlloc, &address, bytes);
   CHECK_DRIVER(cuMemcpyHtoD, address, host, bytes);
   CHECK_DRIVER(cuCtxSynchronize);
-  return {std::bit_cast<void*>(address),
-          [](void* memory) { CHECK_DRIVER(cuMemFree, std::bit_cast<CUdeviceptr>(memory)); }};
+  return owner_of(address);
 }
 
 template <class T>

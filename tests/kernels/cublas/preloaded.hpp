@@ -65,6 +65,9 @@ Answer observe(const char* symbol, Function function, Arguments... arguments) {
   return observe_call(symbol, [&] { return function(arguments...); }, {passed(arguments)...});
 }
 
+/// Frees device memory when the result is destroyed.
+std::shared_ptr<void> owner_of(CUdeviceptr address);
+
 /// A copy of host memory on the device, which lives as long as the result.
 std::shared_ptr<void> copy_to_device(const void* host, std::size_t bytes);
 

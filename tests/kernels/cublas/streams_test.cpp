@@ -12,16 +12,24 @@ std::shared_ptr<CUstream_st> new_stream() {
   return {stream, DRIVER(cuStreamDestroy)};
 }
 
-/// Takes all of the device's memory but `spare_bytes`, until the process ends. Returns how much.
-std::size_t take_all_memory(std::size_t spare_bytes) {
+struct HeldMemory {
+  std::vector<std::shared_ptr<void>> allocations;
+  std::size_t bytes = 0;
+};
+
+/// Takes all of the device's memory but `spare_bytes`.
+HeldMemory take_all_memory(std::size_t spare_bytes) {
   CUdeviceptr spare = 0;
   CHECK_DRIVER(cuMemAlloc, &spare, spare_bytes);
-  std::size_t taken = 0;
+  HeldMemory held;
   for (std::size_t bytes = std::size_t{1} << 30U; bytes >= std::size_t{2} << 20U; bytes /= 2) {
-    for (CUdeviceptr any = 0; DRIVER(cuMemAlloc)(&any, bytes) == CUDA_SUCCESS;) taken += bytes;
+    for (CUdeviceptr address = 0; DRIVER(cuMemAlloc)(&address, bytes) == CUDA_SUCCESS;) {
+      held.allocations.push_back(owner_of(address));
+      held.bytes += bytes;
+    }
   }
   CHECK_DRIVER(cuMemFree, spare);
-  return taken;
+  return held;
 }
 
 std::size_t free_bytes() {
@@ -168,7 +176,7 @@ TEST_F(Cublas, GoesOnAfterTheDeviceIsReset) {
 TEST_F(Cublas, StepsAsideWithoutMemoryForItsWorkspace) {
   in_new_process([&] {
     const LargeProduct product;
-    take_all_memory(std::size_t{96} << 20U);
+    const HeldMemory held = take_all_memory(std::size_t{96} << 20U);
     const Answer answer = product.run(handle);
     EXPECT_THAT(answer.outcome, HasSubstr("no memory"));
     EXPECT_EQ(answer.status, is_mocked() ? mock_status : CUBLAS_STATUS_SUCCESS);
@@ -181,7 +189,7 @@ TEST_F(RealCublas, TheProgramCanAllocateAnIdleWorkspace) {
   in_new_process([&] {
     EXPECT_EQ(LargeProduct().run(handle).outcome, "taken");
     const std::size_t free = free_bytes();
-    EXPECT_GT(take_all_memory(1), free + (std::size_t{64} << 20U));
+    EXPECT_GT(take_all_memory(1).bytes, free + (std::size_t{64} << 20U));
   });
 }
 
