@@ -160,10 +160,6 @@ void contexts() {
   HOLDS(flags == 3020);
   GIVES(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, cuCtxEnablePeerAccess(own, 0));
 
-  // A fault spoils only its own context.
-  WORKS(launch(load_add(), 1, 0, 1));
-  GIVES(CUDA_ERROR_ILLEGAL_ADDRESS, cuCtxSynchronize());
-  GIVES(CUDA_ERROR_ILLEGAL_ADDRESS, cuMemAlloc(&memory, 4));
   WORKS(cuCtxPopCurrent(&current));
   WORKS(cuCtxPushCurrent(current));
   WORKS(cuCtxDestroy(own));
@@ -735,13 +731,24 @@ void user_objects() {
   HOLDS(is_destroyed_soon());
 }
 
+/// This comes last, because on a GPU a fault spoils every context of the process.
+void fault() {
+  CUcontext current = nullptr;
+  CUdeviceptr memory = 0;
+  WORKS(launch(load_add(), 1, 0, 1));
+  GIVES(CUDA_ERROR_ILLEGAL_ADDRESS, cuCtxSynchronize());
+  GIVES(CUDA_ERROR_ILLEGAL_ADDRESS, cuMemAlloc(&memory, 4));
+  WORKS(cuCtxPopCurrent(&current));
+  WORKS(cuCtxPushCurrent(current));
+}
+
 }  // namespace
 
 int main() {
   for (const auto part :
-       {start_up,    devices,  contexts,    settings,        modules,     links,       libraries,
-        functions,   launches, allocations, virtual_memory,  pools,       copies,      arrays,
-        tensor_maps, streams,  captures,    graph_structure, graph_nodes, user_objects})
+       {start_up,    devices,  contexts,    settings,        modules,     links,        libraries,
+        functions,   launches, allocations, virtual_memory,  pools,       copies,       arrays,
+        tensor_maps, streams,  captures,    graph_structure, graph_nodes, user_objects, fault})
     part();
   return mismatches != 0 ? 1 : 0;
 }
