@@ -47,7 +47,9 @@ Medians time_both(const Context& context, GemmTiming timing, const Call& ours, c
   const auto our_time = [&] { return time_of(ours); };
   const auto peer_time = [&] { return time_of(peer); };
   if (timing == GemmTiming::sustained) return interleave(3, our_time, peer_time, 0);
-  return interleave(peer_time() < 0.4 ? 101 : 21, our_time, peer_time);
+  const double peer_ms = peer_time();
+  return peer_ms > 100 ? interleave(5, our_time, peer_time, 1)
+                       : interleave(peer_ms < 0.4 ? 101 : 21, our_time, peer_time);
 }
 
 template <Real T>

@@ -7,7 +7,8 @@ namespace ptxrt::bench {
 
 std::optional<std::string> wrong_result(const Row& row) {
   // Rounding gives no row an error near this, and a result of zeros has 1.
-  constexpr double largest_error = 1e-3;
+  // The name of an FP64 case starts with d.
+  const double largest_error = row.name.starts_with('d') ? 1e-12 : 1e-3;
   const double limit = row.error_is_ratio ? 1 : largest_error;
   for (const auto& [side, error] :
        {std::pair("ours", row.ours_error), std::pair(row.peer.c_str(), row.peer_error)}) {

@@ -12,7 +12,8 @@ namespace {
 using support::format;
 
 constexpr std::array kernels{MatmulKernel::automatic, MatmulKernel::split, MatmulKernel::mma,
-                             MatmulKernel::fma,       MatmulKernel::tiled, MatmulKernel::naive};
+                             MatmulKernel::fma,       MatmulKernel::tiled, MatmulKernel::naive,
+                             MatmulKernel::int8};
 
 class MatmulCommand {
  public:

@@ -10,13 +10,17 @@ ptxrt_layer(gemm USES base support common
     out_of_core.cpp
     out_of_core_tiling.cpp
     planner.cpp
+    plans/int8_moduli.cpp
+    plans/int8_panels.cpp
     plans/last_wave.cpp
     plans/split_k.cpp
+    plans/tile_maps.cpp
+    products.cpp
     staged_copier.cpp)
 
 # An entry of manifest.cmake, which explains the arguments.
 function(gemm_kernel kernel)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "KIND;PLAN;SOURCE;NEEDS;MIN_K" "TARGETS;VARIANTS;TILES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FOLDS" "KIND;PLAN;SOURCE;NEEDS;MIN_K" "TARGETS;VARIANTS;TILES")
   if(NOT arg_SOURCE)
     set(arg_SOURCE ${kernel})
   endif()
@@ -32,6 +36,10 @@ function(gemm_kernel kernel)
   endif()
   if(arg_TARGETS MATCHES "(^|;)90")
     list(APPEND fields ".has_sm_90_code = true")
+  endif()
+
+  if(arg_FOLDS)
+    list(APPEND fields ".folds = true")
   endif()
 
   set(shapes "")

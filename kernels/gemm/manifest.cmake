@@ -8,6 +8,7 @@
 #   TARGETS   the architectures of its PTX; by default the oldest that the toolkit supports
 #   NEEDS     the Feature that a device must have; required if TARGETS leave out the oldest
 #   MIN_K     below this K, FP32 by fused multiply-adds is more accurate, so `automatic` avoids it
+#   FOLDS     its plan can compute just one triangle of C, for SYRK
 #   VARIANTS  each is a type and the macros that the source is compiled with
 #   TILES     variants that have a TileShape, which give the source ROWS and COLUMNS
 #
@@ -15,7 +16,7 @@
 # warp-specialised: a producer warpgroup feeds the consumers. The FP16 split falls back on the f32
 # 128x128 tile of fma, and Cholesky's SYRK uses the 128x128 tile of fed_mma.
 
-gemm_kernel(split KIND split PLAN split TARGETS 90a NEEDS wgmma MIN_K 64
+gemm_kernel(split KIND split PLAN split TARGETS 90a NEEDS wgmma MIN_K 64 FOLDS
   VARIANTS "f32 COLUMNS=128" "f32 COLUMNS=256")
 
 gemm_kernel(fused KIND split PLAN fused TARGETS 90a NEEDS wgmma MIN_K 64
@@ -27,13 +28,19 @@ gemm_kernel(resident KIND split PLAN resident TARGETS 90a NEEDS wgmma MIN_K 64
 gemm_kernel(split_mma KIND mma PLAN split TARGETS 80 NEEDS tensor_cores MIN_K 256
   VARIANTS "f32")
 
-gemm_kernel(fed_mma KIND mma PLAN persistent SOURCE persistent_mma TARGETS 90a NEEDS wgmma TILES
+gemm_kernel(int8 KIND int8 PLAN int8 TARGETS 90a NEEDS wgmma FOLDS
+  VARIANTS "f64")
+
+gemm_kernel(int8_mma KIND int8 PLAN int8 TARGETS 80 NEEDS tensor_cores
+  VARIANTS "f64")
+
+gemm_kernel(fed_mma KIND mma PLAN tma_mma SOURCE tma_mma TARGETS 90a NEEDS wgmma FOLDS TILES
   "f64 tile=128x128x16 warp=64x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x128x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=128x64x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2")
 
-gemm_kernel(fed_fma KIND fma PLAN persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma TILES
+gemm_kernel(fed_fma KIND fma PLAN persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma FOLDS TILES
   "f32 tile=128x256x16 warp=64x64 stages=5 blocks_per_sm=1")
 
 gemm_kernel(mma KIND mma PLAN multistage TARGETS 80 90 NEEDS tensor_cores MIN_K 32 TILES

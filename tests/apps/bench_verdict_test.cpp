@@ -15,6 +15,7 @@ TEST(Bench, ARowWithAWrongResultFailsTheRun) {
   EXPECT_EQ(verdict(NAN, 1e-6), "sgemm is wrong: the error of ours is nan");
   EXPECT_THAT(verdict(1, 1e-6), HasSubstr("of ours is 1.0e+00"));
   EXPECT_THAT(verdict(2e-7, INFINITY), HasSubstr("of cuBLAS is inf"));
+  EXPECT_NE(bench::wrong_result({"dgemm", "cuBLAS", 1, 1, 2e-7, 1e-15}), std::nullopt);
   EXPECT_EQ(verdict(0.5, 0.5, true), "right");
   EXPECT_THAT(verdict(1.5, 0.5, true), HasSubstr("is wrong"));
 }

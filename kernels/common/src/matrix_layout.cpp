@@ -10,6 +10,8 @@ namespace {
 using support::count_of;
 using support::format;
 
+constexpr Size max_elements = Size{1} << 48U;
+
 [[noreturn]] void refuse_layout(const ErrorLabels& labels, const std::string& problem) {
   throw Error(ErrorKind::usage, format("{}: {}", labels.call, problem));
 }
@@ -22,7 +24,6 @@ Size first_row_ending_after(const MatrixLayout& matrix, Size address) {
 }  // namespace
 
 void validate(const ErrorLabels& labels, const MatrixLayout& matrix) {
-  constexpr Size max_elements = Size{1} << 48U;
   if (matrix.pitch < matrix.columns) {
     refuse_layout(labels, format("{} is {}, but a stored row of {} has {}", labels.pitch,
                                  matrix.pitch, labels.matrix, count_of(matrix.columns, "element")));
@@ -31,6 +32,21 @@ void validate(const ErrorLabels& labels, const MatrixLayout& matrix) {
     refuse_layout(labels, format("{}, with {} rows of {}, is more than any memory holds",
                                  labels.matrix, matrix.rows, matrix.pitch));
   }
+}
+
+void validate(const ErrorLabels& labels, const BatchLayout& batch) {
+  validate(labels, batch.first);
+  if (batch.count > 1 && batch.stride > max_elements / batch.count) {
+    refuse_layout(labels, format("{}, with {} matrices {} apart, is more than any memory holds",
+                                 labels.matrix, batch.count, batch.stride));
+  }
+}
+
+void validate_batch_count(std::string_view call, Size count, std::string_view items) {
+  constexpr Size limit = Size{1} << 28U;
+  if (count <= limit) return;
+  throw Error(ErrorKind::usage,
+              format("{}: the batch has {} {}, but the limit is {}", call, count, items, limit));
 }
 
 MatrixLayout locate(const ErrorLabels& labels, const MatrixLayout& matrix, bool has_pitch,

@@ -1,50 +1,21 @@
 // Blas: products of any shape and type.
 #include "device_call.hpp"
+#include "gemm/products.hpp"
 #include "matmul_state.hpp"
 
 namespace ptxrt {
 
-class Blas::State {
+class Blas::State : public ops::gemm::Products {
  public:
-  State(const Context& context, const MatmulOptions& options)
-      : context_(context), options_(options), workspace_(context, options.allocate_workspace) {}
-
-  /// A planner is made on first use, because the options may suit only one type.
-  std::shared_ptr<ops::gemm::Planner> planner(ops::DataType type, const MatmulBatch& batch = {}) {
-    const std::pair key(type, ops::gemm::class_of(batch));
-    const std::lock_guard lock(mutex_);
-    if (const auto found = planners_.find(key); found != planners_.end()) return found->second;
-    auto made = std::make_shared<ops::gemm::Planner>(context_, type, options_, key.second);
-    return planners_.emplace(key, std::move(made)).first->second;
-  }
+  using Products::Products;
 
   void queue(ops::DataType type, const MatmulShape& shape, const MatmulBatch& batch,
              const ops::gemm::DeviceMatrices& matrices, const MatmulCall& call) {
     ops::gemm::validate(shape, batch);
     const auto chosen = planner(type, batch);
-    queue_product(*chosen, {shape, batch, chosen->plan_for(shape, batch)}, workspace_, matrices,
+    queue_product(*chosen, {shape, batch, chosen->plan_for(shape, batch)}, workspace(), matrices,
                   call);
   }
-
-  TuningResults tuning() {
-    const std::lock_guard lock(mutex_);
-    TuningResults all = options_.tuning;
-    for (const auto& [key, each] : planners_) {
-      // Each planner has a copy of the given results, which must not undo another planner's tuning.
-      const TuningResults own = each->tuning();
-      for (const TuningWinner& winner : own.winners()) {
-        if (std::ranges::count(options_.tuning.winners(), winner) == 0) all.add(winner);
-      }
-    }
-    return all;
-  }
-
- private:
-  Context context_;
-  MatmulOptions options_;
-  support::Mutex mutex_;
-  std::map<std::pair<ops::DataType, ops::Size>, std::shared_ptr<ops::gemm::Planner>> planners_;
-  ops::Workspace workspace_;
 };
 
 Blas::Blas(const Context& context, const MatmulOptions& options)

@@ -13,7 +13,7 @@ std::string transposes_of(const GemmDesc& desc) {
 }  // namespace
 
 GemmDesc describe(DataType type, const MatmulShape& given, std::optional<Size> max_workspace_bytes,
-                  const MatmulBatch& batch) {
+                  const MatmulBatch& batch, Part part) {
   // Taking the shape by value instead makes g++ 12 (-fipa-modref) drop the callers' stores to it.
   MatmulShape shape = given;
   for (Size* size : {&shape.m, &shape.n, &shape.k}) *size = std::max<Size>(*size, 1);
@@ -30,7 +30,8 @@ GemmDesc describe(DataType type, const MatmulShape& given, std::optional<Size> m
                 .workspace_limit = max_workspace_bytes.value_or(SIZE_MAX),
                 .batch = std::max<Size>(batch.count, 1),
                 .a_is_shared = batch.stride_a == 0U,
-                .b_is_shared = batch.stride_b == 0U};
+                .b_is_shared = batch.stride_b == 0U,
+                .part = part};
   const Size input_bytes = desc.inputs() * size_of(type);
   desc.workspace_limit =
       std::min(desc.workspace_limit, input_bytes + input_bytes / 10 + (Size{64} << 20U));

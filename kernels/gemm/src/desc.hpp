@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/selector.hpp"
+#include "gemm/tile_schedule.hpp"
 #include "layout.hpp"
 
 namespace ptxrt::ops::gemm {
@@ -25,6 +26,8 @@ struct GemmDesc {
   bool a_is_shared = false;
   bool b_is_shared = false;
 
+  Part part = Part::whole;
+
   /// The elements of A and B, and those of C, in the whole batch.
   [[nodiscard]] Size inputs() const {
     return ((a_is_shared ? 1 : batch) * m + (b_is_shared ? 1 : batch) * n) * k;
@@ -44,7 +47,8 @@ struct GemmDesc {
 /// Describes a batch of products. Its workspace may be 1.1 times the size of A and B plus
 /// 64 MiB, or `max_workspace_bytes` if that is less.
 GemmDesc describe(DataType type, const MatmulShape& given,
-                  std::optional<Size> max_workspace_bytes = {}, const MatmulBatch& batch = {});
+                  std::optional<Size> max_workspace_bytes = {}, const MatmulBatch& batch = {},
+                  Part part = Part::whole);
 
 /// Such as "f32 512x256x64 NT, lda 64, ldb 64, ldc 256, workspace limit 64.2 MiB".
 std::string to_string(const GemmDesc& desc);

@@ -54,18 +54,9 @@ GemmParams params_of(const MatmulShape& shape, double alpha, double beta,
 }
 
 void validate(const MatmulShape& shape, const MatmulBatch& batch) {
-  constexpr Size max_products = Size{1} << 28U;
-  constexpr Size max_elements = Size{1} << 48U;
-  if (batch.count > max_products)
-    refuse(format("the batch has {} products, but the limit is {}", batch.count, max_products));
+  validate_batch_count("matmul", batch.count, "products");
   const auto matrices = layouts_of(shape, batch);
-  for (Size i = 0; i < matrices.size(); ++i) {
-    validate(matrix_labels[i], matrices[i].first);
-    if (batch.count > 1 && matrices[i].stride > max_elements / batch.count) {
-      refuse(format("{}, with {} matrices {} apart, is more than any memory holds",
-                    matrix_labels[i].matrix, batch.count, matrices[i].stride));
-    }
-  }
+  for (Size i = 0; i < matrices.size(); ++i) validate(matrix_labels[i], matrices[i]);
   if (overlaps_itself(matrices[2])) {
     refuse(format("with stride_c = {}, the products' results overlap; {} would keep them apart",
                   matrices[2].stride, matrices[2].first.span()));

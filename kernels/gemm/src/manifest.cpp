@@ -17,7 +17,7 @@ Estimator make_estimator(const Device& device, DataType type) {
   for (const auto text : all_variants().variants()) {
     const Variant variant = Variant::parse(text);
     const KernelInfo& kernel = kernel_of(variant);
-    if (variant.includes(type_parameter(type)) && kernel.kind < MatmulKernel::tiled &&
+    if (variant.includes(type_parameter(type)) && !is_textbook(kernel.kind) &&
         (!kernel.needs || device.has(*kernel.needs)))
       variants.push_back(variant);
   }

@@ -15,8 +15,13 @@ struct KernelInfo {
   std::optional<Feature> needs{};
   Size min_k = 0;
   bool has_sm_90_code = false;  ///< Only such code can take part in programmatic dependent launch.
+  bool folds = false;
   const TileShape* tiles = nullptr;
 };
+
+inline bool is_textbook(MatmulKernel kind) {
+  return kind == MatmulKernel::tiled || kind == MatmulKernel::naive;
+}
 
 /// The entry that a variant's KERNEL names.
 const KernelInfo& kernel_of(const Variant& variant);

@@ -5,7 +5,8 @@
 namespace ptxrt {
 
 std::string_view to_string(MatmulKernel kernel) {
-  constexpr std::array<std::string_view, 6> names{"auto", "split", "mma", "fma", "tiled", "naive"};
+  constexpr std::array<std::string_view, 7> names{"auto",  "split", "mma", "fma",
+                                                  "tiled", "naive", "int8"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 

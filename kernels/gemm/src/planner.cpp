@@ -9,10 +9,6 @@ namespace {
 
 using support::format;
 
-bool is_textbook(MatmulKernel kind) {
-  return kind == MatmulKernel::tiled || kind == MatmulKernel::naive;
-}
-
 /// The TILE that the options ask for; nullopt if the kernel has none or `options.variant` sets it.
 std::optional<unsigned> textbook_tile(const MatmulOptions& options) {
   const auto& tile = options.tile;
@@ -44,12 +40,13 @@ std::vector<Variant> allowed_variants(const Device& device, DataType type,
     variants.push_back(std::move(variant));
   }
   if (variants.empty()) {
-    throw Error(
-        ErrorKind::unsupported,
-        format("the {} kernel is for {}, but this is {} on {}", to_string(options.kernel),
-               options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU"
-                                                     : "GPUs with tensor cores, from sm_80 on",
-               name_of(type), to_string(device)));
+    throw Error(ErrorKind::unsupported,
+                format("the {} kernel is for {}, but this is {} on {}", to_string(options.kernel),
+                       options.kernel == MatmulKernel::split ? "f32 on a Hopper GPU"
+                       : options.kernel == MatmulKernel::int8
+                           ? "f64 on GPUs with tensor cores, from sm_80 on"
+                           : "GPUs with tensor cores, from sm_80 on",
+                       name_of(type), to_string(device)));
   }
   return variants_with("matmul", std::move(variants), options.variant);
 }
@@ -71,11 +68,13 @@ Plan plan_variant(const GemmDesc& desc, const DeviceModel& device, const Variant
   Plan plan = kernel.plan(desc, device, variant);
   plan.name = format("{} {} {}", to_string(kernel.kind), name_of(desc.type), plan.name);
   if (is_automatic && desc.type == DataType::f32 && desc.k < kernel.min_k) plan.cost = INFINITY;
+  if (desc.part != Part::whole && !kernel.folds) plan.cost = INFINITY;
   return plan;
 }
 
 Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type,
-                                             const MatmulOptions& options, Size batch_class) {
+                                             const MatmulOptions& options, Size batch_class,
+                                             Part part) {
   const bool is_automatic =
       options.kernel == MatmulKernel::automatic && options.variant.values().empty();
   return {.code = all_variants(),
@@ -86,8 +85,8 @@ Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type
           .tuning_reach = 2,
           .unsolvable = ErrorKind::usage,
           .plain_problem =
-              [type, batch_class, limit = options.max_workspace_bytes](const TuningKey& key) {
-                return describe(type, shape_of(key), limit, {batch_class});
+              [type, batch_class, part, limit = options.max_workspace_bytes](const TuningKey& key) {
+                return describe(type, shape_of(key), limit, {batch_class}, part);
               },
           .plan =
               [model = DeviceModel::of(device), is_automatic](const GemmDesc& desc,
@@ -99,10 +98,11 @@ Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type
 }  // namespace
 
 Planner::Planner(const Context& context, DataType type, const MatmulOptions& options,
-                 Size batch_class)
-    : BasicPlanner(context, make_operation(context.device(), type, options, batch_class),
+                 Size batch_class, Part part)
+    : BasicPlanner(context, make_operation(context.device(), type, options, batch_class, part),
                    options.tuning),
-      options_(options) {}
+      options_(options),
+      part_(part) {}
 
 TuneReport Planner::tune_for(const MatmulShape& shape, const MatmulBatch& batch,
                              TuneOptions options) {

@@ -11,15 +11,16 @@ namespace ptxrt::ops::gemm {
 /// Batches of the same class, a power of two, share their choices of variant and their tunings.
 inline Size class_of(const MatmulBatch& batch) { return std::bit_ceil(batch.count); }
 
-/// The planner for one context, type, set of options and class of batches. It is thread-safe.
+/// The planner for one context, type, set of options, class of batches and part of C. It is
+/// thread-safe.
 class Planner : public BasicPlanner<GemmDesc, Launcher> {
  public:
-  Planner(const Context& context, DataType type, const MatmulOptions& options,
-          Size batch_class = 1);
+  Planner(const Context& context, DataType type, const MatmulOptions& options, Size batch_class = 1,
+          Part part = Part::whole);
 
   std::shared_ptr<const LoadedPlan> plan_for(const MatmulShape& shape,
                                              const MatmulBatch& batch = {}) {
-    return plan(describe(type(), shape, options_.max_workspace_bytes, batch));
+    return plan(describe(type(), shape, options_.max_workspace_bytes, batch, part_));
   }
 
   /// Tunes on random matrices.
@@ -29,6 +30,7 @@ class Planner : public BasicPlanner<GemmDesc, Launcher> {
 
  private:
   MatmulOptions options_;
+  Part part_;
 };
 
 }  // namespace ptxrt::ops::gemm

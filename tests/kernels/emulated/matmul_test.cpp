@@ -44,14 +44,17 @@ void expect_exact(const Context& context, const Variant& variant) {
     EXPECT_TRUE(ExactProduct<T>(aligned).on_device(
         context,
         [&](const auto& a, const auto& b, const auto& c) { blas.matmul(aligned, a, b, c); }));
-    const MatmulShape odd = laid_out(sizes, 3, 3);
-    EXPECT_TRUE(ExactProduct<T>(odd, 2, -3)
-                    .on_device(
-                        context,
-                        [&](const auto& a, const auto& b, const auto& c) {
-                          blas.matmul(odd, a, b, c, {.alpha = 2, .beta = -3});
-                        },
-                        1));
+    const auto expect_exact_with_factors = [&](const MatmulShape& shape, std::size_t offset) {
+      const auto multiply = [&](const auto& a, const auto& b, const auto& c) {
+        blas.matmul(shape, a, b, c, {.alpha = 2, .beta = -3});
+      };
+      EXPECT_TRUE(ExactProduct<T>(shape, 2, -3).on_device(context, multiply, offset));
+    };
+    expect_exact_with_factors(laid_out(sizes, 3, 3), 1);
+    if (variant.text("KERNEL") != "fed_mma") continue;
+    MatmulShape transposed = laid_out(sizes, 3, 0);  // Only this kernel's TMA loads those.
+    transposed.lda += transposed.lda % 2;
+    expect_exact_with_factors(transposed, 0);
   }
 }
 

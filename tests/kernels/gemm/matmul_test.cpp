@@ -142,6 +142,23 @@ TEST_F(ProductsOnGpu, ATallMatrixIsNotLimitedByTheGridsHeight) {
   expect_right<float>(gpu(), tall, {automatic});
 }
 
+/// The loads of C slow a warp's loads from shared memory, which the next stage must not overtake.
+TEST_F(ProductsOnGpu, AddToALargeCExactlyInFp64) {
+  const MatmulShape shape{2048, 4096, 256};
+  const auto integers = [](std::size_t rows, std::size_t columns) {
+    auto matrix = random_matrix<double>(rows, columns, rows);
+    for (double& value : matrix.values) value = std::round(8 * value);
+    return matrix.values;
+  };
+  const auto a = gpu().upload(integers(shape.m, shape.k));
+  const auto b = gpu().upload(integers(shape.k, shape.n));
+  const auto c = gpu().zeros<double>(shape.m * shape.n);
+  Matmul<double>(gpu(), shape, {MatmulKernel::fma})(a, b, c, {.alpha = -20});
+  const Matmul<double> product(gpu(), shape);
+  for (int round = 0; round < 20; ++round) product(a, b, c, {.beta = 1});
+  EXPECT_EQ(std::ranges::count(c.download(), 0), c.size());
+}
+
 TEST_F(ProductsOnGpu, IndicesGoPast32Bits) {
   const MatmulShape shape{66000, 66000, 1};
   if (gpu().memory().free_bytes < 5 * shape.m * shape.n) GTEST_SKIP() << "needs 21 GiB";

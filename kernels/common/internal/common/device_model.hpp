@@ -70,6 +70,16 @@ struct Timings {
   std::vector<TileTiming> tiles;
 };
 
+/// The coefficients of the time of FP64 from INT8 products, as a profile on Hopper shows them.
+struct Int8Timings {
+  double start_us = 40;
+  double panel_us = 15;    ///< The three launches for a panel of C.
+  double chunk_us = 0.68;  ///< An SM's time for 128 x 256 x 128.
+  double portable_chunk_us = 1.4;
+  double epilogue_us = 1.5;
+  double traffic = 1.15;  ///< That of the other passes, as in Timings.
+};
+
 /// Where one Cholesky schedule overtakes another on an H100.
 struct CholeskyCrossovers {
   /// The panel height to use until a tuning finds a better one. It is within 5% of the best.
@@ -82,6 +92,24 @@ struct CholeskyCrossovers {
   /// tile updates.
   Size max_split_order_at_one_block_per_sm = 5120;
   Size max_mma_order_at_one_block_per_sm = 4500;
+
+  /// Up to these orders Lapack factors one matrix, or a batch, in its queue of tiles.
+  Size max_order_of_one_in_tiles = 128;
+  Size max_f32_batch_order_in_tiles = 3072;
+  Size max_f64_batch_order_in_tiles = 6144;
+
+  /// Beyond this order, Lapack halves an FP64 matrix so that INT8 products do most of the work.
+  Size max_f64_blocked_order = 12288;
+
+  /// TRSM gains nothing from GEMM up to this order, or up to this many elements of B for each SM.
+  Size max_substituted_order = 512;
+  Size max_f32_substituted_elements = 8192;
+  Size max_f64_substituted_elements = 32768;
+
+  /// A substitution is quicker in narrow slabs while those have up to this many rows of tiles for
+  /// each SM.
+  Size max_f32_narrow_rows = 18;
+  Size max_f64_narrow_rows = 8;
 };
 
 /// The kinds of arithmetic unit in an SM.
@@ -107,6 +135,7 @@ struct DeviceModel {
 
   /// An H100's timings, with the device's memory bandwidth. step_us() adapts the rest.
   Timings timings;
+  Int8Timings int8{};
   CholeskyCrossovers cholesky{};
 
   static DeviceModel of(const Device& device);

@@ -67,6 +67,12 @@ struct ErrorLabels {
 /// Throws unless the pitch is at least a row's length, and some memory could hold the matrix.
 void validate(const ErrorLabels& labels, const MatrixLayout& matrix);
 
+/// validate() for each matrix, and for the whole batch.
+void validate(const ErrorLabels& labels, const BatchLayout& batch);
+
+/// Throws if a batch has more than 2^28 `items`, such as "products".
+void validate_batch_count(std::string_view call, Size count, std::string_view items);
+
 /// The layout in bytes of a matrix in `memory`, with its address as the offset. Throws unless the
 /// matrix fits there. Where the caller gave no pitch, the matrix must fill the memory exactly.
 MatrixLayout locate(const ErrorLabels& labels, const MatrixLayout& matrix, bool has_pitch,

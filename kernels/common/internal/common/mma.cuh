@@ -53,6 +53,14 @@ __device__ inline void mma(float (&d)[4], const unsigned (&a)[4], uint2 b) {
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y));
 }
 
+/// The same for a 16 x 32 A and a 32 x 8 B in fours of signed bytes, with exact sums.
+__device__ inline void mma(int (&d)[4], const unsigned (&a)[4], uint2 b) {
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y));
+}
+
 /// ldmatrix: loads four 8 x 8 matrices of FP16 from shared memory. Lane 8 i + r names row r of
 /// matrix i, and receives in to[i] the t-th pair of that matrix's row g.
 __device__ inline void load_matrices(unsigned (&to)[4], unsigned row_address) {

@@ -51,10 +51,9 @@ class Pipeline {
   __device__ unsigned next_stage() const { return stage_; }
   __device__ unsigned address(unsigned stage) const { return base_ + stage * StageBytes; }
   __device__ unsigned full_barrier(unsigned stage) const { return address(Stages) + stage * 16; }
-
- private:
   __device__ unsigned empty_barrier(unsigned stage) const { return full_barrier(stage) + 8; }
 
+ private:
   __device__ unsigned advance() {
     const unsigned stage = stage_;
     if (++stage_ == Stages) {

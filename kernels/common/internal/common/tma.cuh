@@ -33,4 +33,24 @@ __device__ inline void tma_load_2d(unsigned to, const TensorMap& map, unsigned c
       : "memory");
 }
 
+/// Starts a copy of contiguous bytes, which count towards those that `barrier` was told to expect.
+__device__ inline void tma_copy_bulk(unsigned to, const void* from, unsigned bytes,
+                                     unsigned barrier) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(to),
+      "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+/// Like tma_copy_bulk(), for the box of a three-dimensional tensor map at `corner`.
+__device__ inline void tma_copy_3d(unsigned to, const TensorMap& map, uint3 corner,
+                                   unsigned barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+      "l"(&map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(barrier)
+      : "memory");
+}
+
 }  // namespace ptxrt::hopper

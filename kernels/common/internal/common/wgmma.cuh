@@ -3,7 +3,7 @@
 
 namespace ptxrt::hopper {
 
-/// wgmma's descriptor of a K-major FP16 operand in shared memory, with 128-byte rows and the
+/// wgmma's descriptor of a K-major operand in shared memory, with 128-byte rows and the
 /// 128-byte swizzle.
 class MatrixDescriptor {
  public:

@@ -29,6 +29,7 @@ struct TileJob {
     const Divisor height =
         group == schedule.last_group ? schedule.last_group_rows : schedule.group_rows;
     coord = {group * schedule.group_rows.value() + within % height, within / height};
+    if (schedule.fold.part != Part::whole) unfold(schedule.fold);
   }
 
   /// The epilogue that takes this job's sums, by their positions in C.
@@ -40,6 +41,14 @@ struct TileJob {
       chosen.redirect_to(partials + Size(partial) * Rows * Columns - origin, Columns);
     }
     return chosen;
+  }
+
+ private:
+  __device__ void unfold(const Fold& fold) {
+    const bool is_in_place = coord.column >> fold.column_shift > coord.row >> fold.row_shift;
+    if (is_in_place) coord.column -= 1U << fold.column_shift;
+    if (is_in_place == (fold.part == Part::lower))
+      coord = {fold.last_row - coord.row, fold.last_column - coord.column};
   }
 };
 

@@ -6,6 +6,22 @@
 
 namespace ptxrt::ops::gemm {
 
+/// The part of a square C that a product must compute. With a triangle, the order is a multiple of
+/// 2 fold_side, and nothing is written that is fold_side or more beyond the diagonal.
+enum class Part { whole, upper, lower };
+constexpr unsigned fold_side = 256;
+
+/// A block is the smallest square of tiles. A triangle of T x T blocks is scheduled as a rectangle
+/// of T / 2 x (T + 1). The upper half of the triangle stays in place, one block to the right, and
+/// the lower half is turned into the gap.
+struct Fold {
+  Part part = Part::whole;
+  unsigned row_shift = 0;  ///< The base-2 logarithm of the tiles down one block.
+  unsigned column_shift = 0;
+  unsigned last_row = 0;  ///< Among all of C's tiles.
+  unsigned last_column = 0;
+};
+
 /// The tiles of C are numbered product by product. A job is a whole tile, or one split-K slice of
 /// one of the last tiles, which would otherwise leave SMs idle. Slices write their sums to the
 /// workspace, a tile each, and last_wave_reduce.cuh adds those.
@@ -21,6 +37,8 @@ struct TileSchedule {
   unsigned slices = 0;  ///< For each sliced tile; 0 without split-K.
   Divisor sliced_tiles{};
   Size slice_k = 0;
+
+  Fold fold{};
 
   [[nodiscard]] constexpr unsigned jobs() const {
     return whole_tiles + slices * sliced_tiles.value();

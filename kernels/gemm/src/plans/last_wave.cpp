@@ -7,8 +7,17 @@
 namespace ptxrt::ops::gemm {
 
 TileSchedule TileGrid::unsliced(const Extent& extent, Size batch) const {
-  const Size down = ceil_div(extent.m, rows);
-  const Size across = ceil_div(extent.n, columns);
+  Size down = ceil_div(extent.m, rows);
+  Size across = ceil_div(extent.n, columns);
+  Fold fold;
+  if (part != Part::whole) {
+    const Size side = std::max(rows, columns);
+    fold = {part, static_cast<unsigned>(std::countr_zero(side / rows)),
+            static_cast<unsigned>(std::countr_zero(side / columns)),
+            static_cast<unsigned>(down - 1), static_cast<unsigned>(across - 1)};
+    down = ceil_div(down, 2);
+    across += side / columns;
+  }
   const Size last_group = (down - 1) / group_rows;
   const auto divisor = [](Size value) { return Divisor(static_cast<unsigned>(value)); };
   return {.product_tiles = divisor(down * across),
@@ -16,7 +25,8 @@ TileSchedule TileGrid::unsliced(const Extent& extent, Size batch) const {
           .group_rows = divisor(group_rows),
           .last_group_rows = divisor(down - last_group * group_rows),
           .last_group = static_cast<unsigned>(last_group),
-          .whole_tiles = static_cast<unsigned>(batch * down * across)};
+          .whole_tiles = static_cast<unsigned>(batch * down * across),
+          .fold = fold};
 }
 
 LastWave::LastWave(const GemmDesc& desc, const DeviceModel& device, const TileGrid& grid,

@@ -11,6 +11,7 @@ struct TileGrid {
   Size columns;
   Size step_k;  ///< Slices start at multiples of this.
   Size group_rows;
+  Part part = Part::whole;
 
   /// The schedule without split-K.
   [[nodiscard]] TileSchedule unsliced(const Extent& extent, Size batch) const;

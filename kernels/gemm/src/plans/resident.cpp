@@ -29,8 +29,8 @@ Launcher resident_launcher(const Function& kernel, const LaunchConfig& config,
     for (Size first = 0; first == 0 || first < o.params.k; first += resident_k) {
       GemmParams p = o.params;
       p.k = std::min(resident_k, p.k - first);
-      p.batch.a.offset = first * p.a.k;
-      p.batch.b.offset = first * p.b.k;
+      p.batch.a.offset += first * p.a.k;
+      p.batch.b.offset += first * p.b.k;
       if (first != 0) p.beta = 1;
 
       const View<const std::byte>& streamed = streams_a ? o.a : o.b;

@@ -50,7 +50,7 @@ class SplitPlan {
         sm_count_(device.sm_count),
         is_portable_(kernel_of(variant).kind == MatmulKernel::mma),
         grid_{packed_rows, is_portable_ ? packed_rows : static_cast<Size>(variant["COLUMNS"]),
-              chunk_k, 16},
+              chunk_k, 16, desc.part},
         part_(fitting_subproblem()),
         last_wave_(schedule_subproblem(device)) {}
 
@@ -65,6 +65,8 @@ class SplitPlan {
 
   [[nodiscard]] double estimate_us(const DeviceModel& device) const {
     if (workspace_bytes() > desc_.workspace_limit) return INFINITY;
+    if (desc_.part != Part::whole && (part_.extent.m != desc_.m || part_.extent.n != desc_.n))
+      return INFINITY;
     const Timings& timings = device.timings;
     const double start_us = is_portable_                   ? timings.fp16_portable_start_us
                             : grid_.columns == packed_rows ? timings.fp16_narrow_start_us
@@ -156,9 +158,9 @@ class SplitPlan {
     std::tie(p.m, p.n, p.k) = std::tie(extent.m, extent.n, extent.k);
     if (at.k != 0) p.beta = 1;
     p.batch.count = std::min(part_.products, p.batch.count - first);
-    p.batch.a.offset = at.m * p.a.mn + at.k * p.a.k;
-    p.batch.b.offset = at.n * p.b.mn + at.k * p.b.k;
-    p.batch.c.offset = at.m * p.ldc + at.n;
+    p.batch.a.offset += at.m * p.a.mn + at.k * p.a.k;
+    p.batch.b.offset += at.n * p.b.mn + at.k * p.b.k;
+    p.batch.c.offset += at.m * p.ldc + at.n;
     const auto from_first = [first](const auto& memory, const BatchedMatrix& matrix) {
       const Size entry_bytes = matrix.is_indirect ? sizeof(float*) : sizeof(float);
       return memory.subview(std::min(first * matrix.stride * entry_bytes, memory.size()));

@@ -9,8 +9,13 @@ namespace ptxrt::ops::gemm {
 /// One variant's tiling of one product. It refers to its arguments.
 class TileModel {
  public:
-  TileModel(const GemmDesc& desc, const DeviceModel& device, const Variant& variant)
+  /// With `keeps_layouts`, shared memory holds each operand as global memory does, so a transpose
+  /// costs nothing.
+  TileModel(const GemmDesc& desc, const DeviceModel& device, const Variant& variant,
+            bool keeps_layouts = false)
       : desc_(desc),
+        transposes_a_(desc.transpose_a && !keeps_layouts),
+        transposes_b_(desc.transpose_b && !keeps_layouts),
         device_(device),
         shape_(find_tile(kernel_of(variant).tiles, desc.type, static_cast<int>(variant["ROWS"]),
                          static_cast<int>(variant["COLUMNS"]))),
@@ -58,8 +63,9 @@ class TileModel {
       return each_ns * rows * shape_.tile_k;
     };
     return overlapped_us(
-        {timing_.throughput_ns, load_ns(shape_.rows, desc_.transpose_a, desc_.k) +
-                                    load_ns(shape_.columns, desc_.transpose_b, desc_.n)});
+        {timing_.throughput_ns,
+         load_ns(shape_.rows, transposes_a_, desc_.transpose_a ? desc_.m : desc_.k) +
+             load_ns(shape_.columns, transposes_b_, desc_.transpose_b ? desc_.k : desc_.n)});
   }
 
   [[nodiscard]] bool is_aligned(Size row_length) const {
@@ -79,7 +85,7 @@ class TileModel {
   /// Whether the loaders miss their fast path. Only the sizes and transposes count: pitches and
   /// addresses would change the number of split-K slices, and with it the bits of the result.
   [[nodiscard]] bool is_ragged() const {
-    return !is_aligned(desc_.k | desc_.n) || desc_.transpose_a || desc_.transpose_b ||
+    return !is_aligned(desc_.k | desc_.n) || transposes_a_ || transposes_b_ ||
            desc_.m < Size(shape_.rows) || desc_.n < Size(shape_.columns) ||
            desc_.k < Size(shape_.tile_k);
   }
@@ -96,6 +102,8 @@ class TileModel {
   }
 
   const GemmDesc& desc_;
+  bool transposes_a_;
+  bool transposes_b_;
   const DeviceModel& device_;
   TileShape shape_;
   TileTiming timing_;

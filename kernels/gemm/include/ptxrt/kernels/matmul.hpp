@@ -51,12 +51,13 @@ struct MatmulBatch {
 };
 
 enum class MatmulKernel {
-  automatic,  ///< The fastest of split, mma and fma for the device and the shape.
+  automatic,  ///< The fastest of split, int8, mma and fma for the device and the shape.
   split,      ///< FP32 from three FP16 products on tensor cores. For float on Hopper.
   mma,        ///< Tensor cores from sm_80: three FP16 or TF32 products for float, one for double.
   fma,        ///< Plain fused multiply-adds.
   tiled,      ///< The textbook kernel with shared memory.
   naive,      ///< The textbook kernel without shared memory.
+  int8,       ///< FP64 from exact INT8 products on tensor cores. For double from sm_80.
 };
 
 /// The enumerator's name, but "auto" for `automatic`.

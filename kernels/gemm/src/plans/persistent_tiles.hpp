@@ -1,0 +1,28 @@
+// The schedule and the launch of a persistent, warp-specialised kernel that has a TileShape.
+#pragma once
+
+#include "last_wave.hpp"
+#include "tile_model.hpp"
+
+namespace ptxrt::ops::gemm {
+
+inline TileGrid grid_of(const TileShape& shape, Part part) {
+  return {Size(shape.rows), Size(shape.columns), Size(shape.tile_k), Size(shape.group_rows()),
+          part};
+}
+
+struct PersistentTiles {
+  PersistentTiles(const GemmDesc& desc, const DeviceModel& device, const TileModel& model,
+                  Size shared_bytes)
+      : last_wave(desc, device, grid_of(model.shape(), desc.part), SIZE_MAX,
+                  [&](Size tiles, Size slices) { return model.time_us(tiles, slices); }),
+        config{.grid = std::min<Size>(last_wave.schedule().jobs(),
+                                      device.sm_count * model.shape().blocks_per_sm),
+               .block = model.shape().threads() + producer_threads,
+               .shared_bytes = shared_bytes} {}
+
+  LastWave last_wave;
+  LaunchConfig config;
+};
+
+}  // namespace ptxrt::ops::gemm
