@@ -12,6 +12,7 @@ add_library(ptxrt_matrix STATIC
   matrix/dot_product.cpp
   matrix/lapack.cpp
   matrix/positive_definite.cpp
+  matrix/product_residual.cpp
   matrix/product_verifier.cpp
   matrix/random.cpp
   matrix/residual.cpp
@@ -100,6 +101,8 @@ ptxrt_program(ptxrt-bench
   bench/gemm.cpp
   bench/gemm_case.cpp
   bench/images.cpp
+  bench/lapack.cpp
+  bench/lapack_case.cpp
   bench/launch.cpp
   bench/main.cpp
   bench/potrf.cpp

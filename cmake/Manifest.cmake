@@ -8,7 +8,7 @@ if(is_cuda_12)
   set(oldest 70)
 endif()
 
-# ptxrt_manifest_add(<layer> <kernel> SOURCE <stem> PLAN <plan>
+# ptxrt_manifest_add(<layer> <kernel> SOURCE <stem> [PLAN <plan>]
 #                    VARIANTS "<type> [NAME=VALUE...]"... [TARGETS <arch>...] [FIELDS ".field = value"...])
 #
 # Embeds src/device/<stem>.cu as PTX for TARGETS, and as the cubins that the driver would make of that
@@ -32,15 +32,17 @@ function(ptxrt_manifest_add layer kernel)
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels/${stem}_kernels.cpp)
   set_property(SOURCE ${generated} PROPERTY COMPILE_OPTIONS)
   set_property(SOURCE ${generated} PROPERTY UNITY_GROUP embedded_kernels)
-  target_sources(${target} PRIVATE src/plans/${arg_PLAN}.cpp)
-  set_property(SOURCE src/plans/${arg_PLAN}.cpp PROPERTY UNITY_GROUP all)
+  if(arg_PLAN)
+    target_sources(${target} PRIVATE src/plans/${arg_PLAN}.cpp)
+    set_property(SOURCE src/plans/${arg_PLAN}.cpp PROPERTY UNITY_GROUP all)
+    set_property(DIRECTORY APPEND PROPERTY MANIFEST_PLANS plan_${arg_PLAN})
+    list(PREPEND arg_FIELDS ".plan = plan_${arg_PLAN}")
+  endif()
 
   _ptxrt_class_name(class ${stem} "[A-Za-z0-9]+")
-  list(PREPEND arg_FIELDS
-    ".name = \"${kernel}\"" ".bundle = embedded::${class}::bundle" ".plan = plan_${arg_PLAN}")
+  list(PREPEND arg_FIELDS ".name = \"${kernel}\"" ".bundle = embedded::${class}::bundle")
   list(JOIN arg_FIELDS ", " fields)
   set_property(DIRECTORY APPEND_STRING PROPERTY MANIFEST_INCLUDES "#include \"${stem}_kernels.hpp\"\n")
-  set_property(DIRECTORY APPEND PROPERTY MANIFEST_PLANS plan_${arg_PLAN})
   set_property(DIRECTORY APPEND_STRING PROPERTY MANIFEST_ROWS "    {${fields}},\n")
 endfunction()
 

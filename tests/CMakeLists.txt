@@ -116,13 +116,17 @@ target_include_directories(kernel_tests PRIVATE ../kernels)
 target_compile_definitions(kernel_tests PRIVATE
   "PTXRT_HAS_HOPPER_CUBINS=$<IN_LIST:90,${PTXRT_CUBIN_ARCHITECTURES}>")
 
-add_library(ptxrt_test_factors STATIC kernels/cholesky/factors.cpp)
+add_library(ptxrt_test_factors STATIC kernels/cholesky/factors.cpp kernels/cholesky/lapack_checks.cpp
+  kernels/gemm/exact_sums.cpp)
 ptxrt_configure(ptxrt_test_factors)
 target_link_libraries(ptxrt_test_factors PUBLIC ptxrt_test_common ptxrt::kernels ptxrt_matrix)
 
 ptxrt_tests(cholesky_tests SOURCES
   kernels/cholesky/call_test.cpp
   kernels/cholesky/factor_test.cpp
+  kernels/cholesky/lapack_call_test.cpp
+  kernels/cholesky/lapack_test.cpp
+  kernels/cholesky/refinement_test.cpp
   kernels/cholesky/residual_test.cpp
   kernels/cholesky/solve_test.cpp
   LIBRARIES ptxrt_test_factors ptxrt_peers ptxrt_allocation_counter)

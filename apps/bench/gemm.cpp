@@ -70,12 +70,27 @@ void structured_suite(const Report& report) {
 }
 
 void dgemm_suite(const Report& report) {
-  std::vector<GemmCase> cases{
-      {cube(1024)}, {cube(2048)}, {cube(4096)}, {cube(4096), positive_data}, {cube(8192)}};
+  std::vector<GemmCase> cases{{cube(1024)},
+                              {cube(2048)},
+                              {cube(4096)},
+                              {cube(4096), positive_data},
+                              {cube(8192)},
+                              {cube(8192), positive_data},
+                              {cube(8192), dense_data[2]},
+                              {cube(16384)}};
+  for (const std::size_t side : {4096, 8192})
+    cases.push_back({.shape = cube(side), .kernel = MatmulKernel::mma});
+  cases.push_back({.shape = cube(8192), .timing = GemmTiming::sustained});
   for (const std::size_t rows : {8, 12, 16, 24, 32}) {
     cases.push_back({{rows, 4096, 4096}});
     cases.push_back({{rows, 16384, 1024}});
   }
+  run_gemm_cases<double>(cases, report);
+}
+
+void dgemm_structured_suite(const Report& report) {
+  std::vector<GemmCase> cases;
+  for (const GemmData& data : structured_data) cases.push_back({cube(8192), data});
   run_gemm_cases<double>(cases, report);
 }
 

@@ -1,5 +1,7 @@
 #include "peers.hpp"
 
+#include <utility>
+
 #include "support/format.hpp"
 #include "support/shared_library.hpp"
 
@@ -40,6 +42,18 @@ void call(const SharedLibrary& library, const char* symbol, Arguments... argumen
   const int status = library.find<int(Arguments...)>(symbol)(arguments...);
   if (status != 0)
     throw Error(ErrorKind::driver, support::format("{} returned {}", symbol, status));
+}
+
+/// As a column-major problem on the same memory, a solve has the other side and the other triangle.
+template <Real T, class A, class B, class... Batch>
+void call_trsm(const char* symbol, void* handle, const TrsmShape& shape, A a, B b, Batch... batch) {
+  const auto m = static_cast<int>(shape.m);
+  const auto n = static_cast<int>(shape.n);
+  const bool is_left = shape.side == TrsmSide::left;
+  const T one = 1;
+  call(cublas(), symbol, handle, int{is_left}, int{shape.uplo == Uplo::lower},
+       int{shape.transpose_a}, int{shape.unit_diagonal}, n, m, &one, a, is_left ? m : n, b, n,
+       batch...);
 }
 
 /// Makes one of cuBLASLt's objects with its function `stem`Create. libcublas links that library.
@@ -111,6 +125,35 @@ template void Cublas::multiply(const MatmulShape&, const double*, const double*,
                                std::size_t) const;
 
 template <Real T>
+void Cublas::trsm(const TrsmShape& shape, const T* a, T* b) const {
+  call_trsm<T>(sizeof(T) == 4 ? "cublasStrsm_v2" : "cublasDtrsm_v2", handle_.get(), shape, a, b);
+}
+
+template <Real T>
+void Cublas::trsm_batched(const TrsmShape& shape, T* const* a, T* const* b) const {
+  call_trsm<T>(sizeof(T) == 4 ? "cublasStrsmBatched" : "cublasDtrsmBatched", handle_.get(), shape,
+               a, b, static_cast<int>(shape.batch));
+}
+
+template <Real T>
+void Cublas::syrk(const SyrkShape& shape, const T* a, T* c) const {
+  const auto n = static_cast<int>(shape.n);
+  const auto k = static_cast<int>(shape.k);
+  const T one = 1;
+  const T zero = 0;
+  call(cublas(), sizeof(T) == 4 ? "cublasSsyrk_v2" : "cublasDsyrk_v2", handle_.get(),
+       int{shape.uplo == Uplo::lower}, int{!shape.transpose_a}, n, k, &one, a,
+       shape.transpose_a ? n : k, &zero, c, n);
+}
+
+template void Cublas::trsm(const TrsmShape&, const float*, float*) const;
+template void Cublas::trsm(const TrsmShape&, const double*, double*) const;
+template void Cublas::trsm_batched(const TrsmShape&, float* const*, float* const*) const;
+template void Cublas::trsm_batched(const TrsmShape&, double* const*, double* const*) const;
+template void Cublas::syrk(const SyrkShape&, const float*, float*) const;
+template void Cublas::syrk(const SyrkShape&, const double*, double*) const;
+
+template <Real T>
 CublasLtPlan<T>::CublasLtPlan(const Context& context, const MatmulShape& shape, std::size_t batch)
     : stream_(context.default_stream()),
       workspace_(
@@ -168,7 +211,7 @@ bool has_cusolver() {
 
 template <Real T>
 Cusolver<T>::Cusolver(const Context& context, std::size_t n)
-    : n_(static_cast<int>(n)), info_(context.allocate<int>(1)) {
+    : context_(context), n_(static_cast<int>(n)), info_(context.allocate<int>(1)) {
   void* handle = nullptr;
   call(cusolver(), "cusolverDnCreate", &handle);
   handle_.reset(handle, cusolver().find<int(void*)>("cusolverDnDestroy"));
@@ -190,6 +233,29 @@ template <Real T>
 void Cusolver<T>::solve(const T* u, T* b, std::size_t columns) const {
   call(cusolver(), sizeof(T) == 4 ? "cusolverDnSpotrs" : "cusolverDnDpotrs", handle_.get(),
        lower_triangle, n_, static_cast<int>(columns), u, n_, b, n_, info_.data());
+}
+
+template <Real T>
+void Cusolver<T>::invert(T* u) const {
+  int elements = 0;
+  call(cusolver(), sizeof(T) == 4 ? "cusolverDnSpotri_bufferSize" : "cusolverDnDpotri_bufferSize",
+       handle_.get(), lower_triangle, n_, u, n_, &elements);
+  if (std::cmp_less(workspace_.size(), elements)) workspace_ = context_.allocate<T>(elements);
+  call(cusolver(), sizeof(T) == 4 ? "cusolverDnSpotri" : "cusolverDnDpotri", handle_.get(),
+       lower_triangle, n_, u, n_, workspace_.data(), elements, info_.data());
+}
+
+template <Real T>
+void Cusolver<T>::factor_batch(const View<T*>& a, const View<int>& infos) const {
+  call(cusolver(), sizeof(T) == 4 ? "cusolverDnSpotrfBatched" : "cusolverDnDpotrfBatched",
+       handle_.get(), lower_triangle, n_, a.data(), n_, infos.data(), static_cast<int>(a.size()));
+}
+
+template <Real T>
+void Cusolver<T>::solve_batch(const View<T*>& u, const View<T*>& b) const {
+  call(cusolver(), sizeof(T) == 4 ? "cusolverDnSpotrsBatched" : "cusolverDnDpotrsBatched",
+       handle_.get(), lower_triangle, n_, 1, u.data(), n_, b.data(), n_, info_.data(),
+       static_cast<int>(u.size()));
 }
 
 template <Real T>

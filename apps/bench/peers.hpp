@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 
+#include "ptxrt/kernels/lapack.hpp"
 #include "ptxrt/kernels/matmul.hpp"
 
 namespace ptxrt::bench {
@@ -28,6 +29,15 @@ class Cublas {
   template <Real T>
   void multiply(const MatmulShape& shape, const T* a, const T* b, T* c,
                 std::size_t batch = 1) const;
+
+  /// Each queues the routine of that name, for row-major matrices without gaps, with alpha 1 and
+  /// beta 0.
+  template <Real T>
+  void trsm(const TrsmShape& shape, const T* a, T* b) const;
+  template <Real T>
+  void trsm_batched(const TrsmShape& shape, T* const* a, T* const* b) const;
+  template <Real T>
+  void syrk(const SyrkShape& shape, const T* a, T* c) const;
 
  private:
   std::shared_ptr<void> handle_;
@@ -57,7 +67,8 @@ bool has_cusolver();
 void open_cublas();
 void open_cusolver();
 
-/// cuSOLVER's potrf and potrs in its faster mode, column-major lower, which is our row-major upper.
+/// cuSOLVER's Cholesky routines in its faster mode, column-major lower, which is our row-major
+/// upper.
 template <Real T>
 class Cusolver {
  public:
@@ -67,6 +78,11 @@ class Cusolver {
   /// Each queues its work. The right-hand sides lie one after another.
   void factor(T* a) const;
   void solve(const T* u, T* b, std::size_t columns) const;
+  void invert(T* u) const;
+
+  /// The batched calls, which take arrays of pointers. A solve has one right-hand side.
+  void factor_batch(const View<T*>& a, const View<int>& infos) const;
+  void solve_batch(const View<T*>& u, const View<T*>& b) const;
 
   /// Waits, and tells whether the last factorisation succeeded.
   [[nodiscard]] bool succeeded() const { return info_.download()[0] == 0; }
@@ -76,8 +92,9 @@ class Cusolver {
 
  private:
   std::shared_ptr<void> handle_;
+  Context context_;
   int n_;
-  Buffer<T> workspace_;
+  mutable Buffer<T> workspace_;  ///< invert() may need more than factor().
   Buffer<int> info_;
 };
 

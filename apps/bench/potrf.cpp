@@ -1,8 +1,6 @@
 // Cholesky beside cuSOLVER, with both residuals.
-#include "bench.hpp"
-#include "matrix/positive_definite.hpp"
+#include "lapack_case.hpp"
 #include "matrix/residual.hpp"
-#include "peers.hpp"
 #include "ptxrt/kernels/cholesky.hpp"
 #include "support/format.hpp"
 
@@ -17,7 +15,7 @@ class Contest {
   Contest(const Context& context, const matrix::TrialKind<T>& kind, std::size_t n)
       : context_(context),
         kind_(kind.name),
-        a_(kind.make(n, [&](const Matrix<double>& x) { return gram(x); })),
+        a_(trial_matrix(context, kind, n)),
         original_(context.upload(a_.values)),
         ours_(context.allocate<T>(n * n)),
         theirs_(context.allocate<T>(n * n)),
@@ -75,17 +73,8 @@ class Contest {
   }
 
  private:
-  [[nodiscard]] Matrix<double> gram(const Matrix<double>& x) const {
-    const auto values = context_.upload(x.values);
-    const auto product = context_.allocate<double>(x.values.size());
-    const Cublas cublas(context_.default_stream());
-    cublas.multiply({x.rows, x.rows, x.rows, true}, values.data(), values.data(), product.data());
-    return downloaded(product, x.rows);
-  }
-
-  template <class Value>
-  static Matrix<Value> downloaded(const View<Value>& values, std::size_t n) {
-    Matrix<Value> matrix(n, n);
+  static Matrix<T> downloaded(const View<T>& values, std::size_t n) {
+    Matrix<T> matrix(n, n);
     values.download(matrix.values);
     return matrix;
   }

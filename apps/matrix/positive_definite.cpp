@@ -48,6 +48,23 @@ Matrix<double> gram_by_openblas(const Matrix<double>& x) {
   return upper;
 }
 
+/// The upper triangle of kernel(|p - q|² / width²), for n random points in the unit square.
+Matrix<double> kernel_of_random_points(std::size_t n, double width, std::uint64_t seed,
+                                       double (*kernel)(double)) {
+  const auto points = random_matrix<double>(n, 2, seed, Distribution::positive_uniform);
+  Matrix<double> upper(n, n);
+  parallel_for(n, 64, [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      for (std::size_t j = i; j < n; ++j) {
+        const double x = (points(i, 0) - points(j, 0)) / width;
+        const double y = (points(i, 1) - points(j, 1)) / width;
+        upper(i, j) = kernel(x * x + y * y);
+      }
+    }
+  });
+  return upper;
+}
+
 }  // namespace
 
 template <class T>
@@ -72,18 +89,17 @@ Matrix<T> gram_matrix(std::size_t n, double condition, std::uint64_t seed,
 template <class T>
 Matrix<T> gaussian_kernel_matrix(std::size_t n, double width, double condition,
                                  std::uint64_t seed) {
-  const auto points = random_matrix<double>(n, 2, seed, Distribution::positive_uniform);
-  Matrix<double> upper(n, n);
-  parallel_for(n, 64, [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      for (std::size_t j = i; j < n; ++j) {
-        const double x = (points(i, 0) - points(j, 0)) / width;
-        const double y = (points(i, 1) - points(j, 1)) / width;
-        upper(i, j) = std::exp(-(x * x + y * y) / 2);
-      }
-    }
-  });
-  return shifted<T>(std::move(upper), condition);
+  const auto kernel = [](double square) { return std::exp(-square / 2); };
+  return shifted<T>(kernel_of_random_points(n, width, seed, kernel), condition);
+}
+
+template <class T>
+Matrix<T> matern_matrix(std::size_t n, double width, double condition, std::uint64_t seed) {
+  const auto kernel = [](double square) {
+    const double r = std::sqrt(3 * square);
+    return (1 + r) * std::exp(-r);
+  };
+  return shifted<T>(kernel_of_random_points(n, width, seed, kernel), condition);
 }
 
 template <class T>
@@ -115,6 +131,7 @@ std::vector<TrialKind<T>> trial_kinds() {
        [](Size n, Product) { return gaussian_kernel_matrix<T>(n, 0.5, worst, 1); }},
       {"narrow-gaussian",
        [](Size n, Product) { return gaussian_kernel_matrix<T>(n, 0.05, worst, 1); }},
+      {"matern", [](Size n, Product) { return matern_matrix<T>(n, 0.2, worst, 1); }},
   };
 }
 
@@ -122,6 +139,7 @@ std::vector<TrialKind<T>> trial_kinds() {
   template Matrix<T> random_positive_definite(std::size_t, std::uint64_t);                \
   template Matrix<T> gram_matrix(std::size_t, double, std::uint64_t, const GramProduct&); \
   template Matrix<T> gaussian_kernel_matrix(std::size_t, double, double, std::uint64_t);  \
+  template Matrix<T> matern_matrix(std::size_t, double, double, std::uint64_t);           \
   template Matrix<T> graded(Matrix<T>, double, double)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);

@@ -2,10 +2,20 @@ ptxrt_layer(cholesky USES base support common gemm
   SOURCES
     cholesky.cpp
     desc.cpp
+    kernel_set.cpp
+    lapack.cpp
+    lapack/band.cpp
+    lapack/checks.cpp
+    lapack/gemm.cpp
+    lapack/posv_mixed.cpp
+    lapack/potrf.cpp
+    lapack/potri.cpp
+    lapack/syrk.cpp
+    lapack/trsm.cpp
     manifest.cpp
     planner.cpp
     plans/panel_schedule.cpp
-    solver.cpp)
+    substitution.cpp)
 
 # An entry of manifest.cmake, which explains the arguments.
 function(cholesky_kernel kernel)
@@ -13,6 +23,11 @@ function(cholesky_kernel kernel)
   ptxrt_manifest_add(cholesky ${kernel} SOURCE ${kernel} PLAN ${arg_PLAN} TARGETS ${arg_TARGETS}
     VARIANTS ${arg_VARIANTS}
     FIELDS ".title = \"${arg_TITLE}\"" ".kind = CholeskyKernel::${arg_KIND}" ".math = Math::${arg_MATH}")
+endfunction()
+
+function(lapack_kernel kernel)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "TARGETS;VARIANTS")
+  ptxrt_manifest_add(cholesky ${kernel} SOURCE ${kernel} TARGETS ${arg_TARGETS} VARIANTS ${arg_VARIANTS})
 endfunction()
 
 function(cholesky_panel_heights)

@@ -4,6 +4,7 @@
 #include "common/common.hpp"
 #include "kernels/fake_gpu.hpp"
 #include "ptxrt/kernels/cholesky.hpp"
+#include "ptxrt/kernels/lapack.hpp"
 #include "ptxrt/kernels/matmul.hpp"
 
 namespace ptxrt::test {
@@ -85,6 +86,27 @@ TEST_P(OnEachCard, EveryCholeskyPlanFits) {
     for (const std::size_t n : {1, 4500, 100'000}) expect_cholesky_fits<T>(gpu, n, {});
     for (const Variant& variant : Cholesky<T>(gpu, {1}).variants())
       expect_cholesky_fits<T>(gpu, 5121, {.variant = variant});
+  };
+  sweep(0.0F);
+  sweep(0.0);
+}
+
+TEST_P(OnEachCard, EveryLapackCallFits) {
+  const Context gpu = fake_gpu(card());
+  const auto sweep = [&]<class T>(T) {
+    const Lapack<T> lapack(gpu);
+    for (const auto& [n, batch] : std::map<std::size_t, std::size_t>{
+             {3, 5'000'000}, {32, 70'000}, {65, 70'000}, {1600, 3}, {9000, 1}}) {
+      const auto a = gpu.allocate<T>(batch * n * n);
+      const auto b = gpu.allocate<T>(batch * n * n);
+      const std::size_t before = fake_launches();
+      lapack.potrf({n, batch, Uplo::lower}, a);
+      lapack.potri({n, batch}, a);
+      lapack.syrk({n, n, batch}, a, b);
+      for (const std::size_t columns : {std::size_t{1}, std::size_t{3}, n})
+        lapack.potrs({n, columns, batch}, a, b.subview(0, batch * n * columns));
+      EXPECT_GT(fake_launches(), before + 6);
+    }
   };
   sweep(0.0F);
   sweep(0.0);

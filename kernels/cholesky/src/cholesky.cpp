@@ -3,7 +3,7 @@
 
 #include "manifest.hpp"
 #include "planner.hpp"
-#include "solver.hpp"
+#include "substitution.hpp"
 
 namespace ptxrt {
 namespace ops::potrf {
@@ -17,8 +17,9 @@ class CholeskyState {
         planner(context, type, options),
         plan(planner.plan(describe(type, layout))),
         has_pitch_(shape.lda != 0),
-        jit_(options.jit),
-        workspace_(context) {
+        workspace_(context),
+        kernels_(context, type, options.jit),
+        substitution_(kernels_, solve_scratch_bytes) {
     workspace_.reserve(plan->workspace);
   }
 
@@ -46,8 +47,10 @@ class CholeskyState {
       throw Error(ErrorKind::usage, "cholesky: B overlaps U; give it memory of its own");
     if (rhs.count() == 0) return;
     const std::lock_guard lock(solver_mutex_);
-    if (!solver_) solver_.emplace(planner.context(), describe(planner.type(), layout), jit_);
-    (*solver_)(u, b, rhs, stream);
+    substitution_.prepare(layout.rows);
+    const Operand factor{planner.type(), View<std::byte>(u.region()), layout.pitch};
+    substitution_({rhs.rows, rhs.columns, 1, factor, {planner.type(), b, rhs.pitch}, Sweep::both},
+                  stream);
   }
 
   MatrixLayout layout;
@@ -55,19 +58,21 @@ class CholeskyState {
   std::shared_ptr<const LoadedPlan> plan;
 
  private:
+  static constexpr Size solve_scratch_bytes = Size{4} << 20U;
+
   static MatrixLayout validated(const MatrixLayout& matrix) {
     validate({"cholesky", 'A', "lda"}, matrix);
     return matrix;
   }
 
   bool has_pitch_;
-  LoadOptions jit_;
   Workspace workspace_;
 
-  /// Guards `solver_`, and keeps threads that share a stream from interleaving the launches of
-  /// their solves.
+  /// Guards the members below, and keeps threads that share a stream from interleaving the launches
+  /// of their solves.
   support::Mutex solver_mutex_;
-  std::optional<Solver> solver_;
+  KernelSet kernels_;
+  Substitution substitution_;
 };
 
 }  // namespace ops::potrf

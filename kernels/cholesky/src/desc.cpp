@@ -13,7 +13,7 @@ CholeskyDesc describe(DataType type, const MatrixLayout& matrix) {
 std::string to_string(const CholeskyDesc& desc) {
   using support::format;
   return format("{0} {1}x{1}, lda {2}{3}, workspace limit {4}", name_of(desc.type), desc.n,
-                desc.lda, desc.batch == 1 ? "" : format(", batch {}", desc.batch),
+                desc.lda, desc.keeps_lower ? ", lower triangle kept" : "",
                 support::human_bytes(desc.workspace_limit()));
 }
 
@@ -21,7 +21,6 @@ TuningKey tuning_key(const CholeskyDesc& desc) {
   TuningKey key{desc.n};
   if (MatrixLayout{desc.n, desc.n, desc.lda}.has_unaligned_padding(desc.type))
     key.suffix += " unaligned";
-  if (desc.batch != 1) key.suffix += support::format(" batch {}", desc.batch);
   return key;
 }
 

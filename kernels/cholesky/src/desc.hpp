@@ -13,7 +13,9 @@ struct CholeskyDesc {
   DataType type;
   Size n;
   Size lda;
-  Size batch = 1;  ///< The number of matrices. No kernel takes more than one.
+
+  /// The blocked kernels then write nothing that is syrk_tile_side or more below the diagonal.
+  bool keeps_lower = false;
 
   /// The most workspace that a plan may use: half the matrix plus 64 MiB.
   [[nodiscard]] Size workspace_limit() const {

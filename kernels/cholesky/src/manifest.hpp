@@ -10,10 +10,10 @@ namespace ptxrt::ops::potrf {
 struct KernelInfo {
   std::string_view name;
   const Bundle& (*bundle)();
-  PlanFunction* plan;
-  std::string_view title;
-  CholeskyKernel kind;
-  Math math;
+  PlanFunction* plan = nullptr;  ///< A lapack_kernel() has neither this nor the fields below.
+  std::string_view title{};
+  CholeskyKernel kind = CholeskyKernel::automatic;
+  Math math = Math::fma;
 };
 
 /// The entry that a variant's KERNEL names.

@@ -4,7 +4,7 @@
 #include "common/device_model.hpp"
 #include "common/plan.hpp"
 #include "desc.hpp"
-#include "device/layout.hpp"
+#include "device/lapack_params.hpp"
 
 namespace ptxrt::ops::potrf {
 

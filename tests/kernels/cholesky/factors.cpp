@@ -7,14 +7,14 @@
 namespace ptxrt::test {
 
 template <Real T>
-Matrix<T> small_integers(std::size_t rows, std::size_t columns) {
-  auto values = matrix::random_matrix<T>(rows, columns, rows + columns);
+Matrix<T> small_integers(std::size_t rows, std::size_t columns, std::size_t seed) {
+  auto values = matrix::random_matrix<T>(rows, columns, rows + columns + seed);
   for (T& value : values.values) value = std::round(2 * value);
   return values;
 }
 
 template <Real T>
-ExactFactor<T>::ExactFactor(std::size_t n) : u(small_integers<T>(n, n)) {
+ExactFactor<T>::ExactFactor(std::size_t n, std::size_t seed) : u(small_integers<T>(n, n, seed)) {
   Matrix<T> transposed(n, n);
   for (std::size_t i = 0; i < n; ++i) {
     std::fill(&u(i, 0), &u(i, i), T{0});
@@ -71,7 +71,7 @@ Factored<T> factored(const Context& context, Matrix<T> a, const CholeskyOptions&
 }
 
 #define PTXRT_INSTANTIATE(T)                                                       \
-  template Matrix<T> small_integers(std::size_t, std::size_t);                     \
+  template Matrix<T> small_integers(std::size_t, std::size_t, std::size_t);        \
   template struct ExactFactor<T>;                                                  \
   template testing::AssertionResult same(const std::vector<T>&, const Matrix<T>&); \
   template class Guarded<T>;                                                       \

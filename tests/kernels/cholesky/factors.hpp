@@ -12,12 +12,12 @@ using matrix::Matrix;
 
 /// Whole numbers from -2 to 2.
 template <Real T>
-Matrix<T> small_integers(std::size_t rows, std::size_t columns);
+Matrix<T> small_integers(std::size_t rows, std::size_t columns, std::size_t seed = 0);
 
 /// Small integers above powers of two, so that a factorisation in any order is exact.
 template <Real T>
 struct ExactFactor {
-  explicit ExactFactor(std::size_t n);
+  explicit ExactFactor(std::size_t n, std::size_t seed = 0);
 
   /// A X, which is exact for small integers too.
   [[nodiscard]] Matrix<T> times(const Matrix<T>& x) const;

@@ -1,5 +1,5 @@
 // Every Cholesky variant of an H100, on the emulator and under its sanitizer.
-#include "kernels/cholesky/factors.hpp"
+#include "kernels/cholesky/lapack_checks.hpp"
 #include "kernels/emulated/hopper.hpp"
 #include "matrix/lapack.hpp"
 #include "matrix/positive_definite.hpp"
@@ -61,6 +61,30 @@ TEST_F(CholeskyOnHopper, TheTensorCoreVariantsUpdateBetweenPanels) {
       EXPECT_TRUE(same(factored(hopper(), exact.a, options).u.values, exact.u)) << label(options);
     }
   });
+}
+
+TEST_F(CholeskyOnHopper, BatchesAreFactoredAndSolvedByEachKernel) {
+  for (const std::size_t n : {7, 13, 30, 70}) {
+    for (const Uplo uplo : {Uplo::upper, Uplo::lower}) {
+      SCOPED_TRACE(n);
+      expect_exact_potrf(hopper(), {n, 3, uplo}, Layout::pointers);
+      for (const std::size_t columns : {1, 19, 70})
+        expect_exact_potrs(hopper(), {n, columns, 2, uplo}, Layout::gaps);
+    }
+  }
+  expect_exact_potrf(hopper(), {.n = 140, .uplo = Uplo::lower}, Layout::gaps);
+  expect_exact_potri(hopper(), {70, 2}, Layout::dense);
+}
+
+TEST_F(CholeskyOnHopper, ManyColumnsAreSolvedInRegisters) {
+  expect_exact_potrs(hopper(), {.n = 261, .columns = 100}, Layout::dense);
+  expect_exact_trsm(hopper(), {.m = 101, .n = 261, .side = TrsmSide::right, .unit_diagonal = true},
+                    Layout::gaps, 1);
+}
+
+/// The smallest order whose triangle GEMM folds, and a remainder.
+TEST_F(CholeskyOnHopper, SyrkTakesOnlyTheTilesOfItsTriangle) {
+  expect_exact_syrk(hopper(), {.n = 1541, .k = 64, .uplo = Uplo::lower}, Layout::dense, {-1, 2});
 }
 
 }  // namespace

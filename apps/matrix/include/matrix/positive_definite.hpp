@@ -28,6 +28,10 @@ Matrix<T> gram_matrix(std::size_t n, double condition, std::uint64_t seed,
 template <class T>
 Matrix<T> gaussian_kernel_matrix(std::size_t n, double width, double condition, std::uint64_t seed);
 
+/// Like gaussian_kernel_matrix(), with the Matérn kernel of smoothness 3/2.
+template <class T>
+Matrix<T> matern_matrix(std::size_t n, double width, double condition, std::uint64_t seed);
+
 /// The graded matrix D A D, where the diagonal of D runs geometrically from `first` to `last`.
 template <class T>
 Matrix<T> graded(Matrix<T> a, double first, double last);

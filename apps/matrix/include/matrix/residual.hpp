@@ -25,4 +25,20 @@ double factor_error_ratio(const Matrix<T>& a, const Matrix<T>& u);
 template <class T>
 double solution_error_ratio(const Matrix<T>& a, const Matrix<T>& x, const Matrix<T>& b);
 
+/// A factor of product_residual(). A Matrix converts to one.
+template <class T>
+struct Factor {
+  Factor(const Matrix<T>& stored, bool transposed = false)
+      : matrix(stored), is_transposed(transposed) {}
+
+  const Matrix<T>& matrix;
+  bool is_transposed;
+};
+
+/// ||A B - C|| / (||A|| ||B||) in the Frobenius norm, estimated from products with fixed random
+/// vectors. This is the quantity in LAPACK's tests of a solve and of an inverse. Without `c`, C is
+/// the identity.
+template <class T>
+double product_residual(const Factor<T>& a, const Factor<T>& b, const Matrix<T>* c);
+
 }  // namespace ptxrt::matrix

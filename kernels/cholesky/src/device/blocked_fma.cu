@@ -1,5 +1,4 @@
-// POTRF and TRSM by fused multiply-adds, for GPUs from sm_70 and for the emulator.
+// POTRF by fused multiply-adds, for GPUs from sm_70 and for the emulator.
 
 #define MATH fma
 #include "blocked.cuh"
-#include "trsm.cuh"

@@ -1,6 +1,5 @@
-// POTRF and TRSM in FP64, on the tensor cores of sm_80 and later. FP64 MMAs are as accurate as
+// POTRF in FP64, on the tensor cores of sm_80 and later. FP64 MMAs are as accurate as
 // fused multiply-adds.
 
 #define MATH mma
 #include "blocked.cuh"
-#include "trsm.cuh"

@@ -27,6 +27,11 @@ struct Pivot {
   Real root;
   Real reciprocal;
 
+  /// A diagonal element above this bound can become subnormal only through rounding noise.
+  static constexpr Real tiny = sizeof(Real) == sizeof(float) ? 0x1p-60 : 0x1p-900;
+
+  static __device__ Real scale_for(Real value) { return value < tiny ? Real{0x1p40} : 1; }
+
   /// `scale` is a power of two whose square lifts `value` out of the subnormal range.
   __device__ Pivot(Real value, Real scale)
       : reciprocal(rough_rsqrt(value * scale * scale) * scale) {
@@ -66,7 +71,7 @@ struct DiagonalBlock {
   __device__ bool is_tiny() const {
     bool any = false;
 #pragma unroll
-    for (int k = 0; k < strip_rows; ++k) any |= values[k][k] < tiny;
+    for (int k = 0; k < strip_rows; ++k) any |= values[k][k] < Pivot<Real>::tiny;
     return any;
   }
 
@@ -76,7 +81,7 @@ struct DiagonalBlock {
     Diagonal roots;
 #pragma unroll
     for (int k = 0; k < strip_rows; ++k) {
-      const Pivot<Real> pivot(values[k][k], Tiny && values[k][k] < tiny ? Real{0x1p40} : 1);
+      const Pivot<Real> pivot(values[k][k], Tiny ? Pivot<Real>::scale_for(values[k][k]) : 1);
       roots.values[k] = pivot.root;
       values[k][k] = pivot.reciprocal;
 #pragma unroll
@@ -98,10 +103,6 @@ struct DiagonalBlock {
       for (int i = k + 1; i < strip_rows; ++i) column[i] = fma(-values[k][i], column[k], column[i]);
     }
   }
-
- private:
-  /// A diagonal element above this bound can become subnormal only through rounding noise.
-  static constexpr Real tiny = sizeof(Real) == sizeof(float) ? 0x1p-60 : 0x1p-900;
 };
 
 }  // namespace ptxrt::ops::potrf

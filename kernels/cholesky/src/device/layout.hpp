@@ -37,9 +37,12 @@ constexpr gemm::TileShape tile_update_shape(Math math, DataType type) {
           .warp_rows = 32,
           .warp_columns = 32,
           .tile_k = shallow ? 8 : 16,
-          .stages = shallow ? 2 : 4,
+          .stages = shallow             ? 2
+                    : math == Math::fma ? 3
+                                        : 4,
           .blocks_per_sm = 2,
-          .expects_transposed_a = true};
+          .expects_transposed_a = true,
+          .expects_any_strides = true};
 }
 
 /// A stage of the FP16-split tile update holds the high and the low planes of two tiles. There are
@@ -79,26 +82,13 @@ struct Panel {
   Size order;  ///< The order of the trailing matrix.
   Size pitch;
   unsigned tile_rows;
+  bool keeps_lower;  ///< Otherwise the tiles below the diagonal are zeroed.
   Progress progress;
   void* handoff;  ///< One zeroed tile for each row of tiles; see handoff.cuh.
 
   // Only the FP16 split uses these two.
   const int* exponents;   ///< The power of two that scales each column.
   unsigned char* packed;  ///< The panel's rows of U, packed as split_layout.hpp describes.
-};
-
-/// A matrix's strides in elements. A negative stride is a Size that has wrapped around.
-struct MatrixStrides {
-  Size row;
-  Size column;
-};
-
-/// The triangular solve (TRSM) Vᵀ X = B, for an upper triangular V.
-struct TrsmParams {
-  Size order;
-  Size columns;
-  MatrixStrides v;
-  Size b_row_stride;
 };
 
 /// The upper triangle of a `side` x `side` grid of SYRK tiles, with `width` adjacent tiles of a row

@@ -10,6 +10,20 @@
 
 namespace ptxrt::ops::potrf {
 
+/// Finds the tiles of rising tickets, in the first `rows` rows of an upper triangle of tiles.
+struct TriangleWalk {
+  unsigned rows;
+  unsigned across;
+  unsigned row = 0;
+  unsigned above = 0;  ///< The number of tiles above `row`.
+
+  /// Past the last tile, the result's row is `rows`.
+  __device__ TileCoord to(unsigned ticket) {
+    for (; row < rows && ticket >= above + across - row; ++row) above += across - row;
+    return {row, row + ticket - above};
+  }
+};
+
 /// The work of one block (CTA). The whole block calls each member function.
 template <class Real, Math Method>
 class PanelCta {
@@ -22,39 +36,64 @@ class PanelCta {
 
   __device__ void factor(Real* origin, const Panel& panel) const {
     const TiledMatrix<Real> a{origin, panel.order, panel.order, {panel.pitch, 1}};
-    const unsigned across = tiles_in(panel.order);
-    unsigned row = 0;
-    unsigned above = 0;  // The number of tiles above `row`.
+    TriangleWalk walk{panel.tile_rows, tiles_in(panel.order)};
     while (true) {
-      const unsigned ticket = sync_.take_ticket(panel.progress.tickets);
-      for (; row < panel.tile_rows && ticket >= above + across - row; ++row) above += across - row;
-      if (row == panel.tile_rows) return;
+      const TileCoord coord = walk.to(sync_.take_ticket(panel.progress.tickets));
+      if (coord.row == panel.tile_rows) return;
       if (panel.progress.updated != nullptr) {
-        const unsigned syrk_row = row * tile_side / syrk_tile_side;
+        const unsigned syrk_row = coord.row * tile_side / syrk_tile_side;
         const unsigned syrk_tiles = (panel.order + syrk_tile_side - 1) / syrk_tile_side - syrk_row;
         sync_.wait_for(panel.progress.updated + syrk_row, syrk_tiles * syrk_warps);
       }
-      factor_tile(a, panel, {row, row + ticket - above});
+      factor_tile(a, panel, coord);
     }
   }
 
-  __device__ void solve(Real* v_origin, Real* b_origin, const TrsmParams& params,
-                        const Progress& progress) const {
-    const TiledMatrix<Real> v{v_origin, params.order, params.order, params.v};
-    const TiledMatrix<Real> b{b_origin, params.order, params.columns, {params.b_row_stride, 1}};
-    const unsigned across = tiles_in(params.columns);
+  /// POTRF of a batch. A ticket's tile is taken in every matrix before the next tile is, so the
+  /// matrices' chains of pivots overlap, and a diagonal tile is seldom waited for.
+  __device__ void factor_batch(Real* matrices, const BatchedPotrfParams& params,
+                               unsigned* counters) const {
+    const unsigned across = tiles_in(params.order);
+    TriangleWalk walk{across, across};
     while (true) {
-      const unsigned ticket = sync_.take_ticket(progress.tickets);
-      const TileCoord coord{ticket / across, ticket % across};
-      if (coord.row >= tiles_in(params.order)) return;
-      unsigned* finished = progress.finished + coord.column;
+      const unsigned ticket = sync_.take_ticket(counters);
+      const TileCoord coord = walk.to(ticket / params.count);
+      if (coord.row == across) return;
+      const unsigned index = ticket % params.count;
+      const TiledMatrix<Real> a{params.u.of(matrices, params.first + index), params.order,
+                                params.order, params.u.strides};
+      unsigned* const finished = counters + first_counter + index * across;
+      TileUpdate<Real, Method> update(a, a, coord, stages_, staging(shared_));
+      TileSolver<Real> tile =
+          updated_tile(a, coord, update, finished + coord.row, finished + coord.column);
+      if (coord.row == coord.column) {
+        tile.factor(a.rows_of(coord), [](const Four<Real>&) {});
+      } else {
+        sync_.wait_for(finished + coord.row, coord.row + 1);
+        solve_with_diagonal(tile, a, coord.row, false);
+      }
+      a.store_strided(coord, shared_.rows, coord.row == coord.column);
+      sync_.signal(finished + coord.column);
+    }
+  }
+
+  /// TRSM. A job is one column of tiles of one matrix.
+  __device__ void solve(Real* v_matrices, Real* b_matrices, const TrsmParams& params,
+                        unsigned* counters) const {
+    while (true) {
+      const TrsmJob job(params, sync_.take_ticket(counters));
+      if (job.row >= tiles_in(params.order)) return;
+      const TiledMatrix<Real> v{params.v.of(v_matrices, job.matrix), params.order, params.order,
+                                params.v.strides};
+      const TiledMatrix<Real> b{params.b.of(b_matrices, job.matrix), params.order, params.columns,
+                                params.b.strides};
+      const TileCoord coord{job.row, job.slab};
+      unsigned* const finished = counters + first_counter + job.index;
       TileUpdate<Real, Method> update(v, b, coord, stages_, staging(shared_));
       TileSolver<Real> tile = updated_tile(b, coord, update, finished, finished);
       __syncthreads();
-      v.load({coord.row, coord.row}, staging(shared_));
-      wait_for_tiles();
-      tile.solve(v.rows_of(coord));
-      b.store(coord, shared_.rows);
+      solve_with_diagonal(tile, v, coord.row, params.unit_diagonal);
+      b.store_strided(coord, shared_.rows, false);
       sync_.signal(finished);
     }
   }
@@ -72,10 +111,10 @@ class PanelCta {
     }();
     TileSolver<Real> tile =
         updated_tile(a, coord, update, finished + coord.row, finished + coord.column);
-    const Handoff<Real> handoff(static_cast<Four<Real>*>(panel.handoff) +
-                                Size{coord.row} * tile_side * tile_side / 4);
+    Handoff<Real> handoff(static_cast<Four<Real>*>(panel.handoff) +
+                          Size{coord.row} * tile_side * tile_side / 4);
     if (coord.row == coord.column) {
-      tile.factor(a.rows_of(coord), handoff);
+      tile.factor(a.rows_of(coord), [&](const Four<Real>& four) { handoff.send(four); });
       a.store(coord, shared_.rows);
       return;
     }
@@ -90,7 +129,14 @@ class PanelCta {
       a.store(coord, shared_.rows);
       sync_.signal(finished + coord.column);
     }
-    a.store({coord.column, coord.row}, nullptr);
+    if (!panel.keeps_lower) a.store({coord.column, coord.row}, nullptr);
+  }
+
+  __device__ void solve_with_diagonal(TileSolver<Real>& tile, const TiledMatrix<Real>& v,
+                                      unsigned row, bool unit_diagonal) const {
+    v.load({row, row}, staging(shared_));
+    wait_for_tiles();
+    tile.solve(v.rows_of({row, row}), unit_diagonal);
   }
 
   /// Loads a tile and subtracts its update. `left` and `right` count the finished tiles in the two

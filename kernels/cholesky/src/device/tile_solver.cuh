@@ -30,8 +30,9 @@ class TileSolver {
     for (int s = 0; s < strips; ++s) own_[s] = mine(staging(shared) + s * strip_rows);
   }
 
-  /// POTRF of the upper triangle. Each finished strip is sent through `handoff`.
-  __device__ void factor(int rows, Handoff<Real> handoff) {
+  /// POTRF of the upper triangle. `send` takes the thread's share of each finished strip.
+  template <class Send>
+  __device__ void factor(int rows, Send send) {
     for_each_strip(rows, shared_.rows, [&](int top) {
       __syncthreads();
       if (threadIdx.x < tile_side) {
@@ -39,7 +40,7 @@ class TileSolver {
         block.is_tiny() ? factor_column<true>(block, top) : factor_column<false>(block, top);
       }
       __syncthreads();
-      handoff.send(mine(shared_.rows + top));
+      send(mine(shared_.rows + top));
     });
     __syncthreads();
     const int column = threadIdx.x % tile_side;
@@ -62,10 +63,10 @@ class TileSolver {
   }
 
   /// TRSM with a U of `rows` rows that is in staging().
-  __device__ void solve(int rows) {
+  __device__ void solve(int rows, bool unit_diagonal) {
     if (threadIdx.x < tile_side) {
       Real& diagonal = staging(shared_)[threadIdx.x][threadIdx.x];
-      diagonal = 1 / diagonal;
+      diagonal = unit_diagonal ? 1 : 1 / diagonal;
     }
     for_each_strip(rows, staging(shared_), [&](int top) { solve_strip(top); });
   }

@@ -4,6 +4,7 @@
 #include "common/tile_loader.cuh"
 #include "common/tile_order.cuh"
 #include "gemm/epilogue.cuh"
+#include "lapack_params.hpp"
 #include "tile_solver.cuh"
 
 namespace ptxrt::ops::potrf {
@@ -20,7 +21,7 @@ struct TiledMatrix {
 
   /// Starts loading a tile, as one cp.async group. Values beyond the matrix are zero.
   __device__ void load(TileCoord coord, Rows<Real> to) const {
-    const TileLoader<Real, tile_side, tile_side, tile_pitch, tile_threads, false> loader(
+    const TileLoader<Real, tile_side, tile_side, tile_pitch, tile_threads, false, true> loader(
         origin + Size{coord.row} * tile_side * strides.row +
             Size{coord.column} * tile_side * strides.column,
         strides.row, strides.column);
@@ -46,6 +47,34 @@ struct TiledMatrix {
                [](int r) {
                  return int2{r * down, 0};
                });
+  }
+
+  /// Stores a tile, or only its upper triangle, whatever the strides.
+  __device__ void store_strided(TileCoord coord, Rows<Real> from, bool is_triangle) const {
+    if (strides.column == 1 && !is_triangle) return store(coord, from);
+    // A warp writes four runs of eight values, which in either order has no bank conflicts.
+    // One of the strides is 1 or -1.
+    const bool by_rows = strides.column == 1;
+    const Size line_stride = by_rows ? strides.row : strides.column;
+    const int step = by_rows ? 1 : static_cast<int>(strides.row);
+    const int lines = by_rows ? rows_of(coord) : inside(columns, coord.column);
+    const int length = by_rows ? inside(columns, coord.column) : rows_of(coord);
+    const int start = threadIdx.x % 8;
+    Real* const corner = origin +
+                         (coord.row * strides.row + coord.column * strides.column) * tile_side +
+                         start * step;
+#pragma unroll 1
+    for (int line = threadIdx.x / 8; line < lines; line += tile_threads / 8) {
+      const int first = is_triangle && by_rows ? line : 0;
+      const int end = is_triangle && !by_rows ? line + 1 : length;
+      const Real* const values = by_rows ? &from[line][start] : &from[start][line];
+      Real* const to = corner + line * line_stride;
+#pragma unroll
+      for (int at = 0; at < tile_side; at += 8) {
+        if (start + at >= first && start + at < end)
+          to[at * step] = values[by_rows ? at : at * tile_pitch];
+      }
+    }
   }
 
  private:

@@ -5,9 +5,6 @@
 namespace ptxrt::ops::potrf {
 namespace {
 
-/// The ticket counter has a cache line to itself, away from the counters that blocks spin on.
-constexpr Size counters_per_cache_line = 32;
-
 /// The columns that the FP16 split packs, rounded up to whole SYRK tiles; 0 for other arithmetic.
 Size packed_columns(Math math, Size columns) {
   constexpr Size tile_columns = Size{syrk_tile_width(Math::split)} * syrk_tile_side;
@@ -28,7 +25,7 @@ PanelSchedule::PanelSchedule(const CholeskyDesc& desc, const DeviceModel& device
     packed = std::max(packed, packed_columns(math, order) / split::packed_rows * range.tile_rows() *
                                   split::packed_tile_bytes);
     counters_ +=
-        2 * counters_per_cache_line + range.tiles_across() + ceil_div(range.rows, syrk_tile_side);
+        Size{2} * first_counter + range.tiles_across() + ceil_div(range.rows, syrk_tile_side);
     ranges_.push_back(range);
   }
 }
@@ -36,11 +33,12 @@ PanelSchedule::PanelSchedule(const CholeskyDesc& desc, const DeviceModel& device
 Panel PanelSchedule::panel(Size index, std::byte* workspace) const {
   const PanelRange& range = ranges_[index];
   auto* const tickets =
-      reinterpret_cast<unsigned*>(workspace + counters_offset()) + range.first_counter;
-  unsigned* const finished = tickets + counters_per_cache_line;
+      reinterpret_cast<unsigned*>(workspace + counters_offset()) + range.counters_before;
+  unsigned* const finished = tickets + first_counter;
   return {.order = range.order,
           .pitch = desc_.lda,
           .tile_rows = static_cast<unsigned>(range.tile_rows()),
+          .keeps_lower = desc_.keeps_lower,
           .progress = {tickets, finished, index == 0 ? nullptr : finished + range.tiles_across()},
           .handoff = workspace + handoff_offset(range.first_row),
           .exponents = reinterpret_cast<int*>(workspace + exponents_offset()) + range.first_row,

@@ -14,7 +14,7 @@ struct PanelRange {
   Size first_row;
   Size order;  ///< The order of the trailing matrix that starts at `first_row`.
   Size rows;
-  Size first_counter;
+  Size counters_before;
 
   [[nodiscard]] Size tile_rows() const { return ceil_div(rows, tile_side); }
   [[nodiscard]] Size tiles_across() const { return ceil_div(order, tile_side); }

@@ -8,8 +8,10 @@ namespace ptxrt::ops {
 
 /// Loads tiles of Outer x Inner values. In shared memory the inner index is contiguous, and rows
 /// are Pitch values apart. The fast path is for global memory whose inner index is contiguous too;
-/// with `Transposing`, for one whose outer index is.
-template <class Real, int Outer, int Inner, int Pitch, int Threads, bool Transposing>
+/// with `Transposing`, for one whose outer index is. With `WholePaths`, whole tiles of every other
+/// layout are copied without bounds checks too.
+template <class Real, int Outer, int Inner, int Pitch, int Threads, bool Transposing,
+          bool WholePaths>
 class TileLoader {
  public:
   /// `origin` is the first tile's first element. The strides are those of global memory.
@@ -36,9 +38,9 @@ class TileLoader {
     Size inner_stride = inner_stride_;
     asm volatile(""
                  : "+r"(thread), "+r"(outer), "+r"(inner), "+l"(outer_stride), "+l"(inner_stride));
-    if (has_whole_paths && whole && inner_stride_ == 1)
+    if (WholePaths && whole && inner_stride_ == 1)
       return copy<1, (Inner < 32 ? Inner : 32), true>(tile, thread, outer, inner, 1, outer_stride);
-    if (has_whole_paths && whole)
+    if (WholePaths && whole)
       return copy<1, 4, true>(tile, thread, outer, inner, inner_stride, outer_stride);
     if (vectorized_)
       return copy<vector, Inner / vector>(tile, thread, outer, inner, 1, outer_stride);
@@ -52,10 +54,6 @@ class TileLoader {
 
  private:
   static constexpr int vector = 16 / sizeof(Real);
-
-  /// Whether whole tiles of every layout are copied without bounds checks. FP32 has faster kernels
-  /// for large products, so there the code would not pay.
-  static constexpr bool has_whole_paths = sizeof(Real) == sizeof(double);
 
   /// Each thread copies Count values at a time, and RowThreads adjacent threads share a row.
   template <int Count, int RowThreads, bool Whole = false>

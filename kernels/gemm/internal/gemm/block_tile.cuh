@@ -50,11 +50,16 @@ class BlockTile {
    private:
     static constexpr bool transposed = Shape.transposes_a();
 
+    /// FP32 has faster kernels for large products, so there the code would not pay.
+    static constexpr bool has_whole_paths =
+        sizeof(Real) == sizeof(double) || Shape.expects_any_strides;
+
     const GemmParams& params_;
     TileLoader<Real, transposed ? Shape.tile_k : Shape.rows, transposed ? Shape.rows : Shape.tile_k,
-               Shape.a_pitch(), Threads, transposed && !Shape.expects_transposed_a>
+               Shape.a_pitch(), Threads, transposed && !Shape.expects_transposed_a, has_whole_paths>
         a_;
-    TileLoader<Real, Shape.tile_k, Shape.columns, Shape.b_pitch(), Threads, false> b_;
+    TileLoader<Real, Shape.tile_k, Shape.columns, Shape.b_pitch(), Threads, false, has_whole_paths>
+        b_;
     int rows_, columns_;
     long long k_left_;
   };

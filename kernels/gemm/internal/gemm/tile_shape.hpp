@@ -24,6 +24,8 @@ struct TileShape {
   int blocks_per_sm;
 
   bool expects_transposed_a = false;  ///< Puts the loader's fast path where A is transposed.
+  bool expects_any_strides =
+      false;  ///< Gives FP32 the loader's paths for whole tiles, as FP64 has.
 
   [[nodiscard]] constexpr bool uses_fma() const { return math == Math::fma; }
 
