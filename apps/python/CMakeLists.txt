@@ -37,6 +37,7 @@ add_library(ptxrt_python_cold OBJECT
   src/api/graphs.cpp
   src/api/images.cpp
   src/api/inspection.cpp
+  src/api/lapack.cpp
   src/api/module.cpp
   src/api/reports.cpp
   src/api/streams.cpp

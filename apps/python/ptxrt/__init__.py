@@ -33,6 +33,7 @@ from ptxrt._core import (
     KernelFamily,
     KernelInspection,
     KernelResources,
+    Lapack,
     LaunchConfig,
     ListingLine,
     LoadReport,
@@ -41,6 +42,7 @@ from ptxrt._core import (
     Occupancy,
     Origin,
     Parameter,
+    PosvMixedResult,
     Selection,
     Signature,
     Source,
@@ -68,11 +70,17 @@ from ptxrt.errors import (
     LaunchError,
     LoadError,
     NotFoundError,
+    NotPositiveDefiniteError,
     StrideError,
     UsageError,
 )
 from ptxrt.linalg import (
+    cholesky,
+    cholesky_ex,
+    cholesky_inverse,
+    cholesky_solve,
     matmul,
+    solve_triangular,
 )
 
 __all__ = [
@@ -105,6 +113,7 @@ __all__ = [
     "KernelFamily",
     "KernelInspection",
     "KernelResources",
+    "Lapack",
     "LaunchConfig",
     "LaunchError",
     "ListingLine",
@@ -113,9 +122,11 @@ __all__ = [
     "MemoryInfo",
     "Module",
     "NotFoundError",
+    "NotPositiveDefiniteError",
     "Occupancy",
     "Origin",
     "Parameter",
+    "PosvMixedResult",
     "Selection",
     "Signature",
     "Source",
@@ -130,12 +141,17 @@ __all__ = [
     "add_toolkit_root",
     "assemble",
     "check",
+    "cholesky",
+    "cholesky_ex",
+    "cholesky_inverse",
+    "cholesky_solve",
     "compile",
     "inspect",
     "link",
     "matmul",
     "nvrtc_info",
     "sanitizer_findings",
+    "solve_triangular",
 ]
 
 __version__: str = _core._version

@@ -81,3 +81,12 @@ class LoadError(DriverError):
     """An image that the device will not load."""
 
     report: LoadReport
+
+
+class NotPositiveDefiniteError(UsageError):
+    """A matrix that has no Cholesky factor."""
+
+    index: tuple[int, ...]
+    """The first such matrix of the batch; () without a batch."""
+    pivot: int
+    """Its first pivot that is not positive and finite, counted from 1."""

@@ -19,10 +19,14 @@ ArrayT = TypeVar("ArrayT")
 def _operations_for(function: str, *arrays: Any) -> Any:
     """The PyTorch operators for tensors, and otherwise the plain operations."""
     torch = sys.modules.get("torch")
-    if torch is not None and all(isinstance(array, torch.Tensor) for array in arrays):
-        import ptxrt.torch  # noqa: F401 (it registers the operators)
+    if (
+        torch is not None
+        and isinstance(arrays[0], torch.Tensor)
+        and isinstance(arrays[-1], torch.Tensor)
+    ):
+        import ptxrt.torch
 
-        return torch.ops.ptxrt
+        return ptxrt.torch.operators_for(function, arrays)
 
     _frameworks.framework_of(function, *arrays)
     return _operations
@@ -46,3 +50,46 @@ def matmul(a: ArrayT, b: ArrayT) -> ArrayT:
     """The product a @ b."""
     product: ArrayT = _matmul(_operations_for("matmul", a, b), a, b)
     return product
+
+
+def cholesky(a: ArrayT, *, upper: bool = False) -> ArrayT:
+    """The factor L of a = L @ L.T, from a's lower triangle; with `upper`, U of a = U.T @ U.
+
+    It waits for the result, and raises NotPositiveDefiniteError if there is none. In a CUDA graph
+    of PyTorch or CuPy, such a matrix gives NaNs.
+    """
+    factor: ArrayT = _operations_for("cholesky", a).cholesky(a, upper)
+    return factor
+
+
+def cholesky_ex(a: ArrayT, *, upper: bool = False) -> tuple[ArrayT, ArrayT]:
+    """As cholesky(), without waiting. Also returns each matrix's first failed pivot, or 0."""
+    factor, info = _operations_for("cholesky_ex", a).cholesky_ex(a, upper)
+    return factor, info
+
+
+def cholesky_solve(b: ArrayT, factor: ArrayT, *, upper: bool = False) -> ArrayT:
+    """The solution of A @ x = b, given A's Cholesky factor. `b` may be a vector."""
+    operations = _operations_for("cholesky_solve", b, factor)
+    sides: Any = b
+    if sides.ndim == 1:
+        x = operations.cholesky_solve(sides.reshape((sides.shape[0], 1)), factor, upper)
+        solution: ArrayT = x.reshape(x.shape[:-1])
+    else:
+        solution = operations.cholesky_solve(b, factor, upper)
+    return solution
+
+
+def cholesky_inverse(factor: ArrayT, *, upper: bool = False) -> ArrayT:
+    """The inverse of A, given its Cholesky factor."""
+    inverse: ArrayT = _operations_for("cholesky_inverse", factor).cholesky_inverse(factor, upper)
+    return inverse
+
+
+def solve_triangular(
+    a: ArrayT, b: ArrayT, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> ArrayT:
+    """The solution of a @ x = b, or without `left` of x @ a = b. Only one triangle of a is read."""
+    operations = _operations_for("solve_triangular", a, b)
+    solution: ArrayT = operations.solve_triangular(a, b, upper, left, unitriangular)
+    return solution

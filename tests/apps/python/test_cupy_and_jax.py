@@ -39,6 +39,7 @@ def test_cupy_shares_buffers_and_gets_its_own_kind(gpu, cupy):
     assert a.data.ptr == buffer.address
     product = ptxrt.matmul(a, a.T)
     np.testing.assert_array_equal(product.get(), MATRIX @ MATRIX.T)
+    assert ptxrt.cholesky(cupy.asarray([[4.0, 2], [2, 5]])).tolist() == [[2, 0], [1, 2]]
 
 
 def test_jax_arrays_are_inputs_and_results(context, jnp):
@@ -50,3 +51,4 @@ def test_jax_arrays_are_inputs_and_results(context, jnp):
     product = ptxrt.matmul(a, a.T)
     assert type(product) is type(a)
     np.testing.assert_array_equal(product, MATRIX @ MATRIX.T)
+    assert ptxrt.cholesky(jnp.asarray([[4.0, 2], [2, 5]])).tolist() == [[2, 0], [1, 2]]

@@ -24,6 +24,12 @@ def test_matmul_passes_gradcheck(device, left, right):
     assert torch.autograd.gradgradcheck(ptxrt.matmul, inputs, fast_mode=fast)
 
 
+def test_forward_mode_is_refused(device):
+    a = integers(2, 2, device=device)
+    with pytest.raises(ptxrt.UsageError, match="no forward-mode gradient"):
+        torch.func.jvp(ptxrt.matmul, (a, a), (a, a))
+
+
 def test_matmul_passes_opcheck(device):
     import ptxrt.torch  # noqa: F401
 

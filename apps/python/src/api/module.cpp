@@ -21,4 +21,5 @@ NB_MODULE(_core, module) {
   bind_tuning(module);
   bind_families(module);
   bind_blas(module);
+  bind_lapack(module);
 }
