@@ -32,6 +32,7 @@ ptxrt_program(ptxrt
   cli/cholesky.cpp
   cli/cholesky_input.cpp
   cli/cholesky_table.cpp
+  cli/cholesky_verdict.cpp
   cli/choose_device.cpp
   cli/code_options.cpp
   cli/compilation.cpp

@@ -34,7 +34,7 @@ std::string asymmetry_message(const Matrix<T>& a, const matrix::Asymmetry& found
 }  // namespace
 
 void CholeskyInput::declare(Options& options) {
-  options.add({"-i,--input", "A", "The matrix file"}, path_);
+  options.add({"-i,--input", "A", "The matrix file, or a 3D .npy file with a batch"}, path_);
   options.add({"--size", "N", "Factor a random N x N matrix instead"}, size_);
   options.add({"--seed", "S", "The seed of the random matrix; 1 by default"}, seed_);
   options.add({"--triangle",
@@ -48,7 +48,7 @@ void CholeskyInput::declare(Options& options) {
 }
 
 template <class T>
-Matrix<T> CholeskyInput::matrix() const {
+MatrixBatch<T> CholeskyInput::matrices() const {
   if (!path_.empty()) {
     if (size_ || seed_)
       throw Error(ErrorKind::usage, format("give -i or {}, not both", size_ ? "--size" : "--seed"));
@@ -64,49 +64,68 @@ Matrix<T> CholeskyInput::matrix() const {
                 format("--size is {}, but two such matrices do not fit in the host's {}", n,
                        support::human_bytes(memory)));
   }
-  return matrix::random_positive_definite<T>(n, seed_.value_or(1));
+  return {matrix::random_positive_definite<T>(n, seed_.value_or(1))};
 }
 
 template <class T>
-Matrix<T> CholeskyInput::read() const {
+MatrixBatch<T> CholeskyInput::read() const {
   matrix::Digits digits;
   matrix::ReadOptions how = tables_.for_file(path_);
   how.digits = &digits;
-  Matrix<T> a = matrix::read_matrix<T>(path_, how);
-  if (a.rows != a.columns)
-    throw InputError(path_, 0,
-                     format("the matrix is {} x {}, but must be square", a.rows, a.columns));
-  if (!triangle_.empty()) {
-    mirror(a, triangle_ == "upper" ? Triangle::upper : Triangle::lower);
-    return a;
-  }
-  if (const auto found = find_asymmetry(a, digits))
-    throw InputError(path_, 0, asymmetry_message(a, *found));
-  symmetrise(a);
-  return a;
+  MatrixBatch<T> all;
+  how.batch = &all.count;
+  all.stacked = matrix::read_matrix<T>(path_, how);
+  const auto [rows, columns, count] = all.dimensions();
+  if (rows != columns)
+    throw InputError(path_, 0, format("the matrix is {} x {}, but must be square", rows, columns));
+  all.change_each([&](Matrix<T>& a, std::size_t index) {
+    if (!triangle_.empty())
+      return mirror(a, triangle_ == "upper" ? Triangle::upper : Triangle::lower);
+    if (const auto found = find_asymmetry(a, digits))
+      throw InputError(path_, 0, all.place_of(index) + asymmetry_message(a, *found));
+    symmetrise(a);
+  });
+  return all;
 }
 
 template <class T>
-std::optional<Matrix<T>> CholeskyInput::right_hand_sides(std::size_t n) const {
+std::optional<MatrixBatch<T>> CholeskyInput::right_hand_sides(const Dimensions& a) const {
   if (rhs_path_.empty()) return std::nullopt;
-  Matrix<T> b = matrix::read_matrix<T>(rhs_path_, tables_.for_file(rhs_path_));
-  if (b.rows != n) {
+  matrix::ReadOptions how = tables_.for_file(rhs_path_);
+  MatrixBatch<T> b;
+  how.batch = &b.count;
+  b.stacked = matrix::read_matrix<T>(rhs_path_, how);
+  const auto [rows, columns, count] = b.dimensions();
+  if (!b.is_single() && count != a.batch) {
+    throw InputError(rhs_path_, 0,
+                     format("B has {} matrices, but A has {}", *count, a.batch.value_or(1)));
+  }
+  if (rows != a.rows) {
     throw InputError(
         rhs_path_, 0,
-        format("A is {0} x {0}, so B needs {0} rows, but is {1} x {2}{3}", n, b.rows, b.columns,
-               b.columns == n ? "\n  each right-hand side is a column: transpose it" : ""));
+        format("A is {0} x {0}, so B needs {0} rows, but is {1} x {2}{3}", a.rows, rows, columns,
+               columns == a.rows ? "\n  each right-hand side is a column: transpose it" : ""));
   }
-  const auto bad = std::ranges::find_if(b.values, [](T value) { return !std::isfinite(value); });
-  if (bad == b.values.end()) return b;
-  const std::size_t at = bad - b.values.begin();
-  throw InputError(rhs_path_, 0,
-                   format("row {}, column {} (from 1) is {}", at / b.columns + 1,
-                          at % b.columns + 1, matrix::shortest(*bad)));
+  std::vector<T>& values = b.stacked.values;
+  const auto bad = std::ranges::find_if(values, [](T value) { return !std::isfinite(value); });
+  if (bad != values.end()) {
+    const std::size_t at = bad - values.begin();
+    throw InputError(rhs_path_, 0,
+                     format("{}row {}, column {} (from 1) is {}", b.place_of(at / columns / rows),
+                            at / columns % rows + 1, at % columns + 1, matrix::shortest(*bad)));
+  }
+  b.stacked.rows = a.batch.value_or(1) * rows;
+  b.count = a.batch;
+  const std::size_t given = values.size();
+  values.resize(b.stacked.rows * columns);
+  for (std::size_t i = given; i < values.size(); ++i) values[i] = values[i - given];
+  return b;
 }
 
-template Matrix<float> CholeskyInput::matrix() const;
-template Matrix<double> CholeskyInput::matrix() const;
-template std::optional<Matrix<float>> CholeskyInput::right_hand_sides(std::size_t) const;
-template std::optional<Matrix<double>> CholeskyInput::right_hand_sides(std::size_t) const;
+template MatrixBatch<float> CholeskyInput::matrices() const;
+template MatrixBatch<double> CholeskyInput::matrices() const;
+template std::optional<MatrixBatch<float>> CholeskyInput::right_hand_sides(const Dimensions&) const;
+template std::optional<MatrixBatch<double>> CholeskyInput::right_hand_sides(
+    const Dimensions&) const;
 
 }  // namespace ptxrt::cli

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "matrix/matrix.hpp"
+#include "matrix_batch.hpp"
 #include "table_flags.hpp"
 
 namespace ptxrt::cli {
@@ -17,17 +17,18 @@ class CholeskyInput {
   /// The paths of A and B; a path is empty if it was not given.
   [[nodiscard]] std::vector<std::string> files() const { return {path_, rhs_path_}; }
 
-  /// The full symmetric matrix A. Throws if the file is not square, or not symmetric.
+  /// The full symmetric matrix A, or a batch. Throws if one is not square, or not symmetric.
   template <class T>
-  [[nodiscard]] matrix::Matrix<T> matrix() const;
+  [[nodiscard]] MatrixBatch<T> matrices() const;
 
-  /// The matrix B of --solve, if that was given. Throws unless it has `n` rows of finite values.
+  /// The matrix B of --solve, if that was given, with a copy for each matrix of a batch unless the
+  /// file has its own for each. Throws unless it has A's rows, and finite values.
   template <class T>
-  [[nodiscard]] std::optional<matrix::Matrix<T>> right_hand_sides(std::size_t n) const;
+  [[nodiscard]] std::optional<MatrixBatch<T>> right_hand_sides(const Dimensions& a) const;
 
  private:
   template <class T>
-  [[nodiscard]] matrix::Matrix<T> read() const;
+  [[nodiscard]] MatrixBatch<T> read() const;
 
   std::string path_;
   std::optional<std::size_t> size_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 
 #include "matrix/matrix.hpp"
 
@@ -33,6 +34,23 @@ struct MatrixBatch {
     std::copy_n(stacked.values.data() + index * copy.values.size(), copy.values.size(),
                 copy.values.data());
     return copy;
+  }
+
+  /// Calls `change(matrix, index)` for each matrix, and keeps the changes.
+  template <class Change>
+  void change_each(Change change) {
+    if (is_single()) return change(stacked, 0);
+    matrix::Matrix<T> copy;
+    for (std::size_t index = 0; index < count.value(); ++index) {
+      at(index, copy);
+      change(copy, index);
+      std::ranges::copy(copy.values, stacked.values.data() + index * copy.values.size());
+    }
+  }
+
+  /// How a message about one matrix starts: empty unless there are several.
+  [[nodiscard]] std::string place_of(std::size_t index) const {
+    return is_single() ? "" : "matrix " + std::to_string(index + 1) + " (from 1): ";
   }
 };
 

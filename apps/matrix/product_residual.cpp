@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "matrix/parallel.hpp"
 #include "matrix/residual.hpp"
@@ -61,6 +62,27 @@ double product_residual(const Factor<T>& a, const Factor<T>& b, const Matrix<T>*
                              (frobenius_norm(a.matrix) * frobenius_norm(b.matrix)));
 }
 
+template <class T>
+double inverse_error_ratio(const Matrix<T>& a, const Matrix<T>& inverse) {
+  // Powers of two scale exactly.
+  std::vector<T> scales(a.rows);
+  for (std::size_t i = 0; i < a.rows; ++i) scales[i] = std::ldexp(T{1}, std::ilogb(a(i, i)) / 2);
+  Matrix<T> scaled = a;
+  Matrix<T> scaled_inverse = inverse;
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    for (std::size_t j = 0; j < a.rows; ++j) {
+      scaled(i, j) = a(i, j) / scales[i] / scales[j];
+      scaled_inverse(i, j) = inverse(i, j) * scales[i] * scales[j];
+    }
+  }
+  const double tolerance =
+      (8 + std::sqrt(static_cast<double>(a.rows))) * std::numeric_limits<T>::epsilon() / 2;
+  const double residual = product_residual<T>(scaled, scaled_inverse, nullptr);
+  return std::isnan(residual) ? INFINITY : residual / tolerance;
+}
+
+template double inverse_error_ratio(const Matrix<float>&, const Matrix<float>&);
+template double inverse_error_ratio(const Matrix<double>&, const Matrix<double>&);
 template double product_residual(const Factor<float>&, const Factor<float>&, const Matrix<float>*);
 template double product_residual(const Factor<double>&, const Factor<double>&,
                                  const Matrix<double>*);

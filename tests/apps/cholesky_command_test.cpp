@@ -1,6 +1,8 @@
 #include <cmath>
+#include <cstring>
 
 #include "apps/cli.hpp"
+#include "apps/npy_of.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -34,6 +36,66 @@ TEST_P(CholeskyCommand, WritesTheFactorAndTheSolution) {
     EXPECT_EQ(json.at("failed_pivot"), nullptr);
     EXPECT_EQ(shell.read("u.raw"), "3 3\n2 6 -8\n0 1 5\n0 0 3\n");
     EXPECT_EQ(shell.read("x.raw"), "3 2\n1 1\n2 0\n3 0\n");
+  }
+}
+
+TEST_P(CholeskyCommand, WritesTheInverse) {
+  const Shell shell;
+  shell.write("a.csv", "4,2\n2,2\n");
+  const Outcome outcome = shell.run("ptxrt cholesky -i a.csv --inverse z.raw", gpu().device());
+  EXPECT_THAT(outcome.out, HasSubstr("correct: A inv(A) = I")) << outcome;
+  EXPECT_EQ(shell.read("z.raw"), "2 2\n0.5 -0.5\n-0.5 1\n");
+}
+
+/// The last `count` values of a .npy file of floats.
+std::vector<float> last_floats(const std::string& file, std::size_t count) {
+  std::vector<float> values(count);
+  std::memcpy(values.data(), file.data() + file.size() - count * sizeof(float),
+              count * sizeof(float));
+  return values;
+}
+
+TEST_P(CholeskyCommand, FactorsSolvesAndInvertsABatch) {
+  const Shell shell;
+  shell.write("a.npy", npy_of("(2, 2, 2)", "\4\2\2\2\1\1\1\5"));
+  shell.write("each.npy", npy_of("(2, 2, 1)", "\6\4\2\6"));
+  shell.write("shared.csv", "6\n4\n");
+  for (const auto& [sides, solutions] : std::map<std::string, std::vector<float>>{
+           {"each.npy", {1, 1, 1, 1}}, {"shared.csv", {1, 1, 6.5, -0.5}}}) {
+    const Outcome outcome = shell.run(
+        "ptxrt cholesky --json -i a.npy -o u.npy --inverse z.npy --solution x.npy --solve " + sides,
+        gpu().device());
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.json()["batch"], 2);
+    EXPECT_NEAR(outcome.json()["log_determinants"][1], std::log(4), 1e-14);
+    EXPECT_THAT(shell.read("x.npy"), HasSubstr("'shape': (2, 2, 1)"));
+    EXPECT_EQ(last_floats(shell.read("x.npy"), 4), solutions);
+  }
+  EXPECT_THAT(last_floats(shell.read("u.npy"), 8), ElementsAre(2, 1, 0, 1, 1, 1, 0, 2));
+  EXPECT_THAT(last_floats(shell.read("z.npy"), 4), ElementsAre(1.25, -0.25, -0.25, 0.25));
+}
+
+TEST(CholeskyBatches, NameTheMatrixAtFault) {
+  const Shell shell;
+  shell.write("indefinite.npy", npy_of("(2, 2, 2)", "\4\2\2\2\1\2\2\1"));
+  const Outcome outcome = shell.run("ptxrt cholesky -i indefinite.npy -o u.npy; echo $?; ls");
+  EXPECT_THAT(outcome.out, HasSubstr("matrix 2 (from 1): not positive definite: pivot 2"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\n1\n"), testing::Not(HasSubstr("u.npy"))));
+  EXPECT_EQ(shell.run("ptxrt cholesky --json -i indefinite.npy").json()["failed_pivots"].dump(),
+            "[null,2]");
+
+  shell.write("lopsided.npy", npy_of("(2, 2, 2)", "\4\2\2\2\5\2\1\5"));
+  shell.write("three.npy", npy_of("(3, 2, 1)", "\1\1\1\1\1\1"));
+  for (const auto& [arguments, cause] : std::map<std::string, std::string>{
+           {"lopsided.npy", "matrix 2 (from 1): the matrix is not symmetric"},
+           {"three.npy", "2 x 1, but must be square"},
+           {"indefinite.npy --solve three.npy", "B has 3 matrices, but A has 2"},
+           {"indefinite.npy --inverse z.csv", "only .npy can hold a batch"},
+           {"indefinite.npy --inverse indefinite.npy", "indefinite.npy"},
+           {"indefinite.npy --compare", "are for one matrix"}}) {
+    const Outcome refused = shell.run("ptxrt cholesky -i " + arguments);
+    EXPECT_EQ(refused.status, 2) << arguments;
+    EXPECT_THAT(refused.err, HasSubstr(cause));
   }
 }
 

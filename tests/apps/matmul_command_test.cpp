@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "apps/cli.hpp"
+#include "apps/npy_of.hpp"
 #include "matrix/verify.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
@@ -36,14 +37,6 @@ TEST_P(MatmulCommand, WithoutFilesItRunsTheTiledKernelAndNeedsNoCompiler) {
   EXPECT_GT(json["jit"]["ms"], 0);
   EXPECT_EQ(json["jit"]["log"].get<std::string>().empty(), gpu().device().is_emulated());
   EXPECT_EQ(json["phases"][0]["name"], "import");
-}
-
-/// A .npy file of 8-bit integers.
-std::string npy_of(const std::string& shape, std::string_view values, bool is_fortran = false) {
-  const auto header = support::format("{{'descr': '|i1', 'fortran_order': {}, 'shape': {}}}\n",
-                                      is_fortran ? "True" : "False", shape);
-  return "\x93NUMPY" + std::string{1, 0, static_cast<char>(header.size()), 0} + header +
-         std::string(values);
 }
 
 TEST_P(MatmulCommand, MultipliesBatchesAsNumPyDoes) {

@@ -85,6 +85,10 @@ TEST_P(Examples, CholeskyVersionsHasEachVersionAtEachSize) {
   }
 }
 
+TEST_P(Examples, GaussianProcessPredictsAsFp64Does) {
+  EXPECT_THAT(output_of("gaussian_process --size 90 --queries 20"), ContainsRegex("ptxrt +[0-9]"));
+}
+
 /// Replaces text in one zstd frame, and keeps the frame's length: stronger compression makes room,
 /// and a skippable frame fills what is left of it.
 void replace_in_frame(std::span<char> frame, std::string_view right, std::string_view wrong) {
@@ -139,6 +143,11 @@ TEST(FaultyExample, WideProductNoticesAWrongProductAndAWrongRecord) {
 
 TEST(FaultyExample, CholeskyVersionsNoticesAMissingSquareRoot) {
   expect_fault_is_noticed("cholesky_versions", "--size 9", "sqrt.rn.f32", "abs.f32    ");
+}
+
+TEST(FaultyExample, GaussianProcessNoticesAWrongPivot) {
+  expect_fault_is_noticed("gaussian_process", "--size 40 --queries 5", "rsqrt.approx.ftz.f32",
+                          "rcp.approx.ftz.f32  ");
 }
 
 TEST(ExampleUsage, WithoutAGpuOneLineSaysThatTheEmulatorRuns) {

@@ -177,6 +177,19 @@ TEST_P(LapackResults, HardMatricesHaveSmallResiduals) {
   });
 }
 
+TEST(InverseCheck, FindsOneWrongElementOfAGradedMatrix) {
+  const Context emulator(Device::emulator());
+  const auto a = matrix::graded(matrix::gram_matrix<float>(20, 100, 1), 1e-6, 1e6);
+  const DeviceBatch<float> memory(emulator, {a});
+  const Lapack<float> lapack(emulator);
+  lapack.potrf({20}, memory.argument());
+  lapack.potri({.n = 20, .other = OtherTriangle::mirror}, memory.argument());
+  Matrix<float> inverse = memory.download()[0];
+  EXPECT_LE(inverse_error_ratio(a, inverse), 1);
+  inverse(19, 19) *= 1.001F;
+  EXPECT_GT(inverse_error_ratio(a, inverse), 1);
+}
+
 using LapackOnGpu = OnGpu;
 
 /// A = UᵀU for a U of ones is min(i, j) + 1, which takes no product to make.

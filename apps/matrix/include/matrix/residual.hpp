@@ -41,4 +41,9 @@ struct Factor {
 template <class T>
 double product_residual(const Factor<T>& a, const Factor<T>& b, const Matrix<T>* c);
 
+/// The error of A's inverse as a fraction of its tolerance: up to 1 is correct. With A scaled to a
+/// unit diagonal, the product_residual() of A and the inverse may be (8 + sqrt(n)) u.
+template <class T>
+double inverse_error_ratio(const Matrix<T>& a, const Matrix<T>& inverse);
+
 }  // namespace ptxrt::matrix

@@ -65,6 +65,15 @@ TEST(Emulate, TheTwoProgramsMakeEveryProvidedCall) {
   EXPECT_THAT(missing, ElementsAre("cuGetExportTable", "__cudaLaunchKernel"));
 }
 
+TEST(Emulate, BothProgramsPrintWhatWasRecordedOnAGpu) {
+  if (CUDA_VERSION / 1000 != 13) GTEST_SKIP() << "the recordings are of CUDA 13's calls";
+  for (const std::string program : {"driver_calls", "runtime_calls"}) {
+    REQUIRE_PROGRAM(program);
+    const auto recordings = source_dir() / "tests/runtime/emulator/stand_ins/recordings";
+    EXPECT_EQ(emulate(program).out, support::read_file(recordings / (program + ".txt")));
+  }
+}
+
 TEST(EmulateAgainstGpu, BothProgramsPrintWhatTheyDoWithNvidiasLibraries) {
   const auto gpus = Device::all();
   if (gpus.empty() || gpus.front().arch() != Arch(90)) GTEST_SKIP() << "it needs an sm_90 GPU";
