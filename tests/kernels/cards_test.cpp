@@ -75,7 +75,8 @@ void expect_cholesky_fits(const Context& gpu, std::size_t n, const CholeskyOptio
   factor(a);
   for (const std::size_t columns : {1, 2, 70'000})
     factor.solve(a, gpu.allocate<T>(n * columns), {columns});
-  EXPECT_GT(fake_launches(), before + 6);
+  EXPECT_GT(fake_launches(),
+            before + (n == 1 ? 3 : 6));  // A small solve takes one launch, not two.
 }
 
 TEST_P(OnEachCard, EveryCholeskyPlanFits) {

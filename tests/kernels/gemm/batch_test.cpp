@@ -105,7 +105,8 @@ void expect_exact_batches(const Context& gpu) {
   for (const MatmulOptions& options : all) {
     const std::string kernel =
         options.variant.values().empty() ? "" : std::string(options.variant.text("KERNEL"));
-    if (kernel == "resident" || (kernel == "thin" && options.variant["FEW"] == 1)) continue;
+    if (kernel == "resident" || kernel.starts_with("int8")) continue;  // These take no batches.
+    if (kernel == "thin" && options.variant["FEW"] == 1) continue;
     const Blas blas(gpu, options);
     for (const ExactBatch<T>& each : batches) {
       if (kernel == "thin" && each.shape.m > 4) continue;

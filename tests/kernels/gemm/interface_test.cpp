@@ -68,8 +68,8 @@ TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
   const auto try_all = [&]<class T>(T) {
     for (const Variant& variant : Blas(gpu()).variants<T>()) {
       const std::string& kernel = variant.text("KERNEL");
-      for (const std::size_t cap : {0, 1 << 20}) {
-        if (cap == 0 && kernel.starts_with("split")) continue;
+      for (const std::size_t cap : {0, kernel.starts_with("int8") ? 3 << 20 : 1 << 20}) {
+        if (cap == 0 && (kernel.starts_with("split") || kernel.starts_with("int8"))) continue;
         // `resident` has no parts, but another loader for aligned rows.
         const bool aligned = cap == 0 && kernel == "resident";
         const MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U,
