@@ -199,8 +199,10 @@ static void set_up(void) {
 int main(int argc, char** argv) {
   if (argc == 2 && strcmp(argv[1], "large") == 0) {
     set_up();
-    for (int n = 1024; n <= 8192; n *= 2)
-      measure((Case){.m = n, .n = n, .k = n, .count = 1}, 5, 256);
+    for (int is_double = 0; is_double < 2; ++is_double) {
+      for (int n = 1024; n <= 8192; n *= 2)
+        measure((Case){.is_double = is_double, .m = n, .n = n, .k = n, .count = 1}, 5, 256);
+    }
   } else if (argc == 2 && strcmp(argv[1], "tiny") == 0) {
     set_up();
     for (int n = 8; n <= 128; n *= 4) {

@@ -2,6 +2,7 @@
 
 #include "common/random_values.hpp"
 #include "common/variants.hpp"
+#include "gemm/estimate.hpp"
 #include "manifest.hpp"
 
 namespace ptxrt::ops::gemm {
@@ -96,6 +97,17 @@ Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type
 }
 
 }  // namespace
+
+Estimator make_estimator(const Device& device, DataType type) {
+  return [operation = make_operation(device, type, {}, 1, Part::whole)](const MatmulShape& shape,
+                                                                        const MatmulBatch& batch) {
+    const GemmDesc desc = describe(operation.type, shape, {}, batch);
+    double least_us = INFINITY;
+    for (const Variant& variant : operation.variants)
+      least_us = std::min(least_us, operation.plan(desc, variant).cost);
+    return least_us;
+  };
+}
 
 Planner::Planner(const Context& context, DataType type, const MatmulOptions& options,
                  Size batch_class, Part part)

@@ -4,5 +4,3 @@ ptxrt_tests(emulated_kernel_tests SOURCES
   matmul_test.cpp
   planted_fault_test.cpp
   LIBRARIES ptxrt_test_factors ptxrt_internals)
-
-add_subdirectory(../cublas ${PROJECT_BINARY_DIR}/tests/kernels/cublas)
