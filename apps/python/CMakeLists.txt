@@ -46,7 +46,8 @@ add_library(ptxrt_python_cold OBJECT
   src/base/keywords.cpp
   src/base/options.cpp)
 ptxrt_configure(ptxrt_python_cold)
-ptxrt_limit_optimisation(ptxrt_python_cold -O0)
+# Not -O0: the linker would give a launch this unit's copies of the inline functions.
+ptxrt_limit_optimisation(ptxrt_python_cold -O1)
 target_include_directories(ptxrt_python_cold PRIVATE src)
 target_link_libraries(ptxrt_python_cold PRIVATE ptxrt::kernels nanobind-static)
 target_link_libraries(ptxrt_python PRIVATE ptxrt_python_cold)
@@ -59,8 +60,8 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
 
-nanobind_add_stub(ptxrt_python_package MODULE _core OUTPUT ${package}/_core.pyi
-  INCLUDE_PRIVATE PYTHON_PATH ${package} DEPENDS ptxrt_python)
+nanobind_add_stub(ptxrt_python_package MODULE ptxrt._core OUTPUT ${package}/_core.pyi
+  INCLUDE_PRIVATE PYTHON_PATH ${PROJECT_BINARY_DIR}/python DEPENDS ptxrt_python)
 
 # The wheel. `ptxrt emulate` finds its stand-ins beside the command.
 set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)

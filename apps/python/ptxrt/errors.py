@@ -21,6 +21,8 @@ class Error(Exception):
         super().__init__(message)
         self.summary = message
         vars(self).update(fields)
+        if self.kind == "no_compiler":
+            self.add_note("NVIDIA's compilers also come with the extra ptxrt[cuda13], or [cuda12]")
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Reports cannot be pickled, but an error must get out of a worker process.

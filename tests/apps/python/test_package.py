@@ -102,3 +102,10 @@ def test_the_manual_runs(context, page, tmp_path, monkeypatch):
                 continue
             pytest.importorskip("torch")
         exec(compiled, names)
+
+
+def test_a_missing_compiler_names_the_extra(python, tmp_path):
+    script = "import ptxrt; ptxrt.compile(ptxrt.Source('__global__ void k() {}'))"
+    output, _ = python(script, PTXRT_CUDA_HOME=str(tmp_path)).communicate()
+    assert "libnvrtc.so" in output
+    assert "ptxrt[cuda13]" in output
