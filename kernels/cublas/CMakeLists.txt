@@ -18,7 +18,6 @@ add_library(ptxrt_cublas MODULE
   src/settings.cpp
   src/workspaces.cpp)
 ptxrt_configure(ptxrt_cublas)
-ptxrt_limit_optimisation(ptxrt_cublas -O1)
 ptxrt_limit_optimisation(ptxrt_cublas_model -O1)
 target_link_libraries(ptxrt_cublas PRIVATE ptxrt_cublas_model ptxrt_driver_internal)
 ptxrt_add_kernels(ptxrt_cublas NAMESPACE ptxrt::embedded COMPILER nvrtc OPTIONS -default-device

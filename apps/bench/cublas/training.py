@@ -50,7 +50,7 @@ def transformer() -> tuple[nn.Module, Batches]:
     return model, next_batch
 
 
-def mlp() -> tuple[nn.Module, Batches]:
+def mlp(noise: float) -> tuple[nn.Module, Batches]:
     """A classifier with four hidden layers of 4096, on 8192 noisy samples of 1000 classes."""
     features, width, classes, batch = 1024, 4096, 1000, 8192
     model = nn.Sequential()
@@ -61,7 +61,7 @@ def mlp() -> tuple[nn.Module, Batches]:
 
     def next_batch() -> tuple[Tensor, Tensor]:
         labels = torch.randint(classes, (batch,), device=DEVICE)
-        return centres[labels] + torch.randn(batch, features, device=DEVICE), labels
+        return centres[labels] + noise * torch.randn(batch, features, device=DEVICE), labels
 
     return model, next_batch
 
@@ -99,15 +99,22 @@ def gradient_error(model: nn.Module, inputs: Tensor, labels: Tensor) -> float:
 
 
 def main(folder: Path) -> None:
-    for make in (transformer, mlp):
+    # With little noise the MLP converges within the 50 steps, and its gradients then span many
+    # powers of two. With much noise it is still learning.
+    models = {
+        "transformer": transformer,
+        "mlp, converged": lambda: mlp(noise=1),
+        "mlp, learning": lambda: mlp(noise=6),
+    }
+    for name, make in models.items():
         torch.manual_seed(1)
         model, next_batch = make()
         step_us = train(model.to(DEVICE), next_batch)
-        saved = folder / f"{make.__name__}.pt"
+        saved = folder / f"{name}.pt"
         if not saved.exists():
             torch.save(model.state_dict(), saved)
         model.load_state_dict(torch.load(saved))
-        print(f"{make.__name__}\t{step_us}\t{gradient_error(model, *next_batch())}", flush=True)
+        print(f"{name}\t{step_us}\t{gradient_error(model, *next_batch())}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,12 @@
 namespace ptxrt::cublas {
 namespace {
 
-/// Only the first error is a warning, since its cause is likely to meet every later call.
-void log_error(const char* message) noexcept {
+/// Only the first unexpected error is a warning, since its cause is likely to meet every later
+/// call.
+void log_error(const char* message, bool is_expected) noexcept {
   static constinit std::atomic<bool> has_warned = false;
   try {
-    support::log(has_warned.exchange(true) ? LogLevel::debug : LogLevel::warning,
+    support::log(is_expected || has_warned.exchange(true) ? LogLevel::debug : LogLevel::warning,
                  "a call goes to cuBLAS after an error: {}", message);
   } catch (const std::exception&) {
     // A child that was forked at a bad moment cannot log.
@@ -23,6 +24,8 @@ void log_error(const char* message) noexcept {
 
 std::optional<Outcome> screen(const Gemm& gemm) {
   const Mode mode = settings().mode;
+  if (mode == Mode::automatic && !settings().logs && !settings().reports && !skips_small_calls)
+    skips_small_calls = true;
   if (mode == Mode::off) return Outcome::turned_off;
   if (gemm.d.type != ElementType::f32 && gemm.d.type != ElementType::f64)
     return Outcome::other_type;
@@ -39,13 +42,15 @@ Outcome try_to_take(const Gemm& gemm) noexcept {
   try {
     return run_in_current_context(gemm);
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::usage) return Outcome::irregular;
-    if (error.kind() == ErrorKind::out_of_memory) return Outcome::no_workspace;
-    log_error(error.what());
+    const Outcome reason = error.kind() == ErrorKind::usage           ? Outcome::irregular
+                           : error.kind() == ErrorKind::out_of_memory ? Outcome::no_workspace
+                                                                      : Outcome::error;
+    log_error(error.what(), reason != Outcome::error);
+    return reason;
   } catch (const std::exception& error) {
-    log_error(error.what());
+    log_error(error.what(), false);
+    return Outcome::error;
   }
-  return Outcome::error;
 }
 
 }  // namespace ptxrt::cublas

@@ -35,77 +35,78 @@ Outcome decide_blas_call(Release release, Handle handle, Algorithm algorithm, Ge
 // NOLINTBEGIN(bugprone-macro-parentheses): the macros' arguments are types and lists
 
 /// Exports a function. All begin with the same seven parameters, so `parameters` and `arguments`
-/// have only the others. The rest are Gemm's members from `count` to `compute`.
-#define PTXRT_GEMM(symbol, Int, parameters, arguments, algorithm, ...)                       \
-  PTXRT_EXPORT(libcublas, symbol,                                                            \
-    (Handle handle, Transpose transa, Transpose transb, Int m, Int n, Int k,                 \
-     const void* alpha, PTXRT_UNWRAP parameters),                                            \
-    (handle, transa, transb, m, n, k, alpha, PTXRT_UNWRAP arguments),                        \
-    decide_blas_call(release, handle, algorithm,                                             \
-                     gemm = {.m = m, .n = n, .k = k, __VA_ARGS__, .alpha = alpha, .beta = beta}))
+/// have only the others. The rest are Gemm's members from `by_pointers` to `compute`.
+#define PTXRT_GEMM(symbol, Int, parameters, arguments, algorithm, products, ...)                  \
+  PTXRT_EXPORT(libcublas, symbol,                                                                 \
+    (Handle handle, Transpose transa, Transpose transb, Int m, Int n, Int k,                      \
+     const void* alpha, PTXRT_UNWRAP parameters),                                                 \
+    (handle, transa, transb, m, n, k, alpha, PTXRT_UNWRAP arguments),                             \
+    flops_of(m, n, k, products),                                                                  \
+    decide_blas_call(release, handle, algorithm, gemm =                                           \
+      {.m = m, .n = n, .k = k, .count = products, __VA_ARGS__, .alpha = alpha, .beta = beta}))
 
 /// The functions with the type's letter in their names.
-#define PTXRT_TYPED_GEMMS(letter, type, suffix, Int)                                         \
-  PTXRT_GEMM(cublas##letter##gemm_v2##suffix, Int,                                           \
-    (const void* a, Int lda, const void* b, Int ldb, const void* beta, void* c, Int ldc),    \
-    (a, lda, b, ldb, beta, c, ldc), Algorithm::standard,                                     \
-    .a = {a, ElementType::type, lda, 0, transa},                                             \
-    .b = {b, ElementType::type, ldb, 0, transb},                                             \
-    .d = {c, ElementType::type, ldc}, .compute = ComputeType::type)                          \
-                                                                                             \
-  PTXRT_GEMM(cublas##letter##gemmBatched##suffix, Int,                                       \
-    (const void* a, Int lda, const void* b, Int ldb, const void* beta, void* c, Int ldc,     \
-     Int count),                                                                             \
-    (a, lda, b, ldb, beta, c, ldc, count), Algorithm::standard,                              \
-    .count = count, .by_pointers = true,                                                     \
-    .a = {a, ElementType::type, lda, 0, transa},                                             \
-    .b = {b, ElementType::type, ldb, 0, transb},                                             \
-    .d = {c, ElementType::type, ldc}, .compute = ComputeType::type)                          \
-                                                                                             \
-  PTXRT_GEMM(cublas##letter##gemmStridedBatched##suffix, Int,                                \
-    (const void* a, Int lda, long long a_stride, const void* b, Int ldb, long long b_stride, \
-     const void* beta, void* c, Int ldc, long long c_stride, Int count),                     \
-    (a, lda, a_stride, b, ldb, b_stride, beta, c, ldc, c_stride, count),                     \
-    Algorithm::standard, .count = count,                                                     \
-    .a = {a, ElementType::type, lda, a_stride, transa},                                      \
-    .b = {b, ElementType::type, ldb, b_stride, transb},                                      \
+#define PTXRT_TYPED_GEMMS(letter, type, suffix, Int)                                              \
+  PTXRT_GEMM(cublas##letter##gemm_v2##suffix, Int,                                                \
+    (const void* a, Int lda, const void* b, Int ldb, const void* beta, void* c, Int ldc),         \
+    (a, lda, b, ldb, beta, c, ldc), Algorithm::standard, 1,                                       \
+    .a = {a, ElementType::type, lda, 0, transa},                                                  \
+    .b = {b, ElementType::type, ldb, 0, transb},                                                  \
+    .d = {c, ElementType::type, ldc}, .compute = ComputeType::type)                               \
+                                                                                                  \
+  PTXRT_GEMM(cublas##letter##gemmBatched##suffix, Int,                                            \
+    (const void* a, Int lda, const void* b, Int ldb, const void* beta, void* c, Int ldc,          \
+     Int count),                                                                                  \
+    (a, lda, b, ldb, beta, c, ldc, count), Algorithm::standard,                                   \
+    count, .by_pointers = true,                                                                   \
+    .a = {a, ElementType::type, lda, 0, transa},                                                  \
+    .b = {b, ElementType::type, ldb, 0, transb},                                                  \
+    .d = {c, ElementType::type, ldc}, .compute = ComputeType::type)                               \
+                                                                                                  \
+  PTXRT_GEMM(cublas##letter##gemmStridedBatched##suffix, Int,                                     \
+    (const void* a, Int lda, long long a_stride, const void* b, Int ldb, long long b_stride,      \
+     const void* beta, void* c, Int ldc, long long c_stride, Int count),                          \
+    (a, lda, a_stride, b, ldb, b_stride, beta, c, ldc, c_stride, count),                          \
+    Algorithm::standard, count,                                                                   \
+    .a = {a, ElementType::type, lda, a_stride, transa},                                           \
+    .b = {b, ElementType::type, ldb, b_stride, transb},                                           \
     .d = {c, ElementType::type, ldc, c_stride}, .compute = ComputeType::type)
 
 /// The functions that take each matrix's type as an argument.
-#define PTXRT_EX_GEMMS(suffix, Int)                                                          \
-  PTXRT_GEMM(cublasSgemmEx##suffix, Int,                                                     \
-    (const void* a, ElementType a_type, Int lda, const void* b, ElementType b_type, Int ldb, \
-     const void* beta, void* c, ElementType c_type, Int ldc),                                \
-    (a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc), Algorithm::standard,             \
-    .a = {a, a_type, lda, 0, transa}, .b = {b, b_type, ldb, 0, transb},                      \
-    .d = {c, c_type, ldc}, .compute = ComputeType::f32)                                      \
-                                                                                             \
-  PTXRT_GEMM(cublasGemmEx##suffix, Int,                                                      \
-    (const void* a, ElementType a_type, Int lda, const void* b, ElementType b_type, Int ldb, \
-     const void* beta, void* c, ElementType c_type, Int ldc, ComputeType compute,            \
-     Algorithm algorithm),                                                                   \
-    (a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc, compute, algorithm), algorithm,   \
-    .a = {a, a_type, lda, 0, transa}, .b = {b, b_type, ldb, 0, transb},                      \
-    .d = {c, c_type, ldc}, .compute = compute)                                               \
-                                                                                             \
-  PTXRT_GEMM(cublasGemmBatchedEx##suffix, Int,                                               \
-    (const void* a, ElementType a_type, Int lda, const void* b, ElementType b_type, Int ldb, \
-     const void* beta, void* c, ElementType c_type, Int ldc, Int count, ComputeType compute, \
-     Algorithm algorithm),                                                                   \
-    (a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc, count, compute, algorithm),       \
-    algorithm, .count = count, .by_pointers = true,                                          \
-    .a = {a, a_type, lda, 0, transa}, .b = {b, b_type, ldb, 0, transb},                      \
-    .d = {c, c_type, ldc}, .compute = compute)                                               \
-                                                                                             \
-  PTXRT_GEMM(cublasGemmStridedBatchedEx##suffix, Int,                                        \
-    (const void* a, ElementType a_type, Int lda, long long a_stride, const void* b,          \
-     ElementType b_type, Int ldb, long long b_stride, const void* beta, void* c,             \
-     ElementType c_type, Int ldc, long long c_stride, Int count, ComputeType compute,        \
-     Algorithm algorithm),                                                                   \
-    (a, a_type, lda, a_stride, b, b_type, ldb, b_stride, beta, c, c_type, ldc, c_stride,     \
-     count, compute, algorithm),                                                             \
-    algorithm, .count = count,                                                               \
-    .a = {a, a_type, lda, a_stride, transa}, .b = {b, b_type, ldb, b_stride, transb},        \
+#define PTXRT_EX_GEMMS(suffix, Int)                                                               \
+  PTXRT_GEMM(cublasSgemmEx##suffix, Int,                                                          \
+    (const void* a, ElementType a_type, Int lda, const void* b, ElementType b_type, Int ldb,      \
+     const void* beta, void* c, ElementType c_type, Int ldc),                                     \
+    (a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc), Algorithm::standard, 1,               \
+    .a = {a, a_type, lda, 0, transa}, .b = {b, b_type, ldb, 0, transb},                           \
+    .d = {c, c_type, ldc}, .compute = ComputeType::f32)                                           \
+                                                                                                  \
+  PTXRT_GEMM(cublasGemmEx##suffix, Int,                                                           \
+    (const void* a, ElementType a_type, Int lda, const void* b, ElementType b_type, Int ldb,      \
+     const void* beta, void* c, ElementType c_type, Int ldc, ComputeType compute,                 \
+     Algorithm algorithm),                                                                        \
+    (a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc, compute, algorithm), algorithm, 1,     \
+    .a = {a, a_type, lda, 0, transa}, .b = {b, b_type, ldb, 0, transb},                           \
+    .d = {c, c_type, ldc}, .compute = compute)                                                    \
+                                                                                                  \
+  PTXRT_GEMM(cublasGemmBatchedEx##suffix, Int,                                                    \
+    (const void* a, ElementType a_type, Int lda, const void* b, ElementType b_type, Int ldb,      \
+     const void* beta, void* c, ElementType c_type, Int ldc, Int count, ComputeType compute,      \
+     Algorithm algorithm),                                                                        \
+    (a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc, count, compute, algorithm),            \
+    algorithm, count, .by_pointers = true,                                                        \
+    .a = {a, a_type, lda, 0, transa}, .b = {b, b_type, ldb, 0, transb},                           \
+    .d = {c, c_type, ldc}, .compute = compute)                                                    \
+                                                                                                  \
+  PTXRT_GEMM(cublasGemmStridedBatchedEx##suffix, Int,                                             \
+    (const void* a, ElementType a_type, Int lda, long long a_stride, const void* b,               \
+     ElementType b_type, Int ldb, long long b_stride, const void* beta, void* c,                  \
+     ElementType c_type, Int ldc, long long c_stride, Int count, ComputeType compute,             \
+     Algorithm algorithm),                                                                        \
+    (a, a_type, lda, a_stride, b, b_type, ldb, b_stride, beta, c, c_type, ldc, c_stride,          \
+     count, compute, algorithm),                                                                  \
+    algorithm, count,                                                                             \
+    .a = {a, a_type, lda, a_stride, transa}, .b = {b, b_type, ldb, b_stride, transb},             \
     .d = {c, c_type, ldc, c_stride}, .compute = compute)
 
 // NOLINTEND(bugprone-macro-parentheses)

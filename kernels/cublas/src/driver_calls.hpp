@@ -15,7 +15,6 @@ struct DriverCalls {
   driver::Table table{from};
 
   Entry<CUcontext, unsigned long long*> context_id{from, "cuCtxGetId", {}};
-  Entry<CUstream, unsigned long long*> stream_id{from, "cuStreamGetId", {}};
   Entry<CUmemoryPool*, const CUmemPoolProps*> pool_create{from, "cuMemPoolCreate", {}};
   Entry<CUmemoryPool, CUmemPool_attribute, void*> set_pool_attribute{
       from, "cuMemPoolSetAttribute", {}};

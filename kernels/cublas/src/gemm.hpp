@@ -7,6 +7,11 @@
 
 namespace ptxrt::cublas {
 
+constexpr double flops_of(std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t count) {
+  return 2.0 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
+         static_cast<double>(count);
+}
+
 /// A column-major matrix or a batch of them, as the caller gave it. The unit is an element.
 struct Matrix {
   const void* data = nullptr;
@@ -35,10 +40,7 @@ struct Gemm {
   const void* beta = nullptr;
   CUstream_st* stream = nullptr;
 
-  [[nodiscard]] double flops() const {
-    return 2.0 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
-           static_cast<double>(count);
-  }
+  [[nodiscard]] double flops() const { return flops_of(m, n, k, count); }
 
   /// Whether A, B and D are all FP32, or all FP64.
   [[nodiscard]] bool has_plain_types() const;

@@ -167,6 +167,15 @@ class LtReader {
   std::optional<Outcome> reason_;
 };
 
+/// A call's FLOP count, from the fewest attributes: A has m x k elements, transposed or not.
+double lt_flops(Release release, Handle a_layout, Handle d_layout) {
+  Attributes attributes(release);
+  return flops_of(attributes.get<std::int64_t>(a_layout, LayoutAttribute::rows),
+                  attributes.get<std::int64_t>(d_layout, LayoutAttribute::columns),
+                  attributes.get<std::int64_t>(a_layout, LayoutAttribute::columns),
+                  attributes.get<int>(d_layout, LayoutAttribute::batch_count));
+}
+
 Outcome decide_lt_call(Release release, const LtCall& call, Gemm& gemm) {
   LtReader reader(release, call, gemm);
   reader.read_sizes();
@@ -185,6 +194,7 @@ PTXRT_EXPORT(libcublasLt, cublasLtMatmul,
    CUstream_st* stream),
   (handle, operation, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout, algorithm,
    workspace, workspace_bytes, stream),
+  lt_flops(release, a_layout, d_layout),
   decide_lt_call(release,
                  {handle, operation, {a, a_layout}, {b, b_layout}, {c, c_layout}, {d, d_layout}},
                  gemm = {.alpha = alpha, .beta = beta, .stream = stream}))

@@ -8,8 +8,9 @@ namespace {
 constexpr double launch_us = 6;
 constexpr double memory_bytes_per_us = 2.8e6;
 
-/// cuBLAS's best rates on an H100.
-constexpr double cublas_f32_flops_per_us = 52e6;
+/// In FP64, cuBLAS's best rate. In FP32 it reaches 52e6, but only on large products, where ptxrt is
+/// far ahead. This is its rate on the middling shapes for which the choice is close.
+constexpr double cublas_f32_flops_per_us = 40e6;
 constexpr double cublas_f64_flops_per_us = 58e6;
 
 /// Covers the error of ptxrt's estimate, and the host's time in this library.

@@ -21,7 +21,7 @@ class Model {
 
   [[nodiscard]] double our_us(const Gemm& gemm) const;
 
-  /// Near the least that cuBLAS takes, so that an error leaves the call with cuBLAS.
+  /// A roofline: the launch, and the longer of the arithmetic and of moving each matrix once.
   [[nodiscard]] static double cublas_us(const Gemm& gemm);
 
   [[nodiscard]] bool is_faster(const Gemm& gemm) const;

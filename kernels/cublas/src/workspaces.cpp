@@ -43,9 +43,7 @@ Workspaces::Lease Workspaces::lease(CUstream stream, std::size_t bytes) {
 CUdeviceptr Workspaces::graph_memory(CUgraph graph, cuuint64_t capture, CUstream stream,
                                      std::size_t bytes) {
   const DriverCalls& cuda = driver_calls();
-  unsigned long long stream_id = 0;
-  cuda.call(cuda.stream_id, stream, &stream_id);
-  const std::tuple user(capture, stream_id, std::this_thread::get_id());
+  const std::tuple user(capture, stream, std::this_thread::get_id());
 
   const std::lock_guard lock(mutex_);
   std::size_t total_bytes = 0;

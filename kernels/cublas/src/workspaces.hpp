@@ -46,7 +46,7 @@ class Workspaces {
  private:
   /// The memory that one thread's calls on one stream share in one capture.
   struct GraphMemory {
-    std::tuple<cuuint64_t, unsigned long long, std::thread::id> user{};
+    std::tuple<cuuint64_t, CUstream, std::thread::id> user{};
     CUdeviceptr address = 0;
     std::size_t bytes = 0;
     std::atomic<bool> is_held = true;  ///< Until its graphs are destroyed, and have run.

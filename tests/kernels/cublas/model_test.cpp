@@ -20,7 +20,8 @@ TEST(CublasModel, FavoursPtxrtWhereItWasMeasuredToBeFaster) {
   EXPECT_TRUE(model.is_faster(dense_gemm(f32, 512, 512, 512, 64)));
   EXPECT_FALSE(model.is_faster(dense_gemm(f32, 4096, 4096, 8)));
   EXPECT_FALSE(model.is_faster(dense_gemm(f32, 8192, 1, 16384)));
-  EXPECT_FALSE(model.is_faster(dense_gemm(f64, 4096, 4096, 4096)));
+  EXPECT_TRUE(model.is_faster(dense_gemm(f64, 8192, 8192, 8192)));
+  EXPECT_FALSE(model.is_faster(dense_gemm(f64, 2048, 2048, 2048)));
 }
 
 TEST(CublasModel, CountsTheSecondPassForABias) {

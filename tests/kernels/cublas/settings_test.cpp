@@ -36,6 +36,22 @@ TEST_F(MockCublas, AVariableCanLeaveAllCallsToCublas) {
   }
 }
 
+// Without a log or a report, small calls take a shorter way from the second on.
+TEST_F(MockCublas, PassesSmallCallsOnWithTheDefaultSettings) {
+  in_new_process([&] {
+    const ScopedVariable mode("PTXRT_CUBLAS", std::nullopt);
+    const ScopedVariable quiet("PTXRT_LOG", std::nullopt);
+    const Problem<float> p;
+    for (const int k : {1, 2, 3}) {
+      EXPECT_EQ(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, p.m, p.n, k, &p.alpha, p.a.data(),
+                            p.a.ld, p.b.data(), p.b.ld, &p.beta, p.c.data(), p.c.ld),
+                mock_status);
+      EXPECT_EQ(static_cast<int>(mock_calls.at(k - 1).arguments[5]), k);
+    }
+    EXPECT_TRUE(p.is_untouched());
+  });
+}
+
 /// Makes two calls that can be taken and one that cannot, with the default log level, and exits.
 [[noreturn]] void run_program(cublasHandle_t handle, const char* variable, const char* value) {
   const ScopedVariable quiet("PTXRT_LOG", std::nullopt);

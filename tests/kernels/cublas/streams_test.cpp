@@ -68,6 +68,7 @@ TEST_F(Cublas, ACapturedCallRunsOnlyWithItsGraph) {
     CHECK_DRIVER(cuStreamBeginCapture, stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
     const Answer answer = sgemm(problem);
     CHECK_DRIVER(cuStreamEndCapture, stream.get(), &graph);
+    ASSERT_NE(graph, nullptr) << answer.outcome;
     EXPECT_TRUE(problem.is_untouched());
 
     // A GPU's driver would refuse to clone a graph with memory nodes.
