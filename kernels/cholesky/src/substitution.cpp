@@ -88,9 +88,11 @@ void Substitution::queue_sweep(const TriangularSystem& system, Sweep sweep, cons
   const Size all_jobs = params.slabs * system.count;
   if (width == tile_side && suits_registers(system.order, kernels_)) {
     params.jobs = static_cast<unsigned>(all_jobs);
-    return kernels_.in_registers().launch(
-        {.grid = all_jobs, .block = register_threads, .stream = stream}, system.u.memory,
-        system.b.memory, params);
+    return kernels_.in_registers().launch({.grid = all_jobs,
+                                           .block = register_threads,
+                                           .shared_bytes = register_shared_bytes,
+                                           .stream = stream},
+                                          system.u.memory, system.b.memory, params);
   }
 
   constexpr Size max_tickets = Size{1} << 30U;

@@ -192,6 +192,22 @@ TEST(InverseCheck, FindsOneWrongElementOfAGradedMatrix) {
 
 using LapackOnGpu = OnGpu;
 
+/// Small enough for compute-sanitizer.
+TEST_F(LapackOnGpu, EachKernelTakesARaggedShapeOnTheGpu) {
+  for (const std::size_t n : {7, 13, 30, 133}) {
+    expect_exact_potrf(gpu(), {n, 5, Uplo::lower, OtherTriangle::zero}, Layout::pointers);
+    for (const std::size_t columns : {1, 19})
+      expect_exact_potrs(gpu(), {n, columns, 3}, Layout::gaps);
+  }
+  expect_exact_potrs(gpu(), {70, 70, 90}, Layout::gaps);
+  expect_exact_trsm(gpu(), {261, 4301}, Layout::gaps, 2);
+  expect_exact_potri(gpu(), {133}, Layout::gaps);
+  const ExactFactor<double> exact(3);
+  EXPECT_TRUE(Lapack<double>(gpu())
+                  .posv_mixed({3, 3}, gpu().upload(exact.a.values), gpu().upload(exact.u.values))
+                  .refined);
+}
+
 /// A = UᵀU for a U of ones is min(i, j) + 1, which takes no product to make.
 TEST_F(LapackOnGpu, AVeryLargeMatrixIsFactoredByHalves) {
   constexpr std::size_t n = 12401;

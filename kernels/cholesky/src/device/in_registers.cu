@@ -17,25 +17,52 @@ namespace {
 
 constexpr int lane_rows = register_order / 32;
 constexpr int warp_columns = tile_side / (register_threads / 32);
-constexpr int strip_pitch = register_order + 4;
 
-using Strip = REAL[strip_rows][strip_pitch];
+constexpr int row_group = 4;  ///< A lane's rows are skipped in groups.
+
+using Strip = REAL[strip_rows][register_strip_pitch];
 using Row = REAL[warp_columns];
 
-/// Starts loading V's rows from `top` on, from the 32 columns that hold their diagonal. Values
-/// beyond the matrix are zero.
+/// Starts loading V's rows from `top` on. The strip starts at the 32 columns that hold their
+/// diagonal, and values beyond the matrix are zero.
 __device__ void load_strip(Strip& strip, const REAL* v, const TrsmParams& params, int top) {
   const MatrixStrides strides = params.v.strides;
   const bool by_rows = strides.column == 1 || strides.column == -Size{1};
-  const int order = params.order;
+  const int left = top / 32 * 32;
   const int k = by_rows ? threadIdx.x / 32 : threadIdx.x % strip_rows;
-  int column = top / 32 * 32 + (by_rows ? threadIdx.x % 32 : threadIdx.x / strip_rows);
-  const REAL* from = v + (top + k) * strides.row + column * strides.column;
-  const int end = top + k < order ? order : 0;
-#pragma unroll 4
-  for (; column < register_order; column += 32, from += 32 * strides.column)
-    ampere::cp_async<sizeof(REAL)>(&strip[k][column], from, column < end ? sizeof(REAL) : 0);
+  const int column = by_rows ? threadIdx.x % 32 : threadIdx.x / strip_rows;
+  const int columns = static_cast<int>(params.order) - left;
+  const int valid = top + k < params.order ? columns - column : 0;
+  const REAL* from = v + (top + k) * strides.row + (left + column) * strides.column;
+#pragma unroll 1
+  for (int first = 0; first < columns; first += 32 * row_group) {
+#pragma unroll
+    for (int j = first; j < first + 32 * row_group; j += 32, from += 32 * strides.column)
+      ampere::cp_async<sizeof(REAL)>(&strip[k][column + j], from, j < valid ? sizeof(REAL) : 0);
+  }
   ampere::cp_async_commit();
+}
+
+/// Solves for the row that lane `solved` holds first, and subtracts its terms from the `live` rows
+/// that the lanes still have.
+__device__ void eliminate(Row (&rows)[lane_rows], int live, const REAL* factors, REAL reciprocal,
+                          int solved) {
+  const int lane = threadIdx.x % 32;
+  Row x;
+#pragma unroll
+  for (int c = 0; c < warp_columns; ++c) x[c] = __shfl_sync(~0U, rows[0][c] * reciprocal, solved);
+  REAL own[lane_rows];
+#pragma unroll
+  for (int r = 0; r < lane_rows; ++r) {
+    if (r < row_group || r / row_group * row_group < live) own[r] = factors[32 * r + lane];
+  }
+#pragma unroll
+  for (int r = 0; r < lane_rows; ++r) {
+    if (r % row_group == 0 && r != 0 && r >= live) return;
+    if (r == 0 && lane <= solved) continue;
+#pragma unroll
+    for (int c = 0; c < warp_columns; ++c) rows[r][c] = fma(-own[r], x[c], rows[r][c]);
+  }
 }
 
 /// A warp's columns of B.
@@ -78,11 +105,16 @@ class WarpColumns {
 /// A block takes one job of 64 columns.
 extern "C" __global__ void __launch_bounds__(register_threads, 1)
     cholesky_substitute_in_registers(REAL* v, REAL* b, const __grid_constant__ TrsmParams params) {
-  __shared__ Strip strips[2];
+  extern __shared__ Strip strips[];
   const TrsmJob job(params, blockIdx.x);
   const int lane = threadIdx.x % 32;
   v = params.v.of(v, job.matrix);
-  load_strip(strips[0], v, params, 0);
+  const auto strip_at = [](unsigned top) -> Strip& {
+    return strips[top / strip_rows % register_stages];
+  };
+  constexpr int look_ahead = (register_stages - 1) * strip_rows;
+#pragma unroll 1
+  for (int top = 0; top < look_ahead; top += strip_rows) load_strip(strip_at(top), v, params, top);
   const WarpColumns columns(params.b.of(b, job.matrix), params,
                             Size{job.slab} * tile_side + threadIdx.x / 32 * warp_columns);
   alignas(16) Row remaining[lane_rows] = {};
@@ -91,39 +123,31 @@ extern "C" __global__ void __launch_bounds__(register_threads, 1)
     columns.with_row(32 * r + lane, remaining[r],
                      [](auto& own, const auto& element) { own = element; });
 
-#pragma unroll
-  for (int r = 0; r < lane_rows; ++r) {
+  // The rows move up in `remaining` as they are solved, so that its indices stay constant.
+  const int order = params.order;
+#pragma unroll 1
+  for (int first = 0; first < order; first += 32) {
     REAL reciprocal = 1;
 #pragma unroll 1
-    for (int top = 32 * r; top < min(32 * r + 32, static_cast<int>(params.order));
-         top += strip_rows) {
-      const Strip& strip = strips[top / strip_rows % 2];
-      ampere::cp_async_wait<0>();
+    for (int top = first; top < min(first + 32, order); top += strip_rows) {
+      ampere::cp_async_wait<register_stages - 2>();
       __syncthreads();  // This strip is full, and every thread has read the previous one.
-      load_strip(strips[(top / strip_rows + 1) % 2], v, params, top + strip_rows);
-      if (lane / strip_rows == top % 32 / strip_rows && !params.unit_diagonal)
-        reciprocal = 1 / strip[lane % strip_rows][32 * r + lane];
+      load_strip(strip_at(top + look_ahead), v, params, top + look_ahead);
+      const Strip& strip = strip_at(top);
+      if (lane / strip_rows == (top - first) / strip_rows && !params.unit_diagonal)
+        reciprocal = 1 / strip[lane % strip_rows][lane];
 #pragma unroll 2
-      for (int k = 0; k < strip_rows; ++k) {
-        const int solved = top % 32 + k;
-        Row x;
-#pragma unroll
-        for (int c = 0; c < warp_columns; ++c)
-          x[c] = __shfl_sync(~0U, remaining[r][c] * reciprocal, solved);
-#pragma unroll
-        for (int below = r; below < lane_rows; ++below) {
-          const REAL factor = strip[k][32 * below + lane];
-          if (below == r && lane <= solved) continue;
-#pragma unroll
-          for (int c = 0; c < warp_columns; ++c)
-            remaining[below][c] = fma(-factor, x[c], remaining[below][c]);
-        }
-      }
+      for (int k = 0; k < strip_rows; ++k)
+        eliminate(remaining, (order - first + 31) / 32, strip[k], reciprocal, top - first + k);
     }
 #pragma unroll
-    for (REAL& value : remaining[r]) value *= reciprocal;
-    columns.with_row(32 * r + lane, remaining[r],
+    for (REAL& value : remaining[0]) value *= reciprocal;
+    columns.with_row(first + lane, remaining[0],
                      [](const auto& own, auto& element) { element = own; });
+#pragma unroll
+    for (int i = warp_columns; i < lane_rows * warp_columns; ++i)
+      remaining[i / warp_columns - 1][i % warp_columns] =
+          remaining[i / warp_columns][i % warp_columns];
   }
   ampere::cp_async_wait<0>();
 }

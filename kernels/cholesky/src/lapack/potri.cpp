@@ -1,4 +1,7 @@
-// POTRI: with Y = U⁻ᵀ from a triangular solve, A⁻¹ = YᵀY. Both steps skip most of Y's zeros.
+// POTRI: with X from the triangular solve U X = I, A⁻¹ = X Xᵀ. Both steps skip most of X's zeros.
+//
+// A X Xᵀ - I is Uᵀ (U X - I) Xᵀ + (X U - I)ᵀ. A small U X - I bounds both terms by a multiple of
+// u ||A|| ||A⁻¹||, which a small X U - I, from the other solve, would not.
 #include "state.hpp"
 
 namespace ptxrt::ops::potrf {
@@ -8,20 +11,20 @@ void LapackState::potri(const UpperTriangles& factor, OtherTriangle other) {
   const Size count = factor.count;
   const Size pitch = ceil_div(n, 4) * 4;
   matrices_.use({count * n * pitch * size_of(type())}, {}, [&](const View<std::byte>& memory) {
-    const Operand y{type(), memory, pitch, {n * pitch}};
-    fill(rectangle(n, n, count), y, 0);
-    fill(factor.diagonals(0, 0), y, 1);
-    // Each sum starts with its largest term, from Y's diagonal, so one long chain would round
+    const Operand x{type(), memory, pitch, {n * pitch}};
+    fill(rectangle(n, n, count), x, 0);
+    fill(factor.diagonals(0, 0), x, 1);
+    // A term from X's diagonal outweighs the others, so a long chain after it would round
     // badly. In FP32, GEMM's own chains are short.
     const Size max_terms = type() == DataType::f64 ? 128 : SIZE_MAX;
-    solve_recursively({n, n, count, factor.u, y, Sweep::forward}, 1, {1, max_terms});
+    solve_recursively({n, n, count, factor.u, x, Sweep::backward}, 1, {true, max_terms});
 
-    // A panel of Y's rows adds to the leading block of A⁻¹ that ends where the panel does.
+    // A panel of X's columns adds to the leading block of A⁻¹ that ends where the panel does.
     const Size height = std::max<Size>(ceil_div(n, 4096) * 512, 1024);
     for (Size end = n; end != 0;) {
       const Size first = (end - 1) / height * height;
-      syrk({end, count, factor.u}, y.at(first, 0).transposed(), end - first,
-           {.beta = end == n ? 0.0 : 1.0}, other, max_terms);
+      syrk({end, count, factor.u}, x.at(0, first), end - first, {.beta = end == n ? 0.0 : 1.0},
+           other, max_terms);
       end = first;
     }
   });

@@ -78,8 +78,8 @@ class LapackState {
   class Refinement;
 
   struct RightHandSides {
-    Size first_row_columns;     ///< Row i is zero from column i + first_row_columns on.
-    Size max_terms = SIZE_MAX;  ///< As in Product.
+    bool is_upper_triangular = false;  ///< Only for a backward sweep, which keeps those zeros.
+    Size max_terms = SIZE_MAX;         ///< As in Product.
   };
 
   void potrf_in_tiles(const UpperTriangles& a);

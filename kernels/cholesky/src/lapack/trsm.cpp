@@ -18,51 +18,49 @@ bool gains_from_gemm(const TriangularSystem& system, const DeviceModel& device) 
 
 void LapackState::trsm(const TriangularSystem& system, double alpha) {
   if (alpha == 0) return fill(rectangle(system.order, system.columns, system.count), system.b, 0);
-  solve_recursively(system, alpha, {system.columns});
+  solve_recursively(system, alpha, {});
 }
 
 void LapackState::solve_recursively(const TriangularSystem& system, double alpha,
                                     RightHandSides sides) {
-  const auto nonzero_columns = [&](Size rows) {
-    return std::min(system.columns, sides.first_row_columns + rows - 1);
-  };
-  TriangularSystem part = system;
   if (!gains_from_gemm(system, kernels_.device())) {
-    part.columns = nonzero_columns(system.order);
-    scale(rectangle(part.order, part.columns, part.count), part.b, alpha);
-    return substitution_(part, stream_);
+    scale(rectangle(system.order, system.columns, system.count), system.b, alpha);
+    return substitution_(system, stream_);
   }
   if (system.sweep == Sweep::both) {
-    part.sweep = Sweep::forward;
-    solve_recursively(part, alpha, sides);
-    part.sweep = Sweep::backward;
-    return solve_recursively(part, 1, {system.columns});
+    TriangularSystem half = system;
+    half.sweep = Sweep::forward;
+    solve_recursively(half, alpha, sides);
+    half.sweep = Sweep::backward;
+    return solve_recursively(half, 1, sides);
   }
 
   const Size leaf = kernels_.device().cholesky.max_substituted_order;
   const Size top = ceil_div(system.order, 2 * leaf) * leaf;
+  const Size zero_columns = sides.is_upper_triangular ? top : 0;  // In the lower half.
   TriangularSystem upper = system;
   upper.order = top;
   TriangularSystem lower = system;
   lower.order -= top;
+  lower.columns -= zero_columns;
   lower.u = system.u.at(top, top);
-  lower.b = system.b.at(top, 0);
+  lower.b = system.b.at(top, zero_columns);
 
   const bool is_forward = system.sweep == Sweep::forward;
   const TriangularSystem& first = is_forward ? upper : lower;
   const TriangularSystem& second = is_forward ? lower : upper;
   solve_recursively(first, alpha, sides);
   multiply({.m = second.order,
-            .n = nonzero_columns(top),
+            .n = first.columns,
             .k = first.order,
             .count = system.count,
             .a = system.u.at(0, top).transposed(is_forward),
             .b = first.b,
-            .c = second.b,
+            .c = second.b.at(0, zero_columns),
             .alpha = -1,
             .beta = alpha,
             .max_terms = sides.max_terms});
-  solve_recursively(second, 1, {sides.first_row_columns + top, sides.max_terms});
+  solve_recursively(second, 1, sides);
 }
 
 }  // namespace ptxrt::ops::potrf

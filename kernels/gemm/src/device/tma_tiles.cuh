@@ -222,8 +222,8 @@ struct TmaTiles {
     }
     if (job.partial >= 0) return;
     Epilogue(params.batch.c.of(c, job.product), params)
-        .prefetch<Shape.rows, Shape.columns, 32>(Size{job.coord.row} * Shape.rows,
-                                                 Size{job.coord.column} * Shape.columns);
+        .template prefetch<Shape.rows, Shape.columns, 32>(Size{job.coord.row} * Shape.rows,
+                                                          Size{job.coord.column} * Shape.columns);
   }
 
   /// Each fragment is read while the MMAs before it run, also from one stage to the next.
