@@ -190,7 +190,7 @@ class TuneOptions(SearchOptions, total=False):
 class BlasOptions(TypedDict, total=False):
     """Blas()."""
 
-    kernel: Literal["auto", "split", "mma", "fma", "tiled", "naive"]
+    kernel: Literal["auto", "split", "int8", "mma", "fma", "tiled", "naive"]
     tile: int
     variant: Mapping[str, Setting]
     jit: JitOptions

@@ -26,6 +26,7 @@ void create_blas(BoundBlas* self, const Context& context, const nb::kwargs& give
                {"split", MatmulKernel::split},
                {"mma", MatmulKernel::mma},
                {"fma", MatmulKernel::fma},
+               {"int8", MatmulKernel::int8},
                {"tiled", MatmulKernel::tiled},
                {"naive", MatmulKernel::naive}})
       .take("tile", options.tile)
