@@ -73,9 +73,7 @@ std::uint32_t Sampler::converted(std::uint32_t bits) const {
   const std::size_t bytes = texture_.texels.channel_bytes();
   if (type == CU_AD_FORMAT_HALF) return of_float(f16_format.value_of(bits));
   if (bytes == sizeof bits) return bits;
-  const IntegerFormat integer{
-      static_cast<std::uint8_t>(8 * bytes),
-      type == CU_AD_FORMAT_SIGNED_INT8 || type == CU_AD_FORMAT_SIGNED_INT16};
+  const IntegerFormat integer{static_cast<std::uint8_t>(8 * bytes), texture_.texels.is_signed()};
   const std::int64_t value = integer.element(bits, 0);
   if ((texture_.sampling.flags & CU_TRSF_READ_AS_INTEGER) != 0)
     return static_cast<std::uint32_t>(value);

@@ -58,6 +58,10 @@ struct TexelLayout {
         return 0;
     }
   }
+  [[nodiscard]] bool is_signed() const {
+    return format == CU_AD_FORMAT_SIGNED_INT8 || format == CU_AD_FORMAT_SIGNED_INT16 ||
+           format == CU_AD_FORMAT_SIGNED_INT32;
+  }
   [[nodiscard]] std::size_t texel_bytes() const { return channels * channel_bytes(); }
   [[nodiscard]] Address row(std::size_t y, std::size_t z) const {
     return base + pitch_bytes * (y + extent[1] * z);

@@ -1,4 +1,6 @@
 // Textures and surfaces. Texels and coordinates are such that linear filtering is exact.
+#include <cstring>
+
 #include "differential/instructions/probe.hpp"
 #include "ptxrt/ptxrt.hpp"
 #include "support/format.hpp"
@@ -67,6 +69,53 @@ Probe surface_probe(const std::string& statement, const Extent& extent, bool lay
           }};
 }
 
+/// A statement of PTX. Its operands are `o`; x, y and z as floats; the same as integers; and two
+/// integers from -10 to 10. It may set the .b32 registers r0 to r3, which are the result.
+std::string in_ptx(const std::string& instruction) {
+  return R"(uint4 r; asm volatile("{ .reg .b32 r<4>, x, y, z, ix, iy, iz, u, v; .reg .b16 h<4>; .reg .b64 o, w;"
+      "mov.b64 o, %4; mov.b32 x, %5; mov.b32 y, %6; mov.b32 z, %7; mov.b32 ix, %8; mov.b32 iy, %9;"
+      "mov.b32 iz, %10; mov.b32 u, %11; mov.b32 v, %12;"
+      "mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0;)" +
+         instruction + R"(;"
+      "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+      : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w)
+      : "l"(o), "f"(x), "f"(y), "f"(z), "r"(int(x)), "r"(int(y)), "r"(int(z)), "r"(i % 21 - 10),
+        "r"(i * 5 % 21 - 10) : "memory");
+    result(r))";
+}
+
+/// A fetch in PTX from a texture of floats, of which many need rounding to become halves.
+Probe ptx_fetch_probe(const std::string& fetch, const Extent& extent,
+                      const TextureOptions& options = {}, const ArrayOptions& kind = {}) {
+  return {support::format("{}, modes {} {} {}", fetch, static_cast<int>(options.address_modes[0]),
+                          static_cast<int>(options.filter), options.normalized_coordinates),
+          [=](const Context& context) {
+            auto texels = numbered_texels<float, 4>(extent.count());
+            for (auto& texel : texels) texel[1] *= 777;
+            const auto array = context.allocate_array<std::array<float, 4>>(extent, kind);
+            array.upload(texels);
+            return run_on_image(context, context.create_texture(array, options), in_ptx(fetch));
+          }};
+}
+
+/// The array after a statement in PTX has updated its surface.
+template <class Channel, std::size_t Channels>
+Probe update_probe(const std::string& update, const Extent& extent, const ArrayOptions& kind = {}) {
+  const char type =
+      kind.format || std::is_floating_point_v<Channel> ? 'f' : "us"[std::is_signed_v<Channel>];
+  return {support::format("{} on {}{}x{}", update, type, 8 * sizeof(Channel), Channels),
+          [=](const Context& context) {
+            const auto array = numbered_array<Channel, Channels>(context, extent, kind);
+            run_on_image(context, context.create_surface(array), in_ptx(update));
+            Values values;
+            for (const auto& texel : array.download()) {
+              for (const Channel channel : texel)
+                std::memcpy(&values.emplace_back(), &channel, sizeof channel);
+            }
+            return values;
+          }};
+}
+
 }  // namespace
 
 std::vector<Probe> texture_probes() {
@@ -122,6 +171,108 @@ std::vector<Probe> surface_probes() {
       "surf2Dwrite(int2{i, -i}, o, i % 16 * 8 - 16, i / 16 - 2, cudaBoundaryModeZero)", {5, 6}));
   probes.push_back(
       surface_probe("surf1DLayeredwrite(int2{i, -i}, o, i % 64 * 8, i / 64)", {64, 0, 4}, true));
+  return probes;
+}
+
+std::vector<Probe> fetch_form_probes() {
+  using enum AddressMode;
+  const std::string all = " {r0, r1, r2, r3}, ";
+  std::vector<Probe> probes;
+  for (const FilterMode filter : {FilterMode::point, FilterMode::linear}) {
+    for (const TextureOptions& options : {TextureOptions{{clamp, clamp, clamp}, filter},
+                                          {{border, border, border}, filter},
+                                          {{wrap, wrap, wrap}, filter, true}}) {
+      probes.push_back(
+          ptx_fetch_probe("tex.2d.v4.f32.f32" + all + "[o, {x, y}], {u, v}", {8, 4}, options));
+    }
+    const TextureOptions options{.filter = filter};
+    probes.push_back(ptx_fetch_probe(
+        "tex.3d.v4.f32.f32" + all + "[o, {x, y, z, z}], {u, v, ix, ix}", {5, 6, 7}, options));
+    probes.push_back(
+        ptx_fetch_probe("tex.level.a2d.v4.f32.f32" + all + "[o, {1, x, y, y}], 0f00000000, {u, v}",
+                        {5, 6, 3}, options, {.layered = true}));
+  }
+  for (const std::string& fetch : {"tex.2d.v4.f32.s32" + all + "[o, {ix, iy}], {u, v}",
+                                   "tld4.g.2d.v4.f32.f32" + all + "[o, {x, y}], {u, v}",
+                                   std::string("tex.2d.v2.f16x2.f32 {r0, r1}, [o, {x, y}]"),
+                                   std::string("tex.2d.v4.f16.f32 {h0, h1, h2, h3}, [o, {x, y}]; "
+                                               "mov.b32 r0, {h0, h1}; mov.b32 r1, {h2, h3}")})
+    probes.push_back(ptx_fetch_probe(fetch, {16, 16}, {.address_modes = {border, border}}));
+  probes.push_back(ptx_fetch_probe("tex.1d.v4.f32.f32" + all + "[o, {x}], {u}", {16}));
+  return probes;
+}
+
+std::vector<Probe> surface_update_probes() {
+  std::vector<Probe> probes;
+  for (const std::string form :
+       {"add.2d.u32", "add.2d.s32", "min.2d.u32", "max.2d.s32", "and.2d.b32", "or.2d.b32"}) {
+    probes.push_back(update_probe<int, 1>(
+        "shl.b32 ix, ix, 2; sured.b." + form + ".zero [o, {ix, iy}], u", {5, 6}));
+  }
+  for (const std::string form : {"add.2d.u64", "min.2d.s64", "max.2d.u64"}) {
+    probes.push_back(update_probe<int, 2>(
+        "shl.b32 ix, ix, 3; mov.b64 w, {u, v}; sured.b." + form + ".zero [o, {ix, iy}], w",
+        {5, 6}));
+  }
+  probes.push_back(
+      update_probe<int, 1>("shl.b32 ix, ix, 2; sured.b.add.1d.u32.clamp [o, {ix}], u", {5}));
+  probes.push_back(update_probe<int, 1>(
+      "shl.b32 ix, ix, 2; sured.b.add.3d.u32.clamp [o, {ix, iy, iz, iz}], u", {5, 6, 3}));
+  for (const std::string op : {"add", "min", "max"}) {
+    const std::string update = "sured.p." + op + ".2d.b32.zero [o, {ix, iy}], u";
+    probes.push_back(update_probe<int, 1>(update, {5, 6}));
+    probes.push_back(update_probe<unsigned, 1>(update, {5, 6}));
+  }
+  const std::string wide = "mov.b64 w, {u, v}; sured.p.min.2d.b64.zero [o, {ix, iy}], w";
+  probes.push_back(update_probe<int, 2>(wide, {5, 6}));
+  probes.push_back(update_probe<unsigned, 2>(wide, {5, 6}));
+
+  // Each thread stores to a texel of its own.
+  const std::string place = "mov.b32 ix, %%tid.x; sub.s32 ix, ix, 3; ";
+  const std::string integers = place +
+                               "mul.lo.s32 r0, u, 29; mul.lo.s32 r1, v, 7001; "
+                               "sust.p.1d.v4.b32.zero [o, {ix}], {r0, r1, u, v}";
+  probes.push_back(update_probe<std::uint8_t, 4>(integers, {200}));
+  probes.push_back(update_probe<std::int8_t, 1>(integers, {200}));
+  probes.push_back(update_probe<std::uint16_t, 2>(integers, {200}));
+  probes.push_back(update_probe<std::int16_t, 4>(integers, {200}));
+  probes.push_back(update_probe<int, 2>(integers, {200}));
+  const std::string floats =
+      place +
+      "mul.f32 r0, x, 8001.3; mul.f32 r1, y, 0.00001; sust.p.1d.v2.b32.zero [o, {ix}], {r0, r1}";
+  probes.push_back(update_probe<float, 2>(floats, {200}));
+  probes.push_back(
+      update_probe<std::uint16_t, 2>(floats, {200}, {.format = TexelFormat{ChannelType::f16, 2}}));
+  return probes;
+}
+
+std::vector<Probe> size_query_probes() {
+  std::vector<Probe> probes;
+  const auto sizes = [](const std::string& opcode, const char* level = "") {
+    return in_ptx(support::format(
+        "{0}.width.b32 r0, [o]{1}; {0}.height.b32 r1, [o]{1}; {0}.depth.b32 r2, [o]{1}", opcode,
+        level));
+  };
+  const std::vector<std::pair<Extent, bool>> arrays{
+      {{5}, false}, {{5, 6}, false}, {{5, 6, 7}, false}, {{5, 0, 7}, true}, {{5, 6, 7}, true}};
+  for (const auto& [extent, layered] : arrays) {
+    for (const std::string opcode : {"txq", "txq.level", "suq"}) {
+      probes.push_back(
+          {support::format("{} of {}x{}x{}{}", opcode, extent.width, extent.height, extent.depth,
+                           layered ? " layered" : ""),
+           [=, extent = extent, layered = layered](const Context& context) {
+             const auto array = numbered_array<int, 2>(context, extent, {.layered = layered});
+             if (opcode == "suq")
+               return run_on_image(context, context.create_surface(array), sizes(opcode));
+             return run_on_image(context, context.create_texture(array),
+                                 sizes(opcode, opcode == "txq" ? "" : ", u"));
+           }});
+    }
+  }
+  probes.push_back({"txq of linear memory", [=](const Context& context) {
+                      return run_on_image(context, context.create_texture(context.zeros<int>(200)),
+                                          sizes("txq"));
+                    }});
   return probes;
 }
 

@@ -35,5 +35,8 @@ std::vector<Probe> tensor_load_probes();
 std::vector<Probe> tensor_store_probes();
 std::vector<Probe> texture_probes();
 std::vector<Probe> surface_probes();
+std::vector<Probe> fetch_form_probes();
+std::vector<Probe> surface_update_probes();
+std::vector<Probe> size_query_probes();
 
 }  // namespace ptxrt::test

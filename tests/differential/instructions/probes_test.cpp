@@ -60,6 +60,9 @@ constexpr auto probe_families = std::to_array<ProbeFamily>({
     {"tensor_stores", tensor_store_probes},
     {"textures", texture_probes},
     {"surfaces", surface_probes},
+    {"fetch_forms", fetch_form_probes},
+    {"surface_updates", surface_update_probes},
+    {"size_queries", size_query_probes},
 });
 
 INSTANTIATE_TEST_SUITE_P(, Probes, testing::ValuesIn(probe_families),

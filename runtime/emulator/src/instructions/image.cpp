@@ -1,7 +1,9 @@
 // Texture and surface instructions, on objects. An array has one mipmap level, so a level or a
 // gradient changes nothing.
+#include "arithmetic/formats.hpp"
 #include "failure.hpp"
 #include "instructions/access.hpp"
+#include "instructions/atomic.hpp"
 #include "matrix/fragment_access.hpp"
 #include "sampler.hpp"
 #include "support/format.hpp"
@@ -37,8 +39,21 @@ struct Fetch {
   Place place;
   bool has_float_coordinates;
   std::optional<unsigned> gathered_channel;
-  std::vector<Slot> results{};
+  bool gives_halves;
+  std::vector<Slot> results{};  ///< One for each channel, or for each pair of halves.
+  std::vector<Slot> offsets{};  ///< In texels. Only their low bits count: four, or six for tld4.
 };
+
+/// Rounds each channel to a half, and packs pairs of them if there are two registers.
+Sampler::Texel as_halves(const Sampler::Texel& texel, std::size_t registers) {
+  Sampler::Texel halves{};
+  const std::size_t per_register = texel.size() / registers;
+  for (std::size_t i = 0; i < texel.size(); ++i) {
+    const auto half = static_cast<std::uint32_t>(f16_format.rounded(from_bits<float>(texel.at(i))));
+    halves.at(i / per_register) |= half << (16 * (i % per_register));
+  }
+  return halves;
+}
 
 void run_fetch(const Instruction& in, Warp& warp, LaneMask lanes) {
   const auto& fetch = details_of<Fetch>(in);
@@ -53,10 +68,17 @@ void run_fetch(const Instruction& in, Warp& warp, LaneMask lanes) {
                               ? sampler.in_texels(from_bits<float>(bits), axis)
                               : from_bits<std::int32_t>(bits) + 0.5;
     }
-    const Sampler::Texel texel = fetch.gathered_channel
-                                     ? sampler.gather(position, *fetch.gathered_channel)
-                                     : sampler.sample(position);
-    for (std::size_t i = 0; i < texel.size(); ++i) {
+    const IntegerFormat offset_format{static_cast<std::uint8_t>(fetch.gathered_channel ? 6 : 4),
+                                      true};
+    for (std::size_t axis = 0; axis < fetch.offsets.size(); ++axis) {
+      const std::int64_t offset = offset_format.element(warp[fetch.offsets[axis]][lane], 0);
+      position.at(axis) += static_cast<double>(offset);
+    }
+    Sampler::Texel texel = fetch.gathered_channel
+                               ? sampler.gather(position, *fetch.gathered_channel)
+                               : sampler.sample(position);
+    if (fetch.gives_halves) texel = as_halves(texel, fetch.results.size());
+    for (std::size_t i = 0; i < fetch.results.size(); ++i) {
       warp[fetch.results[i]][lane] = texel.at(i);
       if (sampler.origin() != defined)
         warp.shadow().set(fetch.results[i], 1U << lane, sampler.origin());
@@ -64,7 +86,8 @@ void run_fetch(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-/// tex.GEOMETRY.v4.TYPE.COORDINATE d, [handle, coordinates][, level | gradients], and tld4.
+/// tex.GEOMETRY.v4.TYPE.COORDINATE d, [handle, coordinates][, level | gradients][, offsets], and
+/// tld4.
 void decode_fetch(Decoder& d) {
   const auto channel =
       d.opcode() == "tld4" ? d.take_one_of({".r", ".g", ".b", ".a"}) : std::nullopt;
@@ -72,12 +95,22 @@ void decode_fetch(Decoder& d) {
   const ptx::Type result = d.take_type();
   const ptx::Type coordinate = d.take_type();
   const auto results = d.elements(d.operand(0));
-  // An offset or a depth to compare with would be a further operand.
-  if (!d.take(".v4") || result.size != 4 || results.size() != 4 ||
-      d.operand_count() != 2 + mipmap_operands.value_or(0))
+  const std::size_t registers = is_packed(result) ? 2 : 4;
+  const std::size_t offsets_at = 2 + mipmap_operands.value_or(0);
+  if (!d.take(registers == 2 ? ".v2" : ".v4") || results.size() != registers ||
+      d.operand_count() > offsets_at + 1)
     d.unsupported();
-  Fetch fetch{decode_place(d, 1, coordinate), coordinate.kind == ptx::Type::Kind::floating,
-              channel};
+  Fetch fetch{decode_place(d, 1, coordinate), coordinate.kind == ptx::Type::Kind::floating, channel,
+              result.name.starts_with("f16")};
+  if (d.operand_count() > offsets_at) {
+    // A depth to compare with comes in the same place, but without braces.
+    if (d.operand(offsets_at).kind != ptx::Operand::Kind::vector) d.unsupported();
+    for (const ptx::Operand& part : d.elements(d.operand(offsets_at)))
+      fetch.offsets.push_back(d.source(part, ptx_type<std::int32_t>()));
+    if (fetch.offsets.size() < fetch.place.coordinates.size())
+      d.invalid("the geometry needs more offsets");
+    fetch.offsets.resize(fetch.place.coordinates.size());
+  }
   for (const ptx::Operand& part : results) fetch.results.push_back(d.destination(part));
   d.emit({.handler = run_fetch, .immediate = d.keep(std::move(fetch))});
 }
@@ -88,21 +121,30 @@ struct SurfaceAccess {
   Place place;
   OutOfBounds out_of_bounds;
   std::size_t element_bytes;
+  bool is_formatted;  ///< With .p, x counts texels instead of bytes.
   std::vector<Slot> values{};
+
+  /// For sured: its update on an unsigned surface, and on a signed one.
+  std::array<AtomicUpdate, 2> updates{};
 };
+
+TexelLayout texels_of(const SurfaceAccess& access, Warp& warp, unsigned lane) {
+  const Address handle = warp[access.place.handle][lane];
+  return find_texture_object(warp, lane, handle, TextureObject::Kind::surface).texels;
+}
 
 /// The bytes that a lane accesses; nothing if they are out of bounds, and that is no fault.
 std::optional<MemoryAccess> locate(const SurfaceAccess& access, Warp& warp, unsigned lane,
                                    AccessKind kind) {
   const Place& place = access.place;
-  const TexelLayout texels =
-      find_texture_object(warp, lane, warp[place.handle][lane], TextureObject::Kind::surface)
-          .texels;
-  const std::size_t bytes = access.element_bytes * access.values.size();
+  const TexelLayout texels = texels_of(access, warp, lane);
+  const std::size_t bytes = access.is_formatted && kind == AccessKind::write
+                                ? texels.texel_bytes()
+                                : access.element_bytes * access.values.size();
   std::array<std::int64_t, 3> at{0, 0, from_bits<std::int32_t>(warp[place.layer][lane])};
   for (std::size_t axis = 0; axis < place.coordinates.size(); ++axis)
     at.at(axis) = from_bits<std::int32_t>(warp[place.coordinates[axis]][lane]);
-  // x counts bytes.
+  if (access.is_formatted) at[0] *= static_cast<std::int64_t>(bytes);
   const std::array last{
       (std::max(texels.extent[0] * texels.texel_bytes() / bytes, std::size_t{1}) - 1) * bytes,
       texels.extent[1] - 1, texels.extent[2] - 1};
@@ -144,19 +186,125 @@ void store_surface(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-/// suld.b d, [handle, coordinates], and sust.b [handle, coordinates], values.
+/// A 32-bit value in the format of a surface's channel.
+std::uint64_t to_channel(std::uint64_t bits, const TexelLayout& texels) {
+  if (texels.format == CU_AD_FORMAT_HALF)
+    return f16_format.rounded(from_bits<float>(bits), Rounding::toward_zero);
+  const IntegerFormat channel{static_cast<std::uint8_t>(8 * texels.channel_bytes()),
+                              texels.is_signed()};
+  return channel.clamped(IntegerFormat{32, channel.is_signed}.value_of(bits));
+}
+
+/// Channels for which the instruction has no value become 0; PTX leaves them unpredictable.
+void store_formatted(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto& access = details_of<SurfaceAccess>(in);
+  for_each_lane(lanes, [&](unsigned lane) {
+    const auto memory = locate(access, warp, lane, AccessKind::write);
+    if (!memory) return;
+    const TexelLayout texels = texels_of(access, warp, lane);
+    std::array<std::byte, sizeof(Sampler::Texel)> texel{};
+    for (std::size_t i = 0; i < std::min<std::size_t>(texels.channels, access.values.size()); ++i) {
+      const std::uint64_t channel = to_channel(warp[access.values[i]][lane], texels);
+      std::memcpy(&texel.at(i * texels.channel_bytes()), &channel, texels.channel_bytes());
+    }
+    if (Sanitizer* sanitizer = warp.sanitizer())
+      sanitizer->write(warp, lane, *memory, false, texel.data());
+    std::memcpy(memory->host, texel.data(), memory->size);
+  });
+}
+
+void reduce_surface(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto& access = details_of<SurfaceAccess>(in);
+  for_each_lane(lanes, [&](unsigned lane) {
+    const auto memory = locate(access, warp, lane, AccessKind::atomic);
+    if (!memory) return;
+    if (Sanitizer* sanitizer = warp.sanitizer()) {
+      sanitizer->require_defined(warp, lane, *memory);
+      sanitizer->write(warp, lane, *memory, true, nullptr);
+    }
+    const std::uint64_t value = warp[access.values[0]][lane];
+    access.updates.at(texels_of(access, warp, lane).is_signed() ? 1 : 0)
+        .apply(memory->host, value, value);
+  });
+  warp.note_signal();
+}
+
+/// sured's updates for SurfaceAccess. Where a sign matters, a type of bits takes the surface's.
+std::array<AtomicUpdate, 2> decode_updates(Decoder& d, const ptx::Type& type) {
+  const AtomicOp op = take_atomic_op(d);
+  const auto update_for = [&](const ptx::Type& narrow, const ptx::Type& wide) {
+    const bool keeps_type = is_integer(type) || op == AtomicOp::bit_and || op == AtomicOp::bit_or;
+    return require_update(d, op, keeps_type ? type : type.size == 4 ? narrow : wide);
+  };
+  return {update_for(ptx_type<std::uint32_t>(), ptx_type<std::uint64_t>()),
+          update_for(ptx_type<std::int32_t>(), ptx_type<std::int64_t>())};
+}
+
+/// suld.b d, [handle, coordinates], and sust or sured [handle, coordinates], values.
 void decode_surface_access(Decoder& d) {
   const bool loads = d.opcode() == "suld";
   d.ignore({".ca", ".cg", ".cs", ".cv", ".wb", ".wt", ".v2", ".v4"});
   const auto out_of_bounds = d.take_one_of({".trap", ".clamp", ".zero"});
-  if (!d.take(".b") || !out_of_bounds) d.unsupported();
+  const bool is_formatted = !loads && d.take(".p");
+  if (!(is_formatted || d.take(".b")) || !out_of_bounds) d.unsupported();
   const ptx::Type type = d.take_type();
   SurfaceAccess access{decode_place(d, loads ? 1 : 0, ptx_type<std::int32_t>()),
-                       static_cast<OutOfBounds>(*out_of_bounds), type.size};
+                       static_cast<OutOfBounds>(*out_of_bounds), type.size, is_formatted};
   for (const ptx::Operand& value : d.elements(d.operand(loads ? 0 : 1)))
     access.values.push_back(loads ? d.destination(value) : d.source(value, type));
   if (type.size > 8 || !std::has_single_bit(access.values.size())) d.unsupported();
-  d.emit({.handler = loads ? load_surface : store_surface, .immediate = d.keep(std::move(access))});
+  Handler handler = loads ? load_surface : is_formatted ? store_formatted : store_surface;
+  if (d.opcode() == "sured") {
+    access.updates = decode_updates(d, type);
+    handler = reduce_surface;
+  }
+  d.emit({.handler = handler, .immediate = d.keep(std::move(access))});
+}
+
+struct SizeQuery {
+  TextureObject::Kind kind;
+  unsigned axis;
+  Slot result;
+  Slot handle;
+  Slot level;
+};
+
+/// What Hopper reports. Layers follow the last dimension, and a missing dimension is 0, but a
+/// texture of a one-dimensional array is a plane of one row.
+Sizes sizes_of(const TextureObject& object) {
+  const TexelLayout& texels = object.texels;
+  Sizes sizes{};
+  std::copy_n(texels.extent.begin(), texels.dimensions, sizes.begin());
+  if (object.kind == TextureObject::Kind::texture && !object.is_linear) sizes[1] = texels.extent[1];
+  if (texels.is_layered) sizes.at(texels.dimensions) = texels.extent[2];
+  return sizes;
+}
+
+void query_size(const Instruction& in, Warp& warp, LaneMask lanes) {
+  const auto& query = details_of<SizeQuery>(in);
+  for_each_lane(lanes, [&](unsigned lane) {
+    const TextureObject object =
+        find_texture_object(warp, lane, warp[query.handle][lane], query.kind);
+    const bool has_level = from_bits<std::int32_t>(warp[query.level][lane]) == 0;
+    warp[query.result][lane] = has_level ? sizes_of(object).at(query.axis) : 0;
+  });
+}
+
+/// txq d, [handle][, level] and suq d, [handle], for a size. A GPU answers the other queries from
+/// tables that the driver keeps for references.
+void decode_size_query(Decoder& d) {
+  const bool takes_level = d.take(".level");
+  const auto axis = d.take_one_of({".width", ".height", ".depth"});
+  if (!axis || !d.take(".b32")) d.unsupported();
+  d.require_operands(takes_level ? 3 : 2);
+  const SizeQuery query{
+      .kind = d.opcode() == "txq" ? TextureObject::Kind::texture : TextureObject::Kind::surface,
+      .axis = *axis,
+      .result = d.destination(d.operand(0)),
+      .handle = d.bracketed_address(1, ptx::Space::generic).base,
+      .level =
+          takes_level ? d.source(d.operand(2), ptx_type<std::int32_t>()) : d.scopes().constant(0)};
+  d.emit({.handler = query_size, .immediate = d.keep(query)});
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({
@@ -164,6 +312,9 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"tld4", decode_fetch},
     {"suld", decode_surface_access},
     {"sust", decode_surface_access},
+    {"sured", decode_surface_access},
+    {"txq", decode_size_query},
+    {"suq", decode_size_query},
 });
 
 }  // namespace
