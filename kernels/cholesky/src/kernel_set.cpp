@@ -8,12 +8,12 @@
 
 namespace ptxrt::ops::potrf {
 
-KernelSet::KernelSet(const Context& context, DataType type, LoadOptions jit)
+KernelSet::KernelSet(const Context& context, DataType type, const LoadOptions& jit)
     : context_(context),
       device_(DeviceModel::of(context.device())),
       type_(type),
       math_(type == DataType::f64 && supports(device_, Math::mma, type) ? Math::mma : Math::fma),
-      jit_(std::move(jit)) {}
+      jit_(jit) {}
 
 Module KernelSet::load(std::string_view kernel, Size side) const {
   Variant variant = type_parameter(type_);

@@ -42,7 +42,7 @@ class KernelSet {
     Function correct;
   };
 
-  KernelSet(const Context& context, DataType type, LoadOptions jit);
+  KernelSet(const Context& context, DataType type, const LoadOptions& jit);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const DeviceModel& device() const { return device_; }

@@ -64,12 +64,18 @@ TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
 }
 
 // Short enough for compute-sanitizer's racecheck, and deep enough to go round every ring.
+/// A small workspace, and none for a kernel that can do without.
+std::vector<std::size_t> workspace_caps(const std::string& kernel) {
+  if (kernel.starts_with("int8")) return {3 << 20};
+  if (kernel.starts_with("split")) return {1 << 20};
+  return {0, 1 << 20};
+}
+
 TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
   const auto try_all = [&]<class T>(T) {
     for (const Variant& variant : Blas(gpu()).variants<T>()) {
       const std::string& kernel = variant.text("KERNEL");
-      for (const std::size_t cap : {0, kernel.starts_with("int8") ? 3 << 20 : 1 << 20}) {
-        if (cap == 0 && (kernel.starts_with("split") || kernel.starts_with("int8"))) continue;
+      for (const std::size_t cap : workspace_caps(kernel)) {
         // `resident` has no parts, but another loader for aligned rows.
         const bool aligned = cap == 0 && kernel == "resident";
         const MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U,
