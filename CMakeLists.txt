@@ -22,6 +22,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/Targets.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Toolkit.cmake)
 include(cmake/Embed.cmake)

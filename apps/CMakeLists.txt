@@ -19,6 +19,7 @@ add_library(ptxrt_matrix STATIC
   matrix/symmetry.cpp
   matrix/verify.cpp)
 ptxrt_configure(ptxrt_matrix)
+ptxrt_speed_up_compile(ptxrt_matrix)
 target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
 target_link_libraries(ptxrt_matrix PUBLIC ptxrt_matrix_files PRIVATE ${PTXRT_LAPACKE} ${PTXRT_OPENBLAS})
 
@@ -73,6 +74,7 @@ ptxrt_program(ptxrt
   cli/tuning_run.cpp
   cli/tuning_worker.cpp)
 ptxrt_limit_optimisation(ptxrt -O1)
+ptxrt_speed_up_compile(ptxrt)
 include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(ptxrt PRIVATE PTXRT_INSTALLED_STAND_INS="${bin_to_lib}/ptxrt/stand-ins")

@@ -45,6 +45,7 @@ endfunction()
 # compile time of code whose own speed does not matter.
 function(ptxrt_limit_optimisation target level)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:${level}>)
+  set_property(TARGET ${target} PROPERTY PTXRT_OPTIMISATION ${level})
 endfunction()
 
 # Sources of the target `whole` that are compiled apart from its others, as the target `part`.

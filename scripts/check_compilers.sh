@@ -32,7 +32,8 @@ fi
 for compiler in "${compilers[@]}"; do
   say "checking with $($compiler --version | head -n 1)"
   # What cmake/Targets.cmake would give clang in place of g++'s options.
-  [[ $compiler != *clang* ]] || compiler+=" -Wno-unknown-warning-option -Wno-deprecated-declarations"
+  [[ $compiler != *clang* ]] ||
+    compiler+=" -Wno-unknown-warning-option -Wno-unused-command-line-argument -Wno-deprecated-declarations"
   jq --join-output --arg compiler "$compiler" 'unique_by(.file)[] |
     (.command | sub("^[^ ]+"; $compiler) | sub(" -o [^ ]+ -c"; "")) as $command |
     "cd \(.directory | @sh) && \($command) -fsyntax-only -Werror\u0000"' \

@@ -82,6 +82,12 @@ quietly c++ -std=c++20 "$root/apps/examples/first_program.cpp" "${flags[@]}" -o 
 cp "$root/apps/examples/saxpy.ptx" .
 expect $'\n5' ./first_program
 
+say "the precompiled headers of a first build"
+quietly cmake -S "$root" -B first -DCMAKE_CXX_COMPILER=g++ -DCMAKE_CXX_FLAGS=-H -DPTXRT_CUDA_HOME="$(find_toolkit)" \
+  -DPTXRT_{BUILD_APPS,BUILD_TESTS,MPI}=OFF
+quietly cmake --build first --target ptxrt_driver_cold_objects
+grep -q '^! .*standard_library.hpp.gch' log || fail "g++ did not use the precompiled header"
+
 say "FetchContent from a git URL, where the apps' and the tests' libraries cannot be found"
 # A repository of the files as they are now, committed or not.
 git init --quiet --bare --initial-branch=main ptxrt.git

@@ -8,7 +8,7 @@ passed=${XDG_CACHE_HOME:-$HOME/.cache}/ptxrt-tidy
 tidy=("${PTXRT_TIDY:-clang-tidy-16}" "--checks=${PTXRT_TIDY_CHECKS:-}")
 # The sysroot shows conda's clang the distribution's headers. The warnings are as in
 # cmake/Targets.cmake for clang.
-for flag in --sysroot=/ -Wno-unknown-warning-option -Wno-deprecated-declarations; do
+for flag in --sysroot=/ -Wno-{unknown-warning-option,unused-command-line-argument,deprecated-declarations}; do
   tidy+=("--extra-arg=$flag")
 done
 

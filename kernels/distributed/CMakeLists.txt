@@ -6,6 +6,7 @@ ptxrt_library(mpi
   src/ranks.cpp
   src/summa.cpp)
 ptxrt_limit_optimisation(ptxrt_mpi -O1)
+ptxrt_speed_up_compile(ptxrt_mpi)
 target_link_libraries(ptxrt_mpi
   PUBLIC ptxrt::kernels MPI::MPI_CXX
   PRIVATE $<BUILD_INTERFACE:ptxrt_internals>)

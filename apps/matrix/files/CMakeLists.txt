@@ -21,5 +21,6 @@ add_library(ptxrt_matrix_files STATIC
   text_reader.cpp
   text_writers.cpp)
 ptxrt_configure(ptxrt_matrix_files)
+ptxrt_speed_up_compile(ptxrt_matrix_files)
 target_include_directories(ptxrt_matrix_files PUBLIC ../include)
 target_link_libraries(ptxrt_matrix_files PUBLIC ptxrt::runtime PRIVATE ZLIB::ZLIB)
