@@ -3,6 +3,9 @@
 import signal
 
 import pytest
+from kernels import SOURCE
+
+import ptxrt
 
 ENDLESS = """
     import threading, numpy as np, ptxrt
@@ -43,3 +46,46 @@ def test_another_thread_runs_and_ctrl_c_ends_the_work(python, script):
     output, _ = process.communicate(timeout=60)
     assert output.rstrip().endswith("KeyboardInterrupt")
     assert process.returncode == -signal.SIGINT
+
+
+@pytest.fixture
+def alarm():
+    """Makes SIGALRM act as Ctrl-C."""
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    yield lambda seconds: signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, before)
+
+
+@pytest.mark.gpu
+def test_each_wait_for_a_gpu_can_be_interrupted(gpu, alarm):
+    late_copy, x = gpu.load(SOURCE)["late_copy"], gpu.zeros(32)
+    for _ in range(100):
+        late_copy.launch(x, x, grid=1, block=32)
+    for wait in (gpu.default_stream.synchronize, x.download, gpu.synchronize):
+        alarm(0.05)
+        with pytest.raises(KeyboardInterrupt):
+            wait()
+        assert not gpu.default_stream.is_done
+    gpu.synchronize()
+
+
+def test_an_interrupted_tuning_keeps_its_trials(emulator, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    family = ptxrt.KernelFamily(
+        emulator,
+        "k",
+        ptxrt.compile(ptxrt.Source("__global__ void k() {}")).image,
+        parameters={name: range(100) for name in "ABCD"},
+        shape=lambda variant, size: (1, 1),
+    )
+    with pytest.raises(KeyboardInterrupt):
+        family.tune(
+            1,
+            lambda kernel: kernel.launch(),
+            strategy="random",
+            progress=lambda trial, done, total: done == 3 and signal.raise_signal(signal.SIGINT),
+        )
+    assert len(family.tuning.winners[0].trials) == 3
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

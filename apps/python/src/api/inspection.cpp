@@ -39,16 +39,23 @@ void bind_kernel_inspection(nb::module_& module) {
       .field("sass", &KernelInspection::sass, "Needs listings=True.");
 }
 
-Inspection inspect_code(const Code& code, const nb::kwargs& given) {
-  Keywords keywords("inspect()", given);
-  const CompileOptions compile = take_nested_compile(keywords);
-  InspectOptions options{.jit = take_jit(keywords)};
+/// The options that inspect() and check() share.
+template <class Options>
+Options take_analysis_options(Keywords& keywords) {
+  Options options{.jit = take_jit(keywords)};
   keywords.take("arch", options.arch)
       .take("driver", options.driver)
       .take("kernels", options.kernels)
       .take("dynamic_shared_bytes", options.dynamic_shared_bytes)
-      .take("cache", options.cache)
-      .take("signatures_only", options.signatures_only)
+      .take("cache", options.cache);
+  return options;
+}
+
+Inspection inspect_code(const Code& code, const nb::kwargs& given) {
+  Keywords keywords("inspect()", given);
+  const CompileOptions compile = take_nested_compile(keywords);
+  auto options = take_analysis_options<InspectOptions>(keywords);
+  keywords.take("signatures_only", options.signatures_only)
       .choose("spills", options.spills,
               {{"none", SpillTrace::none},
                {"with_line_info", SpillTrace::with_line_info},
@@ -66,13 +73,8 @@ Inspection inspect_code(const Code& code, const nb::kwargs& given) {
 CheckResult check_code(const Code& code, const nb::kwargs& given) {
   Keywords keywords("check()", given);
   const CompileOptions compile = take_nested_compile(keywords);
-  CheckOptions options{.jit = take_jit(keywords)};
-  keywords.take("arch", options.arch)
-      .take("driver", options.driver)
-      .take("kernels", options.kernels)
-      .take("dynamic_shared_bytes", options.dynamic_shared_bytes)
-      .take("cache", options.cache)
-      .take("max_registers", options.max_registers)
+  auto options = take_analysis_options<CheckOptions>(keywords);
+  keywords.take("max_registers", options.max_registers)
       .take("no_spills", options.no_spills)
       .take("max_stack_bytes", options.max_stack_bytes)
       .take("max_shared_bytes", options.max_shared_bytes)

@@ -41,16 +41,18 @@ TuneOptions take_search_options(Keywords& keywords) {
 
 TuneReport run_tuning(Call& call, TuneOptions options,
                       const std::function<TuneReport(const TuneOptions&)>& tune) {
-  // A tuning that is stopped keeps its trials, which one that ends by an exception might not.
-  std::exception_ptr interrupt;
+  // A tuning that is stopped keeps its trials, and one that ends by an exception does not.
+  const DeferredInterrupt interrupt;
   options.stop = [&interrupt, asked = std::move(options.stop)] {
-    if (const nb::gil_scoped_acquire locked; !interrupt && PyErr_CheckSignals() != 0)
-      interrupt = std::make_exception_ptr(nb::python_error());
-    return interrupt || (asked && asked());
+    const nb::gil_scoped_acquire locked;
+    return interrupt.has_come() || (asked && asked());
   };
   TuneReport report;
   call.run([&] { report = tune(options); });
-  if (interrupt) std::rethrow_exception(interrupt);
+  if (interrupt.has_come()) {
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
+    throw nb::python_error();
+  }
   return report;
 }
 

@@ -23,6 +23,13 @@ constinit std::atomic<int> running_workers = 0;
 /// Python handles signals on its main thread alone.
 bool is_main_thread() { return gettid() == getpid(); }
 
+/// False if the program has its own handler, which may mean to carry on.
+bool ctrl_c_raises_here() {
+  if (!is_main_thread()) return false;
+  const nb::module_ signal = nb::module_::import_("signal");
+  return signal.attr("getsignal")(SIGINT).is(signal.attr("default_int_handler"));
+}
+
 /// Static destructors would pull a compiler's state from under a worker that was abandoned.
 void exit_without_destructors(int status, void* /*unused*/) {
   if (running_workers == 0) return;
@@ -85,10 +92,7 @@ void poll_until(const std::function<bool()>& is_done) {
 }
 
 EmulatorInterrupt::EmulatorInterrupt(const Context& context) {
-  if (!context.device().is_emulated() || !is_main_thread()) return;
-  // A program's own handler may mean to carry on, and the kernel with it.
-  const nb::module_ signal = nb::module_::import_("signal");
-  if (!signal.attr("getsignal")(SIGINT).is(signal.attr("default_int_handler"))) return;
+  if (!context.device().is_emulated() || !ctrl_c_raises_here()) return;
   struct sigaction action {};
   action.sa_handler = on_interrupt;
   sigaction(SIGINT, &action, &replaced_.emplace());
@@ -96,6 +100,28 @@ EmulatorInterrupt::EmulatorInterrupt(const Context& context) {
 
 EmulatorInterrupt::~EmulatorInterrupt() {
   if (replaced_) sigaction(SIGINT, &*replaced_, nullptr);
+}
+
+DeferredInterrupt::DeferredInterrupt() {
+  if (!ctrl_c_raises_here()) return;
+  const nb::module_ signal = nb::module_::import_("signal");
+  restore_ =
+      nb::module_::import_("functools")
+          .attr("partial")(signal.attr("signal"), SIGINT, signal.attr("default_int_handler"));
+  const auto note = [restore = restore_, has_come = has_come_](nb::handle, nb::handle) {
+    *has_come = true;
+    restore();
+  };
+  signal.attr("signal")(SIGINT, nb::cpp_function(note, "number"_a, "frame"_a.none()));
+}
+
+DeferredInterrupt::~DeferredInterrupt() {
+  if (restore_ && !nb::steal(PyObject_CallNoArgs(restore_.ptr()))) PyErr_WriteUnraisable(nullptr);
+}
+
+bool DeferredInterrupt::has_come() const {
+  check_signals();
+  return *has_come_;
 }
 
 }  // namespace ptxrt::python

@@ -39,4 +39,22 @@ class EmulatorInterrupt {
   std::optional<struct sigaction> replaced_;
 };
 
+/// While this lives, the first Ctrl-C is only noted, so that no callback is cut short by it.
+class DeferredInterrupt {
+ public:
+  DeferredInterrupt();
+  DeferredInterrupt(const DeferredInterrupt&) = delete;
+  DeferredInterrupt(DeferredInterrupt&&) = delete;
+  DeferredInterrupt& operator=(const DeferredInterrupt&) = delete;
+  DeferredInterrupt& operator=(DeferredInterrupt&&) = delete;
+  ~DeferredInterrupt();
+
+  /// Runs the handlers of pending signals first. Needs the GIL.
+  [[nodiscard]] bool has_come() const;
+
+ private:
+  nb::object restore_;  ///< Puts Python's own handler back; invalid if that was not replaced.
+  std::shared_ptr<bool> has_come_ = std::make_shared<bool>(false);
+};
+
 }  // namespace ptxrt::python
