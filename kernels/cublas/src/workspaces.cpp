@@ -43,6 +43,7 @@ Workspaces::Lease Workspaces::lease(CUstream stream, std::size_t bytes) {
 CUdeviceptr Workspaces::graph_memory(CUgraph graph, cuuint64_t capture, CUstream stream,
                                      std::size_t bytes) {
   const DriverCalls& cuda = driver_calls();
+  // The handle stands for the stream, since cuStreamGetId would invalidate the capture.
   const std::tuple user(capture, stream, std::this_thread::get_id());
 
   const std::lock_guard lock(mutex_);
