@@ -20,7 +20,6 @@ lapack_kernel(small VARIANTS "f32 SIDE=8" "f32 SIDE=16" "f32 SIDE=32" "f64 SIDE=
 lapack_kernel(tiles_mma TARGETS 80 90 VARIANTS f64)
 lapack_kernel(tiles_fma TARGETS ${oldest} 80 VARIANTS f32 f64)
 lapack_kernel(few_columns TARGETS ${oldest} 80 VARIANTS f32 f64)
-lapack_kernel(in_registers TARGETS 80 VARIANTS f32)
 lapack_kernel(elementwise VARIANTS f32 f64)
 lapack_kernel(refine VARIANTS f64)
 

@@ -52,12 +52,6 @@ const KernelSet::FewColumns& KernelSet::few_columns() {
   return *few_columns_;
 }
 
-const Function& KernelSet::in_registers() {
-  if (!in_registers_)
-    in_registers_ = load("in_registers").function("cholesky_substitute_in_registers");
-  return *in_registers_;
-}
-
 const KernelSet::Elementwise& KernelSet::elementwise() {
   if (!elementwise_) {
     const Module module = load("elementwise");

@@ -52,7 +52,6 @@ class KernelSet {
   const Small& small(Size order);
   const Tiles& tiles();
   const FewColumns& few_columns();
-  const Function& in_registers();
   const Elementwise& elementwise();
   const Refine& refine();
 
@@ -71,7 +70,6 @@ class KernelSet {
   std::array<std::optional<Small>, 3> small_;
   std::optional<Tiles> tiles_;
   std::optional<FewColumns> few_columns_;
-  std::optional<Function> in_registers_;
   std::optional<Elementwise> elementwise_;
   std::optional<Refine> refine_;
 };

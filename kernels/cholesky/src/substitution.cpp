@@ -19,11 +19,6 @@ Size slab_width(const TriangularSystem& system, const DeviceModel& device) {
   return narrow_slabs <= 2 || rows <= max_rows * device.sm_count ? few_columns : tile_side;
 }
 
-bool suits_registers(Size order, const KernelSet& kernels) {
-  return kernels.type() == DataType::f32 && kernels.device().has_tensor_cores &&
-         order <= register_order && order > register_order / 2;
-}
-
 Size few_columns_shared_bytes(DataType type, Size width) {
   return dispatch(type, [&]<class T>() {
     return width == 1 ? sizeof(FewColumnsStorage<T, 1>) : sizeof(FewColumnsStorage<T, few_columns>);
@@ -39,7 +34,6 @@ void Substitution::prepare(Size order) {
   }
   kernels_.tiles();
   kernels_.few_columns();
-  if (suits_registers(order, kernels_)) kernels_.in_registers();
   scratch_.reserve({ticket_bytes + std::max(scratch_bytes_, job_bytes(order, few_columns))});
 }
 
@@ -86,15 +80,6 @@ void Substitution::queue_sweep(const TriangularSystem& system, Sweep sweep, cons
   }
 
   const Size all_jobs = params.slabs * system.count;
-  if (width == tile_side && suits_registers(system.order, kernels_)) {
-    params.jobs = static_cast<unsigned>(all_jobs);
-    return kernels_.in_registers().launch({.grid = all_jobs,
-                                           .block = register_threads,
-                                           .shared_bytes = register_shared_bytes,
-                                           .stream = stream},
-                                          system.u.memory, system.b.memory, params);
-  }
-
   constexpr Size max_tickets = Size{1} << 30U;
   const Size rows = ceil_div(system.order, tile_side);
   const Size each_bytes = job_bytes(system.order, width);

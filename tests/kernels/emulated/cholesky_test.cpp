@@ -76,12 +76,6 @@ TEST_F(CholeskyOnHopper, BatchesAreFactoredAndSolvedByEachKernel) {
   expect_exact_potri(hopper(), {70, 2}, Layout::dense);
 }
 
-TEST_F(CholeskyOnHopper, ManyColumnsAreSolvedInRegisters) {
-  expect_exact_potrs(hopper(), {.n = 261, .columns = 100}, Layout::dense);
-  expect_exact_trsm(hopper(), {.m = 101, .n = 261, .side = TrsmSide::right, .unit_diagonal = true},
-                    Layout::gaps, 1);
-}
-
 /// The smallest order whose triangle GEMM folds, and a remainder.
 TEST_F(CholeskyOnHopper, SyrkTakesOnlyTheTilesOfItsTriangle) {
   expect_exact_syrk(hopper(), {.n = 1541, .k = 64, .uplo = Uplo::lower}, Layout::dense, {-1, 2});

@@ -87,6 +87,7 @@ TEST_P(Int8Products, ElementsThatFailTheGuardAreRecomputed) {
   a(5, 10) = a(131, 11) = 0x1p70;
   b(10, 7) = b(10, 140) = 0;  // Two elements of row 5 fail, and all of row 131.
   std::fill_n(&b(11, 0), b.columns, 0);
+  a(5, 0) = b(99, 7) = b(99, 6) = 0;  // Their terms do not fill K.
   a(257, 3) = NAN;
   a(259, 11) = INFINITY;
   a(261, 4) = -INFINITY;

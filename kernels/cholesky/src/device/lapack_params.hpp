@@ -71,14 +71,6 @@ struct alignas(32) FewColumnsStorage {
   // NOLINTEND(modernize-avoid-c-arrays)
 };
 
-/// The largest order of in_registers.cu.
-constexpr int register_order = 512;
-constexpr unsigned register_threads = 256;
-constexpr int register_stages = 4;
-constexpr int register_strip_pitch = register_order + 4;
-constexpr Size register_shared_bytes =
-    sizeof(float) * register_stages * strip_rows * register_strip_pitch;
-
 /// small.cu takes matrices up to this order.
 constexpr Size max_small_order = 32;
 constexpr unsigned small_threads = 128;

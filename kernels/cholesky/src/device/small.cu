@@ -158,9 +158,7 @@ extern "C" __global__ void __launch_bounds__(small_threads, 4)
 }
 
 /// A group's job is a slab of SIDE columns of B. With only a few, its lanes share each column.
-extern "C" __global__ void __launch_bounds__(small_threads, SIDE < 32           ? 4
-                                                            : sizeof(REAL) == 4 ? 3
-                                                                                : 2)
+extern "C" __global__ void __launch_bounds__(small_threads)
     cholesky_substitute_small(REAL* u, REAL* b, const __grid_constant__ SmallSolveParams params) {
   constexpr int max_shared_columns = 2;
   const Size job = group() < params.jobs ? group() : 0;

@@ -59,6 +59,13 @@ class SquareLoader {
     for (int first = 0; first < square_side; first += producer_threads / line_threads) {
       const int line = first + thread / line_threads;
       const double* from = origin_ + k * strides_.k + line * pitch + position;
+      if (rows_ == Rows && k_count == square_side) {
+        unsigned char* const place = to + square_offset(line, position);
+#pragma unroll
+        for (int row = 0; row < Rows; row += square_side, from += square_side * strides_.mn)
+          ampere::cp_async<Count * 8>(place + row * 128, from, Count * 8);
+        continue;
+      }
       const int rows_left = rows_ - (is_k_major ? line : position);
       const int k_left = k_count - (is_k_major ? position : line);
 #pragma unroll 2

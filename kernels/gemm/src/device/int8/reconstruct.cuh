@@ -129,8 +129,9 @@ class Reconstruction {
         const unsigned element = 2 * (word * 32 + __ffs(bits) - 1);
         const Size row = product_.a.line(top_ + element / tile_lines);
         const Size column = product_.b.line(left_ + element % tile_lines);
-        const double2 sums = dot_products(a + row * params_.a.mn, b + column * params_.b.mn,
-                                          column + 1 < params_.n ? params_.b.mn : 0);
+        const double2 sums =
+            dot_products(a + row * params_.a.mn, b + column * params_.b.mn,
+                         column + 1 < params_.n ? params_.b.mn : 0, terms_of(element));
         if (threadIdx.x < 2)
           epilogue.store(row, column + threadIdx.x, threadIdx.x == 0 ? sums.x : sums.y);
       }
@@ -138,11 +139,22 @@ class Reconstruction {
   }
 
  private:
+  /// The range of K outside which a pair's terms are all zero. An Inf or a NaN leaves none such.
+  __device__ uint2 terms_of(unsigned element) const {
+    const GuardedLine& a = shared_.lines[0][element / tile_lines];
+    const GuardedLine* const b = &shared_.lines[1][element % tile_lines];
+    if (isnan(a.largest + b[0].largest + b[1].largest))
+      return {0, static_cast<unsigned>(params_.k)};
+    return {max(a.first_nonzero, min(b[0].first_nonzero, b[1].first_nonzero)),
+            min(a.end_nonzero, max(b[0].end_nonzero, b[1].end_nonzero))};
+  }
+
   /// A row times two columns that lie `next` apart.
-  __device__ double2 dot_products(const double* row, const double* column, Size next) const {
+  __device__ double2 dot_products(const double* row, const double* column, Size next,
+                                  uint2 terms) const {
     double2 sums{};
 #pragma unroll 4
-    for (Size k = threadIdx.x; k < params_.k; k += reconstruct_threads) {
+    for (Size k = Size{terms.x} + threadIdx.x; k < terms.y; k += reconstruct_threads) {
       const double factor = row[k * params_.a.k];
       sums = {fma(factor, column[k * params_.b.k], sums.x),
               fma(factor, column[k * params_.b.k + next], sums.y)};
