@@ -111,6 +111,7 @@ ptxrt_tests(kernel_tests SOURCES
   kernels/gemm/matmul_test.cpp
   kernels/gemm/model_fit_test.cpp
   kernels/gemm/plan_test.cpp
+  kernels/gemm/triangle_test.cpp
   kernels/resources_test.cpp
   LIBRARIES ptxrt_model_fit ptxrt_internals ptxrt_matrix ptxrt_allocation_counter)
 target_include_directories(kernel_tests PRIVATE ../kernels)

@@ -18,15 +18,6 @@ matrix::Matrix<T> last_of(const View<T>& values, std::size_t rows, std::size_t c
 }
 
 template <Real T>
-matrix::Matrix<T> transpose_of(const matrix::Matrix<T>& stored) {
-  matrix::Matrix<T> result(stored.columns, stored.rows);
-  for (std::size_t i = 0; i < stored.rows; ++i) {
-    for (std::size_t j = 0; j < stored.columns; ++j) result(j, i) = stored(i, j);
-  }
-  return result;
-}
-
-template <Real T>
 matrix::Matrix<T> symmetric(matrix::Matrix<T> upper) {
   mirror(upper, matrix::Triangle::upper);
   return upper;
@@ -57,15 +48,15 @@ LapackCase<T>::LapackCase(const Context& context, const matrix::TrialKind<T>& ki
       cublas_(context.default_stream()),
       cusolver_(context, n),
       a_(trial_matrix(context, kind, n)),
-      matrices_(repeated(a_)),
+      matrices_(repeated(a_, n * n)),
       factors_(context.allocate<T>(matrices_.size())) {
   factors_.copy_from(matrices_);
   lapack_.potrf({.n = n, .batch = batch, .other = OtherTriangle::zero}, factors_);
 }
 
 template <Real T>
-Buffer<T> LapackCase<T>::repeated(const Matrix& matrix) const {
-  auto all = context_.allocate<T>(batch_ * matrix.values.size());
+Buffer<T> LapackCase<T>::repeated(const Matrix& matrix, std::size_t each) const {
+  auto all = context_.allocate<T>(batch_ * each);
   all.subview(0, matrix.values.size()).upload(matrix.values);
   for (std::size_t filled = matrix.values.size(); filled < all.size(); filled *= 2) {
     const std::size_t count = std::min(filled, all.size() - filled);
@@ -123,7 +114,7 @@ Row LapackCase<T>::potrf_batched(Uplo uplo) const {
   const auto error_in = [&](Uplo stored) {
     return [&, stored] {
       Matrix u = last_of<T>(work, n_, n_);
-      if (stored == Uplo::lower) u = transpose_of(u);
+      if (stored == Uplo::lower) u = transposed(u);
       for (std::size_t i = 0; i < n_; ++i) std::fill(&u(i, 0), &u(i, i), T{0});
       return factor_residual(a_, u);
     };
@@ -142,17 +133,23 @@ Row LapackCase<T>::potrf_batched(Uplo uplo) const {
 
 template <Real T>
 Row LapackCase<T>::potrs_batched(std::size_t columns) const {
-  const Matrix b = matrix::random_matrix<T>(n_, columns, 2);
-  const auto by_rows = repeated(b);
-  const auto by_columns = repeated(transpose_of(b));
+  // One vector's residual is mostly chance. So single columns cycle through 16 vectors, which are
+  // judged together.
+  const std::size_t judged = columns == 1 ? std::min<std::size_t>(batch_, 16) : columns;
+  const Matrix b = matrix::random_matrix<T>(n_, judged, 2);
+  const auto by_columns = repeated(transposed(b), n_ * columns);
+  const auto by_rows = repeated(columns == 1 ? transposed(b) : b, n_ * columns);
   const auto work = context_.allocate<T>(by_rows.size());
   const auto u = pointers_to(factors_);
   const auto x = pointers_to(work);
-  const auto rows_error = [&] {
-    return product_residual<T>(a_, last_of<T>(work, n_, columns), &b);
-  };
+  const View<T> solutions =
+      work.subview((work.size() / b.values.size() - 1) * b.values.size(), b.values.size());
   const auto columns_error = [&] {
-    return product_residual<T>(a_, {last_of<T>(work, columns, n_), true}, &b);
+    return product_residual<T>(a_, {last_of(solutions, judged, n_), true}, &b);
+  };
+  const auto rows_error = [&] {
+    return columns == 1 ? columns_error()
+                        : product_residual<T>(a_, last_of(solutions, n_, judged), &b);
   };
 
   // The peers may take the right-hand sides in either layout.

@@ -13,7 +13,7 @@ matrix::Matrix<T> trial_matrix(const Context& context, const matrix::TrialKind<T
                                std::size_t n);
 
 /// A batch of copies of one positive-definite matrix, and of its factor. Errors are those of
-/// matrix::product_residual(), for the batch's last matrix.
+/// matrix::product_residual(), at the batch's end.
 template <Real T>
 class LapackCase {
  public:
@@ -44,7 +44,8 @@ class LapackCase {
   [[nodiscard]] Row contest(const std::string& name, const View<T>& work, const Way& ours,
                             const std::vector<Way>& peers) const;
 
-  [[nodiscard]] Buffer<T> repeated(const Matrix& matrix) const;
+  /// The matrix's values over and over, for `each` elements in every member of the batch.
+  [[nodiscard]] Buffer<T> repeated(const Matrix& matrix, std::size_t each) const;
   [[nodiscard]] Buffer<T*> pointers_to(const View<T>& matrices) const;
   [[nodiscard]] std::string batch_name(std::string_view routine) const;
 

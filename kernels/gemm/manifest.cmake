@@ -38,7 +38,8 @@ gemm_kernel(fed_mma KIND mma PLAN tma_mma SOURCE tma_mma TARGETS 90a NEEDS wgmma
   "f64 tile=128x128x16 warp=64x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x128x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=128x64x16 warp=32x32 stages=6 blocks_per_sm=1"
-  "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2")
+  "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2"
+  "f64 tile=32x128x16 warp=32x32 stages=5 blocks_per_sm=2")
 
 gemm_kernel(fed_fma KIND fma PLAN persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma FOLDS TILES
   "f32 tile=128x256x16 warp=64x64 stages=5 blocks_per_sm=1")

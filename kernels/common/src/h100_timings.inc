@@ -58,4 +58,5 @@
     {.kernel = "fed_mma", .type = DataType::f64, .rows = 64, .columns = 128, .throughput_ns = 590, .latency_ns = 240},
     {.kernel = "fed_mma", .type = DataType::f64, .rows = 128, .columns = 64, .throughput_ns = 610, .latency_ns = 250},
     {.kernel = "fed_mma", .type = DataType::f64, .rows = 64, .columns = 64, .throughput_ns = 320, .latency_ns = 230},
+    {.kernel = "fed_mma", .type = DataType::f64, .rows = 32, .columns = 128, .throughput_ns = 330, .latency_ns = 230},
 },

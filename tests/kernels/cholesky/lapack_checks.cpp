@@ -109,14 +109,6 @@ Matrices<T> DeviceBatch<T>::download() const {
 }
 
 template <Real T>
-Matrix<T> transposed(const Matrix<T>& matrix) {
-  Matrix<T> result(matrix.columns, matrix.rows);
-  for (std::size_t i = 0; i < matrix.values.size(); ++i)
-    result(i % matrix.columns, i / matrix.columns) = matrix.values[i];
-  return result;
-}
-
-template <Real T>
 Matrix<T> stored(const Matrix<T>& upper, Uplo uplo, OtherTriangle other) {
   Matrix<T> result = upper;
   for (std::size_t i = 0; i < upper.rows; ++i) {
@@ -240,9 +232,8 @@ void expect_exact_syrk(const Context& context, const SyrkShape& shape, Layout la
   });
 }
 
-#define PTXRT_INSTANTIATE(T)                       \
-  template class DeviceBatch<T>;                   \
-  template Matrix<T> transposed(const Matrix<T>&); \
+#define PTXRT_INSTANTIATE(T)     \
+  template class DeviceBatch<T>; \
   template Matrix<T> stored(const Matrix<T>&, Uplo, OtherTriangle)
 PTXRT_INSTANTIATE(float);
 PTXRT_INSTANTIATE(double);

@@ -39,9 +39,6 @@ class DeviceBatch {
   Buffer<T*> pointers_;
 };
 
-template <Real T>
-Matrix<T> transposed(const Matrix<T>& matrix);
-
 /// The upper triangle of `upper`, as a routine leaves it in the triangle `uplo`. With `keep`, the
 /// other triangle is junk.
 template <Real T>

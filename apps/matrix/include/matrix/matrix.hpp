@@ -33,6 +33,15 @@ Matrix<To> converted(const Matrix<From>& from) {
   return to;
 }
 
+template <class T>
+Matrix<T> transposed(const Matrix<T>& matrix) {
+  Matrix<T> result(matrix.columns, matrix.rows);
+  for (std::size_t i = 0; i < matrix.rows; ++i) {
+    for (std::size_t j = 0; j < matrix.columns; ++j) result(j, i) = matrix(i, j);
+  }
+  return result;
+}
+
 enum class Distribution {
   signed_uniform,    ///< [-1, 1)
   positive_uniform,  ///< [0, 1)

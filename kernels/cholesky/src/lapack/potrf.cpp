@@ -66,7 +66,7 @@ void LapackState::potrf_in_tiles(const UpperTriangles& a) {
 
 /// The large products of the two middle steps run on the INT8 tensor cores.
 void LapackState::potrf_by_halves(const UpperTriangles& a, OtherTriangle other) {
-  const Size top = a.order / 2 / fold_step * fold_step;
+  const Size top = half_of(a.order);
   const UpperTriangles trailing{a.order - top, 1, a.u.at(top, top)};
   const Operand panel = a.u.at(0, top);
   potrf_alone({top, 1, a.u}, OtherTriangle::keep);

@@ -22,8 +22,8 @@ struct UpperTriangles {
   }
 };
 
-/// GEMM can fold a triangle whose order is a multiple of this.
-constexpr Size fold_step = Size{2} * gemm::fold_side;
+/// Where to halve an order beyond 1024, so that the first half is made of whole tiles.
+constexpr Size half_of(Size order) { return order / 1024 * 512; }
 
 /// Every element of a batch.
 inline Band rectangle(Size rows, Size columns, Size count) {

@@ -10,7 +10,6 @@ void LapackState::syrk(const UpperTriangles& c, const Operand& a, Size k, const 
 
   constexpr Size max_whole_order = 1024;
   const bool is_whole = c.order <= max_whole_order;
-  const bool can_fold = kernels_.device().has_wgmma && !is_whole;
   Product product{.m = c.order,
                   .n = c.order,
                   .k = k,
@@ -20,15 +19,13 @@ void LapackState::syrk(const UpperTriangles& c, const Operand& a, Size k, const 
                   .c = c.u,
                   .alpha = factors.alpha,
                   .beta = factors.beta,
-                  .is_upper_only = can_fold && c.order % fold_step == 0,
+                  .is_upper_only = kernels_.device().has_wgmma && !is_whole,
                   .max_terms = max_terms};
-  if (is_whole || product.is_upper_only) {
-    const Size overwritten = (is_whole ? c.order : gemm::fold_side) - 1;
-    return keeping_other(c, other == OtherTriangle::keep ? overwritten : 0,
-                         [&] { multiply(product); });
-  }
+  if (product.is_upper_only) return multiply(product);
+  if (is_whole)
+    return keeping_other(c, other == OtherTriangle::keep ? c.order : 0, [&] { multiply(product); });
 
-  const Size top = (can_fold ? c.order : c.order / 2) / fold_step * fold_step;
+  const Size top = half_of(c.order);
   syrk({top, c.count, c.u}, a, k, factors, other, max_terms);
   product.m = top;
   product.n = c.order - top;

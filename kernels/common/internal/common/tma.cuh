@@ -2,36 +2,14 @@
 // shared memory.
 #pragma once
 
+#include "common/mbarrier.cuh"
+
 namespace ptxrt::hopper {
 
 /// A CUtensorMap, which the host passes as a ptxrt::TensorMap.
 struct alignas(64) TensorMap {
   unsigned char bytes[128];
 };
-
-/// Starts a copy of contiguous bytes from global to shared memory. The copy counts as one arrival
-/// at `barrier`, once all its bytes have landed.
-__device__ inline void tma_load_bulk(unsigned to, const void* from, unsigned bytes,
-                                     unsigned barrier) {
-  asm volatile(
-      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-          "r"(to),
-      "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier)
-      : "memory");
-}
-
-/// Like tma_load_bulk(), for the box of a two-dimensional tensor map that starts at `column` and
-/// `row`.
-__device__ inline void tma_load_2d(unsigned to, const TensorMap& map, unsigned column, unsigned row,
-                                   unsigned bytes, unsigned barrier) {
-  asm volatile(
-      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%5], %4;\n"
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3}], [%5];" ::"r"(to),
-      "l"(&map), "r"(column), "r"(row), "r"(bytes), "r"(barrier)
-      : "memory");
-}
 
 /// Starts a copy of contiguous bytes, which count towards those that `barrier` was told to expect.
 __device__ inline void tma_copy_bulk(unsigned to, const void* from, unsigned bytes,
@@ -40,6 +18,26 @@ __device__ inline void tma_copy_bulk(unsigned to, const void* from, unsigned byt
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
           "r"(to),
       "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+/// Like tma_copy_bulk(), but the copy counts as one arrival at `barrier`, once all of it has
+/// landed.
+__device__ inline void tma_load_bulk(unsigned to, const void* from, unsigned bytes,
+                                     unsigned barrier) {
+  mbarrier_arrive_expecting(barrier, bytes);
+  tma_copy_bulk(to, from, bytes, barrier);
+}
+
+/// Like tma_load_bulk(), for the box of a two-dimensional tensor map that starts at `column` and
+/// `row`.
+__device__ inline void tma_load_2d(unsigned to, const TensorMap& map, unsigned column, unsigned row,
+                                   unsigned bytes, unsigned barrier) {
+  mbarrier_arrive_expecting(barrier, bytes);
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
+      "l"(&map), "r"(column), "r"(row), "r"(barrier)
       : "memory");
 }
 

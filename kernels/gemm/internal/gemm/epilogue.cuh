@@ -11,14 +11,28 @@ struct Always {
   constexpr bool operator()(int) const { return true; }
 };
 
+/// The elements (i, j) for which j - i is from `first` to `last`.
+struct Diagonals {
+  int first;
+  int last;
+
+  __device__ bool have(int i, int j) const { return first <= j - i && j - i <= last; }
+
+  /// Whether they have all of the first `rows` x `columns` elements.
+  __device__ bool cover(int rows, int columns) const {
+    return have(rows - 1, 0) && have(0, columns - 1);
+  }
+};
+
 template <class Real>
 struct Epilogue {
   Real* c;
   Size m, n, pitch;
   Real alpha, beta;
+  Part part = Part::whole;
 
-  __device__ Epilogue(Real* matrix, const GemmParams& p)
-      : c(matrix), m(p.m), n(p.n), pitch(p.ldc), alpha(p.alpha), beta(p.beta) {}
+  __device__ Epilogue(Real* matrix, const GemmParams& p, Part part = Part::whole)
+      : c(matrix), m(p.m), n(p.n), pitch(p.ldc), alpha(p.alpha), beta(p.beta), part(part) {}
 
   __device__ Epilogue(Real* matrix, Size rows, Size columns, Size ld, Real alpha, Real beta)
       : c(matrix), m(rows), n(columns), pitch(ld), alpha(alpha), beta(beta) {}
@@ -29,6 +43,14 @@ struct Epilogue {
     pitch = ld;
     alpha = 1;
     beta = 0;
+    part = Part::whole;
+  }
+
+  /// The elements of `part`, counted from (top, left).
+  __device__ Diagonals diagonals(Size top, Size left) const {
+    constexpr int far = 1 << 30;
+    const int main = static_cast<int>(top - left);
+    return {part == Part::upper ? main : -far, part == Part::lower ? main : far};
   }
 
   /// The epilogue of one product of a batch. With split-K over gridDim.y, it writes an m x n matrix
@@ -54,7 +76,7 @@ struct Epilogue {
   }
 
   __device__ void store(Size row, Size column, Real sum) const {
-    if (row >= m || column >= n) return;
+    if (row >= m || column >= n || !diagonals(row, column).have(0, 0)) return;
     Real& element = c[row * pitch + column];
     element = beta != 0 ? fma(beta, element, alpha * sum) : alpha * sum;
   }
@@ -67,7 +89,9 @@ struct Epilogue {
                         Wanted wanted = {}) const {
     Real* const origin = c + top * pitch + left;
     const int2 last = offset(Vectors - 1);
-    if (top + last.x < m && left + last.y + Count <= n && is_vector_aligned<Count>(c, pitch)) {
+    const Diagonals band = diagonals(top, left);
+    if (top + last.x < m && left + last.y + Count <= n && is_vector_aligned<Count>(c, pitch) &&
+        band.cover(last.x + 1, last.y + Count)) {
       using Whole = Vector<Real, Count>;
       return update([&](auto visit) {
 #pragma unroll
@@ -89,7 +113,7 @@ struct Epilogue {
       for (int e = 0; e < Vectors * Count; ++e) {
         const int i = offset(e / Count).x;
         const int j = offset(e / Count).y + e % Count;
-        if (!wanted(e / Count) || i >= rows || j >= columns) continue;
+        if (!wanted(e / Count) || i >= rows || j >= columns || !band.have(i, j)) continue;
         visit(reinterpret_cast<One&>(origin[i * row_pitch + j]),
               reinterpret_cast<One&>(sums[e / Count].values[e % Count]));
       }

@@ -43,6 +43,9 @@ struct Batch {
   BatchedMatrix c{};
 };
 
+/// The part of a square C that a product computes. It leaves the rest untouched.
+enum class Part { whole, upper, lower };
+
 /// C = alpha A B + beta C. C is row-major; the strides describe the pitch and the transpose of A
 /// and of B.
 struct GemmParams {

@@ -2,24 +2,21 @@
 #pragma once
 
 #include "common/divisor.hpp"
-#include "common/size.hpp"
+#include "gemm/params.hpp"
 
 namespace ptxrt::ops::gemm {
 
-/// The part of a square C that a product must compute. With a triangle, the order is a multiple of
-/// 2 fold_side, and nothing is written that is fold_side or more beyond the diagonal.
-enum class Part { whole, upper, lower };
-constexpr unsigned fold_side = 256;
-
-/// A block is the smallest square of tiles. A triangle of T x T blocks is scheduled as a rectangle
-/// of T / 2 x (T + 1). The upper half of the triangle stays in place, one block to the right, and
-/// the lower half is turned into the gap.
+/// A block is the smallest square of tiles. A triangle of T x T blocks is scheduled as a rectangle:
+/// its upper half stays in place, and its lower half is turned into the gap. The rectangle is
+/// (T + 1) / 2 x T if T is odd. Otherwise it is T / 2 x (T + 1), and the upper half moves one block
+/// to the right.
 struct Fold {
   Part part = Part::whole;
   unsigned row_shift = 0;  ///< The base-2 logarithm of the tiles down one block.
   unsigned column_shift = 0;
-  unsigned last_row = 0;  ///< Among all of C's tiles.
-  unsigned last_column = 0;
+  unsigned blocks = 0;  ///< T.
+  unsigned rows = 0;    ///< C's rows of tiles, which may end within the last block.
+  unsigned columns = 0;
 };
 
 /// The tiles of C are numbered product by product. A job is a whole tile, or one split-K slice of

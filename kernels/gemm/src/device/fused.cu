@@ -20,42 +20,80 @@ namespace {
 
 constexpr unsigned threads = consumer_threads + 2 * converter_threads;
 
-/// A producer's loop. Each of the two fills every second stage.
+/// The tiles of A or of B, in the order in which this block multiplies them.
+class TileQueue {
+ public:
+  __device__ TileQueue(const Problem& problem, bool of_a)
+      : problem_(problem), of_a_(of_a), front_(first_tile()) {
+    skip_finished_jobs();
+  }
+
+  __device__ bool is_empty() const { return front_.k_left <= 0; }
+  __device__ const TileSource& front() const { return front_; }
+
+  __device__ void pop() {
+    front_.advance(1);
+    skip_finished_jobs();
+  }
+
+ private:
+  __device__ TileSource first_tile() const {
+    const gemm::GemmParams& params = problem_.params;
+    const gemm::TileJob job = problem_.job(job_);
+    return {of_a_ ? problem_.a_of(job) : problem_.b_of(job), of_a_ ? params.a : params.b,
+            of_a_ ? params.m : params.n, of_a_ ? job.coord.row : job.coord.column, job.range};
+  }
+
+  __device__ void skip_finished_jobs() {
+    while (is_empty() && (job_ += gridDim.x) < problem_.schedule.jobs()) front_ = first_tile();
+  }
+
+  const Problem& problem_;
+  bool of_a_;
+  unsigned job_ = blockIdx.x;
+  TileSource front_;
+};
+
+/// A producer's loop. Each of the two fills every second stage. While it converts one tile in
+/// place, cp.async brings the floats of the next into their stage.
 __device__ void convert_tiles(const Problem& problem, HopperSharedStorage& shared, bool of_a) {
-  const gemm::GemmParams& params = problem.params;
   Pipeline pipeline(shared.pipeline);
   if (!of_a) pipeline.skip();
-  unsigned stage;
-  const auto acquire = [&]() -> ScaledTile& {
-    stage = pipeline.producer_acquire();
-    pipeline.skip();
-    return tile_in(shared, stage);
+  TileQueue tiles(problem, of_a);
+  bool is_wanted = true;
+  const auto raw_in = [&](unsigned stage) -> RawTile& {
+    return reinterpret_cast<RawTile&>(tile_in(shared, stage));
+  };
+  const auto fetch_front = [&] {
+    const unsigned stage = pipeline.next_stage();
+    if (!tiles.is_empty()) {
+      pipeline.producer_acquire();
+      pipeline.skip();
+      const unsigned thread = opaque(threadIdx.x) % converter_threads;
+      const TileSource& tile = tiles.front();
+      if (is_wanted)
+        tile.has_vectors() ? tile.copy_to(raw_in(stage), thread) : tile.prefetch(thread);
+    }
+    ampere::cp_async_commit();
+    return stage;
   };
 
-  bool is_wanted = true;
-  for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
-    const gemm::TileJob job = problem.job(i);
-    TileSource source(of_a ? problem.a_of(job) : problem.b_of(job), of_a ? params.a : params.b,
-                      of_a ? params.m : params.n, of_a ? job.coord.row : job.coord.column,
-                      job.range);
-    while (source.k_left > 0) {
-      const TileSource current = source;
-      source.advance(1);
-      if (is_wanted) {
-        source.prefetch(threadIdx.x % converter_threads);
-        with_converter(current, [&](const auto& converter) {
-          const bool is_over =
-              have_quit(shared, both_consumers, threadIdx.x % converter_threads == 0);
-          const auto synchronize = [&] { is_wanted = !warpgroup_barrier().any(is_over); };
-          converter.convert(plain_binades_of(params.k), shared.ranges[pipeline.next_stage()],
-                            synchronize, acquire);
-        });
-        hopper::fence_async_proxy();
-      } else {
-        acquire();
-      }
-      hopper::mbarrier_arrive(pipeline.full_barrier(stage));
-    }
+  for (unsigned next_stage = fetch_front(); !tiles.is_empty();) {
+    const TileSource current = tiles.front();
+    const unsigned stage = next_stage;
+    tiles.pop();
+    next_stage = fetch_front();
+    ampere::cp_async_wait<1>();
+    __syncwarp();
+    const auto convert = [&](const auto& converter) {
+      const bool is_over = have_quit(shared, both_consumers, threadIdx.x % converter_threads == 0);
+      converter.convert(
+          plain_binades_of(problem.params.k), shared.ranges[stage],
+          [&] { is_wanted = !warpgroup_barrier().any(is_over); }, tile_in(shared, stage));
+    };
+    if (is_wanted) with_converter(current, convert, raw_in(stage));
+    hopper::fence_async_proxy();
+    hopper::mbarrier_arrive(pipeline.full_barrier(stage));
   }
 }
 

@@ -120,7 +120,7 @@ extern "C" __global__ void __launch_bounds__(hopper_fallback.threads() + gemm::p
   gemm::TmaTiles<hopper_fallback>{a, b, c, params, a_map, b_map, mapped, stages}.run(
       [&](auto visit) { for_each_fallback_job(params, schedule, product, visit); },
       [&](const FallbackJob& job, auto& sums) {
-        sums.store(job.coord, gemm::Epilogue(params.batch.c.of(c, 0), params),
+        sums.store(job.coord, gemm::Epilogue(params.batch.c.of(c, 0), params, job.part),
                    [&](int row, int column) { return job.wants(row, column); });
       });
 }

@@ -38,7 +38,6 @@ extern "C" __global__ void __launch_bounds__(256)
     if (threadIdx.y != 0) return;
     for (unsigned i = 1; i < blockDim.y; ++i) add(exchanged[i * blockDim.x + threadIdx.x]);
   }
-  gemm::Epilogue(params.batch.c.of(c, job.product), params).store(row, column, sums, [](int) {
-    return int2{};
-  });
+  gemm::Epilogue(params.batch.c.of(c, job.product), params, job.part)
+      .store(row, column, sums, [](int) { return int2{}; });
 }

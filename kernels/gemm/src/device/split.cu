@@ -69,7 +69,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   let_next_kernel_start();
 
   if (hopper::warpgroup() == 2) {
-    hopper::shrink_registers<32>();
+    hopper::shrink_registers<40>();
     if (threadIdx.x % 128 == 0) load_tiles(problem, packed_a, packed_b, shared, pipeline);
     __syncwarp();
     if (!fallback.end_producing()) return;

@@ -21,6 +21,7 @@ int8::BlockList blocks_of(const PanelProduct& product, Part part) {
   constexpr Size group_rows = 8;
   const Size down = ceil_div(product.a.count, block_lines);
   int8::BlockList list{};
+  list.part = part;
   for (Size top = 0; top < down; top += group_rows) {
     for (Size column = 0; column * block_lines < product.b.count; ++column) {
       for (Size row = top; row < std::min(top + group_rows, down); ++row) {

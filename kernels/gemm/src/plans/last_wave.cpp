@@ -12,11 +12,15 @@ TileSchedule TileGrid::unsliced(const Extent& extent, Size batch) const {
   Fold fold;
   if (part != Part::whole) {
     const Size side = std::max(rows, columns);
-    fold = {part, static_cast<unsigned>(std::countr_zero(side / rows)),
-            static_cast<unsigned>(std::countr_zero(side / columns)),
-            static_cast<unsigned>(down - 1), static_cast<unsigned>(across - 1)};
-    down = ceil_div(down, 2);
-    across += side / columns;
+    const Size blocks = ceil_div(extent.m, side);
+    fold = {.part = part,
+            .row_shift = static_cast<unsigned>(std::countr_zero(side / rows)),
+            .column_shift = static_cast<unsigned>(std::countr_zero(side / columns)),
+            .blocks = static_cast<unsigned>(blocks),
+            .rows = static_cast<unsigned>(down),
+            .columns = static_cast<unsigned>(across)};
+    down = ceil_div(blocks, 2) * side / rows;
+    across = (blocks | 1U) * side / columns;
   }
   const Size last_group = (down - 1) / group_rows;
   const auto divisor = [](Size value) { return Divisor(static_cast<unsigned>(value)); };

@@ -1,6 +1,7 @@
 // What the INT8 kernels for FP64 and their plan function agree on. NVRTC reads this file too.
 #pragma once
 
+#include "gemm/params.hpp"
 #include "gemm/split_layout.hpp"
 
 namespace ptxrt::ops::int8 {
@@ -98,6 +99,7 @@ constexpr unsigned block_lines = 2 * tile_lines;
 constexpr unsigned max_panel_blocks = 32;
 
 struct BlockList {
+  gemm::Part part;  ///< Of C, which the blocks cover.
   unsigned count;
   struct {
     unsigned char row;

@@ -197,7 +197,7 @@ extern "C" __global__ void __launch_bounds__(ptxrt::ops::int8::reconstruct_threa
     return;
 
   const Reconstruction work(shared, params, product, level, tile);
-  const gemm::Epilogue<double> epilogue(params.batch.c.of(c, 0), params);
+  const gemm::Epilogue<double> epilogue(params.batch.c.of(c, 0), params, list.part);
   const unsigned char* residues =
       product.residues + product.residues_offset(blockIdx.x / 4, blockIdx.x % 4, 0);
   const unsigned failures = level == 0 ? work.rebuild<0>(residues, table, epilogue)

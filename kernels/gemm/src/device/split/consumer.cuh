@@ -56,7 +56,9 @@ class Consumer {
   /// Prefetches the job's part of C if the epilogue will read it, and returns its count of chunks.
   __device__ unsigned start(unsigned index) const {
     const gemm::GemmParams& params = problem_.params;
-    if (params.beta == 0 && index < problem_.schedule.whole_tiles) return chunks_of(params.k);
+    const gemm::TileSchedule& schedule = problem_.schedule;
+    if (params.beta == 0 && index < schedule.whole_tiles && schedule.fold.part == gemm::Part::whole)
+      return chunks_of(params.k);
     const gemm::TileJob job = problem_.job(index);
     constexpr unsigned columns = Subtiles * packed_rows;
     Subtile<Subtiles>(problem_, job, 0)

@@ -51,7 +51,9 @@ class Subtile {
   __device__ Subtile(const Problem& problem, const gemm::TileJob& job, unsigned index)
       : problem_(problem), job_(job), coord_{job.coord.row, job.coord.column * Subtiles + index} {}
 
-  __device__ bool is_inside() const { return left() < problem_.params.n; }
+  __device__ bool is_inside() const {
+    return top() < problem_.params.m && left() < problem_.params.n;
+  }
 
   __device__ gemm::Epilogue<float> epilogue() const {
     return job_.epilogue<packed_rows, Subtiles * packed_rows>(problem_.c, problem_.partials,
@@ -145,7 +147,9 @@ class Subtile {
   /// coalesced.
   __device__ void store(const Fragment& totals, StoreBuffer& buffer) const {
     const gemm::Epilogue<float> to = epilogue();
-    const bool has_vectors = left() + packed_rows <= to.n && is_vector_aligned<4>(to.c, to.pitch);
+    const gemm::Diagonals band = to.diagonals(top() + fragment_row(0, 0), left());
+    const bool has_vectors = left() + packed_rows <= to.n && is_vector_aligned<4>(to.c, to.pitch) &&
+                             band.cover(16, packed_rows);
     const int rows = static_cast<int>(min(to.m - top(), Size{packed_rows}) - fragment_row(0, 0));
     const int columns = static_cast<int>(min(to.n - left(), Size{packed_rows}));
     float* const origin = to.c + (top() + fragment_row(0, 0)) * to.pitch + left();
@@ -160,22 +164,30 @@ class Subtile {
       }
       __syncwarp();
       float* const corner = origin + down * to.pitch + across;
-      has_vectors ? copy_out<4>(buffer, to, corner, rows - down, 64)
-                  : copy_out<1>(buffer, to, corner, rows - down, columns - across);
+      // A bit for each of the buffer's rows that is wanted in one of its columns.
+      const auto wanted_rows = [&](int column) {
+        const int j = across + column;
+        const int end = j < columns ? min(rows, j - band.first + 1) : 0;
+        const auto above = [&](int i) { return (1U << max(0, min(i - down, 8))) - 1; };
+        return above(end) & ~above(j - band.last);
+      };
+      has_vectors ? copy_out<4>(buffer, to, corner, wanted_rows)
+                  : copy_out<1>(buffer, to, corner, wanted_rows);
       __syncwarp();
     }
   }
 
-  /// Runs the epilogue on the first `rows` x `columns` of the buffer, `Count` values at a time.
-  template <int Count>
+  /// Runs the epilogue on the buffer where it has `wanted_rows(column)`, `Count` values at a time.
+  template <int Count, class WantedRows>
   static __device__ void copy_out(const StoreBuffer& buffer, const gemm::Epilogue<float>& to,
-                                  float* corner, int rows, int columns) {
+                                  float* corner, WantedRows wanted_rows) {
     using Values = Vector<float, Count>;
     constexpr int row_lanes = Count == 4 ? 16 : 32;
     constexpr int row_step = 32 / row_lanes;
     constexpr int per_row = 64 / (row_lanes * Count);
-    const int row = threadIdx.x % 32 / row_lanes;
-    const int column = threadIdx.x % row_lanes * Count;
+    const unsigned lane = opaque(threadIdx.x) % 32;
+    const int row = lane / row_lanes;
+    const int column = lane % row_lanes * Count;
     Values values[16 / Count];
 #pragma unroll
     for (int i = 0; i < 16 / Count; ++i) {
@@ -184,11 +196,12 @@ class Subtile {
 #pragma unroll
       for (int e = 0; e < Count; ++e) values[i].values[e] *= to.alpha;
     }
+    const unsigned wanted[] = {wanted_rows(column) >> row, wanted_rows(column + 32)};
     const auto for_each_inside = [&](auto visit) {
       float* line = corner + row * to.pitch + column;
 #pragma unroll
       for (int i = 0; i < 16 / Count; ++i) {
-        if (row + i / per_row * row_step < rows && column + i % per_row * 32 < columns)
+        if ((wanted[i % per_row] >> i / per_row * row_step & 1) != 0)
           visit(reinterpret_cast<Values&>(line[i % per_row * 32]), values[i]);
         if ((i + 1) % per_row == 0) line += row_step * to.pitch;
       }
