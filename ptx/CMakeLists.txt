@@ -7,6 +7,7 @@ ptxrt_layer(ptx USES base
     body.cpp
     compatibility.cpp
     compiler_log.cpp
+    constant_expression.cpp
     container/compression.cpp
     container/fatbin.cpp
     container/host_file.cpp

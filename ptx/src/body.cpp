@@ -1,8 +1,8 @@
 #include "ptxrt/ptx/body.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "constant_expression.hpp"
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -35,12 +35,19 @@ class BodyParser {
 
   Operand operand(std::size_t depth = 0) {
     if (depth > max_operand_depth) fail();
-    if (lexer_.accept('{')) return {.kind = Kind::vector, .parts = operands_until('}', depth)};
-    if (lexer_.accept('(')) return {.kind = Kind::list, .parts = operands_until(')', depth)};
+    const bool starts_list =
+        lexer_.peek().is('(') && ((in_call_ && depth == 1) || !starts_constant(lexer_));
+    if (starts_list && lexer_.accept('('))
+      return {.kind = Kind::list, .parts = operands_until(')', depth)};
     if (lexer_.accept('[')) return address(depth);
 
-    Operand first = term();
-    if (lexer_.accept('(')) {
+    Operand first = lexer_.accept('{')
+                        ? Operand{.kind = Kind::vector, .parts = operands_until('}', depth)}
+                        : term();
+    if (first.kind == Kind::name && lexer_.accept('[')) {
+      first.parts = {term()};
+      expect(']');
+    } else if (first.kind != Kind::vector && lexer_.accept('(')) {
       first.kind = Kind::list;
       first.parts = operands_until(')', depth);
       first.value += offset();
@@ -125,6 +132,7 @@ class BodyParser {
     while (lexer_.peek().kind == TokenKind::dotted) {
       instruction.modifiers.push_back(lexer_.next().text);
     }
+    in_call_ = opcode.text == "call";
     instruction.operands = operands_until(';', 0);
     statements_.emplace_back(std::move(instruction));
   }
@@ -148,58 +156,37 @@ class BodyParser {
     } else {
       expect(']');
     }
+    lexer_.accept(".unified");  // With one device, a unified address is an ordinary one.
     return address;
   }
 
-  /// A name or a number, with any integers that are added to it.
+  /// A constant, or a name with any integer that is added to it.
   Operand term() {
-    const bool negated = lexer_.accept('!');
-    const bool minus = lexer_.accept('-');
-    Operand term;
-    if (lexer_.peek().kind == TokenKind::number) {
-      term = number(minus);
-    } else {
-      term.name = word().text;
-      term.negated = negated || minus;
-      if (lexer_.peek().kind == TokenKind::dotted) term.component = lexer_.next().text;
-    }
-    term.value += offset();
+    if (starts_constant(lexer_)) return constant();
+    const bool negated = lexer_.accept('!') || lexer_.accept('-');
+    Operand term{.name = word().text, .negated = negated};
+    if (lexer_.peek().kind == TokenKind::dotted) term.component = lexer_.next().text;
+    term.value = offset();
     return term;
   }
 
   std::uint64_t offset() {
-    std::uint64_t sum = 0;
-    while (lexer_.peek().is('+') || lexer_.peek().is('-')) {
-      lexer_.accept('+');
-      const bool minus = lexer_.accept('-');
-      const auto value = lexer_.accept_integer();
-      if (!value) fail();
-      sum += minus ? 0 - *value : *value;
-    }
-    return sum;
+    if (!lexer_.peek().is('+') && !lexer_.peek().is('-')) return 0;
+    const Operand sum = constant();
+    if (sum.kind != Kind::integer) fail();
+    return sum.value;
   }
 
-  Operand number(bool minus) {
-    if (const auto value = lexer_.accept_integer()) {
-      return {.kind = Kind::integer, .value = minus ? 0 - *value : *value};
-    }
-    const auto text = lexer_.peek().text;
-    const auto prefix = support::lower_case(text.substr(0, 2));
-    std::optional<std::uint64_t> bits;
-    if (prefix == "0f" || prefix == "0d") {
-      bits = support::parse_number<std::uint64_t>(text.substr(2), 16);
-    } else if (const auto value = support::parse_number<double>(text)) {
-      bits = std::bit_cast<std::uint64_t>(*value);
-    }
-    if (!bits) fail();
-    lexer_.next();
-    const std::uint64_t sign = std::uint64_t{minus ? 1U : 0U} << (prefix == "0f" ? 31U : 63U);
-    return {.kind = prefix == "0f" ? Kind::f32 : Kind::f64, .value = *bits ^ sign};
+  Operand constant() {
+    std::optional<Operand> value = parse_constant(lexer_);
+    if (!value) fail();
+    return std::move(*value);
   }
 
   Lexer lexer_;
   const std::string& file_;
   std::vector<Statement> statements_;
+  bool in_call_ = false;  ///< There (1) is a list of arguments, and not an expression.
 };
 
 }  // namespace

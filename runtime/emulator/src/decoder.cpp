@@ -1,6 +1,7 @@
 #include "decoder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "arithmetic/arithmetic.hpp"
 #include "ptxrt/error.hpp"
@@ -15,6 +16,10 @@ namespace {
 using ptx::Space;
 using support::format;
 using OperandKind = ptx::Operand::Kind;
+
+bool is_array_element(const ptx::Operand& operand) {
+  return operand.kind == OperandKind::name && operand.parts.size() == 1;
+}
 
 const Opcode* find_instruction(const ptx::Instruction& text) {
   if (const Opcode* arithmetic = find_arithmetic(text)) return arithmetic;
@@ -32,6 +37,9 @@ void decode_instruction(const ptx::Instruction& text, Scopes& scopes) {
     decoder.invalid(format("Not a name of any known instruction: '{}'", text.opcode));
   }
   if (opcode == nullptr) decoder.unsupported();
+  if (decoder.has(".sys") ||
+      (text.opcode == "st" && decoder.has(".volatile") && !decoder.has(".shared")))
+    scopes.routine().may_signal_host = true;
   opcode->decode(decoder);
   decoder.require_all_taken();
   decoder.finish();
@@ -229,7 +237,8 @@ unsigned Decoder::component(const ptx::Operand& operand, std::size_t width) cons
 std::vector<ptx::Operand> Decoder::elements(const ptx::Operand& operand) {
   if (operand.kind == OperandKind::vector) return operand.parts;
   const bool is_bare = operand.kind == OperandKind::name && operand.component.empty();
-  const std::size_t width = is_bare ? scopes_.find(operand.name).value_or(Symbol{}).width : 1;
+  const Symbol special{.width = is_special_vector(operand.name) ? 4U : 1U};
+  const std::size_t width = is_bare ? scopes_.find(operand.name).value_or(special).width : 1;
   std::vector<ptx::Operand> parts(width, operand);
   for (std::size_t i = 0; i < width && width > 1; ++i)
     parts[i].component = std::string_view(".x.y.z.w").substr(2 * (i % 4), 2);
@@ -287,7 +296,26 @@ Slot Decoder::slot_of(const Symbol& found, const ptx::Operand& operand) const {
          (found.width == 1 ? 0 : component(operand, found.width));
 }
 
+AddressOperand Decoder::element_address(ptx::Operand element, Space space) {
+  const ptx::Operand index = std::exchange(element.parts, {}).front();
+  const std::size_t element_bytes = symbol(element).element_bytes;
+  if (element_bytes == 0) invalid(format("'{}' is not an array", element.name));
+  const AddressOperand start = address(element, space);
+  const Slot slot = scopes_.temporary();
+  emit({.handler =
+            [](const Instruction& in, Warp& warp, LaneMask lanes) {
+              for_each_lane(lanes, [&](unsigned i) {
+                const std::int64_t number = static_cast<std::int32_t>(warp[in.slots[2]][i]);
+                warp[in.slots[0]][i] = warp[in.slots[1]][i] + number * in.immediate;
+              });
+            },
+        .slots = {slot, start.base, source(index, ptx::parse_type(".s32").value())},
+        .immediate = element_bytes});
+  return {slot, start.offset, false};
+}
+
 AddressOperand Decoder::address(const ptx::Operand& operand, Space space) {
+  if (is_array_element(operand)) return element_address(operand, space);
   if (!operand.parts.empty()) unsupported();
   if (operand.name.empty()) return {scopes_.constant(operand.value), 0, false};
   const Symbol found = symbol(operand);
@@ -307,8 +335,13 @@ AddressOperand Decoder::address(const ptx::Operand& operand, Space space) {
 }
 
 AddressOperand Decoder::bracketed_address(std::size_t index, Space space) {
-  if (operand(index).kind != OperandKind::address) invalid("an address needs square brackets");
+  require_brackets(operand(index));
   return address(operand(index), space);
+}
+
+void Decoder::require_brackets(const ptx::Operand& operand) const {
+  if (operand.kind != OperandKind::address && !is_array_element(operand))
+    invalid("an address needs square brackets");
 }
 
 void Decoder::emit(Instruction instruction) {

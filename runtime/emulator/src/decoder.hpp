@@ -103,6 +103,7 @@ class Decoder {
 
   void require_operands(std::size_t count) const;
   void require_all_taken() const;
+  void require_brackets(const ptx::Operand& operand) const;
   [[noreturn]] void unsupported() const;
   [[noreturn]] void unsupported(std::string_view what) const;
   [[noreturn]] void invalid(std::string_view problem) const;
@@ -110,6 +111,7 @@ class Decoder {
  private:
   [[nodiscard]] Slot slot_of(const Symbol& found, const ptx::Operand& operand) const;
   Slot register_slot(const ptx::Operand& operand);
+  AddressOperand element_address(ptx::Operand element, ptx::Space space);
   Slot derived(Slot from, std::uint64_t immediate, Handler handler);
 
   const ptx::Instruction& text_;

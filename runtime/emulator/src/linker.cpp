@@ -13,17 +13,41 @@ using ptx::Linkage;
 using ptx::Space;
 using OperandKind = ptx::Operand::Kind;
 
-void flatten(const ptx::Operand& value, std::vector<const ptx::Operand*>& values, bool& nested) {
-  if (value.kind != OperandKind::vector) return values.push_back(&value);
+/// How many values each item holds at each depth of a variable's braces: {6, 3, 1} for x[4][2][3].
+/// A Variable keeps only the product of its dimensions, so they are read from its text again.
+std::vector<std::size_t> strides_of(const ptx::Variable& variable) {
+  std::vector<std::size_t> strides;
+  ptx::Lexer lexer({variable.name.data() + variable.name.size(), variable.initializer.data()});
+  while (lexer.accept('[')) {
+    const std::size_t extent = lexer.accept_integer().value_or(0);
+    for (std::size_t& stride : strides) stride *= extent;
+    strides.push_back(variable.vector_width);
+    lexer.accept(']');
+  }
+  return strides;
+}
+
+/// Lists the values of an initializer with their positions. Short rows leave gaps.
+void flatten(const ptx::Operand& value, std::span<const std::size_t> strides, std::size_t position,
+             std::vector<std::pair<std::size_t, const ptx::Operand*>>& values) {
+  if (value.kind != OperandKind::vector) return void(values.emplace_back(position, &value));
   for (const auto& part : value.parts) {
-    nested = nested || part.kind == OperandKind::vector;
-    flatten(part, values, nested);
+    const bool is_row = part.kind == OperandKind::vector && !strides.empty();
+    flatten(part, strides.subspan(is_row ? 1 : 0), position, values);
+    position += is_row ? strides.front() : 1;
   }
 }
 
 Address generic_address(const Symbol& symbol) { return symbol.address() + window_of(symbol.space); }
 
 }  // namespace
+
+std::size_t append(std::size_t& used, const ptx::Variable& variable) {
+  const std::size_t offset = align_up(used, variable.alignment);
+  // The size saturates instead of overflowing, far above the limits that then refuse the kernel.
+  used = std::min(offset + variable.size(), std::size_t{1} << 60U);
+  return offset;
+}
 
 std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type) {
   const bool floating = type.kind == ptx::Type::Kind::floating;
@@ -142,6 +166,12 @@ void Linker::add_system_calls(const ptx::Outline& outline) {
 }
 
 Symbol Linker::allocate(const ptx::Variable& variable) {
+  Symbol symbol = place(variable);
+  symbol.element_bytes = element_bytes_of(variable);
+  return symbol;
+}
+
+Symbol Linker::place(const ptx::Variable& variable) {
   const Space space = variable.space;
   if (variable.type.kind == ptx::Type::Kind::opaque) return {};
   if (space == Space::shared) {
@@ -154,6 +184,8 @@ Symbol Linker::allocate(const ptx::Variable& variable) {
     shared.push_back({variable.size(), variable.alignment});
     return {Symbol::Kind::variable, space, shared.size() - 1};
   }
+  if (space == Space::local)
+    return {Symbol::Kind::variable, space, append(program_.module_local_bytes, variable)};
   if ((space != Space::global && space != Space::constant) || variable.size() == 0) return {};
   const Segment segment = variables_.add(variable);
   segments_[segment.base] = segment;
@@ -166,22 +198,19 @@ bool Linker::initialise(std::size_t file, const ptx::Variable& variable,
   const auto segment = segments_.find(generic_address(symbol));
   if (variable.initializer.empty() || segment == segments_.end()) return true;
   const ptx::Operand all = ptx::parse_initializer(variable, input_name);
-  std::vector<const ptx::Operand*> values;
-  bool nested = false;
-  flatten(all, values, nested);
+  std::vector<std::pair<std::size_t, const ptx::Operand*>> values;
+  flatten(all, strides_of(variable), 0, values);
 
   const std::size_t size = variable.type.size;
-  if (values.size() * size > variable.size()) {
-    throw InputError(input_name, variable.line,
-                     support::format("the initial values do not fit '{}'", variable.name));
-  }
-  // Padding short inner rows would need the array's dimensions, which the parser does not keep.
-  if (size > sizeof(std::uint64_t) || (nested && values.size() * size != variable.size()))
-    return false;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto bits = evaluate(file, *values[i], variable.type);
+  if (size > sizeof(std::uint64_t)) return false;
+  for (const auto& [position, value] : values) {
+    if (position >= variable.size() / size) {
+      throw InputError(input_name, variable.line,
+                       support::format("the initial values do not fit '{}'", variable.name));
+    }
+    const auto bits = evaluate(file, *value, variable.type);
     if (!bits) return false;
-    std::memcpy(segment->second.host + i * size, &*bits, size);
+    std::memcpy(segment->second.host + position * size, &*bits, size);
   }
   return true;
 }

@@ -33,12 +33,20 @@ struct Symbol {
   std::uint64_t position = 0;
   std::size_t size = 0;  ///< A register's size in bytes; for a vector, one element's.
   std::size_t width = 1;
+  std::size_t element_bytes = 0;  ///< Of a variable in memory.
 
   /// The address of a variable or a routine.
   [[nodiscard]] Address address() const {
     return kind == Kind::routine ? routine_window + position * routine_stride : position;
   }
 };
+
+inline std::size_t element_bytes_of(const ptx::Variable& variable) {
+  return variable.type.size * variable.vector_width;
+}
+
+/// Takes room for a variable at the end of `used`, and returns its offset.
+std::size_t append(std::size_t& used, const ptx::Variable& variable);
 
 /// A literal's bits as a value of `type`.
 std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type);
@@ -91,6 +99,7 @@ class Linker {
                        std::vector<Allocated>& allocated);
   void add_aliases(std::size_t file, const ptx::Outline& outline);
   Symbol allocate(const ptx::Variable& variable);
+  Symbol place(const ptx::Variable& variable);
   Symbol add_routine(Routine routine, const ptx::Routine* definition);
   void add_system_calls(const ptx::Outline& outline);
   void declare(std::size_t file, std::string_view name, ptx::Linkage linkage, const Symbol& symbol);

@@ -161,6 +161,7 @@ struct Routine {
   std::vector<std::size_t> callees{};  ///< The routines that it calls directly.
   bool calls_indirectly = false;
   bool uses_wgmma = false;
+  bool may_signal_host = false;  ///< It has a volatile store, or an instruction of system scope.
   std::set<std::size_t> shared_variables{};
 };
 
@@ -190,6 +191,10 @@ struct Program {
 
   /// Indexed by variable number. The first two are the special ones of addresses.hpp.
   std::vector<SharedVariable> shared_variables{{reserved_shared_bytes, 16}, {0, 16}};
+
+  /// Local variables outside any function, which PTX had before 3.0. They start each kernel's
+  /// frame.
+  std::size_t module_local_bytes = 0;
   bool has_flows = false;
 };
 

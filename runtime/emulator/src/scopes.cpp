@@ -8,24 +8,15 @@
 #include "support/strings.hpp"
 
 namespace ptxrt::emulator {
-namespace {
-
-/// Takes room for a variable at the end of `used`, and returns its offset.
-std::size_t append(std::size_t& used, const ptx::Variable& variable) {
-  const std::size_t offset = align_up(used, variable.alignment);
-  // The size saturates instead of overflowing, far above the limits that then refuse the kernel.
-  used = std::min(offset + variable.size(), std::size_t{1} << 60U);
-  return offset;
-}
-
-}  // namespace
 
 Scopes::Scopes(Program& program, Routine& routine, const ptx::Outline& outline, Linker& linker)
     : program_(program),
       routine_(routine),
       linker_(linker),
       target_(outline.target.value().value),
-      scopes_(1) {}
+      scopes_(1) {
+  if (routine.is_kernel) routine.frame_bytes = program.module_local_bytes;
+}
 
 void Scopes::open() {
   scopes_.push_back({.parent = current_});
@@ -44,7 +35,8 @@ ValueLocation Scopes::declare_kernel_parameter(const ptx::Variable& parameter) {
   const bool opaque = parameter.type.kind == ptx::Type::Kind::opaque;
   scopes_[current_].allocated[parameter.name] =
       opaque ? Symbol{}
-             : Symbol{Symbol::Kind::variable, ptx::Space::param, first_parameter + offset};
+             : Symbol{Symbol::Kind::variable,     ptx::Space::param, first_parameter + offset, 0, 1,
+                      element_bytes_of(parameter)};
   return {no_slot, offset, parameter.size()};
 }
 
@@ -109,7 +101,8 @@ Symbol Scopes::allocate(const ptx::Variable& variable) {
   if (variable.space != local && variable.space != param)
     return linker_.define(routine_.file, variable);
   routine_.frame_alignment = std::max(routine_.frame_alignment, variable.alignment);
-  return {Symbol::Kind::in_frame, local, append(routine_.frame_bytes, variable), variable.size()};
+  return {Symbol::Kind::in_frame, local, append(routine_.frame_bytes, variable),
+          variable.size(),        1,     element_bytes_of(variable)};
 }
 
 Slot Scopes::constant(std::uint64_t bits) {

@@ -44,7 +44,6 @@ constexpr auto per_thread_registers = std::to_array<SpecialRegister>({
 });
 
 constexpr auto constant_registers = std::to_array<std::pair<std::string_view, std::uint64_t>>({
-    {"WARP_SZ", warp_size},
     {"%nwarpid", 32},
     {"%current_graph_exec", 0},
 });
@@ -61,12 +60,19 @@ void read_time(const Instruction& in, Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
+bool is_special_vector(std::string_view name) {
+  const auto* found = std::ranges::find(per_thread_registers, name, &SpecialRegister::name);
+  return found != per_thread_registers.end() && !found->part;
+}
+
 std::optional<Slot> special_register(Decoder& decoder, const ptx::Operand& operand) {
   const std::string_view name = operand.name;
   Scopes& scopes = decoder.scopes();
   if (const auto* found = std::ranges::find(per_thread_registers, name, &SpecialRegister::name);
-      found != per_thread_registers.end())
-    return scopes.special(found->which, found->part ? *found->part : decoder.component(operand, 3));
+      found != per_thread_registers.end()) {
+    const unsigned part = found->part ? *found->part : decoder.component(operand, 4);
+    return !found->part && part == 3 ? scopes.constant(0) : scopes.special(found->which, part);
+  }
   for (const auto& [known, value] : constant_registers) {
     if (known == name) return scopes.constant(value);
   }

@@ -148,6 +148,48 @@ TEST_P(Instructions, ComparisonAndConversion) {
           {"cvt.rn.f32.f64 d, A", {f(0.1)}, f(0.1F)}});
 }
 
+TEST_P(Instructions, ConstantExpressions) {
+  expect({{"or.b64 D, A, ((128 >> 4) << 16)", {1}, 0x80001},
+          {"add.s32 d, a, 2 + WARP_SZ * 3 - 1", {1}, 98},
+          {"mov.b64 D, -7 / 2 + 7 % 4", {}, 0},
+          {"mov.b64 D, -8 >> 1", {}, l(-4)},
+          {"mov.b64 D, (.u64)-8 >> 62", {}, 3},
+          {"mov.b64 D, ~0 >> 63 | 6 & 3 ^ 8", {}, 11},
+          {"mov.b32 d, -1 < 1 && !(-1 < 1U) ? 5 : 6", {}, 5},
+          {"mov.b32 d, (1 >= 2) + (2 != 2 || 1.5 <= 2.0)", {}, 1},
+          {"add.f32 d, a, -1.5 * (2.0 + 1.0) / 2.0", {f(1.0F)}, f(-1.25F)},
+          {".shared .b32 s[4]; st.shared.b32 [s + 2 * 4], a; ld.shared.b32 d, [s + 8]", {6}, 6}});
+}
+
+TEST_P(Instructions, ArrayElementsAndSpecialVectors) {
+  expect(
+      {{".shared .b32 s[4]; st.shared.b32 s[b + 1], a; ld.shared.b32 d, s[3]", {6, 2}, 6},
+       {".local .b64 v[4]; st.local.b64 [v + 16], A; mov.u64 T, v[2]; ld.local.b64 D, [T]", {7}, 7},
+       {"mov.v4.u32 {a, b, d, c}, %ntid; mad.lo.u32 d, c, 2, d", {}, 1},
+       {"mov.u32 d, %nctaid.w", {}, 0}});
+}
+
+TEST_P(Instructions, InitializersPadShortRows) {
+  const Module module = load_ptx(".visible .global .u32 table[3][3] = {{1}, {2, 3 * 2}};");
+  EXPECT_THAT(module.global<unsigned>("table").download(), ElementsAre(1, 0, 0, 2, 6, 0, 0, 0, 0));
+}
+
+TEST_P(Instructions, OldPtxHasLocalVariablesOutsideFunctions) {
+  const auto out = gpu().zeros<unsigned>(3);
+  gpu()
+      .load(Image::from_string(R"(.version 2.3
+    .target sm_20
+    .address_size 64
+    .local .u32 own;
+    .func triple() { .reg .u32 r; ld.local.u32 r, [own]; mul.lo.u32 r, r, 3; st.local.u32 [own], r; ret; }
+    .entry k(.param .u64 out) { .reg .u32 t, r; .reg .u64 p; .local .u32 other;
+      mov.u32 t, %tid.x; st.local.u32 [own], t; st.local.u32 [other], 7; call triple;
+      ld.local.u32 r, [own]; ld.param.u64 p, [out]; mad.wide.u32 p, t, 4, p; st.global.u32 [p], r; })"))
+      .function("k")
+      .launch({.block = 3}, out);
+  EXPECT_THAT(out.download(), ElementsAre(0, 3, 6));
+}
+
 TEST_P(Instructions, MemoryAndAtomics) {
   expect({{".shared .b32 s; st.shared.b32 [s], a; ld.shared.s8 d, [s+1]", {0xFE00}, i(-2)},
           {".local .align 8 .b32 v[2]; st.local.v2.b32 [v], {a, b}; ld.local.b64 D, [v]",

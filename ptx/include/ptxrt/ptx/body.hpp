@@ -15,8 +15,11 @@ namespace ptxrt::ptx {
 
 struct Operand {
   enum class Kind {
-    name,     ///< A register, a variable or a label, at offset `value`: %r1, %tid.x, table+8
-    integer,  ///< An integer literal, in `value`.
+    /// A register, a variable or a label, at offset `value`: %r1, %tid.x, table+8. For an element
+    /// of
+    /// an array, as in table[i + 1], the one part is the index.
+    name,
+    integer,  ///< An integer literal or constant expression, in `value`.
     f32,      ///< A float literal, whose bits are in `value`.
     f64,      ///< A double literal, whose bits are in `value`.
     address,  ///< [name + value]; `name` may be empty. Operands after a comma are in `parts`.
@@ -31,7 +34,7 @@ struct Operand {
   std::string_view name{};
   std::string_view component{};  ///< A vector's component, such as ".x".
   std::uint64_t value = 0;
-  bool negated = false;  ///< For a negated predicate: !%p
+  bool negated = false;  ///< For !%p, and for the -%r of vmad.
   std::vector<Operand> parts{};
 };
 

@@ -41,7 +41,7 @@ inline AccessMode take_access_mode(Decoder& d) {
 
 inline Instruction begin_access(Decoder& d, const ptx::Operand& operand, AccessMode mode) {
   d.require_all_taken();
-  if (operand.kind != ptx::Operand::Kind::address) d.invalid("an address needs square brackets");
+  d.require_brackets(operand);
   const AddressOperand address = d.address(operand, static_cast<ptx::Space>(mode.space));
   mode.narrow = address.narrow;
   return {.slots = {address.base},
