@@ -30,6 +30,7 @@ ptxrt_layer(emulator USES base ptx support driver
     path_scheduler.cpp
     sampler.cpp
     sanitizer/findings.cpp
+    sanitizer/host_guard.cpp
     sanitizer/ordering.cpp
     sanitizer/register_shadow.cpp
     sanitizer/sanitizer.cpp

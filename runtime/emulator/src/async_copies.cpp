@@ -33,6 +33,9 @@ void AsyncCopies::complete_before(Warp& warp, unsigned lane, std::uint64_t group
     }
     std::copy_n(copy.bytes.begin(), copy.to.size, copy.to.host);
   }
+  // Triton gives wgmma what cp.async has copied, with no proxy fence between them.
+  if (warp.sanitizer() != nullptr && end != copies_.begin())
+    warp.sanitizer()->order().fence_proxy(warp);
   copies_.erase(copies_.begin(), end);
 }
 

@@ -36,13 +36,17 @@ std::size_t GlobalMemory::capacity() {
   return bytes;
 }
 
-GlobalMemory::Allocation GlobalMemory::allocate_storage(std::size_t bytes, bool tracked) {
+std::size_t GlobalMemory::page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+GlobalMemory::Allocation GlobalMemory::allocate_storage(std::size_t bytes, bool tracked,
+                                                        std::size_t alignment) {
   // calloc, because it leaves large blocks untouched until they are used.
-  std::size_t room = (tracked ? 2 : 1) * bytes + allocation_alignment;
+  std::size_t room = (alignment > allocation_alignment ? align_up(bytes, alignment) : bytes) +
+                     (tracked ? bytes : 0) + alignment;
   Allocation allocation{{}, {std::calloc(room, 1), &std::free}};
   void* start = allocation.storage.get();
   if (start == nullptr) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  auto* const host = static_cast<std::byte*>(std::align(allocation_alignment, bytes, start, room));
+  auto* const host = static_cast<std::byte*>(std::align(alignment, bytes, start, room));
   allocation.segment = {0, bytes, host,
                         tracked ? reinterpret_cast<std::uint8_t*>(host + bytes) : nullptr};
   return allocation;
@@ -51,7 +55,9 @@ GlobalMemory::Allocation GlobalMemory::allocate_storage(std::size_t bytes, bool 
 /// Adds an allocation at `base`. With a `base` of 0, its device address is its host address.
 Address GlobalMemory::insert(AllocationKind kind, std::size_t bytes, Address base, unsigned flags) {
   if (bytes > capacity() - used_) throw Failure(CUDA_ERROR_OUT_OF_MEMORY, "");
-  Allocation allocation = allocate_storage(bytes, tracks_writes_ && kind == AllocationKind::device);
+  Allocation allocation =
+      allocate_storage(bytes, tracks_writes_ && kind == AllocationKind::device,
+                       tracks_writes_ && base == 0 ? page_bytes() : allocation_alignment);
   allocation.kind = kind;
   allocation.flags = flags;
   allocation.segment.base = base != 0 ? base : reinterpret_cast<Address>(allocation.segment.host);
@@ -145,7 +151,8 @@ Address GlobalMemory::allocate_on_heap(std::size_t bytes) {
   const std::lock_guard lock(heap_mutex_);
   if (bytes > heap_bytes_ || align_up(bytes + 1, 16) > heap_bytes_ - heap_used_) return 0;
   auto& free_list = free_lists_[size_class(bytes)];
-  if (free_list.empty()) free_list.push_back(allocate_storage(size_class(bytes), tracks_writes_));
+  if (free_list.empty())
+    free_list.push_back(allocate_storage(size_class(bytes), tracks_writes_, allocation_alignment));
   Address base = 0;
   do {
     if (next_on_heap_ + size_with_gap(bytes) > routine_window) next_on_heap_ = first_heap_address;

@@ -43,6 +43,7 @@ class GlobalMemory {
 
   /// The device's memory size, which is the host's.
   static std::size_t capacity();
+  static std::size_t page_bytes();
   [[nodiscard]] std::size_t used() const { return used_; }
 
   /// Allocates device memory. Addresses are never reused, so a use after free faults.
@@ -53,7 +54,8 @@ class GlobalMemory {
   void allocate_at(Address reserved, std::size_t bytes);
 
   /// Variables, pinned memory and managed memory start zeroed, and count as initialised. The
-  /// address of pinned or managed memory is its host pointer.
+  /// address of pinned or managed memory is its host pointer. Under the sanitizer, such memory
+  /// shares no page with anything else.
   Address allocate_variable(ptx::Space space, std::size_t bytes);
   Address allocate_on_host(AllocationKind kind, std::size_t bytes, unsigned flags = 0);
 
@@ -103,7 +105,7 @@ class GlobalMemory {
   };
   using Allocations = std::map<Address, Allocation>;
 
-  static Allocation allocate_storage(std::size_t bytes, bool tracked);
+  static Allocation allocate_storage(std::size_t bytes, bool tracked, std::size_t alignment);
   static Segment find_in(const Allocations& allocations, Address address, std::size_t bytes,
                          bool was_in_use);
   static bool overlaps(const Allocations& allocations, Address address, std::size_t bytes);

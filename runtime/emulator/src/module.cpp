@@ -144,6 +144,7 @@ Kernel Module::make_kernel(std::size_t number, const ptx::Routine& text,
     shared_variables.insert(routines[callee].shared_variables.begin(),
                             routines[callee].shared_variables.end());
     uses_wgmma = uses_wgmma || routines[callee].uses_wgmma;
+    kernel.may_signal_host = kernel.may_signal_host || routines[callee].may_signal_host;
     kernel.prints = kernel.prints || routines[callee].name == "vprintf";
   }
   for (const std::size_t variable : shared_variables) {

@@ -20,6 +20,7 @@ struct Kernel {
   SharedLayout shared{};
   std::size_t static_shared_bytes = 0;
   bool prints = false;
+  bool may_signal_host = false;
   Arch target{};                  ///< The `.target` of its PTX.
   bool runs_in_lockstep = false;  ///< True before sm_70, where code may rely on warp lockstep.
   std::size_t max_threads = 0;

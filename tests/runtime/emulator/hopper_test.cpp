@@ -7,13 +7,14 @@ namespace {
 
 /// `steps` is PTX, in which %0 is the address of 2 KiB of shared memory, %1 that of an mbarrier
 /// that expects one arrival, and %2 that of 40 zeroed bytes in global memory. Thread 0 has the
-/// predicate `first`.
+/// predicate `first`. All has been initialised, and fenced for the asynchronous proxy.
 std::string hopper_fault_of(const std::string& steps, bool sanitize, std::size_t threads = 32,
                             std::size_t cluster = 1) {
   return fault_of(R"(__shared__ alignas(1024) int tile[512]; __shared__ long long full;
     for (int i = t; i < 512; i += blockDim.x) tile[i] = 0;
     const unsigned at = __cvta_generic_to_shared(tile), barrier = __cvta_generic_to_shared(&full);
     if (t == 0) asm volatile("mbarrier.init.shared.b64 [%0], 1;" :: "r"(barrier) : "memory");
+    asm volatile("fence.proxy.async;" ::: "memory");
     __syncthreads();
     asm volatile(R"ptx({ .reg .pred first, done; .reg .b32 r<4>; .reg .b64 d; setp.eq.u32 first, %3, 0;
       )" + steps + R"( })ptx" :: "r"(at), "r"(barrier), "l"(p), "r"(t) : "memory");)",
@@ -77,6 +78,22 @@ TEST(TmaFaults, AStoresSourceMustBeLeftAloneUntilItsWait) {
   EXPECT_THAT(after("1"), HasSubstr("this write does not wait for the asynchronous read"));
 }
 
+TEST(TmaFaults, AStoreNeedsAProxyFenceAfterAThreadsWrite) {
+  const auto after = [](const std::string& steps) {
+    return hopper_fault_of("setp.eq.u32 done, %3, 40; @done st.shared.b32 [%0 + 28], 1;" + steps +
+                               "@first cp.async.bulk.global.shared::cta.bulk_group [%2], [%0], 32;",
+                           true, 64);
+  };
+  EXPECT_EQ(after("@done fence.proxy.async.shared::cta; bar.sync 0;"), "");
+  EXPECT_EQ(after("bar.sync 0; @first fence.proxy.async;"), "");
+  for (const char* steps : {"bar.sync 0;", "@first fence.proxy.async; bar.sync 0;",
+                            "fence.proxy.async.global; bar.sync 0;"}) {
+    EXPECT_THAT(after(steps), AllOf(HasSubstr("no fence.proxy.async comes between"),
+                                    HasSubstr("a write by thread (40, 0, 0)")))
+        << steps;
+  }
+}
+
 TEST(TmaFaults, StoresToOnePlaceRaceUnlessAWarpRepeatsTheSameOne) {
   const auto with_step = [](const std::string& step) {
     return hopper_fault_of("mad.lo.u32 r0, %3, " + step +
@@ -100,13 +117,13 @@ TEST(TmaFaults, IncludeBadSizesAndMaps) {
 }
 
 /// Both operands have all their rows in the first 256 bytes.
-std::string wgmma_then(const std::string& rest) {
-  return hopper_fault_of(
-      R"(shr.u32 r0, %0, 4; cvt.u64.u32 d, r0; or.b64 d, d, 0x80000; wgmma.fence.sync.aligned;
+std::string wgmma_then(const std::string& rest,
+                       const std::string& before = "wgmma.fence.sync.aligned;") {
+  return hopper_fault_of(before + R"(shr.u32 r0, %0, 4; cvt.u64.u32 d, r0; or.b64 d, d, 0x80000;
     wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {r0, r1, r2, r3}, d, d, 0, 1, 1, 0, 0;
     wgmma.commit_group.sync.aligned;)" +
-          rest,
-      true, 128);
+                             rest,
+                         true, 128);
 }
 
 TEST(WgmmaFaults, IncludeTouchingItsAccumulatorsOrOperandsBeforeTheWait) {
@@ -116,6 +133,14 @@ TEST(WgmmaFaults, IncludeTouchingItsAccumulatorsOrOperandsBeforeTheWait) {
   EXPECT_THAT(wgmma_then("add.f32 r0, r1, r2;" + wait), HasSubstr("touches an accumulator before"));
   EXPECT_THAT(wgmma_then("bar.sync 0; @first st.shared.b32 [%0], 1;" + wait),
               HasSubstr("does not wait for the asynchronous read"));
+}
+
+TEST(WgmmaFaults, IncludeAMissingFence) {
+  const std::string wait = "wgmma.wait_group.sync.aligned 0;";
+  const std::string write = "wgmma.fence.sync.aligned; @first st.shared.b32 [%0 + 16], 1;";
+  EXPECT_THAT(wgmma_then(wait, ""), HasSubstr("no wgmma.fence comes before"));
+  EXPECT_EQ(wgmma_then(wait, write + "fence.proxy.async; bar.sync 0;"), "");
+  EXPECT_THAT(wgmma_then(wait, write + "bar.sync 0;"), HasSubstr("no fence.proxy.async"));
 }
 
 TEST(TensorCoreFaults, IncludeMissingLanesAndWarps) {

@@ -1,4 +1,6 @@
 // The sanitizer finds missing waits between streams, and between the host and a stream.
+#include <csignal>
+
 #include "common/devices.hpp"
 
 namespace ptxrt::test {
@@ -27,6 +29,7 @@ class MissingWaits : public testing::Test {
   Module module =
       context.load(Source{"waits.cu", R"(__global__ void produce(int* p) { p[threadIdx.x] = 1; }
     __global__ void consume(const int* p, int* out) { *out = *p; }
+    __global__ void announce(volatile int* flag) { __threadfence_system(); *flag = 1; }
     __global__ void count(int* p) { atomicAdd(p, 1); }
     __global__ void follow(const int* p, int* out) { asm volatile("griddepcontrol.wait;" ::: "memory"); *out = *p; })"},
                    CompileOptions{.line_info = true});
@@ -144,6 +147,62 @@ TEST_F(MissingWaits, IncludeTheHostChangingTheSourceOfACopy) {
   pinned.data()[3] = 2;
   EXPECT_THAT(finding(), testing::ContainsRegex(
                              "the host changed the 32 bytes .* waited for a copy on stream"));
+}
+
+int read_on_host(const int* memory) { return *static_cast<const volatile int*>(memory); }
+
+TEST_F(MissingWaits, IncludeTheHostReadingACopyTooEarly) {
+  const auto pinned = context.allocate_pinned<int>(8);
+  produce.launch({.block = 8, .stream = one}, data);
+  data.download_async(pinned, one);
+  other.synchronize();
+  EXPECT_EQ(read_on_host(pinned.data() + 5), 1);
+  EXPECT_THAT(finding(), testing::ContainsRegex("the host.* the memory at 0x[0-9a-f]*014, but has "
+                                                "not waited for a copy on stream"));
+}
+
+TEST_F(MissingWaits, IncludeTheHostReadingAKernelsResultTooEarly) {
+  const auto managed = context.allocate_managed<int>(8);
+  produce.launch({.block = 8, .stream = one}, managed);
+  consume.launch({.stream = one}, managed, out);
+  EXPECT_EQ(read_on_host(managed.data()), 1);
+  EXPECT_THAT(finding(), HasSubstr("has not waited for produce on stream"));
+}
+
+TEST_F(MissingWaits, AreNotFoundWhereTheHostHasWaitedOrReadsOtherBytes) {
+  const auto managed = context.allocate_managed<int>(8);
+  produce.launch({.block = 7, .stream = one}, managed);
+  EXPECT_EQ(read_on_host(managed.data() + 7), 0);
+  produce.launch({.block = 8, .stream = one}, managed);
+  const Event produced = end_of(one);
+  consume.launch({.stream = one}, managed, out);
+  produced.synchronize();
+  EXPECT_EQ(read_on_host(managed.data() + 7), 1);
+  EXPECT_EQ(finding(), "");
+}
+
+TEST_F(MissingWaits, AreNotFoundAfterAKernelHasSetAFlagForTheHost) {
+  const auto managed = context.allocate_managed<int>(8);
+  const auto flag = context.allocate_managed<int>(1);
+  produce.launch({.block = 8, .stream = one}, managed);
+  module.function("announce").launch({.stream = one}, flag);
+  EXPECT_EQ(read_on_host(flag.data()), 1);
+  EXPECT_EQ(read_on_host(managed.data()), 1);
+  EXPECT_EQ(finding(), "");
+}
+
+TEST_F(MissingWaits, LeaveTheHandlerOfSegmentationFaultsAsItWas) {
+  const auto handler = [] {
+    struct sigaction action {};
+    sigaction(SIGSEGV, nullptr, &action);
+    return action.sa_handler;
+  };
+  const auto before = handler();
+  const auto pinned = context.allocate_pinned<int>(8);
+  data.download_async(pinned, one);
+  EXPECT_NE(handler(), before);
+  one.synchronize();
+  EXPECT_EQ(handler(), before);
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ CUdevice device_for(const DeviceConfig& config) {
 }
 
 void Context::reset() {
+  if (stream_check) stream_check.emplace(device.keep_going);
   destroy_streams_and_events(*this);
   captures.clear();
   executable_graphs.clear();
@@ -91,19 +92,23 @@ void Context::reset() {
   modules.clear();
   memory.clear();
   fault.reset();
-  if (stream_check) stream_check.emplace();
   id = new_id();
 }
 
 void Context::set_fault(const Failure& failure) {
   if (fault) return;
   fault = failure;
+  if (stream_check) stream_check->stop_guarding();
   if (fault_listener != nullptr) fault_listener(failure);
 }
 
 void Context::check_streams(const std::function<void(StreamCheck&)>& step) {
   if (!stream_check) return;
   step(*stream_check);
+  report_hazards();
+}
+
+void Context::report_hazards() {
   for (const auto& [place, message] : stream_check->take_hazards()) {
     if (device.keep_going) {
       add_finding(place, message);
@@ -121,7 +126,9 @@ void Context::note_access(const Segment& accessed, bool writes, const char* what
   check_streams([&](StreamCheck& check) {
     // A copy to pageable memory returns only once it has ended.
     if (begin == 0) return writes ? check.host_waits_for_operation() : void();
-    check.record({begin, begin + accessed.size, writes, false}, what);
+    const RangeAccess access{begin, begin + accessed.size, writes, false};
+    check.record(access, what);
+    if (writes && !fault) check.guard_result(memory, access, what);
     if (is_pinned && !writes) check.watch_source(accessed, what);
   });
 }
@@ -129,6 +136,10 @@ void Context::note_access(const Segment& accessed, bool writes, const char* what
 LockedContext::LockedContext(AfterFault after_fault)
     : context_(context_for_call()), lock_(context_.mutex) {
   if (context_.references == 0) throw Failure(CUDA_ERROR_CONTEXT_IS_DESTROYED, "");
+  if (context_.stream_check) {
+    pause_.emplace();
+    context_.report_hazards();
+  }
   if (context_.fault && after_fault == AfterFault::fails) throw Failure(*context_.fault);
 }
 

@@ -24,7 +24,7 @@ constexpr int greatest_stream_priority = -5;
 struct Context {
   Context(const DeviceConfig& config, CUdevice number)
       : device(config), ordinal(number), memory(config.sanitize) {
-    if (config.sanitize) stream_check.emplace();
+    if (config.sanitize) stream_check.emplace(config.keep_going);
   }
 
   /// Destroys everything that was made in the context, and clears its fault.
@@ -36,6 +36,7 @@ struct Context {
   /// Runs `step` on the sanitizer's check of streams, if there is one. What it finds is a fault, or
   /// with `keep_going` a finding.
   void check_streams(const std::function<void(StreamCheck&)>& step);
+  void report_hazards();
 
   /// Tells that check of an access by the current operation. Pageable host memory is left out.
   void note_access(const Segment& accessed, bool writes, const char* what);
@@ -88,6 +89,7 @@ class LockedContext {
  private:
   Context& context_;
   std::lock_guard<support::Mutex> lock_;
+  std::optional<HostGuard::Pause> pause_;
 };
 
 }  // namespace ptxrt::emulator

@@ -96,7 +96,9 @@ Address allocate_grid_workspace(GlobalMemory& memory) {
 }
 
 /// Tells the check of streams what a kernel has accessed, in runs of one instruction's accesses.
-void record_accesses(StreamCheck& check, const Kernel& kernel, const LaunchSanitizer& sanitizer) {
+void record_accesses(StreamCheck& check, const Context& context, const Kernel& kernel,
+                     const LaunchSanitizer& sanitizer) {
+  bool wrote_for_host = false;
   const std::string name = kernel.name();
   std::map<std::uint32_t, std::string> places;
   RangeAccess run{};
@@ -107,6 +109,8 @@ void record_accesses(StreamCheck& check, const Kernel& kernel, const LaunchSanit
     if (place.empty())
       place = support::format("{}, {},", name, kernel.module->describe(instruction));
     check.record(run, place);
+    if (run.writes && !context.fault)
+      wrote_for_host |= check.guard_result(context.memory, run, name);
   };
   for (const auto& [number, page] : sanitizer.pages()) {
     const Address start = number * ShadowPage::bytes;
@@ -121,6 +125,7 @@ void record_accesses(StreamCheck& check, const Kernel& kernel, const LaunchSanit
     });
   }
   end_run();
+  if (wrote_for_host && kernel.may_signal_host) check.signal_host();
 }
 
 void enqueue_launch(CUfunction function, const LaunchShape& shape, CUstream stream,
@@ -244,7 +249,7 @@ void KernelLaunch::operator()(Context& context) {
   context.check_streams([&](StreamCheck& check) {
     if (shape_.programmatic && !sanitizer->waited_for_dependencies())
       check.overlap_previous_kernel();
-    record_accesses(check, kernel, *sanitizer);
+    record_accesses(check, context, kernel, *sanitizer);
     check.note_kernel();
   });
   if (workspace != 0) context.memory.free(workspace, AllocationKind::variable);

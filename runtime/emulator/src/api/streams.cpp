@@ -29,6 +29,11 @@ void host_waits(Context& context, const VectorClock& state) {
   if (context.fault) throw Failure(*context.fault);
 }
 
+void host_waits(Context& context, const Event& event) {
+  event.context == &context ? host_waits(context, event.state)
+                            : HostGuard::release_in_all_contexts();
+}
+
 VectorClock state_of(Context& context, CUstream stream) {
   return context.stream_check ? context.stream_check->state_of(stream) : VectorClock{};
 }
@@ -109,6 +114,7 @@ void api::stream_wait(CUstream handle, CUevent event_handle, unsigned flags) {
     throw Failure(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "");
   }
   // Another context's event may stand for any work of this one.
+  if (event.context != &*context) HostGuard::release_in_all_contexts();
   context->check_streams([&](StreamCheck& check) {
     event.context == &*context ? check.stream_waits(handle, event.state)
                                : check.host_waits_for_all();
@@ -138,7 +144,7 @@ void api::event_record(CUevent handle, CUstream stream) {
 void api::event_synchronize(CUevent event) {
   const LockedContext context;
   const Event& awaited = launched_event(event);
-  if (awaited.context == &*context) host_waits(*context, awaited.state);
+  host_waits(*context, awaited);
 }
 
 void api::event_query(CUevent event) { event_synchronize(event); }
@@ -150,9 +156,7 @@ void api::event_elapsed(float* elapsed_ms, CUevent first, CUevent second) {
   if (!start.has_timing || !stop.has_timing || !start.time || !stop.time)
     throw Failure(CUDA_ERROR_INVALID_HANDLE, "");
   // A time shows that both events have happened.
-  for (const Event* event : {&start, &stop}) {
-    if (event->context == &*context) host_waits(*context, event->state);
-  }
+  for (const Event* event : {&start, &stop}) host_waits(*context, *event);
   deref(elapsed_ms) = std::chrono::duration<float, std::milli>(*stop.time - *start.time).count();
 }
 

@@ -121,15 +121,20 @@ void run_fence(const Instruction& in, Warp& warp, LaneMask /*lanes*/) {
   if (warp.sanitizer() != nullptr) warp.sanitizer()->order().fence(warp, in.mode != 0);
 }
 
-/// All proxies see the same memory here, so a proxy fence emits nothing.
+/// All proxies see the same memory here, so a proxy fence matters only to the sanitizer.
+void run_proxy_fence(const Instruction& /*in*/, Warp& warp, LaneMask /*lanes*/) {
+  if (warp.sanitizer() != nullptr) warp.sanitizer()->order().fence_proxy(warp);
+}
+
 void decode_fence(Decoder& d) {
   const bool to_grid = !d.take_one_of({".cta", ".cluster"});
   d.ignore({".sc", ".acq_rel", ".acquire", ".release", ".gl", ".gpu", ".sys", ".sync_restrict::"});
   if (d.take(".mbarrier_init")) return;
   if (!d.take(".proxy")) return d.emit({.handler = run_fence, .mode = to_grid ? 1U : 0U});
-  d.take_space();
-  if (!d.take_one_of({".alias", ".async", ".async::generic", ".tensormap::generic"}))
-    d.unsupported();
+  const bool covers_shared = d.take_space() != ptx::Space::global;
+  if (d.take_one_of({".alias", ".tensormap::generic"})) return;
+  if (!d.take_one_of({".async", ".async::generic"})) d.unsupported();
+  if (covers_shared) d.emit({.handler = run_proxy_fence});
 }
 
 constexpr auto opcodes = std::to_array<Opcode>({

@@ -132,6 +132,10 @@ void run_wgmma(const Instruction& in, Warp& warp, LaneMask /*whole_warp*/) {
           [&](unsigned column, Origin origin) { tile.spoil_column(column, origin); });
   tile.multiply(from_bits<bool>(warp[wgmma.adds][0]) ? wgmma.d : std::span<const Slot>{}, wgmma.d);
   if (warp.sanitizer() == nullptr) return;
+  if (!warp.shadow().is_fenced()) {
+    warp.sanitizer()->report(warp, 0, warp.next_instruction() - 1,
+                             [] { return "no wgmma.fence comes before the warp's first wgmma"; });
+  }
   for (const Slot slot : wgmma.d) warp.shadow().add_accumulator(slot, warp.next_instruction() - 1);
 }
 
@@ -172,6 +176,8 @@ void decode_product(Decoder& d) {
   emit_for_whole_warp(d, {.handler = run_wgmma, .immediate = d.keep(std::move(wgmma))});
 }
 
+void fence(const Instruction& /*in*/, Warp& warp, LaneMask /*lanes*/) { warp.shadow().fence(); }
+
 /// The warpgroup meets here. On a GPU a group is complete for all four warps at once, so kernels
 /// let one thread release the operands of all.
 void commit_group(const Instruction& /*in*/, Warp& warp, LaneMask lanes) {
@@ -189,7 +195,7 @@ void wait_group(const Instruction& in, Warp& warp, LaneMask /*lanes*/) {
 
 void decode_wgmma(Decoder& d) {
   d.ignore({".sync", ".aligned"});
-  if (d.take(".fence")) return;
+  if (d.take(".fence")) return d.emit({.handler = fence});
   if (d.take(".commit_group")) return d.emit({.handler = commit_group});
   if (d.take(".wait_group"))
     return d.emit({.handler = wait_group, .immediate = d.operand(0).value});

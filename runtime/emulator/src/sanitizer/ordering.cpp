@@ -37,6 +37,7 @@ void Ordering::start(std::uint32_t cluster) {
   }
   next_agent_ = static_cast<Agent>(1 + 2 * warps_.size());
   fenced_.clear();
+  proxy_fenced_.clear();
   acquired_.clear();
 }
 

@@ -91,6 +91,16 @@ class Ordering {
   void fence(const Warp& warp, bool to_grid);
   void observe(const Warp& warp);
 
+  /// fence.proxy.async: shows the asynchronous proxy all that happens before the warp's next
+  /// access.
+  void fence_proxy(const Warp& warp) { release(warp, proxy_fenced_); }
+
+  /// Whether an access to the cluster's shared memory is a thread's, and has had no such fence.
+  [[nodiscard]] bool lacks_proxy_fence(const Epoch& earlier) const {
+    return earlier.time > proxy_fenced_[earlier.agent] && earlier.cluster == cluster_ &&
+           is_warp(earlier.agent);
+  }
+
   /// The time at which to record a strong write. The flag that follows a fence counts as released
   /// by it, since a thread that has read the flag comes after that write, and may reset it.
   [[nodiscard]] Time time_of_strong_write(const Warp& warp) const;
@@ -118,6 +128,7 @@ class Ordering {
   std::vector<WarpClocks> warps_;
   Agent next_agent_ = 0;
   VectorClock fenced_;
+  VectorClock proxy_fenced_;
 
   /// For each warp and other cluster, a copy of what the warp has acquired from it.
   std::map<std::pair<Agent, std::uint32_t>, VectorClock> acquired_;

@@ -8,7 +8,7 @@ void RegisterShadow::reset() {
   if (has_undefined_ || started_ != 0) {
     for (auto& file : files_) std::ranges::fill(file, Register{});
   }
-  has_undefined_ = false;
+  has_undefined_ = is_fenced_ = false;
   started_ = committed_ = finished_ = 0;
 }
 

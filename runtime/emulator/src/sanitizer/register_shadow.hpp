@@ -51,6 +51,10 @@ class RegisterShadow {
   }
   void set(Slot slot, LaneMask lanes, Origin origin);
 
+  /// Whether the warp has executed wgmma.fence, as it must before its first wgmma.
+  [[nodiscard]] bool is_fenced() const { return is_fenced_; }
+  void fence() { is_fenced_ = true; }
+
   // A warp's wgmma-groups are numbered from 1.
   [[nodiscard]] std::uint32_t open_group() const { return committed_ + 1; }
   void add_accumulator(Slot slot, std::uint32_t instruction);
@@ -75,6 +79,7 @@ class RegisterShadow {
   std::vector<std::vector<Register>> files_;
   Register* registers_ = nullptr;
   bool has_undefined_ = false;
+  bool is_fenced_ = false;
   std::uint32_t started_ = 0;
   std::uint32_t committed_ = 0;
   std::uint32_t finished_ = 0;

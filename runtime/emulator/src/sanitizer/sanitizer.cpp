@@ -84,6 +84,24 @@ void Sanitizer::start_async(Warp& warp, unsigned lane, const MemoryAccess& memor
   recorded.writes = kind != AccessKind::read;
   recorded.strong = kind == AccessKind::atomic;
   check(warp, lane, memory, {issued, recorded, memory.space == Space::shared}, nullptr);
+  if (kind == AccessKind::read && memory.space == Space::shared)
+    require_proxy_fence(warp, lane, memory);
+}
+
+void Sanitizer::require_proxy_fence(Warp& warp, unsigned lane, const Segment& memory) {
+  const Address end = memory.base + memory.size;
+  for (Address at = memory.base; at < end; at = align_up(at + 1, ShadowPage::bytes)) {
+    const Epoch* write = shared_page(at).unfenced_write(order_, at % ShadowPage::bytes, end - at);
+    if (write == nullptr || !order_.precedes(*write, order_.now(warp, lane))) continue;
+    report(warp, lane, write->instruction, [&] {
+      const Launch& launch = cluster_.launch();
+      return format(
+          "no fence.proxy.async comes between this asynchronous read of shared memory and a write "
+          "by thread {}, {}",
+          to_string(index_in(launch.block, write->thread)),
+          launch.kernel.module->describe(write->instruction));
+    });
+  }
 }
 
 [[gnu::noinline]] void Sanitizer::check(Warp& warp, unsigned lane, const MemoryAccess& memory,

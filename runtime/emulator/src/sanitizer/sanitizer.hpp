@@ -36,7 +36,8 @@ class Sanitizer {
              const std::byte* values);
 
   /// Checks an access that a lane starts now. Until a warp has awaited `by`, its own accesses race
-  /// with this one. Reductions are `strong`.
+  /// with this one. Reductions are `strong`. A read of shared memory goes through the asynchronous
+  /// proxy, so what threads have written there needs a proxy fence.
   void start_async(Warp& warp, unsigned lane, const MemoryAccess& memory, AccessKind kind,
                    AsyncAgent by);
 
@@ -104,6 +105,7 @@ class Sanitizer {
   ShadowPage& shared_page(Address address);
   void check(Warp& warp, unsigned lane, const MemoryAccess& memory, const CheckedAccess& access,
              const std::byte* values);
+  void require_proxy_fence(Warp& warp, unsigned lane, const Segment& memory);
   std::optional<Epoch> record_global(const Segment& part, const CheckedAccess& access,
                                      const std::byte* values);
   Origin find_origin(Warp& warp, unsigned lane, ptx::Space space, const Segment& memory);

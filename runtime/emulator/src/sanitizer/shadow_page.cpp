@@ -83,6 +83,15 @@ bool ShadowPage::record_shared_read(Ordering& order, const Epoch& read, std::siz
   return true;
 }
 
+const Epoch* ShadowPage::unfenced_write(const Ordering& order, std::size_t offset,
+                                        std::size_t size) const {
+  const std::size_t end = std::min((offset + size) >> shift_, plain_writes_.size());
+  for (std::size_t cell = offset >> shift_; cell < end; ++cell) {
+    if (order.lacks_proxy_fence(plain_writes_[cell])) return &plain_writes_[cell];
+  }
+  return nullptr;
+}
+
 std::optional<Epoch> ShadowPage::record(Ordering& order, const CheckedAccess& access,
                                         std::size_t offset, std::size_t size,
                                         const std::byte* old_values, const std::byte* values) {

@@ -31,6 +31,10 @@ class ShadowPage {
   /// that is no race. For any other it does nothing, and returns false.
   bool record_shared_read(Ordering& order, const Epoch& read, std::size_t offset, std::size_t size);
 
+  /// A thread's write to a range of shared memory that no fence.proxy.async has followed.
+  [[nodiscard]] const Epoch* unfenced_write(const Ordering& order, std::size_t offset,
+                                            std::size_t size) const;
+
   /// Calls `visit(offset, size, epoch)` for each cell with its last write, or else its last read.
   template <class Visit>
   void for_each_access(Visit visit) const {

@@ -77,6 +77,7 @@ void StreamCheck::stream_waits(CUstream stream, const VectorClock& state) {
 
 void StreamCheck::host_waits(const VectorClock& state) {
   host_.merge(state);
+  guard_.release(host_);
   std::erase_if(watched_, [&](const auto& entry) {
     const Watched& watched = entry.second;
     if (watched.use.time > host_[watched.use.stream]) return false;
@@ -107,6 +108,24 @@ void StreamCheck::watch_source(const Segment& pinned, const std::string& what) {
   const auto [entry, is_new] = watched_.try_emplace({pinned.base, pinned.size, current_}, watched);
   if (!is_new) check_watched(std::exchange(entry->second, watched));
   longest_watched_ = std::max(longest_watched_, pinned.size);
+}
+
+bool StreamCheck::guard_result(const GlobalMemory& memory, const RangeAccess& written,
+                               const std::string& what) {
+  const AllocationInfo* holder = memory.holder_of(written.begin, written.end - written.begin);
+  if (holder == nullptr || !(holder->is_pinned() || holder->is_managed())) return false;
+  const bool owns_last_page = holder->kind != AllocationKind::registered &&
+                              written.end == holder->segment.base + holder->segment.size;
+  const StreamState& stream = streams_[current_];
+  guard_.add({written.begin,
+              owns_last_page ? align_up(written.end, GlobalMemory::page_bytes()) : written.end,
+              current_, stream.operations, what + " on " + stream.name});
+  return true;
+}
+
+std::vector<StreamCheck::Hazard> StreamCheck::take_hazards() {
+  if (const auto message = guard_.take_finding()) hazards_.push_back({*message, *message});
+  return std::exchange(hazards_, {});
 }
 
 void StreamCheck::check_watched(const Watched& watched) {

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "addresses.hpp"
-#include "sanitizer/vector_clock.hpp"
+#include "global_memory.hpp"
+#include "sanitizer/host_guard.hpp"
 
 namespace ptxrt::emulator {
 
@@ -35,6 +35,8 @@ class StreamCheck {
     std::string place;
     std::string message;
   };
+
+  explicit StreamCheck(bool keep_going) : guard_(keep_going) {}
 
   /// The legacy stream waits for the `blocking` streams, and they for it.
   void add_stream(CUstream stream, bool blocking);
@@ -58,6 +60,15 @@ class StreamCheck {
   /// waits.
   void watch_source(const Segment& pinned, const std::string& what);
 
+  /// Guards what the operation has written, if the host can reach it, until the host waits.
+  /// Returns whether it can.
+  bool guard_result(const GlobalMemory& memory, const RangeAccess& written,
+                    const std::string& what);
+
+  /// Lets the host use the results up to this operation, which may have told it that they are
+  /// ready.
+  void signal_host() { guard_.release(state_of_operation()); }
+
   /// All that a stream has been given so far, as an event records it.
   [[nodiscard]] VectorClock state_of(CUstream stream);
   [[nodiscard]] VectorClock state_of_operation() const { return streams_.at(current_).clock; }
@@ -68,7 +79,10 @@ class StreamCheck {
   void host_waits_for_all();
 
   /// The hazards since the last call.
-  std::vector<Hazard> take_hazards() { return std::exchange(hazards_, {}); }
+  std::vector<Hazard> take_hazards();
+
+  /// After a fault no wait succeeds, so the host may use any result.
+  void stop_guarding() { guard_.release_all(); }
 
  private:
   struct StreamState {
@@ -118,6 +132,7 @@ class StreamCheck {
   std::map<std::tuple<Address, std::size_t, std::size_t>, Watched>
       watched_;  ///< By start, size and stream.
   std::size_t longest_watched_ = 0;
+  HostGuard guard_;
   std::vector<Hazard> hazards_;
   std::shared_ptr<const std::string> latest_what_;
 };

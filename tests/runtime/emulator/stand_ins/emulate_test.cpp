@@ -141,6 +141,18 @@ TEST(Emulate, TheSanitizerNamesTheLineAndFailsTheRun) {
   EXPECT_THAT(in_child.err, HasSubstr("wrong\n"));
 }
 
+TEST(Emulate, TheSanitizerFindsAnEarlyReadAndPassesOtherSignalsOn) {
+  REQUIRE_PROGRAM("coursework");
+  const Outcome early = emulate("coursework early", "--sanitize");
+  EXPECT_EQ(early.status, 1);
+  EXPECT_EQ(early.out, "40\nright\n");
+  EXPECT_THAT(early.err, HasSubstr("has not waited for a copy on the default stream"));
+  const Outcome crash = emulate("coursework crash", "--sanitize");
+  EXPECT_NE(crash.status, 0);
+  EXPECT_EQ(crash.out, "");
+  EXPECT_THAT(crash.err, Not(HasSubstr("a missing wait")));
+}
+
 TEST(Emulate, TellsOfErrorsThatTheProgramIgnores) {
   REQUIRE_PROGRAM("coursework");
   EXPECT_THAT(emulate("coursework overrun").err,

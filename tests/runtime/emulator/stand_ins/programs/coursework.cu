@@ -52,6 +52,11 @@ int main(int count, char** arguments) {
     factor_column<<<1, bug == "block" ? 4096 : 64>>>(c, j, bug == "overrun" ? n + 1 : n);
   if (cudaIpcMemHandle_t handle; bug == "ipc")
     std::puts(cudaGetErrorName(cudaIpcGetMemHandle(&handle, c)));
+  if (double* pinned; bug == "early" || bug == "crash") {
+    cudaMallocHost(&pinned, bytes);
+    cudaMemcpyAsync(pinned, c, bytes, cudaMemcpyDeviceToHost);
+    std::printf("%.0f\n", bug == "early" ? *pinned : *c);
+  }
   cudaMemcpy(factor.data(), c, bytes, cudaMemcpyDeviceToHost);
 
   bool is_right = true;
