@@ -54,12 +54,21 @@ Selection FamilyState::resolve(const Query& query) {
   return selection;
 }
 
+Selection FamilyState::best(const Dim3& problem) {
+  const std::uint64_t generation = generation_.load(std::memory_order_acquire);
+  if (auto recent = recent_.find(problem, generation)) [[likely]]
+    return *std::move(recent);
+  Selection selection = resolve({{problem, {}}});
+  recent_.store(problem, generation, selection);
+  return selection;
+}
+
 Selection FamilyState::select(Choice choice, const Problem& problem, VariantSet::Keep keep) {
   LaunchConfig config = variants_.shape(choice.variant, problem);
   auto [module, function] = variants_.load(choice.variant, keep);
   function.check(config);
-  return Selection({std::move(choice.variant), std::move(module), std::move(function),
-                    std::move(config), choice.how, std::move(choice.reason)});
+  return Selection({std::move(function), std::move(config), std::move(choice.variant),
+                    std::move(module), choice.how, std::move(choice.reason)});
 }
 
 std::shared_ptr<const TuningResults> FamilyState::tuning() const {
@@ -73,6 +82,7 @@ void FamilyState::add(TuningWinner winner) {
   results->add(std::move(winner));
   tuning_ = std::move(results);
   selections_.clear();
+  ++generation_;
 }
 
 void FamilyState::keep_until_idle(std::unique_ptr<LoadQueue> queue) {
@@ -112,7 +122,7 @@ std::optional<std::uint64_t> KernelFamily::variant_count() const {
 }
 
 Selection KernelFamily::best(const Dim3& problem, const ProblemKeys& keys) const {
-  return state_->resolve({{problem, keys}});
+  return keys.values().empty() ? state_->best(problem) : state_->resolve({{problem, keys}});
 }
 
 Selection KernelFamily::with_block(const Dim3& block, const Dim3& problem,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recent_selections.hpp"
 #include "support/fork.hpp"
 #include "tune/load_queue.hpp"
 #include "variant_set.hpp"
@@ -29,6 +30,9 @@ class FamilyState {
   /// The best variant for a query. Results are cached until the next tuning.
   Selection resolve(const Query& query);
 
+  /// As resolve(), for a problem without keys. A recent problem takes no lock.
+  Selection best(const Dim3& problem);
+
   /// Loads one variant and checks its launch configuration. Throws if either fails.
   Selection select(Choice choice, const Problem& problem,
                    VariantSet::Keep keep = VariantSet::Keep::always);
@@ -47,6 +51,8 @@ class FamilyState {
   using Key = std::tuple<Sizes, Variant::Values, Variant::Values>;
 
   VariantSet variants_;
+  RecentSelections recent_;
+  std::atomic<std::uint64_t> generation_ = 0;  ///< The number of calls of add().
   mutable support::SharedMutex mutex_;
   std::shared_ptr<const TuningResults> tuning_;
   std::map<Key, Selection, std::less<>> selections_;

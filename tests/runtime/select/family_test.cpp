@@ -97,6 +97,26 @@ TEST_P(Family, TheWinnerForTheNearestSizeIsTakenUnlessItIsGoneOrAnotherDevices) 
             SelectedBy::occupancy);
 }
 
+TEST_P(Family, ManyProblemsInTurnEachKeepTheirOwnConfiguration) {
+  FamilyDefinition definition = mark_family({64});
+  definition.shape = [](const Variant&, const Dim3& size) { return LaunchConfig{size, 64}; };
+  const KernelFamily family(gpu(), definition);
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < 1000; ++i) {
+      const Dim3 size(1 + i % 10, 1 + i / 10 % 10, 1 + i / 100);
+      ASSERT_EQ(family.best(size).config().grid, size);
+    }
+  }
+}
+
+TEST_P(Family, ATuningReplacesTheSelectionThatWasRemembered) {
+  const KernelFamily family(gpu(), mark_family({128}));
+  const auto out = gpu().zeros<int>(1);
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(family.best(100).selected_by(), SelectedBy::occupancy);
+  family.tune(100, [&](const Selection& mark) { mark.launch(out); });
+  EXPECT_EQ(family.best(100).selected_by(), SelectedBy::tuning);
+}
+
 TEST_P(Family, ACostTakesThePlaceOfOccupancy) {
   FamilyDefinition definition = mark_family({32, 128, 256});
   definition.cost = [](const Variant& v, const Dim3& size) {

@@ -18,6 +18,8 @@
 
 namespace ptxrt {
 
+class Selection;
+
 namespace detail {
 struct FunctionState;
 }
@@ -97,15 +99,11 @@ class Function {
   /// if a check fails. Allocates nothing.
   template <class... Arguments>
   void launch(const LaunchConfig& config, const Arguments&... arguments) const {
-    const std::array<detail::Argument, sizeof...(Arguments)> described{
-        detail::describe(arguments)...};
-    std::array<void*, sizeof...(Arguments)> slots{};
-    for (std::size_t i = 0; i != slots.size(); ++i) slots[i] = detail::slot_of(described[i]);
-    launch_described(config, described, slots.data());
+    launch_on(config.stream, config, arguments...);
   }
 
   void launch(const LaunchConfig& config, const ArgumentList& arguments) const {
-    launch_described(config, arguments.arguments_, arguments.slots_.data());
+    launch_on(config.stream, config, arguments);
   }
 
   [[nodiscard]] const Signature& signature() const;
@@ -129,10 +127,27 @@ class Function {
 
  private:
   friend detail::Access;
+  friend Selection;
   explicit Function(std::shared_ptr<detail::FunctionState> state) : state_(std::move(state)) {}
 
-  void launch_described(const LaunchConfig& config, std::span<const detail::Argument> arguments,
-                        void* const* slots) const;
+  /// As launch(), with `stream` in place of the configuration's own.
+  template <class... Arguments>
+  void launch_on(const Stream& stream, const LaunchConfig& config,
+                 const Arguments&... arguments) const {
+    const std::array<detail::Argument, sizeof...(Arguments)> described{
+        detail::describe(arguments)...};
+    std::array<void*, sizeof...(Arguments)> slots{};
+    for (std::size_t i = 0; i != slots.size(); ++i) slots[i] = detail::slot_of(described[i]);
+    launch_described(stream, config, described, slots.data());
+  }
+
+  void launch_on(const Stream& stream, const LaunchConfig& config,
+                 const ArgumentList& arguments) const {
+    launch_described(stream, config, arguments.arguments_, arguments.slots_.data());
+  }
+
+  void launch_described(const Stream& stream, const LaunchConfig& config,
+                        std::span<const detail::Argument> arguments, void* const* slots) const;
 
   std::shared_ptr<detail::FunctionState> state_;
 };

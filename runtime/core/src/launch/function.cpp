@@ -80,9 +80,11 @@ class NativeConfig {
 
 /// Handles every launch that the fast path does not: one that is invalid, needs more shared memory
 /// opted into, has launch attributes, or is being captured or profiled.
-[[gnu::noinline]] void launch_slow_path(const Function& function, const LaunchConfig& config,
+[[gnu::noinline]] void launch_slow_path(const Function& function, const Stream& stream,
+                                        LaunchConfig config,
                                         std::span<const detail::Argument> arguments,
                                         void* const* slots) {
+  config.stream = stream;
   detail::FunctionState& kernel = *detail::Access::state(function);
   detail::ContextState& context = kernel.context;
   if (!kernel.arguments.accepts(arguments, context)) {
@@ -150,7 +152,7 @@ void detail::FunctionState::reserve_shared(std::size_t bytes) {
   dynamic_shared_limit.store(bytes, std::memory_order_release);
 }
 
-void Function::launch_described(const LaunchConfig& config,
+void Function::launch_described(const Stream& stream, const LaunchConfig& config,
                                 std::span<const detail::Argument> arguments,
                                 void* const* slots) const {
   const detail::FunctionState& kernel = *state_;
@@ -160,9 +162,9 @@ void Function::launch_described(const LaunchConfig& config,
       config.shared_bytes <= kernel.dynamic_shared_limit.load(std::memory_order_acquire) &&
       !has_attributes(config) && !context.is_captured_or_profiled();
   if (!is_fast_path) [[unlikely]] {
-    return launch_slow_path(*this, config, arguments, slots);
+    return launch_slow_path(*this, stream, config, arguments, slots);
   }
-  const CUresult result = launch_kernel(kernel, config, context.resolve(config.stream), slots);
+  const CUresult result = launch_kernel(kernel, config, context.resolve(stream), slots);
   if (result != CUDA_SUCCESS) fail_launch(kernel, result);
   context.faults().note_launch(kernel.name);
 }

@@ -83,9 +83,7 @@ class Selection {
 
   template <class... Arguments>
   void launch_on(const Stream& stream, const Arguments&... arguments) const {
-    LaunchConfig on_stream = state_->config;
-    on_stream.stream = stream;
-    state_->function.launch(on_stream, arguments...);
+    state_->function.launch_on(stream, state_->config, arguments...);
   }
 
   [[nodiscard]] const Variant& variant() const { return state_->variant; }
@@ -101,10 +99,10 @@ class Selection {
   friend detail::FamilyState;
 
   struct State {
+    Function function;  // First, with `config`, since a launch reads only these two.
+    LaunchConfig config;
     Variant variant;
     Module module;
-    Function function;
-    LaunchConfig config;
     SelectedBy how;
     std::string reason;
   };
