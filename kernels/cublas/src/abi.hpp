@@ -2,6 +2,7 @@
 // and 13. The tests make their calls through NVIDIA's headers, and so check these values.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace ptxrt::cublas {
@@ -11,6 +12,10 @@ enum class Release { v12 = 12, v13 = 13 };
 
 /// cublasHandle_t, and each of cuBLASLt's handles and descriptors.
 using Handle = void*;
+
+/// cublasLtMatrixLayoutOpaque_t, to which a layout's handle points. A caller may supply this memory
+/// itself, so it holds the layout's attributes.
+using LayoutBytes = std::array<unsigned char, 64>;
 
 /// cublasStatus_t.
 enum class Status : int { success = 0, not_initialized = 1, execution_failed = 13 };

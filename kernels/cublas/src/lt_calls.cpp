@@ -1,5 +1,6 @@
 // cublasLtMatmul, whose call is read back from its descriptors.
 #include <algorithm>
+#include <cstring>
 
 #include "answer.hpp"
 
@@ -167,13 +168,35 @@ class LtReader {
   std::optional<Outcome> reason_;
 };
 
+/// The FLOP count of a call with these layouts of A and D.
+struct CountedLayouts {
+  Release release{};
+  LayoutBytes a{};
+  LayoutBytes d{};
+  double flops = 0;
+};
+
 /// A call's FLOP count, from the fewest attributes: A has m x k elements, transposed or not.
-double lt_flops(Release release, Handle a_layout, Handle d_layout) {
+[[gnu::noinline]] CountedLayouts count_flops(Release release, Handle a_layout, Handle d_layout) {
   Attributes attributes(release);
-  return flops_of(attributes.get<std::int64_t>(a_layout, LayoutAttribute::rows),
-                  attributes.get<std::int64_t>(d_layout, LayoutAttribute::columns),
-                  attributes.get<std::int64_t>(a_layout, LayoutAttribute::columns),
-                  attributes.get<int>(d_layout, LayoutAttribute::batch_count));
+  return {release, *static_cast<const LayoutBytes*>(a_layout),
+          *static_cast<const LayoutBytes*>(d_layout),
+          flops_of(attributes.get<std::int64_t>(a_layout, LayoutAttribute::rows),
+                   attributes.get<std::int64_t>(d_layout, LayoutAttribute::columns),
+                   attributes.get<std::int64_t>(a_layout, LayoutAttribute::columns),
+                   attributes.get<int>(d_layout, LayoutAttribute::batch_count))};
+}
+
+/// As count_flops(), whose four calls of cuBLASLt add 2% to a tiny product. So each thread
+/// remembers its recent counts, which hold for as long as the layouts have the same bytes.
+double lt_flops(Release release, Handle a_layout, Handle d_layout) {
+  if (a_layout == nullptr || d_layout == nullptr) return 0;
+  static constinit thread_local std::array<CountedLayouts, 13> recent{};
+  CountedLayouts& known = recent[reinterpret_cast<std::uintptr_t>(d_layout) % recent.size()];
+  if (known.release != release || std::memcmp(&known.a, a_layout, sizeof known.a) != 0 ||
+      std::memcmp(&known.d, d_layout, sizeof known.d) != 0)
+    known = count_flops(release, a_layout, d_layout);
+  return known.flops;
 }
 
 Outcome decide_lt_call(Release release, const LtCall& call, Gemm& gemm) {

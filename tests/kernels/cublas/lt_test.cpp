@@ -1,4 +1,5 @@
 // cublasLtMatmul.
+#include "abi.hpp"
 #include "preloaded.hpp"
 
 namespace ptxrt::test {
@@ -92,6 +93,30 @@ TEST_F(Cublas, LtTakesProductsAndBatches) {
   expect_taken(LtMatmul(single).run(), single);
   const Problem<double> batch({.count = 3, .transpose_b = true});
   expect_taken(LtMatmul(batch).run(), batch);
+}
+
+TEST_F(MockCublas, LtReadsASmallCallsLayoutsAgainOnlyIfTheyChange) {
+  static_assert(sizeof(cublas::LayoutBytes) <= sizeof(cublasLtMatrixLayoutOpaque_t));
+  in_new_process([&] {
+    const ScopedVariable mode("PTXRT_CUBLAS", std::nullopt);
+    const ScopedVariable quiet("PTXRT_LOG", std::nullopt);
+    const Problem<float> p;
+    const LtMatmul call(p);
+    const auto reads_of_a_call = [&] {
+      mock_attribute_reads = 0;
+      EXPECT_EQ(call.apply(cublasLtMatmul), mock_status);
+      return mock_attribute_reads;
+    };
+    reads_of_a_call();  // The process's first call reads the settings.
+    const int reads_to_count = reads_of_a_call();
+    EXPECT_GT(reads_to_count, 0);
+    EXPECT_EQ(reads_of_a_call(), 0);
+
+    LtMatmul<float>::set(call.a, CUBLASLT_MATRIX_LAYOUT_COLS, std::uint64_t{1});
+    EXPECT_EQ(reads_of_a_call(), reads_to_count);
+    LtMatmul<float>::set(call.d, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 1 << 30);
+    EXPECT_GT(reads_of_a_call(), reads_to_count) << "a large call is looked at in full";
+  });
 }
 
 TEST_F(Cublas, LtTakesEachOrderOfTheMatrices) {

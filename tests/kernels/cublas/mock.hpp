@@ -13,6 +13,9 @@ using MockArguments = std::array<std::uint64_t, 23>;
 extern "C" [[gnu::visibility("default")]] int on_mock_call(const char* symbol, int release,
                                                            const MockArguments& arguments);
 
+/// The test program defines this function too, which each GetAttribute of cuBLASLt calls.
+extern "C" [[gnu::visibility("default")]] void on_mock_attribute_read();
+
 // clang-format off
 #define MOCK_GEMM(symbol)                                                                          \
   using Slot = std::uint64_t;                                                                      \

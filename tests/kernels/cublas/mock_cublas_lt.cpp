@@ -12,28 +12,27 @@ class Descriptor {
  public:
   template <class Value>
   void define(int attribute, Value value) {
-    attributes_.at(attribute).bytes = sizeof(Value);
+    bytes_.at(attribute) = sizeof(Value);
     set(attribute, &value, sizeof(Value));
   }
 
   cublasStatus_t set(int attribute, const void* value, std::size_t bytes) {
-    if (attributes_.at(attribute).bytes != bytes) return CUBLAS_STATUS_INVALID_VALUE;
-    std::memcpy(&attributes_.at(attribute).value, value, bytes);
+    if (bytes_.at(attribute) != bytes) return CUBLAS_STATUS_INVALID_VALUE;
+    std::memcpy(&values_.at(attribute), value, bytes);
     return CUBLAS_STATUS_SUCCESS;
   }
 
   cublasStatus_t get(int attribute, void* value, std::size_t bytes, std::size_t* written) const {
-    if (attributes_.at(attribute).bytes != bytes) return CUBLAS_STATUS_INVALID_VALUE;
-    std::memcpy(value, &attributes_.at(attribute).value, *written = bytes);
+    on_mock_attribute_read();
+    if (bytes_.at(attribute) != bytes) return CUBLAS_STATUS_INVALID_VALUE;
+    std::memcpy(value, &values_.at(attribute), *written = bytes);
     return CUBLAS_STATUS_SUCCESS;
   }
 
  private:
-  struct Attribute {
-    std::uint64_t value = 0;
-    std::size_t bytes = 0;
-  };
-  std::array<Attribute, 64> attributes_{};
+  // The values come first, so that a layout's eight fill a cublasLtMatrixLayoutOpaque_t.
+  std::array<std::uint64_t, 64> values_{};
+  std::array<std::size_t, 64> bytes_{};
 };
 
 template <class Handle>

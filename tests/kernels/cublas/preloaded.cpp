@@ -10,9 +10,12 @@ extern "C" int on_mock_call(const char* symbol, int release, const MockArguments
   return mock_status;
 }
 
+extern "C" void on_mock_attribute_read() { ++ptxrt::test::mock_attribute_reads; }
+
 namespace ptxrt::test {
 
 thread_local std::vector<MockCall> mock_calls;
+thread_local int mock_attribute_reads = 0;
 thread_local std::function<void()> inside_mock;
 
 const support::SharedLibrary& libcuda() {

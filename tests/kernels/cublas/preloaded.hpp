@@ -37,6 +37,9 @@ struct MockCall {
 
 /// The calls that reached a mock on this thread, and a function that runs inside each.
 extern thread_local std::vector<MockCall> mock_calls;
+
+/// The number of attributes that this thread has read from the mock's descriptors.
+extern thread_local int mock_attribute_reads;
 extern thread_local std::function<void()> inside_mock;
 
 /// What every GEMM call of a mock returns.
