@@ -6,8 +6,9 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/ptxrt)
 
-# What each launch runs through is optimised; the rest waits on Python or on compilers.
+# What each launch and product runs through is optimised; the rest waits on Python or on compilers.
 nanobind_add_module(ptxrt_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/api/blas.cpp
   src/api/kernels.cpp
   src/arrays/arguments.cpp
   src/arrays/array.cpp
@@ -26,7 +27,6 @@ target_link_libraries(ptxrt_python PRIVATE ptxrt::kernels)
 set_target_properties(ptxrt_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 add_library(ptxrt_python_cold OBJECT
-  src/api/blas.cpp
   src/api/buffers.cpp
   src/api/compilers.cpp
   src/api/context.cpp

@@ -47,6 +47,10 @@ class Framework:
         """Whether the dtype is float32 or float64."""
         return array.dtype in (np.float32, np.float64)
 
+    def has_streams(self, array: Any) -> bool:
+        """Whether the library orders its work on this array by a current stream."""
+        return False
+
     def allocator(self, array: Any) -> Callable[[int], Any] | None:
         """Allocates bytes in the order of the current stream, if the library has one."""
         return None
@@ -89,11 +93,15 @@ class _Torch(Framework):
     def is_real(self, array: Any) -> bool:
         return array.dtype in (sys.modules["torch"].float32, sys.modules["torch"].float64)
 
+    def has_streams(self, array: Any) -> bool:
+        return bool(array.is_cuda)
+
     def allocator(self, array: Any) -> Callable[[int], Any] | None:
-        torch, device = sys.modules["torch"], array.device
+        torch = sys.modules["torch"]
         if not array.is_cuda:
             return None
-        return lambda count: torch.empty(count, dtype=torch.uint8, device=device)
+        allocate: Callable[[int], Any] = array.new_empty(0, dtype=torch.uint8).new_empty
+        return allocate
 
     def stream(self, array: Any) -> int | None:
         return _torch_stream(array.get_device()) if array.is_cuda else None
@@ -116,6 +124,9 @@ class _CuPy(Framework):
 
     def context(self, array: Any) -> Context:
         return context_on(array.device.id)
+
+    def has_streams(self, array: Any) -> bool:
+        return True
 
     def allocator(self, array: Any) -> Callable[[int], Any] | None:
         cupy, device = sys.modules["cupy"], array.device

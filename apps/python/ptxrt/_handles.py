@@ -25,9 +25,9 @@ _lapack: dict[tuple[Context, int | None], list[_UsedLapack]] = {}
 def blas_for(framework: Framework, array: Any) -> Blas:
     """A library with streams lends each call its workspace, so one handle serves them all."""
     context = framework.context(array)
-    allocator = framework.allocator(array)
-    key = (context, allocator and framework)
+    key = (context, framework if framework.has_streams(array) else None)
     if key not in _blas:
+        allocator = framework.allocator(array)
         _blas[key] = Blas(context, allocator=allocator) if allocator else Blas(context)
     return _blas[key]
 

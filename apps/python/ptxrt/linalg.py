@@ -33,6 +33,8 @@ def _operations_for(function: str, *arrays: Any) -> Any:
 
 
 def _matmul(operations: Any, a: Any, b: Any) -> Any:
+    if a.ndim == b.ndim >= 2:
+        return operations.matmul(a, b)
     if b.ndim == 1 and a.ndim > 0:
         product = _matmul(operations, a, b.reshape((b.shape[0], 1)))
         return product.reshape(product.shape[:-1])

@@ -7,21 +7,28 @@ made of the same operators, so it can be differentiated again.
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 
-from ptxrt import _operations
+from ptxrt import _eager, _operations
 from ptxrt.errors import UsageError
 
 _library = torch.library.Library("ptxrt", "DEF")
 _ops = torch.ops.ptxrt
+_implementations = SimpleNamespace(**(vars(_operations) | {"matmul": _eager.matmul}))
 
 
 def operators_for(function: str, tensors: tuple[Tensor, ...]) -> Any:
-    """torch.ops.ptxrt. Refuses a forward-mode tangent, which PyTorch would turn into zeros."""
+    """torch.ops.ptxrt, or their implementations if the dispatcher would only call those.
+
+    Refuses a forward-mode tangent, which PyTorch would turn into zeros.
+    """
+    if _eager.can_skip_dispatcher(tensors):
+        return _implementations
     for tensor in tensors:
         if unpack_dual(tensor).tangent is not None:
             raise UsageError(f"{function} has no forward-mode gradient; use reverse mode")
@@ -100,7 +107,7 @@ def _register(
 
     name = _library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
     for device in ("CPU", "CUDA"):
-        _library.impl(name, getattr(_operations, name), device)
+        _library.impl(name, getattr(_implementations, name), device)
     torch.library.register_fake(f"ptxrt::{name}", fake, lib=_library)
     torch.library.register_autograd(
         f"ptxrt::{name}", backward, setup_context=setup_context, lib=_library

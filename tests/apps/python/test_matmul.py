@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -72,6 +74,16 @@ def test_an_allocator_lends_the_workspace(context):
     ptxrt.Blas(context, variant={"KERNEL": "split_mma"}, allocator=allocate).matmul(a, b, out)
     np.testing.assert_array_equal(out, a @ b)
     assert len(sizes) == 1
+
+
+def test_plans_are_kept_apart_by_shape_batch_and_type(emulator):
+    blas = ptxrt.Blas(emulator, allocator=lambda count: emulator.empty(count, "u1"))
+    for _ in range(2):
+        for batch, dtype, is_transposed in itertools.product([(), (2,)], ["f4", "f8"], [0, 1]):
+            a = integers(*batch, 3, 3).astype(dtype)
+            b, out = a.swapaxes(-1, -2) if is_transposed else a, np.empty_like(a)
+            blas.matmul(a, b, out)
+            np.testing.assert_array_equal(out, a @ b)
 
 
 def test_blas_tunes(context):

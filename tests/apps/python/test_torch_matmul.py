@@ -30,6 +30,49 @@ def test_forward_mode_is_refused(device):
         torch.func.jvp(ptxrt.matmul, (a, a), (a, a))
 
 
+def test_a_plain_call_skips_the_dispatcher(device, monkeypatch):
+    import ptxrt.torch
+
+    a, learned = integers(3, 3, device=device), torch.nn.Parameter(integers(3, 3, device=device))
+    monkeypatch.setattr(ptxrt.torch, "_ops", None)
+    assert torch.equal(ptxrt.matmul(a, a.T), a @ a.T)
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            assert torch.equal(ptxrt.matmul(a, learned), a @ learned)
+
+
+def test_modes_subclasses_and_tracers_see_the_operator(device):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    a, seen = integers(3, 3, device=device), []
+
+    class Listing(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            seen.append(function)
+            return function(*args, **(kwargs or {}))
+
+    class Marked(torch.Tensor):
+        pass
+
+    with Listing():
+        ptxrt.matmul(a, a)
+    assert torch.ops.ptxrt.matmul in seen
+    assert type(ptxrt.matmul(a, a.as_subclass(Marked))) is Marked
+    assert "ptxrt.matmul" in make_fx(lambda x: ptxrt.matmul(x, x))(a).code
+    assert ptxrt.matmul(a.to("meta"), a.to("meta")).is_meta
+    assert torch.equal(torch.vmap(ptxrt.matmul)(a[None], a[None])[0], a @ a)
+    with torch.autograd.profiler.profile() as profile:
+        ptxrt.matmul(a, a)
+    assert "ptxrt::matmul" in [event.name for event in profile.function_events]
+
+
+def test_a_lazily_negated_view_keeps_its_sign(device):
+    a = integers(3, 3, device=device)
+    assert torch.equal(
+        ptxrt.matmul(torch.complex(a, a).conj().imag[:1, :1], a[:1]), -a[0, 0] * a[:1]
+    )
+
+
 def test_matmul_passes_opcheck(device):
     import ptxrt.torch  # noqa: F401
 

@@ -1,4 +1,6 @@
 // Blas: matrix products into arrays that the caller has.
+#include <deque>
+
 #include "api/bindings.hpp"
 #include "api/tuning.hpp"
 #include "arrays/matrices.hpp"
@@ -9,10 +11,39 @@
 namespace ptxrt::python {
 namespace {
 
+/// The plans of a Blas whose calls bring their workspaces. The GIL guards them.
+template <class T>
+class PlanCache {
+ public:
+  Matmul<T> find(const Blas& blas, const MatmulShape& shape, const MatmulBatch& batch) {
+    for (const Entry& entry : entries_) {
+      if (entry.shape == shape && entry.batch == batch) return entry.matmul;
+    }
+    Matmul<T> matmul = [&] {
+      const nb::gil_scoped_release unlocked;
+      return blas.plan_batched<T>(shape, batch);
+    }();
+    if (entries_.size() == max_entries) entries_.pop_front();
+    entries_.push_back({shape, batch, matmul});
+    return matmul;
+  }
+
+ private:
+  static constexpr std::size_t max_entries = 32;
+
+  struct Entry {
+    MatmulShape shape;
+    MatmulBatch batch;
+    Matmul<T> matmul;
+  };
+  std::deque<Entry> entries_;
+};
+
 struct BoundBlas {
   Context context;
   Blas blas;
   nb::object allocator;  ///< Invalid if the Blas has a workspace of its own.
+  std::tuple<PlanCache<float>, PlanCache<double>> plans{};
 };
 
 void create_blas(BoundBlas* self, const Context& context, const nb::kwargs& given) {
@@ -37,8 +68,8 @@ void create_blas(BoundBlas* self, const Context& context, const nb::kwargs& give
   new (self) BoundBlas{context, Blas(context, options), nb::borrow(allocator)};
 }
 
-void multiply(const BoundBlas& self, nb::handle left, nb::handle right, nb::handle out,
-              double alpha, double beta, nb::handle stream) {
+void multiply(BoundBlas& self, nb::handle left, nb::handle right, nb::handle out, double alpha,
+              double beta, nb::handle stream) {
   Call call(self.context, stream, HostArrays::copied);
   const Matrices c(call, out, Access::write, "matmul: out");
   const Matrices a(call, left, Access::read, "matmul: a", &c);
@@ -58,10 +89,7 @@ void multiply(const BoundBlas& self, nb::handle left, nb::handle right, nb::hand
     std::optional<Matmul<T>> planned;
     std::optional<ArrayRef> workspace;
     if (self.allocator) {
-      {
-        const nb::gil_scoped_release unlocked;
-        planned = self.blas.plan_batched<T>(shape, batch);
-      }
+      planned = std::get<PlanCache<T>>(self.plans).find(self.blas, shape, batch);
       if (const std::size_t bytes = planned->workspace_bytes(); bytes != 0)
         workspace = call.add(self.allocator(bytes), Access::write, "matmul: the workspace");
     }
@@ -75,7 +103,7 @@ void multiply(const BoundBlas& self, nb::handle left, nb::handle right, nb::hand
   });
 }
 
-TuneReport tune_blas(const BoundBlas& self, std::size_t m, std::size_t n, std::size_t k,
+TuneReport tune_blas(BoundBlas& self, std::size_t m, std::size_t n, std::size_t k,
                      const nb::kwargs& given) {
   Keywords keywords("tune()", given);
   TuneOptions options = take_search_options(keywords);
@@ -88,6 +116,9 @@ TuneReport tune_blas(const BoundBlas& self, std::size_t m, std::size_t n, std::s
       .take("batch", batch.count)
       .finish();
   Call call(self.context, nb::none());
+  // An interrupted tuning may have a winner too, so the plans go however it ends.
+  const std::unique_ptr<BoundBlas, void (*)(BoundBlas*)> forget_plans(
+      &self, [](BoundBlas* tuned) { tuned->plans = {}; });
   return with_real(dtype_from_numpy(numpy("dtype")(dtype)), "matmul", [&]<class T>(T) {
     return run_tuning(call, options, [&](const TuneOptions& complete) {
       return self.blas.tune_batched<T>(shape, batch, complete);
