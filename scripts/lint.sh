@@ -24,6 +24,7 @@ build_python # mypy needs the stub of the compiled module
 build-venv/bin/ruff format --quiet --check
 build-venv/bin/ruff check --quiet
 build-venv/bin/mypy --no-error-summary
+build-venv/bin/mypy --no-error-summary apps/bench/cublas
 
 # An include path keeps each layer from the headers of others, but a relative path would get past it.
 if git grep -nE '^\s*#\s*include\s*["<](/|.*\.\./)' -- ptx runtime; then

@@ -101,7 +101,7 @@ def gradient_error(model: nn.Module, inputs: Tensor, labels: Tensor) -> float:
 def main(folder: Path) -> None:
     # With little noise the MLP converges within the 50 steps, and its gradients then span many
     # powers of two. With much noise it is still learning.
-    models = {
+    models: dict[str, Callable[[], tuple[nn.Module, Batches]]] = {
         "transformer": transformer,
         "mlp, converged": lambda: mlp(noise=1),
         "mlp, learning": lambda: mlp(noise=6),
