@@ -43,4 +43,3 @@ ptxrt_layer(core USES base ptx support driver toolchain emulator
     profile/profiler.cpp
     profile/recorder.cpp
     profile/trace.cpp)
-target_include_directories(ptxrt_core_private SYSTEM INTERFACE ${PTXRT_JSON_INCLUDE})

@@ -48,4 +48,19 @@ std::string markup_escaped(std::string_view text) {
   return safe;
 }
 
+std::string json_quoted(std::string_view text) {
+  std::string quoted = "\"";
+  while (!text.empty()) {
+    const std::size_t size = printable_size(text);
+    const unsigned first = static_cast<unsigned char>(text.front());
+    if (size == 0 || first < ' ' || first == '"' || first == '\\') {
+      quoted += format("\\u{:04x}", first < 0x80 ? first : 0xFFFD);
+    } else {
+      quoted += text.substr(0, size);
+    }
+    text.remove_prefix(std::max<std::size_t>(size, 1));
+  }
+  return quoted + '"';
+}
+
 }  // namespace ptxrt::support

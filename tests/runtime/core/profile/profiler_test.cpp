@@ -68,6 +68,17 @@ TEST_P(Profiling, WritesATrackForEachStreamAndSeesAGraphAsOneLaunch) {
   EXPECT_THAT(on_device, ElementsAre("graph [spin] on 1", "spin on 2"));
 }
 
+TEST(Profiler, ATraceKeepsAnyName) {
+  const Context context(Device::emulator());
+  const Profiler profiler(context);
+  static_cast<void>(profiler.phase("a \"b\"\\\n\x01 \u00e9 \xE9"));
+
+  const ScratchFolder folder;
+  profiler.write_trace(folder / "trace.json");
+  const auto trace = nlohmann::json::parse(folder.read("trace.json"));
+  EXPECT_EQ(trace.at("traceEvents").back().at("name"), "a \"b\"\\\n\x01 \u00e9 \uFFFD");
+}
+
 TEST(Profiler, ListsPhasesInLinearTime) {
   // A search for each name would outlast the test's time limit.
   constexpr std::size_t count = 300'000;
