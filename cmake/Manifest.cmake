@@ -8,6 +8,12 @@ if(is_cuda_12)
   set(oldest 70)
 endif()
 
+# What ptxrt::embed is told for each of ptxrt's own kernels.
+set(own_kernel_options --cache=${PROJECT_BINARY_DIR}/kernel-cache)
+if(PTXRT_WERROR)
+  list(APPEND own_kernel_options --warnings-are-errors)
+endif()
+
 # ptxrt_manifest_add(<layer> <kernel> SOURCE <stem> [PLAN <plan>]
 #                    VARIANTS "<type> [NAME=VALUE...]"... [TARGETS <arch>...] [FIELDS ".field = value"...])
 #
@@ -23,10 +29,20 @@ function(ptxrt_manifest_add layer kernel)
   list(TRANSFORM arg_VARIANTS REPLACE "^f32" "REAL=float")
   list(TRANSFORM arg_VARIANTS REPLACE "^f64" "REAL=double")
   list(TRANSFORM arg_VARIANTS PREPEND "KERNEL=${kernel} ")
+  set(tool_options ${own_kernel_options})
+  set(scope "")
+  if(PROJECT_IS_TOP_LEVEL)
+    list(APPEND tool_options --scope=${kernel_scope_file})
+    set(scope ptxrt_kernel_scope ${kernel_scope_file})
+  endif()
+  if(NOT kernel IN_LIST everyday_kernels)
+    list(APPEND tool_options --on-demand)
+  endif()
   ptxrt_add_kernels(${target} NAMESPACE ptxrt::embedded COMPILER nvrtc COMPRESS
     OPTIONS -default-device ${device_options}
     SOURCES src/device/${stem}.cu VARIANTS ${arg_VARIANTS} INCLUDE_DIRECTORIES ${device_includes}
-    ARCHITECTURES ${arg_TARGETS} ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES})
+    ARCHITECTURES ${arg_TARGETS} ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES}
+    _TOOL_OPTIONS ${tool_options} _DEPENDS ${scope})
 
   # The generated sources are compiled as one, which options of their own would prevent.
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels/${stem}_kernels.cpp)

@@ -89,6 +89,7 @@ ptxrt_tests(runtime_tests SOURCES
   runtime/toolchain/compile/headers_test.cpp
   runtime/toolchain/compile/link_test.cpp
   runtime/toolchain/compile/nvcc_test.cpp
+  runtime/toolchain/deferred_test.cpp
   runtime/toolchain/image/container_test.cpp
   runtime/toolchain/inspect/inspect_test.cpp
   runtime/toolchain/inspect/rules_test.cpp
@@ -97,6 +98,9 @@ ptxrt_tests(runtime_tests SOURCES
 target_include_directories(runtime_tests PRIVATE ../runtime/core/src ../runtime/toolchain/src)
 ptxrt_add_kernels(runtime_tests SOURCES runtime/select/tuned/fill.cu DEFINES BASE=10
   VARIANTS STEP=1 STEP=2 STEP=3 TUNING runtime/select/tuned/tuning-2.json WINNERS_ONLY)
+ptxrt_add_kernels(runtime_tests SOURCES runtime/toolchain/deferred/mark.cu VARIANTS STEP=1 STEP=2
+  ARCHITECTURES 75-virtual 90-virtual ASSEMBLE_FOR 90
+  _TOOL_OPTIONS --scope=${CMAKE_CURRENT_SOURCE_DIR}/runtime/toolchain/deferred/scope.txt)
 
 ptxrt_tests(thread_tests SOURCES threads/threads_test.cpp LIBRARIES ptxrt_internals)
 
@@ -146,6 +150,7 @@ ptxrt_tests(app_tests SOURCES
   apps/code_commands_test.cpp
   apps/containers_test.cpp
   apps/gate_test.cpp
+  apps/kernel_build_test.cpp
   apps/long_work_test.cpp
   apps/matmul_command_test.cpp
   apps/outputs_test.cpp

@@ -21,7 +21,8 @@ ptxrt_configure(ptxrt_cublas)
 ptxrt_limit_optimisation(ptxrt_cublas_model -O1)
 target_link_libraries(ptxrt_cublas PRIVATE ptxrt_cublas_model ptxrt_driver_internal)
 ptxrt_add_kernels(ptxrt_cublas NAMESPACE ptxrt::embedded COMPILER nvrtc OPTIONS -default-device
-  SOURCES src/device/add_terms.cu ARCHITECTURES ${oldest}-virtual ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES})
+  SOURCES src/device/add_terms.cu ARCHITECTURES ${oldest}-virtual ASSEMBLE_FOR ${PTXRT_CUBIN_ARCHITECTURES}
+  _TOOL_OPTIONS ${own_kernel_options})
 
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/src/versions.map)
 set_target_properties(ptxrt_cublas PROPERTIES LINK_DEPENDS ${versions})

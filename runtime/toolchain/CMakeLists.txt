@@ -26,6 +26,7 @@ ptxrt_layer(toolchain USES base ptx support
     compile/line_ends.cpp
     compile/link.cpp
     compile/link_inputs.cpp
+    compile/machine_code.cpp
     compile/nvcc.cpp
     compile/nvjitlink.cpp
     compile/nvrtc.cpp
@@ -33,6 +34,7 @@ ptxrt_layer(toolchain USES base ptx support
     compile/parameter_types.cpp
     compile/precompiled_headers.cpp
     compile/ptxas.cpp
+    compile/recipe.cpp
     compile/register_cap.cpp
     compile/signal_keeper.cpp
     compile/target.cpp
@@ -61,7 +63,8 @@ file(CONFIGURE OUTPUT generated/record_writer_text.hpp @ONLY
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${record_writer})
 
 # The build tool links no layer above the toolchain, so kernels compile without waiting for those.
-ptxrt_program(ptxrt-embed embed/images.cpp embed/main.cpp embed/request.cpp embed/tuning.cpp)
+ptxrt_program(ptxrt-embed
+  embed/deferred.cpp embed/images.cpp embed/main.cpp embed/request.cpp embed/tuning.cpp)
 ptxrt_limit_optimisation(ptxrt-embed -O0)
 ptxrt_add_layers(ptxrt-embed support toolchain)
 target_include_directories(ptxrt-embed SYSTEM PRIVATE ${PTXRT_ZSTD_INCLUDE})

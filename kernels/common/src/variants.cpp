@@ -16,6 +16,14 @@ bool has_code(const Bundle& bundle, std::string_view variant, const Device& devi
 
 }  // namespace
 
+void MergedBundle::add(const Bundle& kernel) {
+  entries_.insert(entries_.end(), kernel.entries().begin(), kernel.entries().end());
+  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
+  for (const unsigned char digit : code_digest_.append(kernel.code_digest()))
+    hash = (hash ^ digit) * 0x100000001B3;
+  code_digest_ = support::format("{:016x}", hash);
+}
+
 void require_code(const Bundle& bundle, std::string_view variant, const Device& device) {
   if (has_code(bundle, variant, device)) return;
   const bool cuda_12_would_do = device.arch().number >= 70;

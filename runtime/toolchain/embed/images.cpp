@@ -4,6 +4,7 @@
 #include <functional>
 #include <iostream>
 
+#include "compile/machine_code.hpp"
 #include "image/container.hpp"
 #include "ptxrt/toolchain/bind.hpp"
 #include "ptxrt/toolchain/inspect.hpp"
@@ -13,15 +14,6 @@
 
 namespace ptxrt::embed {
 namespace {
-
-bool has_ptxas() {
-  try {
-    return !ptxas_info().path.empty();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::no_compiler) throw;
-    return false;
-  }
-}
 
 /// Throws unless PTX or a container would load. If this toolkit cannot tell, it only warns.
 void require_loads(const Image& image, std::optional<Arch> gpu = {}) {
@@ -70,20 +62,6 @@ void check_other_ptx(const std::vector<Image>& images, std::span<const Arch> gpu
   }
 }
 
-/// The cubin of `ptx`, which NVRTC made from `source`. ptxas alone takes a third of the time of
-/// another compile. NVRTC steps in where ptxas is missing, and to name the source line of an error.
-Image machine_code(const Source& source, CompileOptions options, const Image& ptx, Arch gpu) {
-  options.output = ImageKind::cubin;
-  options.arch = ptx.target().value().number == gpu.number ? ptx.target() : gpu;
-  if (!has_ptxas()) return compile(source, options).image;
-  try {
-    return assemble(ptx, {.arch = gpu}).image;
-  } catch (const CompileError&) {
-    compile(source, options);
-    throw;
-  }
-}
-
 /// The fatbins of host files as one image, without their host code.
 Images container_images(const Request& request, const std::vector<Image>& files) {
   std::string fatbins;
@@ -119,7 +97,7 @@ std::vector<Arch> cubin_targets(const Request& request, const Image& ptx) {
   for (const auto& [kind, arch] : request.outputs) {
     if (!arch || std::ranges::count(gpus, *arch) != 0) continue;
     std::string_view obstacle;
-    if (kind == ImageKind::cubin && !has_ptxas()) obstacle = "the toolkit has no ptxas";
+    if (kind == ImageKind::cubin && !detail::has_ptxas()) obstacle = "the toolkit has no ptxas";
     if (!ptx.target().value_or(*arch).ptx_runs_on(*arch))
       obstacle = "its .target does not run there";
     if (!obstacle.empty()) {
@@ -159,21 +137,16 @@ Images compile_all(const Request& request) {
   CompileOptions options;
   std::optional<Image> last;
   for (const auto& variant : request.variants) {
-    options = request.options;
-    const Variant values = Variant::parse(variant);
-    for (const auto& [name, value] : values.values()) options.defines[name] = value;
+    options = options_for(request, variant);
     const Assembler assembler = [&](const Image& ptx, Arch gpu) {
-      return machine_code(source, options, ptx, gpu);
+      return detail::machine_code(source, options, ptx, gpu);
     };
 
     std::vector<Image> images;
     for (const Output& output : request.outputs) {
       options.output = output.kind;
       options.arch = output.arch;
-      const Compilation compiled = compile(source, options);
-      for (const auto& diagnostic : compiled.report.diagnostics) std::cerr << diagnostic << '\n';
-      result.headers.insert(compiled.report.headers.begin(), compiled.report.headers.end());
-      images.push_back(compiled.image);
+      images.push_back(compile_and_report(request, source, options, result));
     }
     last = images.back();
     if (!options.relocatable) check_other_ptx(images, request.assemble_for, assembler);
@@ -186,7 +159,7 @@ Images compile_all(const Request& request) {
                                                 : last.value().kernels();
   std::erase_if(result.kernels, [&](const Signature& kernel) {
     return std::ranges::any_of(result.images, [&](const VariantImage& built) {
-      const auto& theirs = built.image.kernels();
+      const auto& theirs = std::get<Image>(built.image).kernels();
       const auto found = std::ranges::find(theirs, kernel.name, &Signature::name);
       return found == theirs.end() || to_string(*found) != to_string(kernel);
     });
@@ -195,6 +168,25 @@ Images compile_all(const Request& request) {
 }
 
 }  // namespace
+
+CompileOptions options_for(const Request& request, const std::string& variant) {
+  CompileOptions options = request.options;
+  const Variant values = Variant::parse(variant);
+  for (const auto& [name, value] : values.values()) options.defines[name] = value;
+  return options;
+}
+
+Image compile_and_report(const Request& request, const Source& source,
+                         const CompileOptions& options, Images& result) {
+  const auto [image, report] = compile(source, options);
+  for (const auto& diagnostic : report.diagnostics) std::cerr << diagnostic << '\n';
+  if (request.warnings_are_errors &&
+      std::ranges::count(report.diagnostics, Severity::warning, &Diagnostic::severity) != 0)
+    throw Error(ErrorKind::compile,
+                source.name + " has warnings, which this build treats as errors");
+  result.headers.insert(report.headers.begin(), report.headers.end());
+  return image;
+}
 
 Images make_images(const Request& request) {
   return request.sources.front().extension() == ".cu" ? compile_all(request)

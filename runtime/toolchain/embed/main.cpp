@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "deferred.hpp"
 #include "images.hpp"
 #include "ptxrt/toolchain/bind.hpp"
 #include "ptxrt/toolchain/inspect.hpp"
@@ -49,35 +50,59 @@ std::string compressed(std::string_view bytes) {
   return frame;
 }
 
-/// The initialiser of a Bundle::Entry.
-std::string entry(const VariantImage& built, bool compress) {
-  const Image& image = built.image;
-  const Arch arch = image.target().value_or(Arch{});
-  const Version isa = image.isa_version().value_or(Version{});
-  const auto driver =
-      image.kind() == ImageKind::cubin ? inspect(image).driver_needed : std::nullopt;
-  const std::string content = compress ? compressed(image.content()) : std::string(image.content());
+/// As Bundle::Entry, which is in a layer above this tool.
+struct Entry {
+  std::string variant;
+  ImageKind kind;
+  Arch arch;
+  Version isa;
+  std::string content;
+  int cuda_major;
+  std::size_t uncompressed_bytes;
+  bool is_deferred;
+};
+
+std::string initialiser(const Entry& entry) {
   return format(
       "{{{}, ptxrt::ImageKind::{}, {{{}, ptxrt::Arch::Scope({})}}, {{{}, {}}},\n{{{}, {}}}, {}, "
-      "{}}}",
-      literal(built.variant), to_string(image.kind()), arch.number, static_cast<int>(arch.scope),
-      isa.major, isa.minor, literal(content), content.size(), driver.value_or(Version{}).major,
-      compress ? image.content().size() : 0);
+      "{}, {}}}",
+      literal(entry.variant), to_string(entry.kind), entry.arch.number,
+      static_cast<int>(entry.arch.scope), entry.isa.major, entry.isa.minor, literal(entry.content),
+      entry.content.size(), entry.cuda_major, entry.uncompressed_bytes, entry.is_deferred);
+}
+
+std::string entry_of(const VariantImage& built, bool compress) {
+  if (const auto* deferred = std::get_if<DeferredImage>(&built.image)) {
+    return initialiser({built.variant, deferred->kind, deferred->arch, deferred->isa,
+                        deferred->recipe, deferred->cuda_major, 0, true});
+  }
+  const auto& image = std::get<Image>(built.image);
+  const auto driver =
+      image.kind() == ImageKind::cubin ? inspect(image).driver_needed : std::nullopt;
+  return initialiser({built.variant, image.kind(), image.target().value_or(Arch{}),
+                      image.isa_version().value_or(Version{}),
+                      compress ? compressed(image.content()) : std::string(image.content()),
+                      driver.value_or(Version{}).major, compress ? image.content().size() : 0,
+                      false});
 }
 
 void run(Request request) {
+  // A build leaves the home folder alone, so it uses only a cache that it is pointed to.
+  if (!support::environment("PTXRT_CACHE_DIR"))
+    set_default_cache(request.cache.empty() ? Cache::in_memory()
+                                            : Cache({.folder = request.cache}));
+
   const std::string digest = code_digest_of(request);
   const std::string tuning = apply_tuning(request, digest);
-  const Images made = make_images(request);
+  const Images made =
+      request.scope ? make_images_for(request, *request.scope) : make_images(request);
   const std::string& stem = request.stem;
   const std::string class_name =
       request.class_name.empty() ? binding_class_name(stem) : request.class_name;
   const auto beside_header = [&](const char* extension) {
     return std::filesystem::path(request.header).replace_extension(extension);
   };
-  const auto initialiser = [&](const VariantImage& built) {
-    return entry(built, request.compress);
-  };
+  const auto entry = [&](const VariantImage& built) { return entry_of(built, request.compress); };
   support::write_file(request.header,
                       binding_header(made.kernels, {stem, request.name_space, true, class_name}));
   support::write_file(
@@ -89,7 +114,7 @@ void run(Request request) {
              "embedded;\n}}\n",
              '"' + request.header.filename().string() + '"', request.name_space,
              request.name_space.empty() ? "" : "::", class_name,
-             support::join(made.images, ",\n", initialiser), literal(stem), literal(digest),
+             support::join(made.images, ",\n", entry), literal(stem), literal(digest),
              literal(tuning), tuning.size()));
   support::write_file(beside_header(".d"), format("{}: {} {}\n", for_make(request.header),
                                                   support::join(request.sources, " ", for_make),
@@ -101,10 +126,6 @@ void run(Request request) {
 
 int main(int count, const char* const* arguments) {
   try {
-    // A build leaves the home folder alone, so it uses only a cache that it is pointed to.
-    if (!ptxrt::support::environment("PTXRT_CACHE_DIR")) {
-      ptxrt::set_default_cache(ptxrt::Cache::in_memory());
-    }
     ptxrt::embed::run(ptxrt::embed::parse_request(std::span(arguments, count).subspan(1)));
     return 0;
   } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #include "request.hpp"
 
+#include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -65,6 +66,34 @@ bool read_tuning_option(std::string_view key, std::string_view value, Request& r
   return true;
 }
 
+/// Reads a file that has "all", "none", or a list of GPUs.
+std::optional<std::vector<Arch>> read_scope(const std::filesystem::path& file) {
+  const std::string text = support::read_file(file);
+  if (text == "all") return std::nullopt;
+  std::vector<Arch> gpus;
+  for (const auto name : support::split(text, ';')) {
+    if (name != "none") gpus.emplace_back(name);
+  }
+  return gpus;
+}
+
+/// Reads an argument that only ptxrt's own kernels get, and returns whether `key` is one.
+bool read_own_option(std::string_view key, std::string_view value, Request& request) {
+  if (key == "--warnings-are-errors") {
+    request.warnings_are_errors = true;
+  } else if (key == "--cache") {
+    request.cache = value;
+  } else if (key == "--scope") {
+    request.scope = read_scope(value);
+  } else if (key == "--on-demand") {
+    // After --scope: only a complete build compiles this source.
+    if (request.scope) request.scope->clear();
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Request parse_request(std::span<const char* const> arguments) {
@@ -93,7 +122,7 @@ Request parse_request(std::span<const char* const> arguments) {
     } else if (key == "--variant") {
       request.variants.emplace_back(value);
     } else if (!read_compile_option(key, value, base, request.options) &&
-               !read_tuning_option(key, value, request)) {
+               !read_tuning_option(key, value, request) && !read_own_option(key, value, request)) {
       throw Error(ErrorKind::usage, support::format("unknown option {}", key));
     }
   }

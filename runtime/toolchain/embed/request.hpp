@@ -34,6 +34,11 @@ struct Request {
   std::vector<std::string> variants{};
   CompileOptions options{.compiler = Compiler::automatic};
   bool compress = false;
+  bool warnings_are_errors = false;
+  std::filesystem::path cache{};  ///< The cache's folder, unless PTXRT_CACHE_DIR names one.
+
+  /// If set, only the images that these GPUs load are compiled; see cmake/KernelScope.cmake.
+  std::optional<std::vector<Arch>> scope{};
 
   std::filesystem::path tuning{};  ///< A file of tuning results to embed.
   std::vector<Winner> winners{};   ///< Those in that file.

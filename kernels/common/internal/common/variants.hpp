@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <iterator>
 
 #include "common/data_type.hpp"
 #include "ptxrt/bundle.hpp"
@@ -16,16 +15,20 @@ class MergedBundle {
  public:
   template <class Table>
   MergedBundle(std::string_view name, const Table& kernels) : name_(name) {
-    for (const auto& kernel : kernels)
-      std::ranges::copy(kernel.bundle().entries(), std::back_inserter(entries_));
+    for (const auto& kernel : kernels) add(kernel.bundle());
   }
 
   /// It refers to this object's entries.
-  [[nodiscard]] Bundle bundle() const { return {name_, entries_}; }
+  [[nodiscard]] Bundle bundle() const { return {name_, entries_, code_digest_}; }
 
  private:
+  void add(const Bundle& kernel);
+
   std::string_view name_;
   std::vector<Bundle::Entry> entries_;
+
+  /// Of the kernels' sources, so it does not depend on which images the build has compiled.
+  std::string code_digest_;
 };
 
 /// The row of a table that the variant's KERNEL names.

@@ -37,6 +37,9 @@ class Bundle {
 
     /// The image's size if `content` is compressed with zstd; 0 if it is not compressed.
     std::size_t uncompressed_bytes = 0;
+
+    /// Internal to ptxrt's own build: `content` is not the image, but says how to compile it.
+    bool is_deferred = false;
   };
 
   /// What the arguments refer to must outlive the bundle.

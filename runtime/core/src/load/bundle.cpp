@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/recipe.hpp"
 #include "container/compression.hpp"
 #include "image/compatibility.hpp"
 #include "image/image_state.hpp"
@@ -110,6 +111,10 @@ Image Bundle::select(const Device& device, std::string_view variant, const LoadO
 Image Bundle::image(const Entry& entry) const {
   std::string name = format("{}.{}", name_, to_string(entry.kind));
   if (!entry.variant.empty()) name += format(" [{}]", entry.variant);
+  if (entry.is_deferred) {
+    const Image made = detail::follow_recipe(entry.content);
+    return Image::from_string(std::string(made.content()), std::move(name));
+  }
   if (entry.uncompressed_bytes == 0)
     return Image::from_string(std::string(entry.content), std::move(name));
 

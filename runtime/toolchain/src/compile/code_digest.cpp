@@ -6,6 +6,14 @@
 
 namespace ptxrt::detail {
 
+std::set<std::filesystem::path> included_files(const Source& source,
+                                               const CompileOptions& options) {
+  CompileJob job{source.name, source.text, source.headers, options.flags, {}, options.output};
+  for (const auto& [name, value] : options.defines) job.flags.push_back("-D" + name + "=" + value);
+  for (const auto& folder : options.include_dirs) job.flags.push_back("-I" + folder.string());
+  return scanned_headers(job).files;
+}
+
 std::string code_digest(const Source& source, const CompileOptions& options) {
   // Paths and line ends are left out, since they differ from one checkout to the next.
   std::set<cache::Digest> texts;
@@ -15,10 +23,7 @@ std::string code_digest(const Source& source, const CompileOptions& options) {
   };
   add(source.text);
   for (const auto& [name, text] : source.headers) add(text);
-  CompileJob job{source.name, source.text, source.headers, options.flags, {}, options.output};
-  for (const auto& [name, value] : options.defines) job.flags.push_back("-D" + name + "=" + value);
-  for (const auto& folder : options.include_dirs) job.flags.push_back("-I" + folder.string());
-  for (const auto& file : scanned_headers(job).files) add(Source::read(file).text);
+  for (const auto& file : included_files(source, options)) add(Source::read(file).text);
 
   std::vector<std::string> flags = options.flags;
   flags.insert(flags.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
