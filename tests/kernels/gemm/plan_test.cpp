@@ -142,6 +142,18 @@ TEST_P(TunedLayouts, PreferTheirOwnWinnerThenThePlainOneThenAnyOther) {
   EXPECT_EQ(narrowed.plan<float>(transposed).selection().selected_by(), SelectedBy::tuning);
 }
 
+using BlasTuning = OnEmulator;
+
+// The leaders are timed in turns. A workspace that was replaced at each turn would be timed too.
+TEST_F(BlasTuning, KeepsTheWorkspaceBetweenTheRunsOfVariants) {
+  std::vector<std::size_t> free_bytes;
+  TuneOptions options{.repeats = 2};
+  options.before_run = [&](const Variant&) { free_bytes.push_back(gpu().memory().free_bytes); };
+  Blas(gpu(), {.kernel = MatmulKernel::fma}).tune<float>({8, 8, 1500}, options);
+  EXPECT_LT(free_bytes.back(), free_bytes.front());
+  EXPECT_TRUE(std::ranges::is_sorted(free_bytes, std::greater()));
+}
+
 TEST(BlasPlans, ARepeatedShapeAtAnotherAlignmentAllocatesNothing) {
   const Context gpu = fake_h100();
   const Blas blas(gpu);

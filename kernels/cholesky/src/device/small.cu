@@ -4,6 +4,7 @@
 //
 // Parameters: REAL, and SIDE (8, 16 or 32).
 
+#include "common/compiler_hints.cuh"
 #include "diagonal_block.cuh"
 #include "lapack_params.hpp"
 #include "outcome.cuh"
@@ -55,13 +56,13 @@ class StoredTriangle {
       : by_rows_(strides.column == 1),
         pitch_(by_rows_ ? strides.row : strides.column),
         own_(origin + lane()),
-        end_(lane() < order ? order : 0) {}
+        lines_(lane() < order ? ~0U >> (32 - order) : 0) {}
 
   /// Loads the lane's column, padded with the identity.
   __device__ void load(Line& column) const {
 #pragma unroll
-    for (int i = 0; i < SIDE; ++i)
-      column[i] = i < end_ && is_own(i) ? own_[i * pitch_] : i == lane();
+    for (int i = 0; i < SIDE; ++i) column[i] = i == lane();
+    for_each_line(triangle_lines(), [&](int i, const REAL& element) { column[i] = element; });
     if (by_rows_) return;
     write_column(column);
     read_line(column, group_storage().rows[lane()]);
@@ -71,19 +72,30 @@ class StoredTriangle {
   /// Stores the lane's column, which GroupStorage::rows must hold too.
   __device__ void store(Line& column, bool zeroes_other) const {
     if (!by_rows_) read_line(column, group_storage().rows[lane()]);
-#pragma unroll
-    for (int i = 0; i < SIDE; ++i) {
-      if (i < end_ && (is_own(i) || zeroes_other)) own_[i * pitch_] = column[i];
-    }
+    for_each_line(zeroes_other ? lines_ : triangle_lines(),
+                  [&](int i, REAL& element) { element = column[i]; });
   }
 
  private:
-  __device__ bool is_own(int line) const { return by_rows_ ? line <= lane() : lane() <= line; }
+  /// The lines in which the lane's element belongs to the triangle.
+  __device__ unsigned triangle_lines() const {
+    return lines_ & (by_rows_ ? ~0U >> (31 - lane()) : ~0U << lane());
+  }
+
+  template <class Visit>
+  __device__ void for_each_line(unsigned lines, Visit visit) const {
+    lines = ptxrt::opaque(lines);
+    REAL* element = own_;
+#pragma unroll
+    for (int i = 0; i < SIDE; ++i, element += pitch_) {
+      if ((lines >> i & 1) != 0) visit(i, *element);
+    }
+  }
 
   bool by_rows_;
   Size pitch_;
   REAL* own_;
-  int end_;
+  unsigned lines_;  ///< A bit for each stored line that has an element for this lane.
 };
 
 /// Substitutes in one right-hand side, of which each lane holds one value. `factors` is the lane's

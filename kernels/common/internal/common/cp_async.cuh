@@ -26,6 +26,25 @@ __device__ inline void cp_async(void* to, const void* from, int valid) {
 #endif
 }
 
+/// Like cp_async(), where either all the bytes are valid or none, in fewer instructions. It needs
+/// sm_80.
+template <int Bytes>
+__device__ inline void cp_async_or_zero(unsigned to, const void* from, bool is_valid) {
+  if constexpr (Bytes == 16) {
+    asm volatile(
+        "{ .reg .pred p; setp.eq.u32 p, %2, 0;\n"
+        "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p; }" ::"r"(to),
+        "l"(from), "r"(unsigned{is_valid})
+        : "memory");
+  } else {
+    asm volatile(
+        "{ .reg .pred p; setp.eq.u32 p, %2, 0; cp.async.ca.shared.global [%0], [%1], %3, p; }" ::
+            "r"(to),
+        "l"(from), "r"(unsigned{is_valid}), "n"(Bytes)
+        : "memory");
+  }
+}
+
 /// Commits the copies that this thread has started since its last commit, as one group.
 __device__ inline void cp_async_commit() {
 #if __CUDA_ARCH__ >= 800

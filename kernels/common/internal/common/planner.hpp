@@ -69,16 +69,24 @@ class BasicPlanner {
   /// queue one call on the default stream.
   template <class Run>
   TuneReport tune(const Desc& desc, Run run, const TuneOptions& options) {
-    std::optional<Loaded> current;
-    std::optional<Workspace> workspace;
+    // Only a variant's first run is untimed, and the leaders later take turns. So each keeps its
+    // plan and its memory. Those whose memory need not start as zeros share it.
+    struct Candidate {
+      Loaded plan;
+      std::unique_ptr<Workspace> own;
+    };
+    std::map<Variant::Values, Candidate> candidates;
+    Workspace shared(context_);
     const auto run_variant = [&](const Selection& selection) {
-      // A variant's first run is not timed, so that is when it is planned.
-      if (!current || current->selection.variant() != selection.variant()) {
-        current = load(desc, selection);
-        workspace.emplace(context_);
-      }
-      workspace->use(current->workspace, {},
-                     [&](const View<std::byte>& memory) { run(current->launch, memory); });
+      const Variant::Values& key = selection.variant().values();
+      if (!candidates.contains(key))
+        candidates.emplace(key,
+                           Candidate{load(desc, selection), std::make_unique<Workspace>(context_)});
+      const Candidate& candidate = candidates.at(key);
+      const Loaded& plan = candidate.plan;
+      (plan.workspace.zeroed ? *candidate.own : shared)
+          .use(plan.workspace, {},
+               [&](const View<std::byte>& memory) { run(plan.launch, memory); });
     };
     TuneReport report = selector_.tune(tuning_key(desc), run_variant, options);
     const std::lock_guard lock(mutex_);

@@ -20,11 +20,18 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
            const __grid_constant__ GemmParams params) {
   extern __shared__ __align__(16) unsigned char stages[];
   using Tile = BlockTile<REAL, shape>;
-  const unsigned product = blockIdx.x / Tile::count(params);
+  // A batch of small matrices has little else to do than these divisions, so it skips them.
+  const auto is_one_tile = [&] { return params.m <= shape.rows && params.n <= shape.columns; };
+  const auto product_of = [&](unsigned block) {
+    return is_one_tile() ? block : block / Tile::count(params);
+  };
+  const unsigned product = product_of(blockIdx.x);
   const Tile tile(params.batch.a.of(a, product), params.batch.b.of(b, product), params,
-                  Tile::coord_of(blockIdx.x % Tile::count(params), params),
+                  is_one_tile()
+                      ? TileCoord{0, 0}
+                      : Tile::coord_of(blockIdx.x - product * Tile::count(params), params),
                   KRange::split_k_slice(params.k, shape.tile_k), stages);
   const Tile::Warp sums = tile.multiply();
-  tile.store(sums, Epilogue<REAL>::of_slice(c, partials, params,
-                                            ptxrt::opaque(blockIdx.x) / Tile::count(params)));
+  tile.store(sums,
+             Epilogue<REAL>::of_slice(c, partials, params, product_of(ptxrt::opaque(blockIdx.x))));
 }

@@ -42,39 +42,39 @@ class SquareLoader {
   }
 
   /// By the whole warpgroup, with zeros beyond the matrix.
-  __device__ void copy(unsigned char* to, Size k, int k_count) const {
-    const Size pitch = strides_.k == 1 ? strides_.mn : strides_.k;
-    is_vector_aligned<2>(origin_, pitch) ? copy_by<2>(to, k, k_count, pitch)
-                                         : copy_by<1>(to, k, k_count, pitch);
+  __device__ void copy(unsigned to, Size k, int k_count) const {
+    const bool is_k_major = strides_.k == 1;
+    const Size pitch = is_k_major ? strides_.mn : strides_.k;
+    const double* const from = origin_ + k * strides_.k;
+    is_vector_aligned<2>(from, pitch) && (is_k_major ? k_count : rows_) % 2 == 0
+        ? copy_by<2>(to, from, k_count, pitch)
+        : copy_by<1>(to, from, k_count, pitch);
   }
 
  private:
+  /// Each step of the warpgroup copies 8 Count lines, which leaves a thread's swizzle the same.
   template <int Count>
-  __device__ void copy_by(unsigned char* to, Size k, int k_count, Size pitch) const {
+  __device__ void copy_by(unsigned to, const double* from, int k_count, Size pitch) const {
     constexpr int line_threads = square_side / Count;
-    const bool is_k_major = strides_.k == 1;
+    constexpr int step = producer_threads / line_threads;
     const unsigned thread = opaque(threadIdx.x) % producer_threads;
+    const int line = thread / line_threads;
     const int position = thread % line_threads * Count;
-#pragma unroll 1
-    for (int first = 0; first < square_side; first += producer_threads / line_threads) {
-      const int line = first + thread / line_threads;
-      const double* from = origin_ + k * strides_.k + line * pitch + position;
-      if (rows_ == Rows && k_count == square_side) {
-        unsigned char* const place = to + square_offset(line, position);
+    to += square_offset(line, position);
+    from += line * pitch + position;
+    if (strides_.k == 1) {
+      const int rows_left = position < k_count ? rows_ - line : 0;
 #pragma unroll
-        for (int row = 0; row < Rows; row += square_side, from += square_side * strides_.mn)
-          ampere::cp_async<Count * 8>(place + row * 128, from, Count * 8);
-        continue;
-      }
-      const int rows_left = rows_ - (is_k_major ? line : position);
-      const int k_left = k_count - (is_k_major ? position : line);
-#pragma unroll 2
-      for (int row = 0; row < Rows; row += square_side, from += square_side * strides_.mn) {
-        const int along = is_k_major ? k_left : rows_left - row;
-        const int across = is_k_major ? rows_left - row : k_left;
-        ampere::cp_async<Count * 8>(to + row * 128 + square_offset(line, position), from,
-                                    across > 0 ? max(0, min(Count, along)) * 8 : 0);
-      }
+      for (int row = 0; row < Rows; row += step, from += step * pitch)
+        ampere::cp_async_or_zero<Count * 8>(to + row * 128, from, row < rows_left);
+      return;
+    }
+#pragma unroll
+    for (int first = 0; first < square_side; first += step, from += step * pitch) {
+      const int rows_left = first + line < k_count ? rows_ - position : 0;
+#pragma unroll
+      for (int row = 0; row < Rows; row += square_side)
+        ampere::cp_async_or_zero<Count * 8>(to + (first + row) * 128, from + row, row < rows_left);
     }
   }
 
@@ -212,8 +212,8 @@ struct TmaTiles {
     for (Size k = job.range.first; k < end; k += square_side) {
       const unsigned stage = pipeline.producer_acquire();
       const unsigned full = pipeline.full_barrier(stage);
+      const unsigned to = pipeline.address(stage);
       if (threadIdx.x % producer_threads == 0) {
-        const unsigned to = pipeline.address(stage);
         hopper::mbarrier_arrive_expecting(full,
                                           mapped.a * LoaderA::bytes + mapped.b * LoaderB::bytes);
         if (mapped.a) of_a.load_by_tma(a_map, to, k, full);
@@ -221,7 +221,6 @@ struct TmaTiles {
       }
       __syncwarp();  // A lane that fell a whole turn behind would miss its phase.
       if (!copies) continue;
-      unsigned char* const to = memory + stage * tma_stage_bytes(Shape);
       const int k_count = min(end - k, Size{square_side});
       if (!mapped.a) of_a.copy(to, k, k_count);
       if (!mapped.b) of_b.copy(to + LoaderA::bytes, k, k_count);
