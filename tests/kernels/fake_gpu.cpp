@@ -172,10 +172,6 @@ Context fake_gpu(const Card& card, Version driver) {
     *count = 1;
     return CUDA_SUCCESS;
   };
-  table.max_active_clusters.function = [](int* count, auto...) {
-    *count = fake().card.sm_count / 4;
-    return CUDA_SUCCESS;
-  };
   table.encode_tensor_map.function = succeed;
   table.launch_with.function = fake_launch;
   table.launch.function = [](CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -98,19 +98,6 @@ TEST_F(MatmulOnHopper, EveryFloatVariantIsWithinItsBoundOnHardData) {
   }
 }
 
-// Four SMs hold one cluster, which takes two squares of tiles. K has an odd number of chunks.
-TEST_F(MatmulOnHopper, TheFusedKernelSharesTilesWithinAClusterOnAnyData) {
-  EmulatorOptions four_sms = sanitized_hopper();
-  four_sms.sm_count = 4;
-  const Context context(Device::emulator(four_sms));
-  const MatmulOptions fused{.variant = {{"KERNEL", "fused"}}};
-  const MatmulShape shape{130, 390, 132};
-  ASSERT_EQ(Matmul<float>(context, shape, fused).name(), "split f32 fused 2x2");
-  expect_right<float>(context, shape, fused);
-  const auto [a, b] = hard_operands(shape).back();
-  expect_right(context, a, b, fused);
-}
-
 TEST_F(MatmulOnHopper, TheVariantsIncludeThoseForTensorCoresAndTma) {
   std::set<std::string> kernels;
   const Blas blas(hopper());

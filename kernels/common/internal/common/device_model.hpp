@@ -51,13 +51,11 @@ struct Timings {
   double fp16_wide_start_us;      ///< The same, with tiles of 256 columns.
   double fp16_portable_start_us;  ///< The same, on mma.sync.
   double fp16_fused_start_us;
-  double fp16_clustered_start_us;  ///< Starting the fused kernel in clusters.
   double fp16_resident_start_us;
   double fp16_narrow_chunk_us;  ///< One chunk of one subtile.
   double fp16_wide_chunk_us;
   double fp16_portable_chunk_us;
   double fp16_fused_chunk_us;
-  double fp16_clustered_chunk_us;
   double fp16_resident_chunk_us;
   double fp16_resident_copied_chunk_us;  ///< Where TMA cannot load the streamed operand.
   double fp16_resident_convert_us;       ///< Converting one chunk of the resident operand.

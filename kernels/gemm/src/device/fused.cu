@@ -3,15 +3,10 @@
 // warpgroups multiply them in tiles of 128 x 128. A and B are never written back to memory, which
 // suits batches and products that use an operand only a few times. split/guard.cuh has the
 // numerical argument.
-//
-// Converting a tile takes twice as long as multiplying two. So the kernel may be launched in
-// clusters, whose four blocks take 2 x 2 tiles of C. The two blocks that need a tile of A or B then
-// take turns to convert it, and send it to each other.
 
 #define ROWS 128
 #define COLUMNS 128
 
-#include "common/cluster.cuh"
 #include "last_wave_reduce.cuh"
 #include "split/consumer.cuh"
 #include "split/convert.cuh"
@@ -25,101 +20,81 @@ namespace {
 
 constexpr unsigned threads = consumer_threads + 2 * converter_threads;
 
-/// The number of blocks that use each tile.
-__device__ unsigned sharers() { return hopper::cluster_size() == 1 ? 1 : cluster_side; }
-
-/// The bit of the rank that differs between the two blocks that share a tile. A cluster's ranks go
-/// down its square of tiles, and then across.
-__device__ unsigned partner_bit(bool of_a) { return of_a ? cluster_side : 1; }
-
-/// A stage is empty when the warps of all its sharers have read it. Even stages hold tiles of A.
-struct SharedPipeline : Pipeline {
-  using Pipeline::Pipeline;
-
-  __device__ void consumer_release(unsigned stage) const {
-    __syncwarp();
-    const unsigned lane = threadIdx.x % 32;
-    if (lane < sharers()) {
-      hopper::mbarrier_arrive_in(hopper::cluster_rank() ^ lane * partner_bit(stage % 2 == 0),
-                                 empty_barrier(stage));
-    }
-  }
-};
-
-/// A producer warpgroup. Each of the two fills every second stage.
-class Producer {
+/// The tiles of A or of B, in the order in which this block multiplies them.
+class TileQueue {
  public:
-  __device__ Producer(HopperSharedStorage& shared, bool of_a)
-      : shared_(shared), pipeline_(shared.pipeline), of_a_(of_a) {
-    if (!of_a) pipeline_.skip();
+  __device__ TileQueue(const Problem& problem, bool of_a)
+      : problem_(problem), of_a_(of_a), front_(first_tile()) {
+    skip_finished_jobs();
   }
 
-  __device__ void run(const Problem& problem) {
-    const gemm::GemmParams& params = problem.params;
-    for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
-      const gemm::TileJob job = problem.job(i);
-      TileSource source(of_a_ ? problem.a_of(job) : problem.b_of(job), of_a_ ? params.a : params.b,
-                        of_a_ ? params.m : params.n, of_a_ ? job.coord.row : job.coord.column,
-                        job.range);
-      bool has_turn = (hopper::cluster_rank() & partner_bit(of_a_)) == 0;
-      for (; source.k_left > 0; source.advance(1), has_turn ^= sharers() != 1) {
-        has_turn ? produce(source, params.k) : pipeline_.skip();
-        pipeline_.skip();
-      }
-    }
+  __device__ bool is_empty() const { return front_.k_left <= 0; }
+  __device__ const TileSource& front() const { return front_; }
+
+  __device__ void pop() {
+    front_.advance(1);
+    skip_finished_jobs();
   }
 
  private:
-  static __device__ bool is_leader() { return threadIdx.x % converter_threads == 0; }
-  __device__ unsigned partner() const { return hopper::cluster_rank() ^ partner_bit(of_a_); }
-
-  __device__ void produce(const TileSource& source, Size k) {
-    const unsigned stage = pipeline_.next_stage();
-    const unsigned full = pipeline_.full_barrier(stage);
-    if (!is_wanted_) {
-      pipeline_.producer_acquire();
-      warpgroup_barrier().sync();  // A thread that fell a whole turn behind would miss its phase.
-      if (is_leader()) hopper::mbarrier_arrive(full);
-      if (is_leader() && sharers() != 1) hopper::mbarrier_arrive_in(partner(), full);
-      return;
-    }
-    TileSource next = source;
-    next.advance(sharers());
-    next.prefetch(threadIdx.x % converter_threads);
-    with_converter(source, [&](const auto& converter) {
-      const bool is_over = have_all_quit();
-      converter.convert(
-          plain_binades_of(k), shared_.ranges[stage],
-          [&] { is_wanted_ = !warpgroup_barrier().any(is_over); },
-          [&]() -> ScaledTile& { return tile_in(shared_, pipeline_.producer_acquire()); });
-    });
-    hopper::fence_async_proxy();
-    warpgroup_barrier().sync();
-    if (!is_leader()) return;
-    hopper::mbarrier_arrive(full);
-    if (sharers() != 1)
-      hopper::tma_send_bulk(partner(), pipeline_.address(stage), sizeof(ScaledTile), full);
+  __device__ TileSource first_tile() const {
+    const gemm::GemmParams& params = problem_.params;
+    const gemm::TileJob job = problem_.job(job_);
+    return {of_a_ ? problem_.a_of(job) : problem_.b_of(job), of_a_ ? params.a : params.b,
+            of_a_ ? params.m : params.n, of_a_ ? job.coord.row : job.coord.column, job.range};
   }
 
-  /// Whether no consumer in either block needs more tiles. Only the leader asks.
-  __device__ bool have_all_quit() const {
-    return have_quit(shared_, both_consumers, is_leader()) &&
-           (sharers() == 1 ||
-            hopper::atomic_read_in(partner(), hopper::shared_address(&shared_.quitters)) ==
-                both_consumers);
+  __device__ void skip_finished_jobs() {
+    while (is_empty() && (job_ += gridDim.x) < problem_.schedule.jobs()) front_ = first_tile();
   }
 
-  HopperSharedStorage& shared_;
-  Pipeline pipeline_;
+  const Problem& problem_;
   bool of_a_;
-  bool is_wanted_ = true;
+  unsigned job_ = blockIdx.x;
+  TileSource front_;
 };
 
-/// No block may use another's shared memory before that has started, or after it has gone on to its
-/// fallback.
-__device__ void wait_for_cluster() {
-  __syncwarp();
-  if (sharers() != 1) hopper::cluster_sync();
+/// A producer's loop. Each of the two fills every second stage. While it converts one tile in
+/// place, cp.async brings the floats of the next into their stage.
+__device__ void convert_tiles(const Problem& problem, HopperSharedStorage& shared, bool of_a) {
+  Pipeline pipeline(shared.pipeline);
+  if (!of_a) pipeline.skip();
+  TileQueue tiles(problem, of_a);
+  bool is_wanted = true;
+  const auto raw_in = [&](unsigned stage) -> RawTile& {
+    return reinterpret_cast<RawTile&>(tile_in(shared, stage));
+  };
+  const auto fetch_front = [&] {
+    const unsigned stage = pipeline.next_stage();
+    if (!tiles.is_empty()) {
+      pipeline.producer_acquire();
+      pipeline.skip();
+      const unsigned thread = opaque(threadIdx.x) % converter_threads;
+      const TileSource& tile = tiles.front();
+      if (is_wanted)
+        tile.has_vectors() ? tile.copy_to(raw_in(stage), thread) : tile.prefetch(thread);
+    }
+    ampere::cp_async_commit();
+    return stage;
+  };
+
+  for (unsigned next_stage = fetch_front(); !tiles.is_empty();) {
+    const TileSource current = tiles.front();
+    const unsigned stage = next_stage;
+    tiles.pop();
+    next_stage = fetch_front();
+    ampere::cp_async_wait<1>();
+    __syncwarp();
+    const auto convert = [&](const auto& converter) {
+      const bool is_over = have_quit(shared, both_consumers, threadIdx.x % converter_threads == 0);
+      converter.convert(
+          plain_binades_of(problem.params.k), shared.ranges[stage],
+          [&] { is_wanted = !warpgroup_barrier().any(is_over); }, tile_in(shared, stage));
+    };
+    if (is_wanted) with_converter(current, convert, raw_in(stage));
+    hopper::fence_async_proxy();
+    hopper::mbarrier_arrive(pipeline.full_barrier(stage));
+  }
 }
 
 }  // namespace
@@ -133,21 +108,17 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   const Problem problem{a, b, c, partials, params, schedule};
   Fallback<Subtile<1>> fallback(problem, shared);
   if (threadIdx.x == 0) fallback.init();
-  Pipeline(shared.pipeline).init_barriers(1, sharers() * consumer_threads / 32);
-  wait_for_cluster();
+  Pipeline(shared.pipeline).init_barriers(converter_threads, consumer_threads);
   let_next_kernel_start();
 
   const unsigned warpgroup = hopper::warpgroup();
   if (warpgroup >= 2) {
     hopper::shrink_registers<96>();
-    Producer(shared, warpgroup == 2).run(problem);
-    wait_for_cluster();
+    convert_tiles(problem, shared, warpgroup == 2);
     if (warpgroup == 2 && fallback.end_producing()) fallback.produce();
   } else {
     hopper::grow_registers<160>();
-    const bool has_left_work =
-        run_jobs(problem, shared, Consumer<1, SharedPipeline>(problem, shared));
-    wait_for_cluster();
-    if (fallback.end_consuming(has_left_work)) fallback.consume();
+    if (fallback.end_consuming(run_jobs(problem, shared, Consumer<1>(problem, shared))))
+      fallback.consume();
   }
 }

@@ -34,7 +34,7 @@ __device__ void convert_residents(const Problem& problem, HopperSharedStorage& s
     with_converter(source, [&](const auto& converter) {
       converter.convert(
           plain_binades_of(params.k), shared.ranges[chunk], [] { warpgroup_barrier().sync(); },
-          [&]() -> ScaledTile& { return tile_in(shared, chunk); });
+          tile_in(shared, chunk));
     });
   }
   hopper::fence_async_proxy();

@@ -11,7 +11,7 @@ namespace ptxrt::ops::split {
 using Pipeline = hopper::Pipeline<stages, stage_bytes>;
 
 /// For each chunk of a job, the pipeline brings a tile of A and then `Subtiles` tiles of B.
-template <unsigned Subtiles, class Stages = Pipeline>
+template <unsigned Subtiles>
 class Consumer {
  public:
   __device__ Consumer(const Problem& problem, HopperSharedStorage& shared)
@@ -113,7 +113,7 @@ class Consumer {
 
   const Problem& problem_;
   HopperSharedStorage& shared_;
-  Stages pipeline_;
+  Pipeline pipeline_;
   unsigned warpgroup_ = hopper::warpgroup();
 };
 

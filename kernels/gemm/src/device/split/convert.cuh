@@ -3,45 +3,10 @@
 #pragma once
 
 #include "common/compiler_hints.cuh"
-#include "common/vector.cuh"
-#include "gemm/k_range.cuh"
 #include "magnitudes.cuh"
+#include "tile_source.cuh"
 
 namespace ptxrt::ops::split {
-
-/// 128 rows of an operand, from some value of K on.
-struct TileSource {
-  const float* origin;
-  Size pitch;
-  bool is_k_major;
-  int rows;  ///< Those inside the operand. The rest of a tile is zero.
-  long long k_left;
-
-  __device__ TileSource(const float* matrix, gemm::Strides strides, Size all_rows,
-                        unsigned row_tile, gemm::KRange range)
-      : origin(matrix + Size{row_tile} * packed_rows * strides.mn + range.first * strides.k),
-        pitch(strides.k == 1 ? strides.mn : strides.k),
-        is_k_major(strides.k == 1),
-        rows(min(max(static_cast<long long>(all_rows - Size{row_tile} * packed_rows), 0LL),
-                 static_cast<long long>(packed_rows))),
-        k_left(range.count) {}
-
-  __device__ void advance(unsigned chunks) {
-    origin += Size{chunks} * chunk_k * (is_k_major ? 1 : pitch);
-    k_left -= Size{chunks} * chunk_k;
-  }
-
-  __device__ bool is_whole() const { return rows == packed_rows && k_left >= chunk_k; }
-
-  /// Prefetches a whole tile into L2. Each of 128 threads asks for two lines.
-  __device__ void prefetch(unsigned thread) const {
-    if (!is_whole()) return;
-    const float* line =
-        origin + (is_k_major ? thread * pitch : thread / 2 * pitch + thread % 2 * 64);
-    prefetch_to_l2(line + 31);
-    prefetch_to_l2(line + 63);
-  }
-};
 
 /// A thread's 64 values of a tile. `Lanes` adjacent lanes share a row, and the thread has a part of
 /// `Lanes` rows. Each form's loads are coalesced for one kind of tile:
@@ -52,32 +17,25 @@ struct TileSource {
 template <int Lanes>
 class TileConverter {
  public:
-  /// Starts the loads.
+  /// Starts the loads from global memory.
   __device__ TileConverter(const TileSource& from, unsigned thread) : thread_(thread) {
-    if constexpr (Lanes == 8) {
-      load_vectors(from);
-    } else if (from.is_whole()) {
-      load_pairs(from, [](int /*pair*/, int /*half*/) { return true; });
-    } else {
-      const int k_left = min(from.k_left, static_cast<long long>(chunk_k));
-      const auto inside = [&](int k) {
-        return Lanes == 1 ? (row(0) < from.rows ? k_left - k : 0)
-                          : (place() + k < k_left ? from.rows - row(0) : 0);
-      };
-      const int pairs[] = {inside(0), inside(32)};
-      load_pairs(from, [&](int pair, int half) { return pair < pairs[half]; });
-    }
+    load(from);
   }
 
-  /// Writes the tile that `acquire()` returns. All 128 threads call this, and `synchronize()` is a
-  /// barrier for them. Their next call must have another `exchange`.
-  template <class Synchronize, class Acquire>
+  /// If the tile has_vectors(), this reads them from `raw`, where the warp's copies have landed.
+  __device__ TileConverter(const TileSource& from, unsigned thread, const RawTile& raw)
+      : thread_(thread) {
+    Lanes == 8 || (Lanes == 1 && from.has_vectors()) ? read(raw) : load(from);
+  }
+
+  /// All 128 threads call this, and `synchronize()` is a barrier for them. They write `tile` only
+  /// after it, so that may replace their RawTile. Their next call must have another `exchange`.
+  template <class Synchronize>
   __device__ void convert(int plain_binades, WarpRanges& exchange, Synchronize synchronize,
-                          Acquire acquire) const {
+                          ScaledTile& tile) const {
     const Magnitudes own = own_magnitudes();
     const Magnitudes all = reduce_over_tile(own, exchange, synchronize);
     const int exponent = all.largest == 0 ? 0 : all.exponent();
-    ScaledTile& tile = acquire();
     float unscale;
     unsigned flags = all.largest == 0 ? all_zeros : 0;
     if (all.are_plain(plain_binades)) {
@@ -105,13 +63,46 @@ class TileConverter {
   __device__ int first_row_in_warp() const { return thread_ % 32 / Lanes; }
   __device__ int place() const { return thread_ % Lanes; }
 
-  __device__ void load_vectors(const TileSource& from) {
-    const float* line = from.origin + row(0) * from.pitch + 4 * place();
+  __device__ void load(const TileSource& from) {
+    if constexpr (Lanes == 8) {
+      const float* first = from.origin + row(0) * from.pitch + 4 * place();
+      take_vectors([&](int i, int half) {
+        return __ldg(
+            reinterpret_cast<const float4*>(first + i * row_step * from.pitch + 32 * half));
+      });
+    } else if (from.is_whole()) {
+      load_pairs(from, [](int /*pair*/, int /*half*/) { return true; });
+    } else {
+      const int k_left = min(from.k_left, static_cast<long long>(chunk_k));
+      const auto inside = [&](int k) {
+        return Lanes == 1 ? (row(0) < from.rows ? k_left - k : 0)
+                          : (place() + k < k_left ? from.rows - row(0) : 0);
+      };
+      const int pairs[] = {inside(0), inside(32)};
+      load_pairs(from, [&](int pair, int half) { return pair < pairs[half]; });
+    }
+  }
+
+  __device__ void read(const RawTile& raw) {
+    if constexpr (Lanes == 8) {
+      take_vectors([&](int i, int half) { return raw.vectors[2 * i + half][thread_]; });
+    } else {
 #pragma unroll
-    for (int i = 0; i < Lanes; ++i, line += row_step * from.pitch) {
+      for (int e = 0; e < 64; ++e) {
+        const float4* four_lines = raw.vectors[e / 8 * 2 + e % 2] + thread_ / 32 * 32;
+        values_[e] = reinterpret_cast<const float*>(four_lines)[e / 2 % 4 * 32 + thread_ % 32];
+      }
+    }
+  }
+
+  /// `vector(i, half)` is the thread's part of one half of its i-th row.
+  template <class Vectors>
+  __device__ void take_vectors(Vectors vector) {
+#pragma unroll
+    for (int i = 0; i < Lanes; ++i) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        const float4 four = __ldg(reinterpret_cast<const float4*>(line + 32 * half));
+        const float4 four = vector(i, half);
         float* to = values_ + row_values * i + half;
         to[0] = four.x, to[2] = four.y, to[4] = four.z, to[6] = four.w;
       }
@@ -212,16 +203,16 @@ class TileConverter {
   float values_[64];
 };
 
-/// Calls `visit` with the TileConverter that suits a tile.
-template <class Visit>
-__device__ inline void with_converter(const TileSource& from, Visit visit) {
+/// Calls `visit` with the TileConverter that suits a tile. `raw` is nothing, or its RawTile.
+template <class Visit, class... Raw>
+__device__ inline void with_converter(const TileSource& from, Visit visit, const Raw&... raw) {
   const unsigned thread = opaque(threadIdx.x) % converter_threads;
   if (!from.is_k_major) {
-    visit(TileConverter<1>(from, thread));
-  } else if (from.is_whole() && is_vector_aligned<4>(from.origin, from.pitch)) {
-    visit(TileConverter<8>(from, thread));
+    visit(TileConverter<1>(from, thread, raw...));
+  } else if (from.has_vectors()) {
+    visit(TileConverter<8>(from, thread, raw...));
   } else {
-    visit(TileConverter<32>(from, thread));
+    visit(TileConverter<32>(from, thread, raw...));
   }
 }
 

@@ -75,9 +75,6 @@ constexpr unsigned strip_bytes = strip_rows * chunk_k * 4;
 constexpr unsigned strip_stages = 2;
 static_assert(strip_stages * (strip_bytes + 16) <= stage_bytes);
 
-/// `fused` may run in clusters, whose blocks take a square of tiles with this side.
-constexpr unsigned cluster_side = 2;
-
 /// The most jobs for one block. It remembers the outcome of each.
 constexpr unsigned max_block_jobs = 128;
 

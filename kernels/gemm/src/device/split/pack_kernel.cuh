@@ -40,8 +40,7 @@ extern "C" __global__ void __launch_bounds__(converter_threads, 4)
   source.advance(chunk);
   with_converter(source, [&](const auto& converter) {
     converter.convert(
-        plain_binades_of(params.k), exchange, [] { __syncthreads(); },
-        [&]() -> ScaledTile& { return tile; });
+        plain_binades_of(params.k), exchange, [] { __syncthreads(); }, tile);
   });
   __syncthreads();
 

@@ -1,0 +1,69 @@
+// Where the floats of one tile lie in global memory, and their asynchronous copy to shared memory.
+#pragma once
+
+#include "common/cp_async.cuh"
+#include "common/vector.cuh"
+#include "gemm/k_range.cuh"
+#include "layout.hpp"
+
+namespace ptxrt::ops::split {
+
+/// A tile's floats in shared memory, in the vectors that each converter thread has copied. A thread
+/// reads only what its own warp copied, and with no bank conflicts.
+struct RawTile {
+  float4 vectors[16][converter_threads];
+};
+static_assert(sizeof(RawTile) == packed_tile_bytes);
+
+/// 128 rows of an operand, from some value of K on.
+struct TileSource {
+  const float* origin;
+  Size pitch;
+  bool is_k_major;
+  int rows;  ///< Those inside the operand. The rest of a tile is zero.
+  long long k_left;
+
+  __device__ TileSource(const float* matrix, gemm::Strides strides, Size all_rows,
+                        unsigned row_tile, gemm::KRange range)
+      : origin(matrix + Size{row_tile} * packed_rows * strides.mn + range.first * strides.k),
+        pitch(strides.k == 1 ? strides.mn : strides.k),
+        is_k_major(strides.k == 1),
+        rows(min(max(static_cast<long long>(all_rows - Size{row_tile} * packed_rows), 0LL),
+                 static_cast<long long>(packed_rows))),
+        k_left(range.count) {}
+
+  __device__ void advance(unsigned chunks) {
+    origin += Size{chunks} * chunk_k * (is_k_major ? 1 : pitch);
+    k_left -= Size{chunks} * chunk_k;
+  }
+
+  __device__ bool is_whole() const { return rows == packed_rows && k_left >= chunk_k; }
+
+  /// Whether the tile is whole, and can be read 16 bytes at a time.
+  __device__ bool has_vectors() const { return is_whole() && is_vector_aligned<4>(origin, pitch); }
+
+  /// Starts to copy a tile that has_vectors(). A warp takes 32 rows, and each of its copies takes
+  /// 128 bytes from each of four lines.
+  __device__ void copy_to(RawTile& raw, unsigned thread) const {
+    const unsigned first_row = thread / 32 * 32;
+    const float* from = origin + (is_k_major ? first_row * pitch : first_row) +
+                        thread % 32 / 8 * pitch + thread % 8 * 4;
+    const Size to_second_half = is_k_major ? 32 : 32 * pitch;
+#pragma unroll
+    for (int i = 0; i < 8; ++i, from += 4 * pitch) {
+      ampere::cp_async<16>(&raw.vectors[2 * i][thread], from, 16);
+      ampere::cp_async<16>(&raw.vectors[2 * i + 1][thread], from + to_second_half, 16);
+    }
+  }
+
+  /// Prefetches a whole tile into L2. Each of 128 threads asks for two lines.
+  __device__ void prefetch(unsigned thread) const {
+    if (!is_whole()) return;
+    const float* line =
+        origin + (is_k_major ? thread * pitch : thread / 2 * pitch + thread % 2 * 64);
+    prefetch_to_l2(line + 31);
+    prefetch_to_l2(line + 63);
+  }
+};
+
+}  // namespace ptxrt::ops::split
