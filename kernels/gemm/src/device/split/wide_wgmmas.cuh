@@ -12,22 +12,22 @@ namespace ptxrt::ops::split {
 template <class First, class Second, class Highs>
 __device__ inline void multiply_wide(Fragment& partial, bool are_both_wide, First first,
                                      Second second, Highs highs) {
-  const auto end_term = [&](bool scales_down) {
+  const auto multiply = [&](auto with_gain, auto without) {
+    hopper::wgmma_fence();
+    with_gain();
     hopper::wgmma_commit_and_wait(partial);
-    if (scales_down) {
 #pragma unroll
-      for (unsigned e = 0; e < 64; ++e) partial[e] *= 1 / wide_low_gain;
-    }
+    for (unsigned e = 0; e < 64; ++e) partial[e] *= 1 / wide_low_gain;
     hopper::fence_registers(partial);
     hopper::wgmma_fence();
+    without();
+    hopper::wgmma_commit_and_wait(partial);
   };
-  hopper::wgmma_fence();
-  first();
-  end_term(!are_both_wide);
-  second();
-  end_term(are_both_wide);
-  highs();
-  hopper::wgmma_commit_and_wait(partial);
+  if (are_both_wide) {
+    multiply([&] { first(), second(); }, highs);
+  } else {
+    multiply(first, [&] { second(), highs(); });
+  }
 }
 
 }  // namespace ptxrt::ops::split
