@@ -19,6 +19,9 @@
 gemm_kernel(split KIND split PLAN split TARGETS 90a NEEDS wgmma MIN_K 64 FOLDS
   VARIANTS "f32 COLUMNS=128" "f32 COLUMNS=256")
 
+gemm_kernel(overlapped KIND split PLAN overlapped TARGETS 90a NEEDS wgmma MIN_K 64
+  VARIANTS "f32")
+
 gemm_kernel(fused KIND split PLAN fused TARGETS 90a NEEDS wgmma MIN_K 64
   VARIANTS "f32")
 

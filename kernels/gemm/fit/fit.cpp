@@ -35,11 +35,14 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"fp16_wide_start_us", &Timings::fp16_wide_start_us},
     {"fp16_portable_start_us", &Timings::fp16_portable_start_us},
     {"fp16_fused_start_us", &Timings::fp16_fused_start_us},
+    {"fp16_overlapped_start_us", &Timings::fp16_overlapped_start_us},
     {"fp16_resident_start_us", &Timings::fp16_resident_start_us},
     {"fp16_narrow_chunk_us", &Timings::fp16_narrow_chunk_us},
     {"fp16_wide_chunk_us", &Timings::fp16_wide_chunk_us},
     {"fp16_portable_chunk_us", &Timings::fp16_portable_chunk_us},
     {"fp16_fused_chunk_us", &Timings::fp16_fused_chunk_us},
+    {"fp16_overlapped_chunk_us", &Timings::fp16_overlapped_chunk_us},
+    {"fp16_overlapped_tile_us", &Timings::fp16_overlapped_tile_us},
     {"fp16_resident_chunk_us", &Timings::fp16_resident_chunk_us},
     {"fp16_resident_copied_chunk_us", &Timings::fp16_resident_copied_chunk_us},
     {"fp16_resident_convert_us", &Timings::fp16_resident_convert_us},
@@ -50,6 +53,7 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"fp16_pack_traffic", &Timings::fp16_pack_traffic},
     {"fp16_mainloop_traffic", &Timings::fp16_mainloop_traffic},
     {"fp16_fused_traffic", &Timings::fp16_fused_traffic},
+    {"fp16_overlapped_traffic", &Timings::fp16_overlapped_traffic},
 });
 static_assert(offsetof(Timings, tiles) == coefficients.size() * sizeof(double),
               "list every member of Timings here");

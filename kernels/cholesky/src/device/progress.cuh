@@ -3,6 +3,7 @@
 // are resident at once.
 #pragma once
 
+#include "common/counter.cuh"
 #include "layout.hpp"
 
 namespace ptxrt::ops::potrf {
@@ -11,19 +12,9 @@ namespace ptxrt::ops::potrf {
 __device__ inline unsigned spin_until(const unsigned* counter, unsigned least) {
   unsigned value;
   do {
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
-                 : "=r"(value)
-                 : "l"(__cvta_generic_to_global(counter))
-                 : "memory");
+    value = load_acquire(counter);
   } while (value < least);
   return value;
-}
-
-/// Adds one to a counter, with release semantics: after all that this thread has written, or has
-/// seen through a barrier.
-__device__ inline void increment_release(unsigned* counter) {
-  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(__cvta_generic_to_global(counter))
-               : "memory");
 }
 
 /// Takes tickets, waits and signals for a block. The whole block calls each member function.

@@ -51,11 +51,14 @@ struct Timings {
   double fp16_wide_start_us;      ///< The same, with tiles of 256 columns.
   double fp16_portable_start_us;  ///< The same, on mma.sync.
   double fp16_fused_start_us;
+  double fp16_overlapped_start_us;
   double fp16_resident_start_us;
   double fp16_narrow_chunk_us;  ///< One chunk of one subtile.
   double fp16_wide_chunk_us;
   double fp16_portable_chunk_us;
   double fp16_fused_chunk_us;
+  double fp16_overlapped_chunk_us;
+  double fp16_overlapped_tile_us;  ///< Packing one tile beside the consumers.
   double fp16_resident_chunk_us;
   double fp16_resident_copied_chunk_us;  ///< Where TMA cannot load the streamed operand.
   double fp16_resident_convert_us;       ///< Converting one chunk of the resident operand.
@@ -66,6 +69,7 @@ struct Timings {
   double fp16_pack_traffic;
   double fp16_mainloop_traffic;  ///< Reading the scaled tiles and writing C.
   double fp16_fused_traffic;
+  double fp16_overlapped_traffic;
 
   std::vector<TileTiming> tiles;
 };

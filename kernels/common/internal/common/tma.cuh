@@ -1,5 +1,5 @@
-// Loads by the Tensor Memory Accelerator (TMA, from sm_90). `to` and `barrier` are addresses in
-// shared memory.
+// Copies by the Tensor Memory Accelerator (TMA, from sm_90). An `unsigned` address is one in shared
+// memory.
 #pragma once
 
 #include "common/mbarrier.cuh"
@@ -49,6 +49,30 @@ __device__ inline void tma_copy_3d(unsigned to, const TensorMap& map, uint3 corn
       " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
       "l"(&map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(barrier)
       : "memory");
+}
+
+/// Starts a copy of contiguous bytes to global memory.
+__device__ inline void tma_store_bulk(void* to, unsigned from, unsigned bytes) {
+  asm volatile(
+      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n"
+      "cp.async.bulk.commit_group;" ::"l"(__cvta_generic_to_global(to)),
+      "r"(from), "r"(bytes)
+      : "memory");
+}
+
+/// Waits until this thread's stores have read their shared memory.
+__device__ inline void tma_wait_until_read() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
+/// Waits until this thread's stores are complete.
+__device__ inline void tma_wait_until_stored() {
+  asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
+}
+
+/// Orders the writes to global memory that this thread has seen before TMA's reads.
+__device__ inline void fence_async_proxy_global() {
+  asm volatile("fence.proxy.async.global;" ::: "memory");
 }
 
 }  // namespace ptxrt::hopper

@@ -1,5 +1,5 @@
-// The consumers of split.cu and fused.cu. Two warpgroups multiply 64 rows each, and while one adds
-// a chunk to its totals the other keeps the tensor cores busy.
+// The consumers of split.cu, overlapped.cu and fused.cu. Two warpgroups multiply 64 rows each, and
+// while one adds a chunk to its totals the other keeps the tensor cores busy.
 #pragma once
 
 #include "common/pipeline.cuh"
@@ -11,7 +11,7 @@ namespace ptxrt::ops::split {
 using Pipeline = hopper::Pipeline<stages, stage_bytes>;
 
 /// For each chunk of a job, the pipeline brings a tile of A and then `Subtiles` tiles of B.
-template <unsigned Subtiles>
+template <unsigned Subtiles, class Stages = Pipeline>
 class Consumer {
  public:
   __device__ Consumer(const Problem& problem, HopperSharedStorage& shared)
@@ -113,7 +113,7 @@ class Consumer {
 
   const Problem& problem_;
   HopperSharedStorage& shared_;
-  Pipeline pipeline_;
+  Stages pipeline_;
   unsigned warpgroup_ = hopper::warpgroup();
 };
 

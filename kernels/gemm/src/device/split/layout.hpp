@@ -46,6 +46,22 @@ struct PackedOperand {
   unsigned products;  ///< 1 if the whole batch shares the operand.
 };
 
+/// The tiles that overlapped.cu packs, in order. A step is one chunk of one product, with A's tiles
+/// and then B's. The counters start as zeros.
+struct PackQueue {
+  unsigned char* tiles;
+  unsigned* next_ticket;
+  unsigned* packed;  ///< Counts each step's finished tiles.
+  unsigned size;
+  unsigned a_tiles;
+  Divisor chunk_tiles;
+  Divisor chunks;
+
+  [[nodiscard]] constexpr unsigned char* tile(unsigned ticket) const {
+    return tiles + Size{ticket} * workspace_tile_bytes;
+  }
+};
+
 /// The threads that multiply: eight warps of 16 rows each.
 constexpr unsigned consumer_threads = 256;
 
