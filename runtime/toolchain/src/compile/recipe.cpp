@@ -43,8 +43,15 @@ Image follow_recipe(std::string_view bytes) {
   const CompileOptions options = options_of(recipe);
   if (code_digest(source, options) != digest) throw refuse("its source or a header has changed");
 
-  const Image ptx = compile(source, options).image;
-  return recipe.cubin_for ? machine_code(source, options, ptx, *recipe.cubin_for) : ptx;
+  try {
+    const Image ptx = compile(source, options).image;
+    return recipe.cubin_for ? machine_code(source, options, ptx, *recipe.cubin_for) : ptx;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::no_compiler) throw;
+    throw Error(error.kind(), support::format("{}\n  this build compiles {} at its first use; "
+                                              "`cmake --build` embeds every kernel",
+                                              error.summary(), recipe.source.filename().string()));
+  }
 }
 
 }  // namespace ptxrt::detail
