@@ -55,7 +55,8 @@ const KernelSet::FewColumns& KernelSet::few_columns() {
 const KernelSet::Elementwise& KernelSet::elementwise() {
   if (!elementwise_) {
     const Module module = load("elementwise");
-    elementwise_ = {module.function("cholesky_band"), module.function("cholesky_outcome")};
+    elementwise_ = {module.function("cholesky_band"), module.function("cholesky_outcome"),
+                    module.function("cholesky_row_squares")};
   }
   return *elementwise_;
 }

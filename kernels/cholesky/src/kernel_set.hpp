@@ -33,6 +33,7 @@ class KernelSet {
   struct Elementwise {
     Function band;
     Function outcome;
+    Function row_squares;
   };
   struct Refine {
     Function narrow;

@@ -74,20 +74,20 @@ Plan plan_variant(const GemmDesc& desc, const DeviceModel& device, const Variant
 }
 
 Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type,
-                                             const MatmulOptions& options, Size batch_class,
+                                             const MatmulOptions& options, BatchClass batch_class,
                                              Part part) {
   const bool is_automatic =
       options.kernel == MatmulKernel::automatic && options.variant.values().empty();
   return {.code = all_variants(),
           .type = type,
-          .qualifier = batch_class == 1 ? "" : format(" batch {}", batch_class),
+          .qualifier = batch_class.count == 1 ? "" : format(" batch {}", batch_class.count),
           .variants = allowed_variants(device, type, options),
           .jit = [jit = options.jit](const Variant& variant) { return jit_options(jit, variant); },
           .tuning_reach = 2,
           .unsolvable = ErrorKind::usage,
           .plain_problem =
               [type, batch_class, part, limit = options.max_workspace_bytes](const TuningKey& key) {
-                return describe(type, shape_of(key), limit, {batch_class}, part);
+                return describe(type, shape_of(key), limit, batch_class.largest(), part);
               },
           .plan =
               [model = DeviceModel::of(device), is_automatic](const GemmDesc& desc,
@@ -99,8 +99,8 @@ Operation<GemmDesc, Launcher> make_operation(const Device& device, DataType type
 }  // namespace
 
 Estimator make_estimator(const Device& device, DataType type) {
-  return [operation = make_operation(device, type, {}, 1, Part::whole)](const MatmulShape& shape,
-                                                                        const MatmulBatch& batch) {
+  return [operation = make_operation(device, type, {}, {}, Part::whole)](const MatmulShape& shape,
+                                                                         const MatmulBatch& batch) {
     const GemmDesc desc = describe(operation.type, shape, {}, batch);
     double least_us = INFINITY;
     for (const Variant& variant : operation.variants)
@@ -110,7 +110,7 @@ Estimator make_estimator(const Device& device, DataType type) {
 }
 
 Planner::Planner(const Context& context, DataType type, const MatmulOptions& options,
-                 Size batch_class, Part part)
+                 BatchClass batch_class, Part part)
     : BasicPlanner(context, make_operation(context.device(), type, options, batch_class, part),
                    options.tuning),
       options_(options),

@@ -1,22 +1,18 @@
 // GEMM as an operation: which variants the options allow, how they are ranked, and what tunes them.
 #pragma once
 
-#include <bit>
-
 #include "common/planner.hpp"
+#include "gemm/batch_class.hpp"
 #include "plan.hpp"
 
 namespace ptxrt::ops::gemm {
-
-/// Batches of the same class, a power of two, share their choices of variant and their tunings.
-inline Size class_of(const MatmulBatch& batch) { return std::bit_ceil(batch.count); }
 
 /// The planner for one context, type, set of options, class of batches and part of C. It is
 /// thread-safe.
 class Planner : public BasicPlanner<GemmDesc, Launcher> {
  public:
-  Planner(const Context& context, DataType type, const MatmulOptions& options, Size batch_class = 1,
-          Part part = Part::whole);
+  Planner(const Context& context, DataType type, const MatmulOptions& options,
+          BatchClass batch_class = {}, Part part = Part::whole);
 
   std::shared_ptr<const LoadedPlan> plan_for(const MatmulShape& shape,
                                              const MatmulBatch& batch = {}) {

@@ -1,9 +1,11 @@
-// The blocked factorisation's residual, beside LAPACK's and cuSOLVER's.
+// The residuals of the blocked factorisation and of the inverse, beside LAPACK's and cuSOLVER's.
 #include "matrix/residual.hpp"
 #include "factors.hpp"
 #include "matrix/lapack.hpp"
 #include "matrix/positive_definite.hpp"
+#include "matrix/symmetry.hpp"
 #include "peers.hpp"
+#include "ptxrt/kernels/lapack.hpp"
 
 namespace ptxrt::test {
 namespace {
@@ -56,6 +58,31 @@ TEST_P(ResidualOnGpu, IsWithinTwiceCusolvers) {
             << kind.name << ", " << factor.selection().variant();
     }
   });
+}
+
+using InverseOnGpu = OnGpu;
+
+// A smooth kernel's inverse is nearly diagonal, so it shows any bias in the diagonal's sums.
+TEST_F(InverseOnGpu, OfAGaussianKernelIsWithinTwiceCusolversResidual) {
+  if (!bench::has_cusolver()) GTEST_SKIP() << "cuSOLVER is not installed";
+  constexpr std::size_t n = 2047;
+  const bench::Current current(gpu());
+  const Lapack<float> lapack(gpu());
+  const bench::Cusolver<float> cusolver(gpu(), n);
+  const auto kinds = matrix::trial_kinds<float>();
+  const auto a =
+      std::ranges::find(kinds, "wide-gaussian", &matrix::TrialKind<float>::name)->make(n, {});
+  const auto residual = [&](const auto& invert) {
+    const auto memory = gpu().upload(a.values);
+    lapack.potrf({n}, memory);
+    invert(memory);
+    Matrix<float> inverse(n, n);
+    memory.download(inverse.values);
+    mirror(inverse, matrix::Triangle::upper);
+    return matrix::product_residual<float>(a, inverse, nullptr);
+  };
+  EXPECT_LE(residual([&](const View<float>& u) { lapack.potri({n}, u); }),
+            2 * residual([&](const View<float>& u) { cusolver.invert(u.data()); }));
 }
 
 }  // namespace

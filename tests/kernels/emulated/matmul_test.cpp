@@ -98,6 +98,13 @@ TEST_F(MatmulOnHopper, EveryFloatVariantIsWithinItsBoundOnHardData) {
   }
 }
 
+// Each of the three blocks has several jobs, and quits after its first.
+TEST_F(MatmulOnHopper, ProducersStopConvertingOnHopelessData) {
+  const auto [a, b] = hard_operands({130, 520, 130}).back();
+  for (const char* kernel : {"fused", "overlapped"})
+    expect_right(hopper(), a, b, {.variant = {{"KERNEL", kernel}}});
+}
+
 TEST_F(MatmulOnHopper, TheVariantsIncludeThoseForTensorCoresAndTma) {
   std::set<std::string> kernels;
   const Blas blas(hopper());

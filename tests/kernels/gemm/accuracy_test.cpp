@@ -66,7 +66,7 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
 
 INSTANTIATE_TEST_SUITE_P(Kernels, SplitOnGpu,
                          testing::Values("KERNEL=split COLUMNS=128", "KERNEL=split COLUMNS=256",
-                                         "KERNEL=fused", "KERNEL=split_mma",
+                                         "KERNEL=overlapped", "KERNEL=fused", "KERNEL=split_mma",
                                          "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b",
                                          "KERNEL=mma ROWS=64 COLUMNS=64"));
 

@@ -24,9 +24,9 @@ double bound_share(Matrix<float> a, Matrix<float> b, const Matrix<float>& c) {
 class GuardOnGpu : public OnGpu, public testing::WithParamInterface<const char*> {};
 
 INSTANTIATE_TEST_SUITE_P(Kernels, GuardOnGpu,
-                         testing::Values("KERNEL=split COLUMNS=256", "KERNEL=fused",
-                                         "KERNEL=split_mma", "KERNEL=resident STREAM=a",
-                                         "KERNEL=resident STREAM=b"));
+                         testing::Values("KERNEL=split COLUMNS=256", "KERNEL=overlapped",
+                                         "KERNEL=fused", "KERNEL=split_mma",
+                                         "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b"));
 
 TEST_P(GuardOnGpu, HillClimbingFindsNoElementBeyondTheBound) {
   const bool is_hopper = gpu().device().has(Feature::wgmma);

@@ -27,7 +27,8 @@ std::vector<MatmulShape> shapes_for(const Variant& variant, bool emulated) {
   }
   std::vector<MatmulShape> shapes{{1, 1, 1}, {131, 259, 65}, {256, 512, 128}, {20, 36, 5000}};
   // On an H100, one round of tiles and a tail of three.
-  if (kernel == "fused" || kernel.starts_with("split")) shapes.push_back({135 * 128 - 5, 9, 700});
+  if (kernel == "fused" || kernel == "overlapped" || kernel.starts_with("split"))
+    shapes.push_back({135 * 128 - 5, 9, 700});
   if (kernel.starts_with("fed"))
     shapes.push_back({135 * static_cast<std::size_t>(variant["ROWS"]) - 5, 9, 700});
   return shapes;

@@ -13,6 +13,26 @@ extern "C" __global__ void __launch_bounds__(256)
   act_on_band(to, from, params);
 }
 
+/// A warp sums the squares of one row of an upper triangular X, into the diagonal of X Xᵀ. The
+/// batch's rows follow each other in `x`.
+extern "C" __global__ void __launch_bounds__(256)
+    cholesky_row_squares(const REAL* x, Size pitch, REAL* product,
+                         const __grid_constant__ BatchedPotrfParams params) {
+  const Size line = (Size{blockIdx.x} * blockDim.x + threadIdx.x) / 32;
+  const Size row = line % params.order;
+  if (line >= params.count * params.order) return;
+  REAL sum = 0;
+#pragma unroll 8
+  for (Size j = row + 1 + threadIdx.x % 32; j < params.order; j += 32)
+    sum = fma(x[line * pitch + j], x[line * pitch + j], sum);
+  for (int step = 16; step != 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
+  if (threadIdx.x % 32 != 0) return;
+  const REAL first = x[line * pitch + row];  // Often the largest by far, so it is added last.
+  params.u.of(product,
+              line / params.order)[row * (params.u.strides.row + params.u.strides.column)] =
+      fma(first, first, sum);
+}
+
 /// A block reads the diagonal of one factor.
 extern "C" __global__ void __launch_bounds__(1024)
     cholesky_outcome(const REAL* u, const __grid_constant__ BatchedPotrfParams params,

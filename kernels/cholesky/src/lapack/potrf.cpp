@@ -6,10 +6,6 @@
 namespace ptxrt::ops::potrf {
 namespace {
 
-BatchedPotrfParams params_of(const UpperTriangles& a) {
-  return {a.order, 0, static_cast<unsigned>(a.count), a.u.strided()};
-}
-
 /// The blocked kernels have the shorter chain of pivots, and in FP32 the tensor cores. The queue of
 /// tiles overlaps the chains of a batch, and needs no passes to keep or to transpose a triangle.
 bool is_faster_alone(const UpperTriangles& a, const CholeskyCrossovers& crossovers) {
@@ -24,7 +20,7 @@ bool is_faster_alone(const UpperTriangles& a, const CholeskyCrossovers& crossove
 void LapackState::potrf(const UpperTriangles& a, OtherTriangle other, const PotrfCall& outputs) {
   if (a.order <= max_small_order) {
     const KernelSet::Small& small = kernels_.small(a.order);
-    small.factor.launch(small.config(a.count, stream_), a.u.memory, params_of(a),
+    small.factor.launch(small.config(a.count, stream_), a.u.memory, a.params(),
                         other == OtherTriangle::zero, outputs.failed_pivots,
                         outputs.log_determinants);
     if (other == OtherTriangle::mirror) finish_other(a, other);
@@ -41,7 +37,7 @@ void LapackState::potrf(const UpperTriangles& a, OtherTriangle other, const Potr
   kernels_.elementwise().outcome.launch({.grid = a.count,
                                          .block = std::min<Size>(ceil_div(a.order, 64) * 32, 1024),
                                          .stream = stream_},
-                                        a.u.memory, params_of(a), outputs.failed_pivots,
+                                        a.u.memory, a.params(), outputs.failed_pivots,
                                         outputs.log_determinants);
 }
 
@@ -54,7 +50,7 @@ void LapackState::potrf_in_tiles(const UpperTriangles& a) {
     return (first_counter + count * across) * sizeof(unsigned);
   };
   factoring_.use({counter_bytes(step), true}, {}, [&](const View<std::byte>& counters) {
-    for (BatchedPotrfParams params = params_of(a); params.first < a.count; params.first += step) {
+    for (BatchedPotrfParams params = a.params(); params.first < a.count; params.first += step) {
       const Size count = std::min(step, a.count - params.first);
       params.count = static_cast<unsigned>(count);
       counters.subview(0, counter_bytes(count)).as<unsigned>().fill(0, stream_);

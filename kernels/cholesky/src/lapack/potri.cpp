@@ -27,6 +27,13 @@ void LapackState::potri(const UpperTriangles& factor, OtherTriangle other) {
            other, max_terms);
       end = first;
     }
+
+    // Tensor cores truncate, so in FP32 the diagonal's sums of squares would all come out low.
+    if (type() == DataType::f64 || n <= max_small_order) return;
+    constexpr Size threads = 256;
+    kernels_.elementwise().row_squares.launch(
+        {.grid = ceil_div(count * n * 32, threads), .block = threads, .stream = stream_}, x.memory,
+        pitch, factor.u.memory, factor.params());
   });
   finish_other(factor, other);
 }

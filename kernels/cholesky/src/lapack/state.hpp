@@ -15,6 +15,10 @@ struct UpperTriangles {
   Size count;
   Operand u;
 
+  [[nodiscard]] BatchedPotrfParams params() const {
+    return {order, 0, static_cast<unsigned>(count), u.strided()};
+  }
+
   /// The diagonals from `first` to `last`, where 0 is the main one and 1 the next above it.
   [[nodiscard]] Band diagonals(Size first, Size last = SIZE_MAX) const {
     return {order, order, count, static_cast<long long>(first),

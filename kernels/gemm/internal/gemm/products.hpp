@@ -6,6 +6,7 @@
 
 #include "common/data_type.hpp"
 #include "common/workspace.hpp"
+#include "gemm/batch_class.hpp"
 #include "gemm/params.hpp"
 #include "gemm/tile_schedule.hpp"
 #include "ptxrt/kernels/matmul.hpp"
@@ -48,7 +49,7 @@ class Products {
   Context context_;
   MatmulOptions options_;
   support::Mutex mutex_;
-  std::map<std::tuple<DataType, Size, Part>, std::shared_ptr<Planner>> planners_;
+  std::map<std::tuple<DataType, BatchClass, Part>, std::shared_ptr<Planner>> planners_;
   Workspace workspace_;
 };
 

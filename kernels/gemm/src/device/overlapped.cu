@@ -1,16 +1,13 @@
 // FP32 C = alpha A B + beta C on Hopper's FP16 tensor cores, with split.cu's two kernels in one.
 // Each tile of A and B is still converted only once, into the workspace, but by a warpgroup that
-// works beside the consumers. A block takes the next tile of one queue for the whole grid, and
-// loads a chunk once a counter says that all its tiles are there. Packing waits for nothing, so
-// there is no deadlock, however few blocks are resident. split/guard.cuh has the numerical
-// argument.
-
-#define ROWS 128
-#define COLUMNS 128
+// works beside the consumers. split/guard.cuh has the numerical argument.
+//
+// The blocks take the tiles to pack from one queue, and load a chunk once a counter says that all
+// its tiles are there. A block packs for as long as its own consumers want tiles, and its packing
+// waits for no other block. So there is no deadlock, however few blocks are resident.
 
 #include "common/counter.cuh"
 #include "common/tma.cuh"
-#include "last_wave_reduce.cuh"
 #include "split/consumer.cuh"
 #include "split/convert.cuh"
 #include "split/fallback.cuh"
@@ -74,7 +71,8 @@ __device__ void convert_tiles(const Problem& problem, const PackQueue& queue,
 
 /// The loop of the warp that takes tickets, prefetches their floats, and stores the converted
 /// tiles.
-__device__ void store_tiles(const Problem& problem, const PackQueue& queue, Outbox& outbox) {
+__device__ void store_tiles(const Problem& problem, const PackQueue& queue,
+                            const HopperSharedStorage& shared, Outbox& outbox) {
   Outbox::Pipeline pipeline(&outbox);
   const bool is_leader = threadIdx.x % 32 == 0;
   const auto prefetch = [&](unsigned ticket) {
@@ -85,7 +83,10 @@ __device__ void store_tiles(const Problem& problem, const PackQueue& queue, Outb
   };
   prefetch(outbox.ticket(1));
   for (unsigned number = 0, ticket; (ticket = outbox.ticket(number)) < queue.size; ++number) {
-    if (is_leader) outbox.ticket(number + 2) = atomicAdd(queue.next_ticket, 1);
+    if (is_leader) {
+      const bool is_over = have_quit(shared, both_consumers);
+      outbox.ticket(number + 2) = is_over ? queue.size : atomicAdd(queue.next_ticket, 1);
+    }
     __syncwarp();
     prefetch(outbox.ticket(number + 2));
     if (is_leader) {
@@ -100,23 +101,21 @@ __device__ void store_tiles(const Problem& problem, const PackQueue& queue, Outb
   }
 }
 
-/// Waits until the first of these steps is packed, and returns how many in a row are, up to 32.
-__device__ unsigned wait_until_packed(const PackQueue& queue, unsigned first, unsigned end) {
+/// How many of these steps are packed, in a row from the first, and up to 32. The whole warp asks.
+__device__ unsigned packed_steps(const PackQueue& queue, unsigned first, unsigned end) {
   const unsigned step = first + threadIdx.x % 32;
-  unsigned count;
-  do {
-    const bool is_packed =
-        step < end && load_acquire(queue.packed + step) == queue.chunk_tiles.value();
-    count = __clz(~__brev(__ballot_sync(~0U, is_packed)));
-  } while (count == 0);
+  const bool is_packed =
+      step < end && load_acquire(queue.packed + step) == queue.chunk_tiles.value();
+  const unsigned count = __clz(~__brev(__ballot_sync(~0U, is_packed)));
   __syncwarp();
   hopper::fence_async_proxy_global();
   return count;
 }
 
-/// The loop of the warp that feeds the consumers.
+/// The loop of the warp that feeds the consumers. Once they have quit, it waits for no more tiles.
 __device__ void load_tiles(const Problem& problem, const PackQueue& queue,
                            const HopperSharedStorage& shared, ShortPipeline pipeline) {
+  const bool is_leader = threadIdx.x % 32 == 0;
   const auto load = [&](unsigned ticket, bool is_wanted) {
     const unsigned stage = pipeline.producer_acquire();
     if (!is_wanted) return hopper::mbarrier_arrive(pipeline.full_barrier(stage));
@@ -125,11 +124,12 @@ __device__ void load_tiles(const Problem& problem, const PackQueue& queue,
   };
   for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
     const gemm::TileJob job = problem.job(i);
-    unsigned step = job.product * queue.chunks.value() + job.range.first / chunk_k;
-    for (const unsigned end = step + chunks_of(job.range.count); step != end; __syncwarp()) {
-      for (unsigned left = wait_until_packed(queue, step, end); left != 0; --left, ++step) {
-        if (threadIdx.x % 32 != 0) continue;
-        const bool is_wanted = !have_quit(shared, both_consumers);
+    unsigned step = job.product * queue.chunks.value();
+    for (const unsigned end = step + chunks_of(problem.params.k); step != end;) {
+      const bool is_wanted = !__any_sync(~0U, have_quit(shared, both_consumers, is_leader));
+      for (unsigned left = is_wanted ? packed_steps(queue, step, end) : end - step; left != 0;
+           --left, ++step) {
+        if (!is_leader) continue;
         load(step * queue.chunk_tiles.value() + job.coord.row, is_wanted);
         load(step * queue.chunk_tiles.value() + queue.a_tiles + job.coord.column, is_wanted);
       }
@@ -140,14 +140,14 @@ __device__ void load_tiles(const Problem& problem, const PackQueue& queue,
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(threads, 1)
-    matmul(const float* a, const float* b, float* c, float* partials,
+    matmul(const float* a, const float* b, float* c,
            const __grid_constant__ gemm::GemmParams params,
            const __grid_constant__ gemm::TileSchedule schedule,
            const __grid_constant__ PackQueue queue) {
   extern __shared__ __align__(1024) HopperSharedStorage storage[];  // The swizzle's period.
   HopperSharedStorage& shared = storage[0];
   auto& outbox = reinterpret_cast<Outbox&>(shared.pipeline[(stages - 1) * stage_bytes + 128]);
-  const Problem problem{a, b, c, partials, params, schedule};
+  const Problem problem{a, b, c, nullptr, params, schedule};
   const ShortPipeline pipeline(shared.pipeline);
   Fallback<Subtile<1>> fallback(problem, shared);
   if (threadIdx.x == 32) {
@@ -158,14 +158,13 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   }
   if (threadIdx.x == 0) fallback.init();
   pipeline.init_barriers(1, consumer_threads);
-  let_next_kernel_start();
 
   const unsigned warpgroup = hopper::warpgroup();
   if (warpgroup >= 2) {
     hopper::shrink_registers<96>();
     if (warpgroup == 2) return convert_tiles(problem, queue, shared, outbox);
     if (threadIdx.x % 128 / 32 == 0) load_tiles(problem, queue, shared, pipeline);
-    if (threadIdx.x % 128 / 32 == 1) store_tiles(problem, queue, outbox);
+    if (threadIdx.x % 128 / 32 == 1) store_tiles(problem, queue, shared, outbox);
     if (fallback.end_producing()) fallback.produce();
   } else {
     hopper::grow_registers<160>();

@@ -6,8 +6,7 @@ namespace {
 
 using split::packed_rows;
 
-/// The scaled tiles of a batch, and their counters. An operand that the products share is packed
-/// for each of them.
+/// The scaled tiles of a batch, and their counters.
 class QueueLayout {
  public:
   explicit QueueLayout(const GemmDesc& desc)
@@ -60,31 +59,28 @@ double overlapped_time_us(const GemmDesc& desc, const DeviceModel& device, const
 
 Plan plan_overlapped(const GemmDesc& desc, const DeviceModel& device, const Variant& /*variant*/) {
   const QueueLayout queue(desc);
-  GemmDesc rest = desc;
-  rest.workspace_limit -= std::min(rest.workspace_limit, queue.bytes());
   const Timings& timings = device.timings;
   const SplitJobModel model{timings.fp16_overlapped_chunk_us, timings.fp16_epilogue_us,
                             timings.fp16_overlapped_traffic * operand_memory_us(desc, device)};
-  const LastWave jobs = model.schedule(rest, device, {packed_rows, packed_rows, split::chunk_k, 16},
-                                       desc.batch == 1 ? SIZE_MAX : 1);
+  // There is no split-K, since a late slice would wait for nearly all the packing.
+  const LastWave jobs =
+      model.schedule(desc, device, {packed_rows, packed_rows, split::chunk_k, 16}, 1);
   const LaunchConfig config = persistent_split_config(
       jobs.schedule(), device.sm_count, Size{split::converter_threads} + producer_threads);
-
-  // The workspace holds the split-K partials, and then the queue.
-  const Size partial_bytes = jobs.workspace().bytes;
   const auto bind = [=](const Module& module) -> Launcher {
-    return [=, kernel = module.function("matmul"),
-            reduction = module.function("matmul_sum")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, jobs.schedule(),
-                    queue.start_in(o.workspace.subview(partial_bytes), o.stream));
-      jobs.reduce(reduction, o, true);
+    return [=, kernel = module.function("matmul")](const Operands& o) {
+      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.params, jobs.schedule(),
+                    holding(queue.start_in(o.workspace, o.stream), o.workspace));
     };
   };
-  const bool fits = queue.bytes() <= desc.workspace_limit;
+
+  // A shared operand would be packed again for each product.
+  const bool is_shared = desc.batch != 1 && (desc.a_is_shared || desc.b_is_shared);
+  const bool fits = !is_shared && queue.bytes() <= desc.workspace_limit;
   return {"overlapped",
           fits ? overlapped_time_us(desc, device, queue, jobs) : INFINITY,
           config,
-          {partial_bytes + queue.bytes()},
+          {queue.bytes()},
           bind};
 }
 

@@ -56,13 +56,15 @@ struct TileSource {
     }
   }
 
-  /// Prefetches a whole tile into L2. Each of 128 threads asks for two lines.
+  /// Prefetches the tile into L2. Each of 128 threads asks for two cache lines.
   __device__ void prefetch(unsigned thread) const {
-    if (!is_whole()) return;
-    const float* line =
-        origin + (is_k_major ? thread * pitch : thread / 2 * pitch + thread % 2 * 64);
-    prefetch_to_l2(line + 31);
-    prefetch_to_l2(line + 63);
+    const int k_count = min(k_left, static_cast<long long>(chunk_k));
+    const int line = is_k_major ? thread : thread / 2;
+    const int first = is_k_major ? 0 : thread % 2 * 64;
+    const int length = is_k_major ? k_count : rows;
+    if (line >= (is_k_major ? rows : k_count) || first >= length) return;
+    prefetch_to_l2(origin + line * pitch + min(first + 31, length - 1));
+    prefetch_to_l2(origin + line * pitch + min(first + 63, length - 1));
   }
 };
 
