@@ -48,7 +48,7 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
 
   /// A K that the kernel takes in one piece, where it cannot share out a long one.
   static std::size_t depth(std::size_t wanted) {
-    return is("resident") ? std::min<std::size_t>(wanted, 256) : wanted;
+    return std::min<std::size_t>(wanted, is("resident") ? 256 : is("overlapped") ? 32768 : wanted);
   }
 
   [[nodiscard]] double error(const Matrix<float>& a, const Matrix<float>& b,
@@ -203,7 +203,8 @@ TEST_P(SplitOnGpu, PutsInfAndNanWhereIeeeDoesAndRepairsOnlyNearThem) {
   b(299, 3) = 0;
   b(0, 383) = std::numeric_limits<float>::quiet_NaN();
   expect_right(gpu(), a, b, split());
-  EXPECT_LT(repaired(a, b), 0.4);
+  // The row and the column cross 8 of the 18 half tiles. With split-K only one slice is repaired.
+  EXPECT_LE(repaired(a, b), is("overlapped") ? 8.0 / 18 : 0.4);
 }
 
 // On an H100 each block has several tiles, and repairs some of them after it has finished all.
@@ -271,6 +272,10 @@ TEST_P(SplitOnGpu, ASmallWorkspaceIsHonoured) {
     MatmulOptions options = split();
     options.max_workspace_bytes = cap;
     const MatmulShape shape{300, 700, 400};
+    if (is("overlapped")) {  // It packs its operands whole, or not at all.
+      EXPECT_THROW(Matmul<float>(gpu(), shape, options), Error);
+      continue;
+    }
     EXPECT_LE(Matmul<float>(gpu(), shape, options).workspace_bytes(), cap);
     expect_right<float>(gpu(), shape, options);
   }

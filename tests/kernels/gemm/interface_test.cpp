@@ -64,14 +64,14 @@ TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
   expect_every_variant_exact<double>(gpu());
 }
 
-// Short enough for compute-sanitizer's racecheck, and deep enough to go round every ring.
 /// A small workspace, and none for a kernel that can do without.
 std::vector<std::size_t> workspace_caps(const std::string& kernel) {
   if (kernel.starts_with("int8")) return {3 << 20};
-  if (kernel.starts_with("split")) return {1 << 20};
+  if (kernel.starts_with("split") || kernel == "overlapped") return {1 << 20};
   return {0, 1 << 20};
 }
 
+// Short enough for compute-sanitizer's racecheck, and deep enough to go round every ring.
 TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
   const auto try_all = [&]<class T>(T) {
     for (const Variant& variant : Blas(gpu()).variants<T>()) {
@@ -79,8 +79,9 @@ TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
       for (const std::size_t cap : workspace_caps(kernel)) {
         // `resident` has no parts, but another loader for aligned rows.
         const bool aligned = cap == 0 && kernel == "resident";
-        const MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U,
-                                aligned ? 300U : 330U};
+        MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U, aligned ? 300U : 330U};
+        // These two treat whole tiles apart, and `overlapped` passes tiles between its blocks.
+        if (kernel == "fused" || kernel == "overlapped") shape = {131, 132, 196};
         const Matmul<T> plan(gpu(), shape, {.variant = variant, .max_workspace_bytes = cap});
         EXPECT_TRUE(ExactProduct<T>(shape).on_device(gpu(), plan)) << variant;
       }
