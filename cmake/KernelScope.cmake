@@ -1,7 +1,7 @@
 # Which images of ptxrt's own kernels a build compiles. By default that is all of them.
 #
 # If the environment of the build command has PTXRT_KERNEL_SCOPE, such as "90", "80;90" or "none", it
-# compiles only the images that those GPUs load, of the `everyday_kernels` in kernels/CMakeLists.txt. The
+# compiles only the images that those GPUs load, of the `first_kernels` in kernels/CMakeLists.txt. The
 # program compiles any other from the checkout, at its first use. scripts/run.sh builds in that way.
 #
 # The scope is no cache variable, so that it cannot outlast the command that asks for it: the next plain

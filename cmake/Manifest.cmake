@@ -35,7 +35,7 @@ function(ptxrt_manifest_add layer kernel)
     list(APPEND tool_options --scope=${kernel_scope_file})
     set(scope ptxrt_kernel_scope ${kernel_scope_file})
   endif()
-  if(NOT kernel IN_LIST everyday_kernels)
+  if(NOT kernel IN_LIST first_kernels)
     list(APPEND tool_options --on-demand)
   endif()
   ptxrt_add_kernels(${target} NAMESPACE ptxrt::embedded COMPILER nvrtc COMPRESS

@@ -1,10 +1,9 @@
 # From the bottom up. cmake/Layers.cmake says how a layer is laid out.
 include(${PROJECT_SOURCE_DIR}/cmake/Manifest.cmake)
 
-# The kernels that the command usually chooses for a product or a factorisation. A build for some GPUs
-# alone leaves the others to their first use; see cmake/KernelScope.cmake.
-set(everyday_kernels
-  split fused fed_mma mma fma thin tiled naive blocked_split blocked_mma per_column single_block)
+# The kernels of the default job, of a large FP32 product, and of `cholesky --compare` in FP32. A build
+# for some GPUs alone leaves the others to their first use; see cmake/KernelScope.cmake.
+set(first_kernels split tiled naive blocked_split per_column single_block)
 
 set(layers common gemm cholesky)
 foreach(layer IN LISTS layers)

@@ -15,7 +15,7 @@ mkdir -p "$root/build"
 (
   flock 9
   "$root/scripts/setup.sh"
-  # cmake/KernelScope.cmake: images for other GPUs are left to their first use.
+  # cmake/KernelScope.cmake: most kernel images are left to their first use.
   export PTXRT_KERNEL_SCOPE=${PTXRT_KERNEL_SCOPE:-$(installed_gpus)}
   build "$root/build" ptxrt
   [[ " $* " != *" emulate "* ]] || build "$root/build" ptxrt_stand_ins
