@@ -177,11 +177,15 @@ constexpr std::string_view video_ending_forms = R"(
   vshr.s32.{u|s}32.u32.sat.wrap.max d, a, b, c
   {vadd|vsub|vmin}.{u32.u32.u32|s32.s32.s32}{|.sat} d.{b0|b3|h0|h1}, a, b.b1, c
   vshl.s32.s32.u32.wrap d.{b1|h1}, a.h0, b, c
+  {vadd|vsub|vabsdiff|vmin|vmax}.u32.{u32.u32|s32.s32|u32.s32}.sat{.min|.max} d, a, b, c
+  vshl.{u|s}32.{u|s}32.u32{.sat.clamp d, a, b|.sat.wrap.add d, a, b, c|.clamp.min d, a, b, c|.wrap.max d, a, b, c}
+  {vshl|vshr}.{u|s}32.{u|s}32.u32.sat.wrap{.min d| d.b1| d.h0| d.h1}, a, b, c
   vset.{u32.u32|s32.s32|u32.s32|s32.u32}.lt{.min d|.max d| d.b2| d.h0| d.h1}, a, b, c
 )";
 
 constexpr std::string_view video_multiply_forms = R"(
   vmad.{u32.u32.u32|s32.s32.s32|s32.u32.s32|s32.u32.u32|u32.s32.s32}{|.po}{|.sat}{|.shr7|.shr15} d, {a, b|a.h1, b.b2}, c
+  vmad.{u32.u32.u32|s32.s32.s32|s32.u32.s32}{|.sat}{|.shr15} d, {-a, b, c|a.h1, -b.b2, c|a, b, -c|-a, -b, c|-a, -b, -c}
 )";
 
 /// For sm_1x, f32 instructions flush subnormals without being told to.

@@ -24,7 +24,7 @@ std::vector<std::string> types_in(std::string_view code) {
 /// Where the register `name` is first mentioned.
 std::size_t find_register(std::string_view code, char name) {
   for (auto at = code.find(name, 1); at != std::string_view::npos; at = code.find(name, at + 1)) {
-    const bool starts = code[at - 1] == ' ' || code[at - 1] == '!' || code[at - 1] == '|';
+    const bool starts = std::string_view(" !|-").find(code[at - 1]) != std::string_view::npos;
     if (starts && (at + 1 == code.size() || !is_name_character(code[at + 1]))) return at;
   }
   return std::string_view::npos;

@@ -138,7 +138,6 @@ TEST(UnsupportedForms, AreRefusedByName) {
   const Context emulator = emulated_h100();
   for (const Form& form : expand_forms(R"(
          add.rn.f32.f16 d, a:b16, b:b32
-         vshl.u32.u32.u32.sat.clamp d, a, b
          max.f32 d, a, b, c)")) {
     const Batch batch(InstructionFamily{}.header, {form}, Batch::block_threads);
     EXPECT_THAT(message_of([&] { return batch.run(emulator); }),

@@ -105,6 +105,7 @@ ptx::Operand whole_register(const Decoder& d, std::size_t index) {
   if (operand.component.starts_with(".b") || operand.component.starts_with(".h")) {
     operand.component = {};
   }
+  operand.negated = false;  // Only vmad has signs, and it applies them itself.
   return operand;
 }
 
@@ -150,10 +151,16 @@ struct ScalarEnding {
   std::uint8_t index;
   Secondary secondary;
   bool saturates;
+  bool is_shift;
   bool keeps_32_bits;
 
-  /// A word saturates at its top only if it is signed, and a part of one never at its bottom.
+  /// A shift keeps 34 bits, and saturates to a word. Otherwise a word saturates at its top only if
+  /// it is signed, and a part of one never at its bottom.
   [[nodiscard]] std::int64_t saturated(std::int64_t exact) const {
+    if (is_shift) {
+      const auto kept = IntegerFormat{34, true}.value_of(to_bits(exact));
+      return static_cast<std::int64_t>(IntegerFormat{32, format.is_signed}.clamped(kept));
+    }
     if (format.bits < 32)
       return static_cast<std::int64_t>(std::min<Int128>(to_bits(exact), format.highest()));
     return format.is_signed ? static_cast<std::int64_t>(format.clamped(exact))
@@ -181,32 +188,31 @@ void decode_scalar(Decoder& d, Primary primary) {
   const Operation operation = take_operation(d, primary);
   const Element left = single_element(d, 1, take_signedness(d));
   const Element right = single_element(d, 2, take_signedness(d));
-  if ((primary == Primary::shl || primary == Primary::shr) && right.format.is_signed)
-    d.unsupported();
+  const bool is_shift = primary == Primary::shl || primary == Primary::shr;
+  if (is_shift && right.format.is_signed) d.unsupported();
   const Element result = single_element(
       d, 0, primary == Primary::set ? left.format.is_signed : operation.result.is_signed);
   using enum ScalarEnding::Secondary;
-  ScalarEnding ending{result.format, result.index, operation.accumulates ? add : none,
-                      operation.saturates, primary <= Primary::sub && !operation.saturates};
+  ScalarEnding ending{result.format,
+                      result.index,
+                      operation.accumulates ? add : none,
+                      operation.saturates,
+                      is_shift,
+                      primary <= Primary::sub || (is_shift && operation.saturates)};
   if (const auto which = d.take_one_of({".min", ".max"}))
     ending.secondary = *which == 0 ? min : max;
-  // In these forms an H100 departs from the manual in further ways.
-  const bool compares = ending.secondary == min || ending.secondary == max;
-  if (primary == Primary::shl ? ending.saturates || compares
-                              : ending.saturates && compares && !result.format.is_signed)
-    d.unsupported();
   const bool has_c = ending.secondary != none || result.format.bits < 32;
   d.require_operands(has_c ? 4 : 3);
 
   const Slot zero = d.scopes().constant(0);
   const Slot exact = d.scopes().temporary();
-  const auto in_34_bits = [](Operation o, std::int64_t a, std::int64_t b) {
-    return IntegerFormat{34, true}.wrapped(static_cast<std::uint64_t>(primary_result(o, a, b)));
+  const auto in_64_bits = [](Operation o, std::int64_t a, std::int64_t b) {
+    return static_cast<std::int64_t>(primary_result(o, a, b));
   };
   compute_on(d,
              {exact, emit_element(d, source_word(d, 1), zero, left),
               emit_element(d, source_word(d, 2), zero, right)},
-             in_34_bits, operation);
+             in_64_bits, operation);
   compute_on(
       d, {d.destination(whole_register(d, 0)), exact, has_c ? source_word(d, 3) : zero},
       [](ScalarEnding e, std::int64_t value, std::uint32_t c) {
@@ -249,23 +255,35 @@ void decode_simd(Decoder& d, Primary primary, std::uint8_t count) {
 
 struct MultiplyAdd {
   bool is_signed;
+  bool negates_product;
+  bool negates_c;
   bool adds_one;
   bool saturates;
   std::uint8_t shift;
 };
 
-/// vmad d, a[.asel], b[.bsel], c. Unlike the PTX manual, an H100 takes every whole word as signed.
+/// vmad d, [-]a[.asel], [-]b[.bsel], [-]c. Unlike the PTX manual, an H100 takes every whole word as
+/// signed.
 void decode_vmad(Decoder& d) {
   take_signedness(d);  // The sources alone decide whether the result is signed.
   const Element left = single_element(d, 1, take_signedness(d));
   const Element right = single_element(d, 2, take_signedness(d));
   const auto scale = d.take_one_of({".shr7", ".shr15"});
-  const MultiplyAdd how{left.format.is_signed || right.format.is_signed, d.take(".po"),
-                        d.take(".sat"), static_cast<std::uint8_t>(scale ? 7 + 8 * *scale : 0)};
+  const bool negates_product = d.operand(1).negated != d.operand(2).negated;
+  const bool negates_c = d.operand(3).negated;
+  const MultiplyAdd how{
+      left.format.is_signed || right.format.is_signed || negates_product || negates_c,
+      negates_product,
+      negates_c,
+      d.take(".po"),
+      d.take(".sat"),
+      static_cast<std::uint8_t>(scale ? 7 + 8 * *scale : 0)};
   d.require_operands(4);
   const auto multiply_add = [](MultiplyAdd m, std::int32_t a, std::int32_t b, std::int32_t c) {
     const IntegerFormat word{32, m.is_signed};
-    const std::int64_t sum = std::int64_t{a} * b + c + (m.adds_one ? 1 : 0);
+    const std::int64_t product = std::int64_t{a} * b;
+    const std::int64_t sum = (m.negates_product ? -product : product) +
+                             (m.negates_c ? -std::int64_t{c} : c) + (m.adds_one ? 1 : 0);
     const Int128 exact =
         m.is_signed ? sum >> m.shift : static_cast<std::int64_t>(to_bits(sum) >> m.shift);
     return static_cast<std::uint32_t>(m.saturates ? word.clamped(exact) : exact);
