@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <csignal>
+#include <cstdlib>
 #include <deque>
 #include <map>
 
@@ -57,7 +58,13 @@ struct Guards {
 };
 
 Guards& all_guards() {
-  return support::singleton([] { return Guards{}; });
+  return support::singleton([] {
+    // A leak checker reads the whole heap as the process exits.
+    static_cast<void>(std::atexit([] {
+      if (!support::forked_unsafely()) HostGuard::release_in_all_contexts();
+    }));
+    return Guards{};
+  });
 }
 
 template <class Change>
