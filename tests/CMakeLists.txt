@@ -42,6 +42,7 @@ add_subdirectory(kernels/emulated)
 add_subdirectory(package)
 
 ptxrt_tests(ptx_tests SOURCES
+  ptx/body_test.cpp
   ptx/compatibility_test.cpp
   ptx/compiler_log_test.cpp
   ptx/names_test.cpp

@@ -58,6 +58,7 @@ void declare_parameters(const ptx::Routine& text, Scopes& scopes) {
   };
   if (!text.parameters_known) throw refuse();
   CallingConvention& convention = scopes.routine().convention;
+  if (!text.is_kernel) convention.arguments = convention.results = scopes.module_registers();
   for (const ptx::Variable& parameter : text.parameters) declare(parameter, convention.arguments);
   for (const ptx::Variable& result : text.results) declare(result, convention.results);
 }

@@ -16,6 +16,34 @@ Scopes::Scopes(Program& program, Routine& routine, const ptx::Outline& outline, 
       target_(outline.target.value().value),
       scopes_(1) {
   if (routine.is_kernel) routine.frame_bytes = program.module_local_bytes;
+  constexpr std::size_t most_registers = 4096;
+  for (const ptx::Variable& variable : outline.variables) {
+    const std::size_t count = std::max<std::size_t>(variable.numbered, 1);
+    if (variable.space != ptx::Space::reg || variable.elements || count > most_registers ||
+        module_slots_ > most_registers)
+      continue;
+    const Symbol first = module_registers_.emplace_back(&variable, allocate(variable)).second;
+    module_slots_ = routine.slot_count += static_cast<Slot>((count - 1) * first.width);
+  }
+}
+
+std::vector<ValueLocation> Scopes::module_registers() const {
+  std::vector<ValueLocation> locations;
+  for (Slot slot = 0; slot < module_slots_; ++slot)
+    locations.push_back({slot, 0, sizeof(std::uint64_t)});
+  return locations;
+}
+
+std::optional<Symbol> Scopes::find_in_module(std::string_view name) const {
+  for (auto [variable, symbol] : module_registers_) {
+    std::string_view rest = name;
+    if (!support::consume(rest, variable->name)) continue;
+    if (variable->numbered == 0 && rest.empty()) return symbol;
+    const std::size_t number = support::parse_number<std::size_t>(rest).value_or(SIZE_MAX);
+    symbol.position += number * symbol.width;
+    if (number < variable->numbered) return symbol;
+  }
+  return linker_.find(routine_.file, name);
 }
 
 void Scopes::open() {
@@ -73,7 +101,7 @@ std::optional<Symbol> Scopes::find(std::string_view name) {
   const auto [scope, variable] = look_up(name);
   auto& allocated = scopes_[scope].allocated;
   if (variable != nullptr && !allocated.contains(name)) allocated[name] = allocate(*variable);
-  const auto found = variable != nullptr ? allocated[name] : linker_.find(routine_.file, name);
+  const auto found = variable != nullptr ? allocated[name] : find_in_module(name);
   if (found && found->space == ptx::Space::shared)
     routine_.shared_variables.insert(found->position);
   return found;

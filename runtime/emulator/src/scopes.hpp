@@ -35,6 +35,10 @@ class Scopes {
   /// for any other name.
   std::vector<ValueLocation> locations_of(std::string_view name);
 
+  /// The registers that are declared outside any function, as PTX could before 3.0. Each call
+  /// passes them in before its arguments, and back before its results.
+  [[nodiscard]] std::vector<ValueLocation> module_registers() const;
+
   Slot constant(std::uint64_t bits);
   Slot special(Special which, unsigned part);
   Slot temporary() { return routine_.slot_count++; }
@@ -62,6 +66,7 @@ class Scopes {
   };
 
   [[nodiscard]] std::pair<std::size_t, const ptx::Variable*> look_up(std::string_view name) const;
+  [[nodiscard]] std::optional<Symbol> find_in_module(std::string_view name) const;
   Symbol allocate(const ptx::Variable& variable);
 
   Program& program_;
@@ -74,6 +79,10 @@ class Scopes {
   std::map<std::string_view, std::vector<ptx::Operand>> branch_targets_;
   std::map<std::uint64_t, Slot> constants_;
   std::optional<Slot> carry_;
+
+  /// Each with the symbol of its first register. They take the routine's first slots.
+  std::vector<std::pair<const ptx::Variable*, Symbol>> module_registers_;
+  Slot module_slots_ = 0;
 };
 
 }  // namespace ptxrt::emulator

@@ -77,8 +77,8 @@ void call(const Instruction& in, Warp& warp, LaneMask lanes) {
   });
 }
 
-std::vector<ValueLocation> locations_of(Decoder& d, const ptx::Operand& list, bool written) {
-  std::vector<ValueLocation> locations;
+void add_locations(Decoder& d, const ptx::Operand& list, bool written,
+                   std::vector<ValueLocation>& locations) {
   for (const ptx::Operand& value : list.parts) {
     const bool is_whole = value.kind == OperandKind::name && value.component.empty();
     const auto named =
@@ -90,7 +90,6 @@ std::vector<ValueLocation> locations_of(Decoder& d, const ptx::Operand& list, bo
       locations.push_back({written ? d.destination(part) : d.source(part, type), 0, type.size});
     }
   }
-  return locations;
 }
 
 /// call [(results),] callee[, (arguments)][, prototype]
@@ -104,8 +103,11 @@ void decode_call(Decoder& d) {
   caller.calls_indirectly |= callee.kind != Symbol::Kind::routine;
 
   CallingConvention convention;
-  if (at == 1) convention.results = locations_of(d, d.operand(0), true);
-  if (d.operand_count() > at + 1) convention.arguments = locations_of(d, d.operand(at + 1), false);
+  if (callee.kind != Symbol::Kind::routine ||
+      d.scopes().program().routines[callee.position].system == nullptr)
+    convention.arguments = convention.results = d.scopes().module_registers();
+  if (at == 1) add_locations(d, d.operand(0), true, convention.results);
+  if (d.operand_count() > at + 1) add_locations(d, d.operand(at + 1), false, convention.arguments);
   auto& calls = d.scopes().program().calls;
   calls.push_back(std::move(convention));
   d.emit({.handler = call,
