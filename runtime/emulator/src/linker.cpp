@@ -5,6 +5,7 @@
 #include "ptxrt/error.hpp"
 #include "support/format.hpp"
 #include "system_calls.hpp"
+#include "texture.hpp"
 
 namespace ptxrt::emulator {
 namespace {
@@ -13,29 +14,10 @@ using ptx::Linkage;
 using ptx::Space;
 using OperandKind = ptx::Operand::Kind;
 
-/// How many values each item holds at each depth of a variable's braces: {6, 3, 1} for x[4][2][3].
-/// A Variable keeps only the product of its dimensions, so they are read from its text again.
-std::vector<std::size_t> strides_of(const ptx::Variable& variable) {
-  std::vector<std::size_t> strides;
-  ptx::Lexer lexer({variable.name.data() + variable.name.size(), variable.initializer.data()});
-  while (lexer.accept('[')) {
-    const std::size_t extent = lexer.accept_integer().value_or(0);
-    for (std::size_t& stride : strides) stride *= extent;
-    strides.push_back(variable.vector_width);
-    lexer.accept(']');
-  }
-  return strides;
-}
-
-/// Lists the values of an initializer with their positions. Short rows leave gaps.
-void flatten(const ptx::Operand& value, std::span<const std::size_t> strides, std::size_t position,
-             std::vector<std::pair<std::size_t, const ptx::Operand*>>& values) {
-  if (value.kind != OperandKind::vector) return void(values.emplace_back(position, &value));
-  for (const auto& part : value.parts) {
-    const bool is_row = part.kind == OperandKind::vector && !strides.empty();
-    flatten(part, strides.subspan(is_row ? 1 : 0), position, values);
-    position += is_row ? strides.front() : 1;
-  }
+/// ptxas does not pad a short row, as the PTX manual says that it does.
+void flatten(const ptx::Operand& value, std::vector<const ptx::Operand*>& values) {
+  if (value.kind != OperandKind::vector) return values.push_back(&value);
+  for (const auto& part : value.parts) flatten(part, values);
 }
 
 Address generic_address(const Symbol& symbol) { return symbol.address() + window_of(symbol.space); }
@@ -70,6 +52,8 @@ Variables::~Variables() {
     if (!memory_.try_free(segment.base, AllocationKind::variable))
       memory_.try_free(segment.base, AllocationKind::managed_variable);
   }
+  for (const auto& [name, segment] : references_)
+    memory_.try_free(segment.base, AllocationKind::variable);
 }
 
 Segment Variables::add(const ptx::Variable& variable) {
@@ -78,6 +62,22 @@ Segment Variables::add(const ptx::Variable& variable) {
                        : memory_.allocate_variable(variable.space, variable.size());
   if (variable.space == Space::constant) constant_bytes_ += variable.size();
   return segments_.emplace(variable.name, memory_.find(base, 1))->second;
+}
+
+Address Variables::add_reference(std::string_view name, bool is_surface) {
+  TextureReference reference{};
+  reference.object.kind = is_surface ? TextureObject::Kind::surface : TextureObject::Kind::texture;
+  std::ranges::fill(reference.object.sampling.addressMode, CU_TR_ADDRESS_MODE_CLAMP);
+  reference.unbind();
+  const Address base = memory_.allocate_variable(Space::global, sizeof reference);
+  std::memcpy(references_.emplace(name, memory_.find(base, 1))->second.host, &reference,
+              sizeof reference);
+  return base | (is_surface ? TextureReference::surface_tag : TextureReference::texture_tag);
+}
+
+const Segment* Variables::find_reference(std::string_view name) const {
+  const auto found = references_.find(name);
+  return found == references_.end() ? nullptr : &found->second;
 }
 
 const Segment* Variables::find(std::string_view name) const {
@@ -173,6 +173,10 @@ Symbol Linker::allocate(const ptx::Variable& variable) {
 
 Symbol Linker::place(const ptx::Variable& variable) {
   const Space space = variable.space;
+  const bool is_surface = variable.type.name == "surfref";
+  if (is_surface || variable.type.name == "texref" || space == Space::texture)
+    return {Symbol::Kind::variable, Space::global,
+            variables_.add_reference(variable.name, is_surface)};
   if (variable.type.kind == ptx::Type::Kind::opaque) return {};
   if (space == Space::shared) {
     auto& shared = program_.shared_variables;
@@ -198,19 +202,18 @@ bool Linker::initialise(std::size_t file, const ptx::Variable& variable,
   const auto segment = segments_.find(generic_address(symbol));
   if (variable.initializer.empty() || segment == segments_.end()) return true;
   const ptx::Operand all = ptx::parse_initializer(variable, input_name);
-  std::vector<std::pair<std::size_t, const ptx::Operand*>> values;
-  flatten(all, strides_of(variable), 0, values);
+  std::vector<const ptx::Operand*> values;
+  flatten(all, values);
 
   const std::size_t size = variable.type.size;
-  if (size > sizeof(std::uint64_t)) return false;
-  for (const auto& [position, value] : values) {
-    if (position >= variable.size() / size) {
-      throw InputError(input_name, variable.line,
-                       support::format("the initial values do not fit '{}'", variable.name));
-    }
-    const auto bits = evaluate(file, *value, variable.type);
+  if (values.size() * size > variable.size()) {
+    throw InputError(input_name, variable.line,
+                     support::format("the initial values do not fit '{}'", variable.name));
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto bits = evaluate(file, *values[i], variable.type);
     if (!bits) return false;
-    std::memcpy(segment->second.host + position * size, &*bits, size);
+    std::memcpy(segment->second.host + i * size, &*bits, std::min(size, sizeof *bits));
   }
   return true;
 }

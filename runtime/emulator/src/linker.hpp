@@ -21,7 +21,7 @@ class Unsupported : public std::runtime_error {
 
 struct Symbol {
   enum class Kind {
-    unusable,  ///< A texture, say, or something that is not in the PTX.
+    unusable,  ///< A sampler, say, or something that is not in the PTX.
     reg,       ///< `position` is its first slot.
     in_frame,  ///< `position` is its offset in the routine's frame.
     variable,  ///< `position` is its address in its state space; if shared, its number.
@@ -51,7 +51,7 @@ std::size_t append(std::size_t& used, const ptx::Variable& variable);
 /// A literal's bits as a value of `type`.
 std::uint64_t literal_bits(const ptx::Operand& literal, const ptx::Type& type);
 
-/// A module's global and constant variables, which are freed with it.
+/// A module's global and constant variables and its references, which are freed with it.
 class Variables {
  public:
   explicit Variables(GlobalMemory& memory) : memory_(memory) {}
@@ -63,6 +63,10 @@ class Variables {
 
   Segment add(const ptx::Variable& variable);
 
+  /// Adds a texture or surface reference that is bound to nothing, and returns its handle.
+  Address add_reference(std::string_view name, bool is_surface);
+  [[nodiscard]] const Segment* find_reference(std::string_view name) const;
+
   /// The variable with this name; null if there is none.
   [[nodiscard]] const Segment* find(std::string_view name) const;
 
@@ -72,6 +76,7 @@ class Variables {
   GlobalMemory& memory_;
   std::size_t constant_bytes_ = 0;
   std::multimap<std::string, Segment, std::less<>> segments_;
+  std::multimap<std::string, Segment, std::less<>> references_;
 };
 
 /// Numbers the routines, allocates and initialises the variables, and resolves names across files.

@@ -58,6 +58,11 @@ class Module {
     return variables_.find(name);
   }
 
+  /// The texture or surface reference with this name; null if there is none.
+  [[nodiscard]] const Segment* reference(std::string_view name) const {
+    return variables_.find_reference(name);
+  }
+
   [[nodiscard]] std::size_t constant_bytes() const { return variables_.constant_bytes(); }
 
   /// "PTX line 31", and with line information "PTX line 31 (scan.cu:7)".

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "arithmetic/formats.hpp"
 #include "failure.hpp"
@@ -11,42 +10,85 @@
 
 namespace ptxrt::emulator {
 
-TensorBox::TensorBox(const TensorMapFields& map, const Coordinates& corner)
-    : map_(map), row_bytes_(map.box[0] * map.element().size) {
-  const std::size_t element_bytes = map.element().size;
-  if (corner[0] * element_bytes % 16 != 0) {
+TensorBox::TensorBox(const TensorMapFields& map, const Coordinates& corner,
+                     const Coordinates& offsets)
+    : map_(map),
+      element_bytes_(map.element().size),
+      row_bytes_(map.interleave != 0 ? map.slice_bytes() : map.box[0] * element_bytes_) {
+  if (map.interleave == 0 && corner[0] * element_bytes_ % 16 != 0) {
     throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   support::format(
                       "the box starts at element {} of a row, which is not a multiple of 16 bytes",
                       corner[0]));
   }
-  const auto within_row = [&](std::int64_t column) {
-    return std::clamp<std::int64_t>(column, 0, static_cast<std::int64_t>(map.extents[0]));
-  };
-  const std::int64_t first = within_row(corner[0]);
-  const std::int64_t end = within_row(std::int64_t{corner[0]} + map.box[0]);
-  rows_.push_back(first == end
-                      ? Row{}
-                      : Row{map.address + first * element_bytes,
-                            (first - corner[0]) * element_bytes, (end - first) * element_bytes});
+  Position start{};
+  std::ranges::copy(corner, start.begin());
+  map.is_im2col != 0 ? add_column(start, offsets) : add_tile(start);
+}
 
-  for (std::size_t i = 1; i < map.rank(); ++i) {
-    const std::vector<Row> inner = std::exchange(rows_, {});
-    for (std::int64_t step = 0; step < map.box[i]; step += map.element_strides[i]) {
-      const auto index = static_cast<std::uint64_t>(corner[i] + step);
-      for (const Row& row : inner) {
-        rows_.push_back(index < map.extents[i] ? Row{row.address + index * map.stride_bytes[i - 1],
-                                                     row.offset, row.bytes}
-                                               : Row{});
-      }
-      if (rows_.size() * row_bytes_ > shared_tag_stride)
-        throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION, "the box is larger than shared memory");
+void TensorBox::add_row(const Position& start) {
+  if ((rows_.size() + 1) * row_bytes_ > shared_tag_stride)
+    throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION, "the box is larger than shared memory");
+  const bool is_slice = map_.interleave != 0;
+  const std::size_t unit_bytes = is_slice ? row_bytes_ : element_bytes_;
+  const auto within_row = [&](std::int64_t column) {
+    return std::clamp<std::int64_t>(column, 0, static_cast<std::int64_t>(map_.extents[0]));
+  };
+  const std::int64_t first = within_row(start[0]);
+  const std::int64_t end = within_row(start[0] + (is_slice ? 1 : map_.box[0]));
+  Row row{map_.address + first * unit_bytes, (first - start[0]) * unit_bytes,
+          (end - first) * unit_bytes};
+  for (std::size_t i = 1; i < map_.rank(); ++i) {
+    const auto index = static_cast<std::uint64_t>(start[i]);
+    if (index >= map_.extents[i]) row.bytes = 0;
+    row.address += index * map_.stride_bytes[i - 1];
+  }
+  rows_.push_back(row.bytes != 0 ? row : Row{});
+}
+
+/// A row has all the channels that are copied, so the box steps through the other dimensions.
+void TensorBox::add_tile(const Position& corner) {
+  Position at = corner;
+  for (std::size_t i = 0; i < map_.rank();) {
+    add_row(at);
+    for (i = 0; i < map_.rank(); ++i) {
+      at[i] += map_.element_strides[i];
+      if (i != map_.channel_dimension() && at[i] < corner[i] + map_.box[i]) break;
+      at[i] = corner[i];
     }
   }
 }
 
+/// A column walks through the bounding box from its first pixel, and on into the next images.
+void TensorBox::add_column(Position pixel, const Coordinates& offsets) {
+  const std::size_t axes = map_.rank() - 2;
+  const std::size_t width = map_.width_dimension();
+  for (std::size_t i = 0; i < axes; ++i) {
+    if (pixel[width + i] >= map_.lower_corner[i] && pixel[width + i] < map_.bounding_end(i))
+      continue;
+    throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  support::format("the column starts at {} in {}, but its bounding box is {} to {}",
+                                  pixel[width + i], "WHD"[i], map_.lower_corner[i],
+                                  map_.bounding_end(i) - 1));
+  }
+  while (rows_.size() < map_.box[1]) {
+    Position moved = pixel;
+    for (std::size_t i = 0; i < axes; ++i)
+      moved[width + i] += offsets[i] % (1 << map_.corner_bits());
+    add_row(moved);
+    std::size_t i = 0;
+    for (; i < axes; ++i) {
+      pixel[width + i] += map_.element_strides[width + i];
+      if (pixel[width + i] < map_.bounding_end(i)) break;
+      pixel[width + i] = map_.lower_corner[i];
+    }
+    if (i == axes) pixel[map_.last_dimension] += map_.element_strides[map_.last_dimension];
+  }
+}
+
 Address TensorBox::shared_address(Address tile, std::size_t row, std::size_t offset) const {
-  const std::size_t pitch = std::max(row_bytes_, map_.swizzle_bytes());
+  const std::size_t pitch =
+      map_.interleave != 0 ? row_bytes_ : std::max(row_bytes_, map_.swizzle_bytes());
   return swizzled(tile + row * pitch + offset, map_.swizzle_bytes());
 }
 

@@ -6,7 +6,8 @@
 
 namespace ptxrt::emulator {
 
-/// The part of a tensor that one TMA instruction copies, row by row.
+/// The part of a tensor that one TMA instruction copies, row by row. A row is a run of elements
+/// along the first dimension, or in an interleaved layout one slice of channels.
 class TensorBox {
  public:
   using Coordinates = std::array<std::int32_t, TensorMapFields::max_rank>;
@@ -18,7 +19,8 @@ class TensorBox {
     std::size_t bytes = 0;
   };
 
-  TensorBox(const TensorMapFields& map, const Coordinates& corner);
+  /// With im2col, `offsets` move the pixels that are read, in W, H and D.
+  TensorBox(const TensorMapFields& map, const Coordinates& corner, const Coordinates& offsets);
 
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
   [[nodiscard]] std::size_t row_bytes() const { return row_bytes_; }
@@ -34,7 +36,14 @@ class TensorBox {
   void finish_load(const Row& row, std::byte* bytes) const;
 
  private:
+  using Position = std::array<std::int64_t, TensorMapFields::max_rank>;
+
+  void add_row(const Position& start);
+  void add_tile(const Position& corner);
+  void add_column(Position pixel, const Coordinates& offsets);
+
   TensorMapFields map_;
+  std::size_t element_bytes_;
   std::size_t row_bytes_;
   std::vector<Row> rows_;
 };

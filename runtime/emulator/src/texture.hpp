@@ -1,10 +1,11 @@
 // Arrays, and texture and surface objects. An array is device memory without padding. An object's
 // handle is the address of its TextureObject in device memory, so a kernel that uses a destroyed
-// object faults.
+// object faults. So is a reference's, but for a tag in its highest bits.
 #pragma once
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <array>
 
 #include "addresses.hpp"
@@ -27,6 +28,8 @@ constexpr Sizes max_pitched_extent{131072, 65000, 1};
 constexpr Sizes max_2d_extent{131072, 65536, 1};
 constexpr Sizes max_3d_extent{16384, 16384, 16384};
 constexpr Sizes max_layered_extent{32768, 32768, 2048};
+constexpr Sizes max_cube_extent{32768, 32768, 2046};
+constexpr Sizes max_2d_mipmap_extent{32768, 32768, 1};
 
 /// Texels in device memory.
 struct TexelLayout {
@@ -39,6 +42,7 @@ struct TexelLayout {
   /// The width, the height, and the depth or the number of layers; each is at least 1.
   Sizes extent;
   std::size_t pitch_bytes;
+  bool is_cube = false;  ///< Each face is a layer, whether or not `is_layered`.
 
   /// 0 for a format that the emulator does not have.
   [[nodiscard]] std::size_t channel_bytes() const {
@@ -66,11 +70,25 @@ struct TexelLayout {
   [[nodiscard]] Address row(std::size_t y, std::size_t z) const {
     return base + pitch_bytes * (y + extent[1] * z);
   }
+  [[nodiscard]] Address end() const { return row(0, extent[2]); }
+
+  /// A level of the mipmap that starts with these texels. Each level follows the one before it.
+  [[nodiscard]] TexelLayout level(unsigned number) const {
+    TexelLayout texels = *this;
+    for (; number != 0; --number) {
+      texels.base = texels.end();
+      for (std::size_t axis = 0; axis < dimensions; ++axis)
+        texels.extent.at(axis) = std::max<std::size_t>(texels.extent.at(axis) / 2, 1);
+      texels.pitch_bytes = texels.extent[0] * texel_bytes();
+    }
+    return texels;
+  }
 };
 
 struct Array {
   TexelLayout texels;
   CUDA_ARRAY3D_DESCRIPTOR descriptor;
+  bool is_level = false;  ///< Of a mipmapped array, which owns it.
 
   [[nodiscard]] bool allows_surfaces() const {
     return (descriptor.Flags & CUDA_ARRAY3D_SURFACE_LDST) != 0;
@@ -85,6 +103,28 @@ struct TextureObject {
   TexelLayout texels;
   bool is_linear;  ///< Linear memory is read by index, and has zeros beyond its ends.
   CUDA_TEXTURE_DESC sampling;
+  unsigned mipmap_levels = 1;
+
+  [[nodiscard]] bool gives_floats() const {
+    return texels.format == CU_AD_FORMAT_FLOAT || texels.format == CU_AD_FORMAT_HALF ||
+           (texels.channel_bytes() < 4 && (sampling.flags & CU_TRSF_READ_AS_INTEGER) == 0);
+  }
+};
+
+/// A `.texref` or `.surfref` variable.
+struct TextureReference {
+  // The bits of a handle that istypep tests. The one between them is for samplers.
+  static constexpr Address texture_tag = Address{1} << 61U;
+  static constexpr Address surface_tag = Address{1} << 63U;
+
+  TextureObject object;
+  CUarray_format format = CU_AD_FORMAT_FLOAT;  ///< For the linear memory that it is bound to next.
+  unsigned channels = 1;
+
+  /// Leaves it without texels, so that it reads as zeros.
+  void unbind() {
+    object = {object.kind, {0, format, channels, 1, false, {}, 0}, true, object.sampling};
+  }
 };
 
 }  // namespace ptxrt::emulator

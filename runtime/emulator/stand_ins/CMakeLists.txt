@@ -79,6 +79,7 @@ ptxrt_stand_in(ptxrt_libcuda libcuda.so.1 ""
   libcuda/memory.cpp
   libcuda/modules.cpp
   libcuda/pools.cpp
+  libcuda/references.cpp
   libcuda/signature_check.cpp
   libcuda/start_up.cpp
   libcuda/streams.cpp

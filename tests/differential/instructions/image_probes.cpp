@@ -1,7 +1,9 @@
-// Textures and surfaces. Texels and coordinates are such that linear filtering is exact.
+// Textures and surfaces. Texels are small integers, so that a filter's sum is exact.
 #include <cstring>
 
+#include "differential/instructions/driver_call.hpp"
 #include "differential/instructions/probe.hpp"
+#include "driver/copy_parameters.hpp"
 #include "ptxrt/ptxrt.hpp"
 #include "support/format.hpp"
 
@@ -116,6 +118,110 @@ Probe update_probe(const std::string& update, const Extent& extent, const ArrayO
           }};
 }
 
+/// A fetch from a mipmapped array of float4, which may be a cube map and may have one level.
+struct MipmapFetch {
+  std::string statement;
+  std::array<std::size_t, 3> extent;
+  unsigned flags;
+  unsigned levels;
+  CUDA_TEXTURE_DESC sampling;
+
+  [[nodiscard]] Probe probe(const std::string& name) const {
+    return {
+        support::format(
+            "{} of {}x{}x{} with flags {} and {} levels, modes {} {} {} {}, levels {} {} {}", name,
+            extent[0], extent[1], extent[2], flags, levels, int{sampling.addressMode[0]},
+            int{sampling.filterMode}, int{sampling.mipmapFilterMode}, sampling.flags,
+            sampling.mipmapLevelBias, sampling.minMipmapLevelClamp, sampling.maxMipmapLevelClamp),
+        *this};
+  }
+
+  void fill(const Context& context, CUmipmappedArray mipmap, unsigned level) const {
+    const auto halved = [&](std::size_t size) { return std::max<std::size_t>(size >> level, 1); };
+    const std::size_t width = halved(extent[0]);
+    const std::size_t height = halved(extent[1]);
+    const std::size_t depth = flags != 0 ? extent[2] : halved(extent[2]);
+    auto texels = numbered_texels<float, 4>(width * height * depth);
+    for (auto& texel : texels) texel[3] = static_cast<float>(level);
+    CUarray array = nullptr;
+    call_driver(context, &driver::Table::mipmap_level, &array, mipmap, level);
+    const std::size_t row_bytes = width * sizeof texels[0];
+    CUDA_MEMCPY3D copy = driver::copy_between(
+        driver::array_side(array, 0), driver::host_side(texels.data()), {row_bytes, height, depth});
+    copy.srcPitch = row_bytes;
+    copy.srcHeight = height;
+    call_driver(context, &driver::Table::copy_3d, &copy, nullptr);
+    call_driver(context, &driver::Table::synchronize);
+  }
+
+  Values operator()(const Context& context) const {
+    const CUDA_ARRAY3D_DESCRIPTOR array{extent[0],          extent[1], extent[2],
+                                        CU_AD_FORMAT_FLOAT, 4,         flags};
+    CUDA_RESOURCE_DESC resource{};
+    resource.resType = CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+    CUmipmappedArray& mipmap = resource.res.mipmap.hMipmappedArray;
+    call_driver(context, &driver::Table::mipmap_create, &mipmap, &array, levels);
+    for (unsigned level = 0; level < levels; ++level) fill(context, mipmap, level);
+    CUtexObject texture = 0;
+    call_driver(context, &driver::Table::texture_create, &texture, &resource, &sampling, nullptr);
+    Values values = run_on_image(context, texture, statement);
+    call_driver(context, &driver::Table::texture_destroy, texture);
+    call_driver(context, &driver::Table::mipmap_destroy, mipmap);
+    return values;
+  }
+};
+
+/// The darkest 32 values. Of the others, 14 are one step from those of a GPU's table.
+Values read_as_srgb(const Context& context) {
+  auto texels = numbered_texels<std::uint8_t, 4>(image_threads);
+  for (auto& texel : texels)
+    texel = {std::uint8_t(texel[0] % 32), std::uint8_t(texel[1] % 32), 255, texel[3]};
+  const auto memory = context.upload(texels);
+  context.synchronize();
+  CUDA_RESOURCE_DESC resource{};
+  resource.resType = CU_RESOURCE_TYPE_PITCH2D;
+  resource.res.pitch2D = {std::bit_cast<CUdeviceptr>(memory.data()),
+                          CU_AD_FORMAT_UNSIGNED_INT8,
+                          4,
+                          image_threads,
+                          1,
+                          4 * image_threads};
+  CUDA_TEXTURE_DESC sampling{};
+  sampling.flags = CU_TRSF_SRGB;
+  CUtexObject texture = 0;
+  call_driver(context, &driver::Table::texture_create, &texture, &resource, &sampling, nullptr);
+  Values values = run_on_image(context, texture, "result(tex2D<float4>(o, i, 0))");
+  call_driver(context, &driver::Table::texture_destroy, texture);
+  return values;
+}
+
+CUDA_TEXTURE_DESC sampling_of(CUaddress_mode mode, bool is_linear, bool blends_levels = false,
+                              unsigned flags = CU_TRSF_NORMALIZED_COORDINATES) {
+  return {{mode, mode, mode},
+          static_cast<CUfilter_mode>(is_linear),
+          flags,
+          0,
+          static_cast<CUfilter_mode>(blends_levels),
+          0,
+          0,
+          99,
+          {7, 8, 9, 10},
+          {}};
+}
+
+/// Gives a statement `d`, a direction to each face of a cube, its edges and its corners.
+std::string with_direction(const std::string& fetch) {
+  return "float d[3]; d[i % 3] = i / 3 % 2 ? 4 : -4; d[(i + 1) % 3] = i * 5 % 17 / 2.0f - 4;"
+         "d[(i + 2) % 3] = i * 3 % 11 * (i % 2 ? 0.5f : -0.5f); d[(i + 2) % 3] = fmaxf(fminf(d[(i "
+         "+ 2) % 3], 4), -4);" +
+         fetch;
+}
+
+std::string cube_gather() {
+  return R"(float4 r; asm("tld4.g.cube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+      : "=f"(r.x), "=f"(r.y), "=f"(r.z), "=f"(r.w) : "l"(o), "f"(d[0]), "f"(d[1]), "f"(d[2])); result(r))";
+}
+
 }  // namespace
 
 std::vector<Probe> texture_probes() {
@@ -147,12 +253,98 @@ std::vector<Probe> texture_probes() {
   probes.push_back(texture_probe<std::int8_t, 2>("tex1D<float2>(o, i)", {256}, as_floats));
   probes.push_back(texture_probe<std::uint16_t, 1>("tex1D<float>(o, i)", {256}, as_floats));
   probes.push_back(texture_probe<std::int16_t, 2>("tex1D<float2>(o, i)", {256}, as_floats));
+  const TextureOptions blending{.filter = FilterMode::linear};
+  probes.push_back(
+      texture_probe("tex2D<float4>(o, i / 51.0f, i * 37 % 256 / 64.0f)", {5, 6}, blending));
+  probes.push_back(
+      texture_probe("tex3D<float4>(o, i / 51.0f, i * 37 % 256 / 64.0f, i * 91 % 256 / 128.0f)",
+                    {5, 6, 3}, blending));
+  probes.push_back({"sRGB", read_as_srgb});
   probes.push_back({"tex1Dfetch", [](const Context& context) {
                       return run_on_image(
                           context,
                           context.create_texture(context.upload(numbered_texels<int, 2>(200))),
                           "result(tex1Dfetch<int2>(o, i - 5))");
                     }});
+  return probes;
+}
+
+std::vector<Probe> cube_map_probes() {
+  constexpr unsigned cube = CUDA_ARRAY3D_CUBEMAP;
+  constexpr auto clamp = CU_TR_ADDRESS_MODE_CLAMP;
+  std::vector<Probe> probes;
+  const auto add = [&](const std::string& fetch, const CUDA_TEXTURE_DESC& sampling,
+                       unsigned cubes = 0, unsigned levels = 1) {
+    const std::string statement =
+        with_direction(fetch == "tld4" ? cube_gather() : "result(" + fetch + ")");
+    probes.push_back(MipmapFetch{statement,
+                                 {4, 4, std::size_t{6} * std::max(cubes, 1U)},
+                                 cubes != 0 ? cube | CUDA_ARRAY3D_LAYERED : cube,
+                                 levels,
+                                 sampling}
+                         .probe(fetch));
+  };
+  const std::string plain = "texCubemap<float4>(o, d[0], d[1], d[2])";
+  for (const auto& [mode, flags] : {std::pair(clamp, 0),
+                                    {CU_TR_ADDRESS_MODE_WRAP, 0},
+                                    {CU_TR_ADDRESS_MODE_BORDER, 0},
+                                    {clamp, CU_TRSF_SEAMLESS_CUBEMAP}}) {
+    for (const bool is_linear : {false, true})
+      add(plain, sampling_of(mode, is_linear, false, flags));
+    add("tld4", sampling_of(mode, false, false, flags));
+  }
+  add("texCubemapLayered<float4>(o, d[0], d[1], d[2], i % 5)", sampling_of(clamp, true), 3);
+  add("texCubemapLod<float4>(o, d[0], d[1], d[2], x / 2)", sampling_of(clamp, false, true), 0, 3);
+  add("texCubemapGrad<float4>(o, 0, 0, 2, {float(1 << i % 4) / 2, 0, 0, 0}, {0, 0.5f, 0, 0})",
+      sampling_of(clamp, false), 0, 3);
+  return probes;
+}
+
+std::vector<Probe> mipmap_probes() {
+  constexpr auto clamp = CU_TR_ADDRESS_MODE_CLAMP;
+  constexpr auto wrap = CU_TR_ADDRESS_MODE_WRAP;
+  constexpr unsigned layered = CUDA_ARRAY3D_LAYERED;
+  std::vector<Probe> probes;
+  const auto add = [&](const std::string& fetch, const CUDA_TEXTURE_DESC& sampling,
+                       const std::array<std::size_t, 3>& extent = {16, 8, 0}, unsigned flags = 0) {
+    const std::string statement = fetch.ends_with(')') ? "result(" + fetch + ")" : in_ptx(fetch);
+    probes.push_back(MipmapFetch{statement, extent, flags, 4, sampling}.probe(fetch));
+  };
+  CUDA_TEXTURE_DESC limited = sampling_of(wrap, false, true);
+  limited.mipmapLevelBias = -0.7F;
+  limited.minMipmapLevelClamp = 0.6F;
+  limited.maxMipmapLevelClamp = 2.3F;
+  const std::string by_level = "tex2DLod<float4>(o, x / 8, y / 8, z / 2.3f)";
+  for (const CUDA_TEXTURE_DESC& sampling :
+       {sampling_of(clamp, false), sampling_of(wrap, true), sampling_of(wrap, false, true),
+        sampling_of(wrap, false, false, 0), sampling_of(clamp, true, true), limited})
+    add(by_level, sampling);
+  add("tex2D<float4>(o, x / 8, y / 8)", limited);
+  add("tex1DLod<float4>(o, x / 8, z / 2)", sampling_of(clamp, true, true), {16, 0, 0});
+  add("tex3DLod<float4>(o, x / 8, y / 8, z / 8, i % 9 / 2.0f)", sampling_of(clamp, false, true),
+      {8, 4, 16});
+  add("tex2DLayeredLod<float4>(o, x / 8, y / 8, i % 4, z / 2)", sampling_of(clamp, false, true),
+      {9, 5, 3}, layered);
+
+  // A GPU's level is within 2/256 of the emulator's, so these choose the nearest, far from a tie.
+  add("tex1DGrad<float4>(o, x / 8, int(y) / 32.0f, int(z) / 32.0f)", sampling_of(clamp, false),
+      {16, 0, 0});
+  add("tex2DGrad<float4>(o, x / 8, y / 8, {int(x) / 16.0f, i % 3 / 4.0f}, {i % 4 / 8.0f, -0.25f})",
+      sampling_of(clamp, false));
+  add("tex3DGrad<float4>(o, x / 8, y / 8, z / 8, {i % 3 / 8.0f, i % 2 / 4.0f, i % 5 / 8.0f, 0}, "
+      "{})",
+      sampling_of(clamp, false), {8, 4, 16});
+
+  const std::string all = " {r0, r1, r2, r3}, ";
+  add("tex.level.2d.v4.f32.s32" + all + "[o, {ix, iy}], iz", limited);
+  add("tld4.b.2d.v4.f32.f32" + all + "[o, {x, y}]", limited);
+  const std::string sizes =
+      "txq.level.width.b32 r0, [o], iz; txq.level.height.b32 r1, [o], iz; txq.level.depth.b32 r2, "
+      "[o], iz";
+  add(sizes, limited, {9, 5, 6});
+  add(sizes, limited, {9, 0, 6}, layered);
+  add(sizes, limited, {8, 8, 6}, CUDA_ARRAY3D_CUBEMAP);
+  add(sizes, limited, {8, 8, 18}, CUDA_ARRAY3D_CUBEMAP | layered);
   return probes;
 }
 
@@ -199,6 +391,18 @@ std::vector<Probe> fetch_form_probes() {
                                                "mov.b32 r0, {h0, h1}; mov.b32 r1, {h2, h3}")})
     probes.push_back(ptx_fetch_probe(fetch, {16, 16}, {.address_modes = {border, border}}));
   probes.push_back(ptx_fetch_probe("tex.1d.v4.f32.f32" + all + "[o, {x}], {u}", {16}));
+  for (const std::string& fetch :
+       {"tex.2d.v4.f32.f32" + all + "[o, {x, y}], {u, v}, z",
+        "tld4.r.2d.v4.f32.f32" + all + "[o, {x, y}], z",
+        "tex.level.2d.v4.f32.s32" + all + "[o, {ix, iy}], iz",
+        "tex.2dms.v4.f32.s32" + all + "[o, {iz, ix, iy, iy}]",
+        std::string(".reg .pred p; tex.2d.v4.f32.f32 {r0, r1, r2, r3}|p, [o, {x, y}]; selp.b32 r3, "
+                    "1, 0, p"),
+        std::string(".reg .pred p; istypep.texref p, o; selp.b32 r0, 1, 2, p")})
+    probes.push_back(ptx_fetch_probe(fetch, {5, 6}));
+  probes.push_back(
+      ptx_fetch_probe("shr.s32 u, u, 3; tex.a2dms.v4.f32.s32" + all + "[o, {u, iz, ix, iy}]",
+                      {5, 6, 3}, {}, {.layered = true}));
   return probes;
 }
 

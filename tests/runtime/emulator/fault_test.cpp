@@ -124,18 +124,17 @@ class EmulatorRefusals : public OnEmulator {};
 
 TEST_F(EmulatorRefusals, NameTheInstructionAndLineForThatKernelAlone) {
   const Module module = gpu().load(Image::from_string(
-      ptx_file(".func helper() { .reg .b32 r; .reg .b64 p;\n txq.filter_mode.b32 r, [p]; }\n"
+      ptx_file(".func helper() { .reg .b32 r; .reg .b64 p;\n multimem.ld_reduce.add.u32 r, [p]; }\n"
                ".entry fine() { ret; }\n"
                ".entry calls() { call helper; }\n"
-               ".entry samples() { .reg .b32 r; .reg .b64 p;\n tex.cube.v4.s32.f32 {r, r, r, r}, "
-               "[p, {r, r, r, r}]; }",
+               ".entry samples() { .reg .b32 r; .reg .b64 p;\n txq.filter_mode.b32 r, [p]; }",
                "sm_75")));
   module.function("fine").launch({});
   const auto error = thrown_by([&] { return module.function("calls"); });
   EXPECT_EQ(error.kind(), ErrorKind::unsupported);
-  EXPECT_THAT(error.what(), HasSubstr("txq.filter_mode.b32 with 2 operands (PTX line 5)"));
+  EXPECT_THAT(error.what(), HasSubstr("multimem.ld_reduce.add.u32 with 2 operands (PTX line 5)"));
   EXPECT_THAT(message_of([&] { return module.function("samples"); }),
-              HasSubstr("tex.cube.v4.s32.f32 with 2 operands (PTX line 9)"));
+              HasSubstr("txq.filter_mode, which a GPU's driver refuses too (PTX line 9)"));
 }
 
 TEST_F(EmulatorRefusals, IncludeDynamicParallelism) {

@@ -224,6 +224,32 @@ TEST(ImageFaults, IncludeWrongHandlesAndCoordinates) {
   EXPECT_THAT(fault_in("surf1Dread<int>(s, 12)"), HasSubstr("uninitialised"));
 }
 
+/// The error of a kernel whose `statement` has a texture object h, a surface reference and r0 to
+/// r3.
+std::string image_error_of(const std::string& statement) {
+  const Context context(Device::emulator({.arch = 87}));
+  const Module module = context.load(Image::from_string(
+      ".version 8.0\n.target sm_80\n.address_size 64\n.global .surfref canvas;"
+      ".entry k(.param .u64 o) { .reg .b32 r<4>; .reg .b64 h; ld.param.u64 h, [o];" +
+      statement + "; }"));
+  return message_of([&] {
+    module.function("k").launch({}, context.create_texture(context.allocate_array<int>({4, 4})));
+    context.synchronize();
+  });
+}
+
+TEST(ImageFaults, IncludeAWrongGeometryAndAnUnboundSurface) {
+  EXPECT_THAT(image_error_of("tex.cube.v4.s32.f32 {r0, r1, r2, r3}, [h, {r0, r1, r2, r3}]"),
+              HasSubstr("needs a cube map"));
+  EXPECT_THAT(image_error_of("suld.b.1d.b32.trap r0, [canvas, {0}]"),
+              HasSubstr("not bound to an array"));
+}
+
+TEST(ImageFaults, IncludeASeparateSampler) {
+  EXPECT_THAT(image_error_of("tex.1d.v4.s32.s32 {r0, r1, r2, r3}, [h, h, {r0}]"),
+              HasSubstr("a separate sampler"));
+}
+
 TEST(EmulatorOptions, GiveTheNumberOfSms) {
   EXPECT_EQ(Device::emulator({.sm_count = 5}).properties().sm_count, 5);
   EXPECT_THAT(message_of([] { return Device::emulator({.sm_count = 0}); }),

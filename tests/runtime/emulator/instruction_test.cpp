@@ -169,9 +169,9 @@ TEST_P(Instructions, ArrayElementsAndSpecialVectors) {
        {"mov.u32 d, %nctaid.w", {}, 0}});
 }
 
-TEST_P(Instructions, InitializersPadShortRows) {
+TEST_P(Instructions, ShortRowsOfAnInitializerFollowOneAnother) {
   const Module module = load_ptx(".visible .global .u32 table[3][3] = {{1}, {2, 3 * 2}};");
-  EXPECT_THAT(module.global<unsigned>("table").download(), ElementsAre(1, 0, 0, 2, 6, 0, 0, 0, 0));
+  EXPECT_THAT(module.global<unsigned>("table").download(), ElementsAre(1, 2, 6, 0, 0, 0, 0, 0, 0));
 }
 
 TEST_P(Instructions, OldPtxHasLocalVariablesOutsideFunctions) {
@@ -182,12 +182,34 @@ TEST_P(Instructions, OldPtxHasLocalVariablesOutsideFunctions) {
     .address_size 64
     .local .u32 own;
     .func triple() { .reg .u32 r; ld.local.u32 r, [own]; mul.lo.u32 r, r, 3; st.local.u32 [own], r; ret; }
-    .entry k(.param .u64 out) { .reg .u32 t, r; .reg .u64 p; .local .u32 other;
-      mov.u32 t, %tid.x; st.local.u32 [own], t; st.local.u32 [other], 7; call triple;
+    .entry k(.param .u64 out) { .reg .u32 t, r; .reg .u64 p;
+      mov.u32 t, %tid.x; st.local.u32 [own], t; call triple;
       ld.local.u32 r, [own]; ld.param.u64 p, [out]; mad.wide.u32 p, t, 4, p; st.global.u32 [p], r; })"))
       .function("k")
       .launch({.block = 3}, out);
   EXPECT_THAT(out.download(), ElementsAre(0, 3, 6));
+}
+
+TEST_P(Instructions, OldPtxHasRegistersOutsideFunctions) {
+  const auto out = gpu().zeros<unsigned>(3);
+  gpu()
+      .load(Image::from_string(R"(.version 2.3
+    .target sm_20
+    .address_size 64
+    .reg .u32 own, %g<2>;
+    .func (.reg .u32 sum) step(.reg .u32 by) { add.u32 sum, %g1, by; mul.lo.u32 own, own, 3; ret; }
+    .entry k(.param .u64 out) { .reg .u32 t, r; .reg .u64 p;
+      mov.u32 t, %tid.x; mov.u32 own, t; mov.u32 %g1, 100; mov.u32 %g0, 7; call (r), step, (%g0);
+      add.u32 r, r, own; ld.param.u64 p, [out]; mad.wide.u32 p, t, 4, p; st.global.u32 [p], r; })"))
+      .function("k")
+      .launch({.block = 3}, out);
+  EXPECT_THAT(out.download(), ElementsAre(107, 110, 113));
+}
+
+TEST_P(Instructions, AnInitializerOf128BitsIsExtendedWithZeros) {
+  const Module module = gpu().load(Image::from_string(
+      ".version 8.4\n.target sm_80\n.address_size 64\n.visible .global .b128 wide[2] = {5, -2};"));
+  EXPECT_THAT(module.global<std::int64_t>("wide").download(), ElementsAre(5, 0, -2, 0));
 }
 
 TEST_P(Instructions, MemoryAndAtomics) {

@@ -1,4 +1,5 @@
-// Every Driver API entry point that ptxrt uses. Define PTXRT_ENTRY and then include this file:
+// Every Driver API entry point that ptxrt or its differential tests use. Define PTXRT_ENTRY and
+// then include this file:
 //
 //   PTXRT_ENTRY(member, name, suffix, version, parameter types...)
 //
@@ -83,6 +84,11 @@ PTXRT_ENTRY(encode_tensor_map, cuTensorMapEncodeTiled, , 12000,
             CUtensorMap*, CUtensorMapDataType, unsigned, void*, const cuuint64_t*,
             const cuuint64_t*, const unsigned*, const unsigned*, CUtensorMapInterleave,
             CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill)
+PTXRT_ENTRY(encode_im2col_map, cuTensorMapEncodeIm2col, , 12000,
+            CUtensorMap*, CUtensorMapDataType, unsigned, void*, const cuuint64_t*,
+            const cuuint64_t*, const int*, const int*, unsigned, unsigned, const unsigned*,
+            CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
+            CUtensorMapFloatOOBfill)
 
 // Managed memory.
 PTXRT_ENTRY(allocate_managed, cuMemAllocManaged, , 6000, CUdeviceptr*, size_t, unsigned)
@@ -92,6 +98,10 @@ PTXRT_ENTRY(advise, cuMemAdvise, , 8000, CUdeviceptr, size_t, CUmem_advise, CUde
 // Arrays, textures and surfaces.
 PTXRT_ENTRY(array_create, cuArray3DCreate, _v2, 3020, CUarray*, const CUDA_ARRAY3D_DESCRIPTOR*)
 PTXRT_ENTRY(array_destroy, cuArrayDestroy, , 2000, CUarray)
+PTXRT_ENTRY(mipmap_create, cuMipmappedArrayCreate, , 5000,
+            CUmipmappedArray*, const CUDA_ARRAY3D_DESCRIPTOR*, unsigned)
+PTXRT_ENTRY(mipmap_level, cuMipmappedArrayGetLevel, , 5000, CUarray*, CUmipmappedArray, unsigned)
+PTXRT_ENTRY(mipmap_destroy, cuMipmappedArrayDestroy, , 5000, CUmipmappedArray)
 PTXRT_ENTRY(texture_create, cuTexObjectCreate, , 5000,
             CUtexObject*, const CUDA_RESOURCE_DESC*, const CUDA_TEXTURE_DESC*,
             const CUDA_RESOURCE_VIEW_DESC*)

@@ -87,6 +87,7 @@ void Context::reset() {
   captures.clear();
   executable_graphs.clear();
   graphs.clear();
+  mipmaps.clear();
   arrays.clear();
   functions.clear();
   modules.clear();

@@ -56,6 +56,7 @@ struct Context {
   HandleTable<CUmodule, Module> modules{"module"};
   HandleTable<CUfunction, Kernel*> functions{"function"};
   HandleTable<CUarray, Array> arrays{"array"};
+  HandleTable<CUmipmappedArray, std::vector<CUarray>> mipmaps{"mipmapped array"};  ///< The levels.
   HandleTable<CUgraph, Graph> graphs{"graph"};
   HandleTable<CUgraphExec, ExecutableGraph> executable_graphs{"executable graph"};
   std::vector<std::shared_ptr<Capture>> captures;  ///< Those that have not ended.

@@ -28,8 +28,7 @@ void offer_texture_limits(Offer offer) {
   offer_extent(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH,
                {max_pitched_extent[0], max_pitched_extent[1], 16 * max_pitched_extent[0]});
   for (const auto first :
-       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH,
-        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH})
+       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH})
     offer_extent(first, {max_2d_extent[0], max_2d_extent[1]});
   for (const auto first :
        {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH})
@@ -40,6 +39,13 @@ void offer_texture_limits(Offer offer) {
   for (const auto first : {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH,
                            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_WIDTH})
     offer_extent(first, {width, height, layers});
+  for (const auto first : {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_WIDTH,
+                           CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_WIDTH})
+    offer_extent(first, {max_cube_extent[0], max_cube_extent[0], max_cube_extent[2]});
+  offer(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH, max_2d_mipmap_extent[0]);
+  for (const auto first : {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH,
+                           CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH})
+    offer_extent(first, {max_2d_mipmap_extent[0], max_2d_mipmap_extent[1]});
 }
 
 /// 0 for an attribute of something that the emulator does not have.

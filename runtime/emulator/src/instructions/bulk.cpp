@@ -23,6 +23,8 @@ struct BulkCopy {
   AddressOperand from{};
   Slot bytes = no_slot;
   std::vector<Slot> coordinates{};
+  bool is_im2col = false;
+  std::vector<Slot> offsets{};  ///< Of an im2col load.
   AddressOperand mbarrier{};
   Slot ranks = no_slot;  ///< The mask of a multicast.
   std::optional<AtomicOp> op{};
@@ -135,7 +137,8 @@ void store_values(const BulkCopy& copy, Warp& warp, unsigned lane) {
 }
 
 TensorMapFields read_map(Warp& warp, unsigned lane, const AddressOperand& address,
-                         std::size_t rank) {
+                         const BulkCopy& copy) {
+  const std::size_t rank = copy.coordinates.size();
   const MemoryAccess memory = translate_operand(warp, lane, address, Space::generic,
                                                 AccessKind::read, TensorMapFields::bytes, 64);
   if (memory.space == Space::shared || memory.space == Space::local) {
@@ -149,6 +152,9 @@ TensorMapFields read_map(Warp& warp, unsigned lane, const AddressOperand& addres
   std::string rule = map.broken_rule();
   if (rule.empty() && map.rank() != rank)
     rule = format("it has {} dimensions, but the copy has {}", map.rank(), rank);
+  if (rule.empty() && (map.is_im2col != 0) != copy.is_im2col)
+    rule = copy.is_im2col ? "it is tiled, but the copy is im2col"
+                          : "it is for im2col, but the copy is tiled";
   if (!rule.empty())
     throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION, "the tensor map is invalid: " + rule);
   return map;
@@ -202,8 +208,7 @@ void store_box(Warp& warp, unsigned lane, const TensorBox& box, Address tile,
 
 void copy_tensor(const BulkCopy& copy, Warp& warp, unsigned lane) {
   const bool loads = copy.to_space == Space::shared;
-  const TensorMapFields map =
-      read_map(warp, lane, loads ? copy.from : copy.to, copy.coordinates.size());
+  const TensorMapFields map = read_map(warp, lane, loads ? copy.from : copy.to, copy);
   TensorBox::Coordinates corner{};
   std::ranges::transform(copy.coordinates, corner.begin(),
                          [&](Slot slot) { return from_bits<std::int32_t>(warp[slot][lane]); });
@@ -214,8 +219,15 @@ void copy_tensor(const BulkCopy& copy, Warp& warp, unsigned lane) {
         CUDA_ERROR_MISALIGNED_ADDRESS,
         format("the box in shared memory is {} bytes past a multiple of 128", tile % 128));
   }
-  const TensorBox box(map, corner);
+  TensorBox::Coordinates offsets{};
+  std::ranges::transform(copy.offsets, offsets.begin(),
+                         [&](Slot slot) { return from_bits<std::uint16_t>(warp[slot][lane]); });
+  const TensorBox box(map, corner, offsets);
   if (loads) return load_box(copy, warp, lane, box, tile);
+  if (copy.is_im2col &&
+      (std::ranges::min(map.lower_corner) < 0 || std::ranges::max(map.upper_corner) > 0))
+    throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  "the bounding box of a store must lie within the tensor");
   if (std::ranges::min(corner) < 0)
     throw Failure(CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   "a box that is stored cannot have a negative coordinate");
@@ -263,8 +275,8 @@ AddressOperand decode_box(Decoder& d, ptx::Operand operand, BulkCopy& copy, std:
   return d.address(operand, Space::generic);
 }
 
-/// cp[.reduce].async.bulk [to], [from], bytes[, [mbarrier]][, ranks][, policy]. With .tensor, the
-/// operand in global memory is a box, and there are no `bytes`.
+/// cp[.reduce].async.bulk [to], [from], bytes[, [mbarrier]][, offsets][, ranks][, policy]. With
+/// .tensor, the operand in global memory is a box, and there are no `bytes`.
 void decode_copy(Decoder& d) {
   d.ignore({".L2::cache_hint", ".tile"});
   BulkCopy copy{d.take_space(), d.take_space()};
@@ -272,6 +284,7 @@ void decode_copy(Decoder& d) {
   if (!d.take(to_shared ? ".mbarrier::complete_tx::bytes" : ".bulk_group")) d.unsupported();
   const bool is_tensor = d.take(".tensor");
   const unsigned rank = d.take_one_of({".1d", ".2d", ".3d", ".4d", ".5d"}).value_or(0) + 1;
+  copy.is_im2col = is_tensor && d.take(to_shared ? ".im2col" : ".im2col_no_offs");
   if (d.take(".reduce")) copy.op = take_atomic_op(d);
   if (copy.op && !is_tensor) copy.update = require_update(d, *copy.op, d.take_type());
   const bool multicasts = d.take(".multicast::cluster");
@@ -287,6 +300,12 @@ void decode_copy(Decoder& d) {
   std::size_t next = 2;
   if (!is_tensor) copy.bytes = d.source(d.operand(next++), ptx_type<std::uint32_t>());
   if (to_shared) copy.mbarrier = d.bracketed_address(next++, Space::shared);
+  if (to_shared && copy.is_im2col) {
+    for (const ptx::Operand& offset : d.elements(d.operand(next++)))
+      copy.offsets.push_back(d.source(offset, ptx_type<std::uint16_t>()));
+    if (copy.offsets.size() + 2 != rank)
+      d.invalid("the offsets do not match the copy's dimensions");
+  }
   if (multicasts) copy.ranks = d.source(d.operand(next), ptx_type<std::uint16_t>());
   is_tensor ? emit_copy<copy_tensor>(d, std::move(copy))
             : emit_copy<copy_bytes>(d, std::move(copy));

@@ -1,5 +1,4 @@
-// Texture and surface instructions, on objects. An array has one mipmap level, so a level or a
-// gradient changes nothing.
+// Texture and surface instructions, on objects and references.
 #include "arithmetic/formats.hpp"
 #include "failure.hpp"
 #include "instructions/access.hpp"
@@ -12,26 +11,52 @@ namespace ptxrt::emulator {
 namespace image_family {
 namespace {
 
-/// The operand [handle, {layer, coordinates}].
+/// The operand [handle, {sample, layer, coordinates}]. Unlike the PTX manual, ptxas takes the
+/// sample before the layer.
 struct Place {
   Slot handle = no_slot;
+  Slot sample = no_slot;
   Slot layer = no_slot;
   std::vector<Slot> coordinates{};
+  bool is_cube = false;
 };
 
+struct Geometry {
+  std::string_view modifier;
+  std::size_t coordinates;
+};
+
+constexpr auto geometries = std::to_array<Geometry>({
+    {".1d", 1},
+    {".2d", 2},
+    {".3d", 3},
+    {".cube", 3},
+    {".2dms", 2},
+    {".a1d", 1},
+    {".a2d", 2},
+    {".acube", 3},
+    {".a2dms", 2},
+});
+
 Place decode_place(Decoder& d, std::size_t index, const ptx::Type& coordinate) {
-  const auto geometry = d.take_one_of({".1d", ".2d", ".3d", ".a1d", ".a2d"});
+  const auto* geometry =
+      std::ranges::find_if(geometries, [&](const Geometry& one) { return d.take(one.modifier); });
   ptx::Operand operand = d.operand(index);
-  if (!geometry || operand.parts.size() != 1) d.unsupported();
-  const auto parts = d.elements(operand.parts[0]);
-  const std::size_t first = *geometry / 3;
-  const std::size_t end = first + *geometry % 3 + 1;
-  if (parts.size() < end) d.invalid("the geometry needs more coordinates");
-  operand.parts.clear();
-  Place place{d.address(operand, ptx::Space::generic).base,
-              first != 0 ? d.source(parts[0], ptx_type<std::uint32_t>()) : d.scopes().constant(0)};
-  for (std::size_t i = first; i < end; ++i)
-    place.coordinates.push_back(d.source(parts[i], coordinate));
+  if (operand.parts.size() == 2)
+    d.unsupported("a separate sampler, which a GPU's driver refuses too");
+  if (geometry == geometries.end() || operand.parts.size() != 1) d.unsupported();
+  const auto parts = d.elements(std::exchange(operand.parts, {}).front());
+  auto next = [&, taken = std::size_t{0}](const ptx::Type& type) mutable {
+    if (taken == parts.size()) d.invalid("the geometry needs more coordinates");
+    return d.source(parts[taken++], type);
+  };
+  const std::string_view name = geometry->modifier;
+  Place place{.handle = d.address(operand, ptx::Space::generic).base,
+              .is_cube = name.ends_with("cube")};
+  if (name.ends_with("ms")) place.sample = next(ptx_type<std::uint32_t>());
+  place.layer = name.starts_with(".a") ? next(ptx_type<std::uint32_t>()) : d.scopes().constant(0);
+  while (place.coordinates.size() < geometry->coordinates)
+    place.coordinates.push_back(next(coordinate));
   return place;
 }
 
@@ -42,6 +67,9 @@ struct Fetch {
   bool gives_halves;
   std::vector<Slot> results{};  ///< One for each channel, or for each pair of halves.
   std::vector<Slot> offsets{};  ///< In texels. Only their low bits count: four, or six for tld4.
+  Slot level = no_slot;
+  std::array<std::vector<Slot>, 2> gradients{};
+  Slot is_resident = no_slot;
 };
 
 /// Rounds each channel to a half, and packs pairs of them if there are two registers.
@@ -55,63 +83,108 @@ Sampler::Texel as_halves(const Sampler::Texel& texel, std::size_t registers) {
   return halves;
 }
 
+Sampler::Point point_in(Warp& warp, unsigned lane, std::span<const Slot> slots) {
+  Sampler::Point point{};
+  std::ranges::transform(slots, point.begin(),
+                         [&](Slot slot) { return from_bits<float>(warp[slot][lane]); });
+  return point;
+}
+
+Sampler::Index index_in(Warp& warp, unsigned lane, std::span<const Slot> slots, std::uint8_t bits) {
+  Sampler::Index index{};
+  std::ranges::transform(slots, index.begin(), [&](Slot slot) {
+    return IntegerFormat{bits, true}.element(warp[slot][lane], 0);
+  });
+  return index;
+}
+
+double level_by_gradients(const Fetch& fetch, const Sampler& sampler, Warp& warp, unsigned lane) {
+  const Sampler::Point from = point_in(warp, lane, fetch.place.coordinates);
+  const auto side = [&](const std::vector<Slot>& gradient) {
+    Sampler::Point step = point_in(warp, lane, gradient);
+    if (!fetch.place.is_cube) return step;
+    std::ranges::transform(from, step, step.begin(), std::plus());
+    std::ranges::transform(sampler.on_face(step), sampler.on_face(from), step.begin(),
+                           std::minus());
+    return step;
+  };
+  return sampler.level_of_detail(side(fetch.gradients[0]), side(fetch.gradients[1]));
+}
+
+Sampler::Texel fetch_texel(const Fetch& fetch, Sampler& sampler, Warp& warp, unsigned lane) {
+  const Place& place = fetch.place;
+  if (!fetch.has_float_coordinates) {
+    const Sampler::Index index = index_in(warp, lane, place.coordinates, 32);
+    return place.sample != no_slot
+               ? sampler.load_sample(index, from_bits<std::uint32_t>(warp[place.sample][lane]))
+               : sampler.load(index, from_bits<std::uint32_t>(warp[fetch.level][lane]));
+  }
+  Sampler::Point point = point_in(warp, lane, place.coordinates);
+  if (place.is_cube) point = sampler.select_face(point);
+  if (fetch.gathered_channel) return sampler.gather(point, *fetch.gathered_channel);
+  return sampler.sample(point, fetch.gradients[0].empty()
+                                   ? from_bits<float>(warp[fetch.level][lane])
+                                   : level_by_gradients(fetch, sampler, warp, lane));
+}
+
 void run_fetch(const Instruction& in, Warp& warp, LaneMask lanes) {
   const auto& fetch = details_of<Fetch>(in);
-  const Place& place = fetch.place;
   for_each_lane(lanes, [&](unsigned lane) {
-    Sampler sampler(warp, lane, warp[place.handle][lane],
-                    from_bits<std::uint32_t>(warp[place.layer][lane]));
-    Sampler::Position position{};
-    for (std::size_t axis = 0; axis < place.coordinates.size(); ++axis) {
-      const std::uint64_t bits = warp[place.coordinates[axis]][lane];
-      position.at(axis) = fetch.has_float_coordinates
-                              ? sampler.in_texels(from_bits<float>(bits), axis)
-                              : from_bits<std::int32_t>(bits) + 0.5;
-    }
-    const IntegerFormat offset_format{static_cast<std::uint8_t>(fetch.gathered_channel ? 6 : 4),
-                                      true};
-    for (std::size_t axis = 0; axis < fetch.offsets.size(); ++axis) {
-      const std::int64_t offset = offset_format.element(warp[fetch.offsets[axis]][lane], 0);
-      position.at(axis) += static_cast<double>(offset);
-    }
-    Sampler::Texel texel = fetch.gathered_channel
-                               ? sampler.gather(position, *fetch.gathered_channel)
-                               : sampler.sample(position);
+    Sampler sampler(warp, lane, warp[fetch.place.handle][lane],
+                    from_bits<std::uint32_t>(warp[fetch.place.layer][lane]),
+                    index_in(warp, lane, fetch.offsets, fetch.gathered_channel ? 6 : 4));
+    Sampler::Texel texel = fetch_texel(fetch, sampler, warp, lane);
     if (fetch.gives_halves) texel = as_halves(texel, fetch.results.size());
     for (std::size_t i = 0; i < fetch.results.size(); ++i) {
       warp[fetch.results[i]][lane] = texel.at(i);
       if (sampler.origin() != defined)
         warp.shadow().set(fetch.results[i], 1U << lane, sampler.origin());
     }
+    if (fetch.is_resident != no_slot) warp[fetch.is_resident][lane] = 1;
   });
 }
 
-/// tex.GEOMETRY.v4.TYPE.COORDINATE d, [handle, coordinates][, level | gradients][, offsets], and
-/// tld4.
+/// A vector operand that has an element for each of a place's coordinates.
+std::vector<Slot> decode_along(Decoder& d, std::size_t index, const Place& place,
+                               const ptx::Type& type) {
+  const auto parts = d.elements(d.operand(index));
+  if (parts.size() < place.coordinates.size())
+    d.invalid("the geometry needs more offsets or gradients");
+  std::vector<Slot> slots;
+  for (const ptx::Operand& part : std::span(parts).first(place.coordinates.size()))
+    slots.push_back(d.source(part, type));
+  return slots;
+}
+
+/// tex.GEOMETRY.v4.TYPE.COORDINATE d[|p], [handle, coordinates][, level | gradients][, offsets]
+/// [, depth], and tld4. A depth to compare with has no effect, since CUDA's samplers do not
+/// compare.
 void decode_fetch(Decoder& d) {
   const auto channel =
       d.opcode() == "tld4" ? d.take_one_of({".r", ".g", ".b", ".a"}) : std::nullopt;
-  const auto mipmap_operands = d.take_one_of({".base", ".level", ".grad"});
+  const unsigned mipmap_operands = d.take_one_of({".base", ".level", ".grad"}).value_or(0);
   const ptx::Type result = d.take_type();
   const ptx::Type coordinate = d.take_type();
-  const auto results = d.elements(d.operand(0));
+  const ptx::Operand& target = d.operand(0);
+  const bool is_pair = target.kind == ptx::Operand::Kind::pair;
+  const auto results = d.elements(is_pair ? target.parts[0] : target);
   const std::size_t registers = is_packed(result) ? 2 : 4;
-  const std::size_t offsets_at = 2 + mipmap_operands.value_or(0);
-  if (!d.take(registers == 2 ? ".v2" : ".v4") || results.size() != registers ||
-      d.operand_count() > offsets_at + 1)
-    d.unsupported();
+  if (!d.take(registers == 2 ? ".v2" : ".v4") || results.size() != registers) d.unsupported();
   Fetch fetch{decode_place(d, 1, coordinate), coordinate.kind == ptx::Type::Kind::floating, channel,
               result.name.starts_with("f16")};
-  if (d.operand_count() > offsets_at) {
-    // A depth to compare with comes in the same place, but without braces.
-    if (d.operand(offsets_at).kind != ptx::Operand::Kind::vector) d.unsupported();
-    for (const ptx::Operand& part : d.elements(d.operand(offsets_at)))
-      fetch.offsets.push_back(d.source(part, ptx_type<std::int32_t>()));
-    if (fetch.offsets.size() < fetch.place.coordinates.size())
-      d.invalid("the geometry needs more offsets");
-    fetch.offsets.resize(fetch.place.coordinates.size());
-  }
+  constexpr float base_level = -32;  // As ptxas has it, so that no bias outweighs it.
+  fetch.level = mipmap_operands == 1
+                    ? d.source(d.operand(2), coordinate)
+                    : d.scopes().constant(fetch.has_float_coordinates ? to_bits(base_level) : 0);
+  for (std::size_t i = 0; i < fetch.gradients.size() && mipmap_operands == 2; ++i)
+    fetch.gradients.at(i) = decode_along(d, 2 + i, fetch.place, ptx_type<float>());
+  std::size_t next = 2 + mipmap_operands;
+  if (next < d.operand_count() && (d.operand(next).kind == ptx::Operand::Kind::vector ||
+                                   d.elements(d.operand(next)).size() > 1))
+    fetch.offsets = decode_along(d, next++, fetch.place, ptx_type<std::int32_t>());
+  if (d.operand_count() > next + 1) d.unsupported();
   for (const ptx::Operand& part : results) fetch.results.push_back(d.destination(part));
+  if (is_pair) fetch.is_resident = d.destination(target.parts[1]);
   d.emit({.handler = run_fetch, .immediate = d.keep(std::move(fetch))});
 }
 
@@ -138,6 +211,9 @@ std::optional<MemoryAccess> locate(const SurfaceAccess& access, Warp& warp, unsi
                                    AccessKind kind) {
   const Place& place = access.place;
   const TexelLayout texels = texels_of(access, warp, lane);
+  if (texels.base == 0 && access.out_of_bounds == OutOfBounds::zero) return std::nullopt;
+  if (texels.base == 0)
+    throw Failure(CUDA_ERROR_ILLEGAL_ADDRESS, "the surface reference is not bound to an array");
   const std::size_t bytes = access.is_formatted && kind == AccessKind::write
                                 ? texels.texel_bytes()
                                 : access.element_bytes * access.values.size();
@@ -252,7 +328,8 @@ void decode_surface_access(Decoder& d) {
                        static_cast<OutOfBounds>(*out_of_bounds), type.size, is_formatted};
   for (const ptx::Operand& value : d.elements(d.operand(loads ? 0 : 1)))
     access.values.push_back(loads ? d.destination(value) : d.source(value, type));
-  if (type.size > 8 || !std::has_single_bit(access.values.size())) d.unsupported();
+  if (type.size > 8 || !std::has_single_bit(access.values.size()) || access.place.is_cube)
+    d.unsupported();
   Handler handler = loads ? load_surface : is_formatted ? store_formatted : store_surface;
   if (d.opcode() == "sured") {
     access.updates = decode_updates(d, type);
@@ -270,13 +347,17 @@ struct SizeQuery {
 };
 
 /// What Hopper reports. Layers follow the last dimension, and a missing dimension is 0, but a
-/// texture of a one-dimensional array is a plane of one row.
-Sizes sizes_of(const TextureObject& object) {
-  const TexelLayout& texels = object.texels;
+/// texture of a one-dimensional array is a plane of one row. A texture counts cubes, and a surface
+/// their faces.
+Sizes sizes_of(const TextureObject& object, unsigned level) {
+  const TexelLayout texels = object.texels.level(level);
+  const bool is_texture = object.kind == TextureObject::Kind::texture;
   Sizes sizes{};
   std::copy_n(texels.extent.begin(), texels.dimensions, sizes.begin());
-  if (object.kind == TextureObject::Kind::texture && !object.is_linear) sizes[1] = texels.extent[1];
-  if (texels.is_layered) sizes.at(texels.dimensions) = texels.extent[2];
+  if (is_texture && !object.is_linear) sizes[1] = texels.extent[1];
+  if (texels.is_layered || (texels.is_cube && !is_texture))
+    sizes.at(texels.dimensions) =
+        texels.extent[2] / (texels.is_cube && is_texture ? cube_faces : 1);
   return sizes;
 }
 
@@ -285,17 +366,23 @@ void query_size(const Instruction& in, Warp& warp, LaneMask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const TextureObject object =
         find_texture_object(warp, lane, warp[query.handle][lane], query.kind);
-    const bool has_level = from_bits<std::int32_t>(warp[query.level][lane]) == 0;
-    warp[query.result][lane] = has_level ? sizes_of(object).at(query.axis) : 0;
+    const auto level = from_bits<std::uint32_t>(warp[query.level][lane]);
+    const bool has_level = level < object.mipmap_levels;
+    warp[query.result][lane] = has_level ? sizes_of(object, level).at(query.axis) : 0;
   });
 }
 
-/// txq d, [handle][, level] and suq d, [handle], for a size. A GPU answers the other queries from
-/// tables that the driver keeps for references.
+/// txq d, [handle][, level] and suq d, [handle], for a size. The other queries read tables that
+/// CUDA's driver does not make.
 void decode_size_query(Decoder& d) {
   const bool takes_level = d.take(".level");
   const auto axis = d.take_one_of({".width", ".height", ".depth"});
-  if (!axis || !d.take(".b32")) d.unsupported();
+  if (!d.take(".b32")) d.unsupported();
+  if (!axis && d.modifiers().size() == 1) {
+    d.unsupported(
+        support::format("{}{}, which a GPU's driver refuses too", d.opcode(), d.modifiers()[0]));
+  }
+  if (!axis) d.unsupported();
   d.require_operands(takes_level ? 3 : 2);
   const SizeQuery query{
       .kind = d.opcode() == "txq" ? TextureObject::Kind::texture : TextureObject::Kind::surface,
@@ -307,6 +394,17 @@ void decode_size_query(Decoder& d) {
   d.emit({.handler = query_size, .immediate = d.keep(query)});
 }
 
+/// istypep p, handle. An object is of none of the types.
+void decode_istypep(Decoder& d) {
+  const auto type = d.take_one_of({".texref", ".samplerref", ".surfref"});
+  if (!type) d.unsupported();
+  d.require_operands(2);
+  compute_on(d,
+             {d.destination(d.operand(0)), d.source(d.operand(1), ptx_type<Address>()),
+              d.scopes().constant(TextureReference::texture_tag << *type)},
+             [](Address handle, Address tag) { return (handle & tag) != 0; });
+}
+
 constexpr auto opcodes = std::to_array<Opcode>({
     {"tex", decode_fetch},
     {"tld4", decode_fetch},
@@ -315,6 +413,7 @@ constexpr auto opcodes = std::to_array<Opcode>({
     {"sured", decode_surface_access},
     {"txq", decode_size_query},
     {"suq", decode_size_query},
+    {"istypep", decode_istypep},
 });
 
 }  // namespace

@@ -9,7 +9,7 @@
 struct CUgraphEdgeData_st;
 struct CUctxCreateParams_st;
 
-// PTXRT_EACH(f, A, B) is `f(A, a1), f(B, a2)`, for up to 12 types.
+// PTXRT_EACH(f, A, B) is `f(A, a1), f(B, a2)`, for up to 15 types.
 #define PTXRT_EACH(f, ...) __VA_OPT__(PTXRT_EACH_1(f, __VA_ARGS__))
 #define PTXRT_EACH_1(f, T, ...) f(T, a1) __VA_OPT__(, PTXRT_EACH_2(f, __VA_ARGS__))
 #define PTXRT_EACH_2(f, T, ...) f(T, a2) __VA_OPT__(, PTXRT_EACH_3(f, __VA_ARGS__))
@@ -21,7 +21,10 @@ struct CUctxCreateParams_st;
 #define PTXRT_EACH_8(f, T, ...) f(T, a8) __VA_OPT__(, PTXRT_EACH_9(f, __VA_ARGS__))
 #define PTXRT_EACH_9(f, T, ...) f(T, a9) __VA_OPT__(, PTXRT_EACH_10(f, __VA_ARGS__))
 #define PTXRT_EACH_10(f, T, ...) f(T, a10) __VA_OPT__(, PTXRT_EACH_11(f, __VA_ARGS__))
-#define PTXRT_EACH_11(f, T, ...) f(T, a11) __VA_OPT__(, f(__VA_ARGS__, a12))
+#define PTXRT_EACH_11(f, T, ...) f(T, a11) __VA_OPT__(, PTXRT_EACH_12(f, __VA_ARGS__))
+#define PTXRT_EACH_12(f, T, ...) f(T, a12) __VA_OPT__(, PTXRT_EACH_13(f, __VA_ARGS__))
+#define PTXRT_EACH_13(f, T, ...) f(T, a13) __VA_OPT__(, PTXRT_EACH_14(f, __VA_ARGS__))
+#define PTXRT_EACH_14(f, T, ...) f(T, a14) __VA_OPT__(, f(__VA_ARGS__, a15))
 
 #define PTXRT_PARAMETER(T, name) T name
 #define PTXRT_ARGUMENT(T, name) name

@@ -169,6 +169,25 @@ PTXRT_ENTRY(set_bytes_2d_now, cuMemsetD2D8, _v2, 3020,
 PTXRT_ENTRY(set_words_2d_now, cuMemsetD2D32, _v2, 3020,
             CUdeviceptr, size_t, unsigned, size_t, size_t)
 
+// Texture and surface references.
+PTXRT_ENTRY(module_texture, cuModuleGetTexRef, , 2000, CUtexref*, CUmodule, const char*)
+PTXRT_ENTRY(module_surface, cuModuleGetSurfRef, , 3000, CUsurfref*, CUmodule, const char*)
+PTXRT_ENTRY(bind_array, cuTexRefSetArray, , 2000, CUtexref, CUarray, unsigned)
+PTXRT_ENTRY(bind_mipmap, cuTexRefSetMipmappedArray, , 5000, CUtexref, CUmipmappedArray, unsigned)
+PTXRT_ENTRY(bind_address, cuTexRefSetAddress, _v2, 3020, size_t*, CUtexref, CUdeviceptr, size_t)
+PTXRT_ENTRY(bind_address_2d, cuTexRefSetAddress2D, _v3, 4010,
+            CUtexref, const CUDA_ARRAY_DESCRIPTOR*, CUdeviceptr, size_t)
+PTXRT_ENTRY(set_texture_format, cuTexRefSetFormat, , 2000, CUtexref, CUarray_format, int)
+PTXRT_ENTRY(set_address_mode, cuTexRefSetAddressMode, , 2000, CUtexref, int, CUaddress_mode)
+PTXRT_ENTRY(set_filter, cuTexRefSetFilterMode, , 2000, CUtexref, CUfilter_mode)
+PTXRT_ENTRY(set_mipmap_filter, cuTexRefSetMipmapFilterMode, , 5000, CUtexref, CUfilter_mode)
+PTXRT_ENTRY(set_level_bias, cuTexRefSetMipmapLevelBias, , 5000, CUtexref, float)
+PTXRT_ENTRY(set_level_limits, cuTexRefSetMipmapLevelClamp, , 5000, CUtexref, float, float)
+PTXRT_ENTRY(set_anisotropy, cuTexRefSetMaxAnisotropy, , 5000, CUtexref, unsigned)
+PTXRT_ENTRY(set_border_color, cuTexRefSetBorderColor, , 8000, CUtexref, float*)
+PTXRT_ENTRY(set_texture_flags, cuTexRefSetFlags, , 2000, CUtexref, unsigned)
+PTXRT_ENTRY(bind_surface, cuSurfRefSetArray, , 3000, CUsurfref, CUarray, unsigned)
+
 // Streams and events.
 PTXRT_ENTRY(stream_create_plain, cuStreamCreate, , 2000, CUstream*, unsigned)
 PTXRT_ENTRY(stream_flags, cuStreamGetFlags, , 5050, CUstream, unsigned*)

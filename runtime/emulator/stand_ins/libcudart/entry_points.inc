@@ -151,6 +151,10 @@ PTXRT_OWN(array_create_3d, cudaMalloc3DArray,
 PTXRT_OWN(array_destroy, cudaFreeArray, CUarray)
 PTXRT_OWN(array_info, cudaArrayGetInfo, cudaChannelFormatDesc*, cudaExtent*, unsigned*, CUarray)
 PTXRT_OWN(array_channels, cudaGetChannelDesc, cudaChannelFormatDesc*, CUarray)
+PTXRT_OWN(mipmap_create, cudaMallocMipmappedArray,
+          CUmipmappedArray*, const cudaChannelFormatDesc*, cudaExtent, unsigned, unsigned)
+PTXRT_SAME(mipmap_level, cudaGetMipmappedArrayLevel, CUarray*, CUmipmappedArray, unsigned)
+PTXRT_OWN(mipmap_destroy, cudaFreeMipmappedArray, CUmipmappedArray)
 PTXRT_OWN(texture_create, cudaCreateTextureObject,
           CUtexObject*, const cudaResourceDesc*, const cudaTextureDesc*, const void*)
 PTXRT_OWN(texture_destroy, cudaDestroyTextureObject, CUtexObject)

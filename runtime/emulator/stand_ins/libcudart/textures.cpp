@@ -1,4 +1,4 @@
-// Arrays, and texture and surface objects.
+// Arrays, mipmapped arrays, and texture and surface objects.
 #include <algorithm>
 #include <array>
 
@@ -64,6 +64,9 @@ CUDA_RESOURCE_DESC driver_resource(const cudaResourceDesc& given) {
     const auto [format, channels] = format_of(plane.desc);
     resource.res.pitch2D = {address_of(plane.devPtr), format, channels, plane.width, plane.height,
                             plane.pitchInBytes};
+  } else if (given.resType == cudaResourceTypeMipmappedArray) {
+    resource.res.mipmap.hMipmappedArray =
+        reinterpret_cast<CUmipmappedArray>(given.res.mipmap.mipmap);
   } else {
     resource.res.array.hArray = reinterpret_cast<CUarray>(given.res.array.array);
   }
@@ -71,14 +74,20 @@ CUDA_RESOURCE_DESC driver_resource(const cudaResourceDesc& given) {
 }
 
 void validate_reads(const cudaResourceDesc& resource, const cudaTextureDesc& sampling) {
-  if (resource.resType == cudaResourceTypeMipmappedArray) return;
   cudaChannelFormatDesc channels = resource.res.linear.desc;  // Pitched memory has it there too.
   if (resource.resType == cudaResourceTypeArray)
     body::array_channels(&channels, reinterpret_cast<CUarray>(resource.res.array.array));
+  const bool is_mipmap = resource.resType == cudaResourceTypeMipmappedArray;
+  if (CUarray first = nullptr; is_mipmap) {
+    cu::mipmap_level(&first, reinterpret_cast<CUmipmappedArray>(resource.res.mipmap.mipmap), 0);
+    body::array_channels(&channels, first);
+  }
   const bool is_float = channels.f == cudaChannelFormatKindFloat;
   if (sampling.readMode == cudaReadModeNormalizedFloat)
     return require(!is_float && channels.x < 32, cudaErrorInvalidNormSetting);
-  require(is_float || sampling.filterMode == cudaFilterModePoint, cudaErrorInvalidFilterSetting);
+  const bool blends = sampling.filterMode != cudaFilterModePoint ||
+                      (is_mipmap && sampling.mipmapFilterMode != cudaFilterModePoint);
+  require(is_float || !blends, cudaErrorInvalidFilterSetting);
 }
 
 CUDA_TEXTURE_DESC driver_sampling(const cudaTextureDesc& given) {
@@ -86,11 +95,24 @@ CUDA_TEXTURE_DESC driver_sampling(const cudaTextureDesc& given) {
   std::ranges::transform(given.addressMode, sampling.addressMode,
                          [](auto mode) { return static_cast<CUaddress_mode>(mode); });
   sampling.filterMode = static_cast<CUfilter_mode>(given.filterMode);
+  sampling.maxAnisotropy = given.maxAnisotropy;
+  sampling.mipmapFilterMode = static_cast<CUfilter_mode>(given.mipmapFilterMode);
+  sampling.mipmapLevelBias = given.mipmapLevelBias;
+  sampling.minMipmapLevelClamp = given.minMipmapLevelClamp;
+  sampling.maxMipmapLevelClamp = given.maxMipmapLevelClamp;
   std::ranges::copy(given.borderColor, sampling.borderColor);
   sampling.flags = (given.readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0U) |
                    (given.normalizedCoords != 0 ? CU_TRSF_NORMALIZED_COORDINATES : 0U) |
-                   (given.sRGB != 0 ? CU_TRSF_SRGB : 0U);
+                   (given.sRGB != 0 ? CU_TRSF_SRGB : 0U) |
+                   (given.seamlessCubemap != 0 ? CU_TRSF_SEAMLESS_CUBEMAP : 0U);
   return sampling;
+}
+
+/// The runtime's flags are the driver's.
+CUDA_ARRAY3D_DESCRIPTOR driver_array(const cudaChannelFormatDesc* channels, cudaExtent extent,
+                                     unsigned flags) {
+  const TexelFormat texel = format_of(deref(channels));
+  return {extent.width, extent.height, extent.depth, texel.format, texel.channels, flags};
 }
 
 }  // namespace
@@ -101,12 +123,9 @@ cudaChannelFormatDesc make_channels(int x, int y, int z, int w, cudaChannelForma
   return {x, y, z, w, kind};
 }
 
-/// The runtime's flags are the driver's.
 void body::array_create_3d(CUarray* array, const cudaChannelFormatDesc* channels, cudaExtent extent,
                            unsigned flags) {
-  const TexelFormat texel = format_of(deref(channels));
-  const CUDA_ARRAY3D_DESCRIPTOR descriptor{extent.width, extent.height,  extent.depth,
-                                           texel.format, texel.channels, flags};
+  const CUDA_ARRAY3D_DESCRIPTOR descriptor = driver_array(channels, extent, flags);
   cu::array_create(array, &descriptor);
 }
 
@@ -117,6 +136,16 @@ void body::array_create(CUarray* array, const cudaChannelFormatDesc* channels, s
 
 void body::array_destroy(CUarray array) {
   if (array != nullptr) cu::array_destroy(array);
+}
+
+void body::mipmap_create(CUmipmappedArray* mipmap, const cudaChannelFormatDesc* channels,
+                         cudaExtent extent, unsigned levels, unsigned flags) {
+  const CUDA_ARRAY3D_DESCRIPTOR descriptor = driver_array(channels, extent, flags);
+  cu::mipmap_create(mipmap, &descriptor, levels);
+}
+
+void body::mipmap_destroy(CUmipmappedArray mipmap) {
+  if (mipmap != nullptr) cu::mipmap_destroy(mipmap);
 }
 
 void body::array_info(cudaChannelFormatDesc* channels, cudaExtent* extent, unsigned* flags,

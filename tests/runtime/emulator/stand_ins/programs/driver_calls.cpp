@@ -525,6 +525,119 @@ void arrays() {
   WORKS(cuArrayDestroy(plane));
 }
 
+/// A mipmapped array of 4 x 1 floats, whose levels are {1, 2, 3, 4}, {10, 20} and {100}.
+CUmipmappedArray filled_mipmap() {
+  const CUDA_ARRAY3D_DESCRIPTOR shape{4, 1, 0, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_SURFACE_LDST};
+  const std::array<std::vector<float>, 3> levels{{{1, 2, 3, 4}, {10, 20}, {100}}};
+  CUmipmappedArray mipmap = nullptr;
+  cuMipmappedArrayCreate(&mipmap, &shape, 3);
+  for (unsigned number = 0; number < levels.size(); ++number) {
+    CUarray level = nullptr;
+    cuMipmappedArrayGetLevel(&level, mipmap, number);
+    cuMemcpyHtoA(level, 0, levels.at(number).data(), levels.at(number).size() * sizeof(float));
+  }
+  return mipmap;
+}
+
+void mipmaps() {
+  CUmipmappedArray mipmap = nullptr;
+  CUarray level = nullptr;
+  CUDA_ARRAY3D_DESCRIPTOR cube{4, 4, 12, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_CUBEMAP};
+  GIVES(CUDA_ERROR_INVALID_VALUE, cuMipmappedArrayCreate(&mipmap, &cube, 1));
+  cube.Flags |= CUDA_ARRAY3D_LAYERED;
+  WORKS(cuMipmappedArrayCreate(&mipmap, &cube, 9));
+  GIVES(CUDA_ERROR_INVALID_VALUE, cuMipmappedArrayGetLevel(&level, mipmap, 3));
+  WORKS(cuMipmappedArrayGetLevel(&level, mipmap, 2));
+  WORKS(cuArray3DGetDescriptor(&cube, level));
+  HOLDS(cube.Width == 1 && cube.Height == 1 && cube.Depth == 12);
+  WORKS(cuMipmappedArrayDestroy(mipmap));
+  cube.Width = 2;
+  GIVES(CUDA_ERROR_INVALID_VALUE, cuArray3DCreate(&level, &cube));
+}
+
+void references() {
+  const std::string ptx = ptx_file(R"(
+    .global .texref image;
+    .global .surfref canvas;
+    .visible .entry look(.param .u64 out, .param .f32 x) {
+      .reg .b32 %r<4>, %v<4>; .reg .f32 %x; .reg .u64 %p, %h; .reg .pred %is;
+      ld.param.u64 %p, [out]; ld.param.f32 %x, [x];
+      tex.level.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [image, {%x, 0.5}], 1.0;
+      cvt.rni.u32.f32 %v0, %r0;
+      mov.u64 %h, image; txq.width.b32 %v1, [%h];
+      istypep.texref %is, %h; selp.b32 %v2, 1, 0, %is;
+      istypep.surfref %is, %h; @%is add.u32 %v2, %v2, 2;
+      suld.b.2d.b32.zero %r0, [canvas, {4, 0}]; cvt.rni.u32.f32 %v3, %r0;
+      st.global.v4.b32 [%p], {%v0, %v1, %v2, %v3};
+    }
+    .visible .entry index(.param .u64 out, .param .f32 x) {
+      .reg .b32 %r<4>; .reg .f32 %x; .reg .u64 %p;
+      ld.param.u64 %p, [out]; ld.param.f32 %x, [x]; cvt.rni.s32.f32 %r0, %x;
+      tex.1d.v4.u32.s32 {%r0, %r1, %r2, %r3}, [image, {%r0}];
+      st.global.v4.b32 [%p], {%r0, %r1, 0, 0};
+    })");
+  CUmodule module = nullptr;
+  CUtexref image = nullptr;
+  CUsurfref canvas = nullptr;
+  CUarray level = nullptr;
+  CUdeviceptr memory = 0;
+  size_t offset = 0;
+  const auto run = [&, out = zeros()](const char* name, float x) {
+    CUfunction kernel = nullptr;
+    CUdeviceptr results = out;
+    std::array<void*, 2> arguments{&results, &x};
+    cuModuleGetFunction(&kernel, module, name);
+    cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments.data(), nullptr);
+    return read(out);
+  };
+  WORKS(cuModuleLoadData(&module, ptx.c_str()));
+  GIVES(CUDA_ERROR_NOT_FOUND, cuModuleGetTexRef(&image, module, "none"));
+  GIVES(CUDA_ERROR_NOT_FOUND, cuModuleGetSurfRef(&canvas, module, "image"));
+  WORKS(cuModuleGetTexRef(&image, module, "image"));
+  WORKS(cuModuleGetSurfRef(&canvas, module, "canvas"));
+  HOLDS(run("look", 0) == Four{0, 0, 1, 0});
+
+  CUmipmappedArray mipmap = filled_mipmap();
+  cuMipmappedArrayGetLevel(&level, mipmap, 1);
+  WORKS(cuSurfRefSetArray(canvas, level, 0));
+  WORKS(cuTexRefSetArray(image, level, CU_TRSA_OVERRIDE_FORMAT));
+  HOLDS(run("look", 7) == Four{20, 2, 1, 20});
+  WORKS(cuTexRefSetFilterMode(image, CU_TR_FILTER_MODE_LINEAR));
+  WORKS(cuTexRefSetFlags(image, CU_TRSF_NORMALIZED_COORDINATES));
+  HOLDS(run("look", 0.5F)[0] == 15);
+  std::array<float, 4> border{70, 0, 0, 0};
+  GIVES(CUDA_ERROR_INVALID_VALUE, cuTexRefSetAddressMode(image, 3, CU_TR_ADDRESS_MODE_BORDER));
+  WORKS(cuTexRefSetAddressMode(image, 0, CU_TR_ADDRESS_MODE_BORDER));
+  WORKS(cuTexRefSetBorderColor(image, border.data()));
+  HOLDS(run("look", 2)[0] == 70);
+
+  WORKS(cuTexRefSetMipmappedArray(image, mipmap, CU_TRSA_OVERRIDE_FORMAT));
+  WORKS(cuTexRefSetMaxAnisotropy(image, 1));
+  WORKS(cuTexRefSetFilterMode(image, CU_TR_FILTER_MODE_POINT));
+  HOLDS(run("look", 0.6F) == Four{3, 4, 1, 20});
+  WORKS(cuTexRefSetMipmapFilterMode(image, CU_TR_FILTER_MODE_LINEAR));
+  WORKS(cuTexRefSetMipmapLevelClamp(image, 0, 2));
+  WORKS(cuTexRefSetMipmapLevelBias(image, 0.5F));
+  HOLDS(run("look", 0.6F)[0] == 60);
+
+  const Four words{5, 6, 7, 8};
+  const std::array<float, 2> floats{30, 40};
+  const CUDA_ARRAY_DESCRIPTOR plane{2, 1, CU_AD_FORMAT_FLOAT, 1};
+  cuMemAlloc(&memory, 1024);
+  cuMemcpyHtoD(memory, floats.data(), sizeof floats);
+  cuMemcpyHtoD(memory + 16, words.data(), four_bytes);
+  WORKS(cuTexRefSetAddress2D(image, &plane, memory, 512));
+  HOLDS(run("look", 0.6F) == Four{40, 2, 1, 20});
+  WORKS(cuTexRefSetFlags(image, CU_TRSF_READ_AS_INTEGER));
+  WORKS(cuTexRefSetAddress(&offset, image, memory + 16, four_bytes));
+  GIVES(CUDA_ERROR_INVALID_VALUE, cuTexRefSetFormat(image, CU_AD_FORMAT_UNSIGNED_INT32, 3));
+  WORKS(cuTexRefSetFormat(image, CU_AD_FORMAT_UNSIGNED_INT32, 2));
+  HOLDS(offset == 16 && run("index", 3) == Four{7, 8, 0, 0});
+  HOLDS(run("index", 4) == Four{});
+  WORKS(cuTexRefSetAddress(&offset, image, 0, 0));
+  HOLDS(run("index", 3) == Four{});
+}
+
 void tensor_maps() {
   CUtensorMap map{};
   const cuuint64_t size = 4;
@@ -536,6 +649,20 @@ void tensor_maps() {
   };
   WORKS(encode(4));
   GIVES(CUDA_ERROR_INVALID_VALUE, encode(3));
+  const auto encode_column = [&, memory = std::bit_cast<void*>(zeros())](int lower,
+                                                                         unsigned pixels) {
+    const std::array<cuuint64_t, 3> sizes{4, 5, 1};
+    const std::array<cuuint64_t, 2> strides{16, 80};
+    const std::array<unsigned, 3> steps{1, 1, 1};
+    const int upper = 0;
+    return cuTensorMapEncodeIm2col(&map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 3, memory, sizes.data(),
+                                   strides.data(), &lower, &upper, 4, pixels, steps.data(), {}, {},
+                                   {}, {});
+  };
+  WORKS(encode_column(4, 1024));
+  GIVES(CUDA_ERROR_INVALID_VALUE, encode_column(5, 8));
+  GIVES(CUDA_ERROR_INVALID_VALUE, encode_column(-32769, 8));
+  GIVES(CUDA_ERROR_INVALID_VALUE, encode_column(0, 1025));
 }
 
 void count_call(void* calls) { ++*static_cast<int*>(calls); }
@@ -746,9 +873,10 @@ void fault() {
 
 int main() {
   for (const auto part :
-       {start_up,    devices,  contexts,    settings,        modules,     links,        libraries,
-        functions,   launches, allocations, virtual_memory,  pools,       copies,       arrays,
-        tensor_maps, streams,  captures,    graph_structure, graph_nodes, user_objects, fault})
+       {start_up,  devices,         contexts,    settings,     modules,        links,
+        libraries, functions,       launches,    allocations,  virtual_memory, pools,
+        copies,    arrays,          mipmaps,     references,   tensor_maps,    streams,
+        captures,  graph_structure, graph_nodes, user_objects, fault})
     part();
   return mismatches != 0 ? 1 : 0;
 }

@@ -55,6 +55,9 @@ __global__ void sample(float* out, cudaTextureObject_t plane, cudaTextureObject_
   out[1] = tex1Dfetch<float>(line, 3);
   surf2Dwrite(9.0F, surface, 3 * sizeof(float), 1);
 }
+__global__ void sample_cube(float* out, cudaTextureObject_t cube) {
+  *out = texCubemapLod<float>(cube, 0.1F, -1.0F, 0.2F, 0.5F);
+}
 
 using Four = std::array<int, 4>;
 constexpr size_t four_bytes = sizeof(Four);
@@ -479,6 +482,39 @@ void textures() {
   WORKS(cudaFreeArray(nullptr));
 }
 
+void mipmaps() {
+  const auto floats = cudaCreateChannelDesc<float>();
+  std::array<float, 24> texels{};
+  std::iota(texels.begin(), texels.end(), 0.0F);
+  cudaMipmappedArray_t mipmap;
+  cudaArray_t level;
+  GIVES(cudaErrorInvalidValue,
+        cudaMallocMipmappedArray(&mipmap, &floats, {2, 2, 5}, 2, cudaArrayCubemap));
+  WORKS(cudaMallocMipmappedArray(&mipmap, &floats, {2, 2, 6}, 2, cudaArrayCubemap));
+  GIVES(cudaErrorInvalidValue, cudaGetMipmappedArrayLevel(&level, mipmap, 2));
+  for (const size_t size : {2, 1}) {
+    WORKS(cudaGetMipmappedArrayLevel(&level, mipmap, 2 - size));
+    const cudaMemcpy3DParms copy{nullptr,         {},       {texels.data(), 4 * size, size, size},
+                                 level,           {},       {},
+                                 {size, size, 6}, to_device};
+    WORKS(cudaMemcpy3D(&copy));
+  }
+  cudaTextureObject_t cube;
+  cudaResourceDesc resource{cudaResourceTypeMipmappedArray};
+  cudaTextureDesc sampling{};
+  resource.res.mipmap.mipmap = mipmap;
+  sampling.normalizedCoords = 1;
+  sampling.mipmapFilterMode = cudaFilterModeLinear;
+  sampling.maxMipmapLevelClamp = 1;
+  WORKS(cudaCreateTextureObject(&cube, &resource, &sampling, nullptr));
+  float* out = zeros<float>(1);
+  sample_cube<<<1, 1>>>(out, cube);
+  cudaMemcpy(texels.data(), out, 4, to_host);
+  HOLDS(texels[0] == (13 + 3) / 2);
+  WORKS(cudaFreeMipmappedArray(mipmap));
+  WORKS(cudaFreeMipmappedArray(nullptr));
+}
+
 void count_call(void* calls) { ++*static_cast<int*>(calls); }
 
 void streams() {
@@ -779,8 +815,8 @@ void sticky_errors() {
 /// With an argument, it leaves out the fault.
 int main(int count, char**) {
   for (const auto part : {errors, devices, limits, launches, functions, libraries, allocations,
-                          managed_memory, pools, symbols, copies, textures, streams, captures,
-                          graph_structure, graph_nodes, user_objects, reset})
+                          managed_memory, pools, symbols, copies, textures, mipmaps, streams,
+                          captures, graph_structure, graph_nodes, user_objects, reset})
     part();
   if (count == 1) sticky_errors();
   return mismatches != 0;
