@@ -1,4 +1,4 @@
-// The steps by which the build compiles ptxrt's own kernels.
+// The steps by which a build compiles and embeds kernels.
 #include "cli.hpp"
 
 namespace ptxrt::test {
@@ -27,6 +27,24 @@ TEST(KernelWarnings, CanFailTheBuildEvenFromTheCache) {
   const Outcome strict = shell.run(embed + " --warnings-are-errors");
   EXPECT_EQ(strict.status, 1);
   EXPECT_THAT(strict.err, AllOf(HasSubstr("\"unused\""), HasSubstr("treats as errors")));
+}
+
+TEST(EmbeddedTuning, MustHaveAWinnerForTheCodeIfOnlyWinnersAreBuilt) {
+  const Shell shell;
+  shell.write("k.cu", "__global__ void k() {}");
+  shell.write("tuning.json", "{}");
+  const auto expect = [&](const std::string& options, int status, const std::string& message) {
+    const Outcome outcome =
+        shell.run("ptxrt-embed --source=k.cu --header=k_kernels.hpp --variant=STEP=1 " + options);
+    EXPECT_EQ(outcome.status, status) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  };
+  const std::string stale = "--tuning=tuning.json --winner=0123 --winner-value=STEP=1";
+  expect("--winners-only", 1, "WINNERS_ONLY needs TUNING");
+  expect(stale, 0, "warning: tuning.json has no winner for k.cu");
+  expect(stale + " --winners-only", 1, "tune again");
+  expect("--tuning=tuning.json --winner= --winner-value=STEP=2 --winners-only", 1,
+         "none of the VARIANTS");
 }
 
 }  // namespace
