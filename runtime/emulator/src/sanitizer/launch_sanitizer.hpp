@@ -35,7 +35,7 @@ class LaunchSanitizer {
   std::atomic<bool> waited_ = false;
 };
 
-inline LaunchSanitizer::GlobalPage* LaunchSanitizer::page(Address number) {
+[[gnu::noinline]] inline LaunchSanitizer::GlobalPage* LaunchSanitizer::page(Address number) {
   constexpr std::size_t most_host_bytes = std::size_t{2} << 30U;
   const std::lock_guard lock(mutex_);
   return host_bytes_ < most_host_bytes || pages_.contains(number) ? &pages_[number] : nullptr;

@@ -53,14 +53,27 @@ ShadowPage& Sanitizer::shared_page(Address address) {
                        address % shared_tag_stride / ShadowPage::bytes];
 }
 
+LaunchSanitizer::GlobalPage* Sanitizer::global_page(Address address) {
+  const Address number = address / ShadowPage::bytes;
+  CachedPage& cached = global_pages_[(number ^ number >> 8U) % global_pages_.size()];
+  if (cached.number != number) cached = {number, launch_.page(number)};
+  return cached.page;
+}
+
 [[gnu::flatten]] void Sanitizer::read(Warp& warp, unsigned lane, const MemoryAccess& memory,
                                       bool strong) {
   Epoch epoch = order_.now(warp, lane);
   epoch.strong = strong;
-  if (memory.space == Space::shared && (memory.base & (memory.size - 1)) == 0 &&
-      shared_page(memory.base)
-          .record_shared_read(order_, epoch, memory.base % ShadowPage::bytes, memory.size))
+  const bool is_aligned = (memory.base & (memory.size - 1)) == 0;
+  const std::size_t offset = memory.base % ShadowPage::bytes;
+  if (is_aligned && memory.space == Space::shared &&
+      shared_page(memory.base).record_read(order_, epoch, true, offset, memory.size))
     return;
+  if (auto* page =
+          is_aligned && memory.space == Space::global ? global_page(memory.base) : nullptr) {
+    const std::lock_guard lock(page->mutex);
+    if (page->shadow.record_read(order_, epoch, false, offset, memory.size)) return;
+  }
   check(warp, lane, memory, {epoch, epoch, memory.space == Space::shared}, nullptr);
 }
 
@@ -127,11 +140,9 @@ void Sanitizer::require_proxy_fence(Warp& warp, unsigned lane, const Segment& me
 
 std::optional<Epoch> Sanitizer::record_global(const Segment& part, const CheckedAccess& access,
                                               const std::byte* values) {
-  const Address number = part.base / ShadowPage::bytes;
-  CachedPage& cached = global_pages_[(number ^ number >> 8U) % global_pages_.size()];
-  if (cached.number != number) cached = {number, launch_.page(number)};
-  if (cached.page == nullptr) return std::nullopt;
-  auto& [mutex, shadow] = *cached.page;
+  LaunchSanitizer::GlobalPage* const page = global_page(part.base);
+  if (page == nullptr) return std::nullopt;
+  auto& [mutex, shadow] = *page;
   const std::lock_guard lock(mutex);
   const std::size_t before = shadow.host_bytes();
   std::array<std::byte, ShadowPage::bytes> old_values;

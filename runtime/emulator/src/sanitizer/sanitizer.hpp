@@ -103,6 +103,7 @@ class Sanitizer {
   };
 
   ShadowPage& shared_page(Address address);
+  LaunchSanitizer::GlobalPage* global_page(Address address);
   void check(Warp& warp, unsigned lane, const MemoryAccess& memory, const CheckedAccess& access,
              const std::byte* values);
   void require_proxy_fence(Warp& warp, unsigned lane, const Segment& memory);

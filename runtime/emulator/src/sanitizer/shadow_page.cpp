@@ -71,11 +71,11 @@ void ShadowPage::make_cells(const Epoch& access, unsigned shift) {
   (access.writes ? strong_writes_ : reads_).resize(bytes >> shift_);
 }
 
-bool ShadowPage::record_shared_read(Ordering& order, const Epoch& read, std::size_t offset,
-                                    std::size_t size) {
+bool ShadowPage::record_read(Ordering& order, const Epoch& read, bool is_shared, std::size_t offset,
+                             std::size_t size) {
   if (size != std::size_t{1} << shift_ || reads_.empty() || !strong_writes_.empty()) return false;
   const std::size_t cell = offset >> shift_;
-  const CheckedAccess access{read, read, true};
+  const CheckedAccess access{read, read, is_shared};
   CellCheck check(order, access);
   if (!plain_writes_.empty()) check.require_ordered(plain_writes_[cell]);
   if (check.race()) return false;

@@ -27,9 +27,10 @@ class ShadowPage {
                               std::size_t size, const std::byte* old_values,
                               const std::byte* values);
 
-  /// A short cut for the commonest access, a thread's aligned read of one cell in shared memory
+  /// A short cut for the commonest access, a thread's aligned read of one cell
   /// that is no race. For any other it does nothing, and returns false.
-  bool record_shared_read(Ordering& order, const Epoch& read, std::size_t offset, std::size_t size);
+  bool record_read(Ordering& order, const Epoch& read, bool is_shared, std::size_t offset,
+                   std::size_t size);
 
   /// A thread's write to a range of shared memory that no fence.proxy.async has followed.
   [[nodiscard]] const Epoch* unfenced_write(const Ordering& order, std::size_t offset,
