@@ -147,14 +147,12 @@ extern "C" __global__ void __launch_bounds__(small_threads, 4)
                               is_inside ? order : 0);
   Line column, row;
   stored.load(column);
-  REAL root = 1;
 #pragma unroll
   for (int k = 0; k < SIDE; ++k) {
     if (k >= order) break;
     const REAL diagonal = __shfl_sync(~0U, column[k], k, SIDE);
     const Pivot<REAL> pivot(diagonal, Pivot<REAL>::scale_for(diagonal));
-    if (lane() == k) root = pivot.root;
-    column[k] = lane() > k ? column[k] * pivot.reciprocal : lane() == k ? root : 0;
+    column[k] = lane() > k ? column[k] * pivot.reciprocal : lane() == k ? pivot.root : 0;
     group_storage().rows[k][lane()] = column[k];
     __syncwarp();
     read_line(row, group_storage().rows[k], k + 1);
@@ -164,6 +162,7 @@ extern "C" __global__ void __launch_bounds__(small_threads, 4)
   stored.store(column, zeroes_other);
 
   Outcome outcome;
+  const REAL root = lane() < order ? group_storage().rows[lane()][lane()] : 1;
   outcome.add_root(lane(), root, log_determinants != nullptr);
   outcome.reduce<SIDE>();
   if (is_inside && lane() == 0) outcome.store(failed_pivots, log_determinants, group());

@@ -14,6 +14,7 @@ using namespace ptxrt::ops;
 using namespace ptxrt::ops::gemm;
 
 constexpr TileShape shape = find_tile(manifest::KERNEL, data_type_of<REAL>, ROWS, COLUMNS);
+constexpr bool is_small = shape.rows * shape.columns < 128 * 128;
 
 extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_sm)
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials,
@@ -21,7 +22,9 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
   extern __shared__ __align__(16) unsigned char stages[];
   using Tile = BlockTile<REAL, shape>;
   // A batch of small matrices has little else to do than these divisions, so it skips them.
-  const auto is_one_tile = [&] { return params.m <= shape.rows && params.n <= shape.columns; };
+  const auto is_one_tile = [&] {
+    return is_small && params.m <= shape.rows && params.n <= shape.columns;
+  };
   const auto product_of = [&](unsigned block) {
     return is_one_tile() ? block : block / Tile::count(params);
   };
