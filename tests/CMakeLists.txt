@@ -118,7 +118,7 @@ ptxrt_tests(kernel_tests SOURCES
   kernels/gemm/plan_test.cpp
   kernels/gemm/triangle_test.cpp
   kernels/resources_test.cpp
-  LIBRARIES ptxrt_model_fit ptxrt_internals ptxrt_matrix ptxrt_allocation_counter)
+  LIBRARIES ptxrt_model_fit ptxrt_internals ptxrt_test_factors ptxrt_allocation_counter)
 target_include_directories(kernel_tests PRIVATE ../kernels)
 target_compile_definitions(kernel_tests PRIVATE
   "PTXRT_HAS_HOPPER_CUBINS=$<IN_LIST:90,${PTXRT_CUBIN_ARCHITECTURES}>")

@@ -15,13 +15,11 @@ Matrix<T> small_integers(std::size_t rows, std::size_t columns, std::size_t seed
 
 template <Real T>
 ExactFactor<T>::ExactFactor(std::size_t n, std::size_t seed) : u(small_integers<T>(n, n, seed)) {
-  Matrix<T> transposed(n, n);
   for (std::size_t i = 0; i < n; ++i) {
     std::fill(&u(i, 0), &u(i, i), T{0});
     u(i, i) = static_cast<T>(1U << (i % 3));
-    for (std::size_t j = i; j < n; ++j) transposed(j, i) = u(i, j);
   }
-  a = matrix::converted<T>(reference_product(transposed, u));
+  a = matrix::converted<T>(reference_product(transposed(u), u));
 }
 
 template <Real T>

@@ -1,6 +1,7 @@
 // Products that compute one triangle of C, which SYRK asks for on Hopper.
 #include "gemm/products.hpp"
 #include "gemm/src/manifest.hpp"
+#include "kernels/cholesky/factors.hpp"
 #include "kernels/emulated/hopper.hpp"
 #include "kernels/gemm/products.hpp"
 
@@ -9,20 +10,13 @@ namespace {
 
 using ops::gemm::Part;
 
-template <Real T>
-Matrix<T> integers(std::size_t rows, std::size_t columns, std::uint64_t seed) {
-  auto drawn = random_matrix<T>(rows, columns, seed);
-  for (T& value : drawn.values) value = std::round(7 * value);
-  return drawn;
-}
-
 /// With an Inf in `a`, the guards send part of the work to their fallbacks.
 template <Real T>
 void expect_only_the_triangle(const Context& context, const Variant& variant, Part part,
                               const Matrix<T>& a, double beta) {
   const std::size_t n = a.rows;
-  const auto b = integers<T>(a.columns, n, 2);
-  const auto before = integers<T>(n, n, 3);
+  const auto b = small_integers<T>(a.columns, n, 2);
+  const auto before = small_integers<T>(n, n, 3);
   const auto c = context.upload(before.values);
   const auto device_a = context.upload(a.values);
   const auto device_b = context.upload(b.values);
@@ -55,7 +49,7 @@ void expect_triangles(const Context& context, std::initializer_list<MatmulShape>
     if (!ops::gemm::kernel_of(variant).folds) continue;
     SCOPED_TRACE(to_string(variant));
     for (const MatmulShape& shape : sizes) {
-      auto a = integers<T>(shape.n, shape.k, 1);
+      auto a = small_integers<T>(shape.n, shape.k, 1);
       const bool starts_upper = ++tried % 2 == 0;
       expect_only_the_triangle(context, variant, starts_upper ? Part::upper : Part::lower, a, 0);
       for (std::size_t i = 0; i < 130; ++i) a(i, 0) = INFINITY;

@@ -31,7 +31,7 @@ class QueueLayout {
             .size = static_cast<unsigned>(tiles()),
             .a_tiles = static_cast<unsigned>(a_tiles_),
             .chunk_tiles = Divisor(static_cast<unsigned>(chunk_tiles_)),
-            .chunks = Divisor(static_cast<unsigned>(std::max<Size>(chunks_, 1)))};
+            .chunks = Divisor(static_cast<unsigned>(chunks_))};
   }
 
  private:
@@ -41,7 +41,7 @@ class QueueLayout {
   Size steps_;
 };
 
-/// The first wave cannot end before its products are packed whole, nor the last one before all are.
+/// The first wave overlaps the packing of its own products, and the later waves that of the rest.
 double overlapped_time_us(const GemmDesc& desc, const DeviceModel& device, const QueueLayout& queue,
                           const LastWave& jobs) {
   const Timings& timings = device.timings;
@@ -76,9 +76,9 @@ Plan plan_overlapped(const GemmDesc& desc, const DeviceModel& device, const Vari
 
   // A shared operand would be packed again for each product.
   const bool is_shared = desc.batch != 1 && (desc.a_is_shared || desc.b_is_shared);
-  const bool fits = !is_shared && queue.bytes() <= desc.workspace_limit;
+  const bool is_taken = !is_shared && queue.bytes() <= desc.workspace_limit;
   return {"overlapped",
-          fits ? overlapped_time_us(desc, device, queue, jobs) : INFINITY,
+          is_taken ? overlapped_time_us(desc, device, queue, jobs) : INFINITY,
           config,
           {queue.bytes()},
           bind};
