@@ -9,6 +9,7 @@ set(package ${PROJECT_BINARY_DIR}/python/ptxrt)
 # What each launch and product runs through is optimised; the rest waits on Python or on compilers.
 nanobind_add_module(ptxrt_python NOMINSIZE NB_SUPPRESS_WARNINGS
   src/api/blas.cpp
+  src/api/eager_torch.cpp
   src/api/kernels.cpp
   src/arrays/arguments.cpp
   src/arrays/array.cpp

@@ -39,6 +39,7 @@ class Framework:
     """NumPy, and the base of the other libraries."""
 
     name = "NumPy"
+    is_mutable = True
 
     def context(self, array: Any) -> Context:
         return context_on(None)
@@ -72,6 +73,9 @@ class Framework:
         copy = self.empty(shape, array)
         copy[...] = array
         return copy
+
+    def assign(self, target: Any, array: Any) -> None:
+        target[...] = array
 
     def result(self, array: Any) -> Any:
         return array
@@ -152,6 +156,10 @@ class _CuPy(Framework):
         with array.device:
             return super().copy(array, shape)
 
+    def assign(self, target: Any, array: Any) -> None:
+        with target.device:
+            target[...] = array
+
     def to_numpy(self, array: Any) -> Any:
         return array.get()
 
@@ -176,6 +184,9 @@ class _Buffers(Framework):
         copy.copy_from(self.dense(array, shape))
         return copy
 
+    def assign(self, target: Any, array: Any) -> None:
+        target.copy_from(array)
+
     def dense(self, array: Any, shape: Shape) -> Any:
         if array.size != np.prod(shape):
             raise StrideError(f"a Buffer of shape {array.shape} cannot be broadcast to {shape}")
@@ -186,6 +197,7 @@ class _Jax(_Buffers):
     """JAX's arrays are immutable, so a result is a Buffer until it is complete."""
 
     name = "JAX"
+    is_mutable = False
 
     def context(self, array: Any) -> Context:
         device_type, ordinal = array.__dlpack_device__()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,9 @@ class _UsedLapack:
     calls: set[Hashable] = field(default_factory=set)
     is_in_graph: bool = False
 
+
+# By the type of the first operand: a function of a, b and out that returns the product, or None.
+matmul_shortcuts: dict[type, Callable[[Any, Any, Any], Any]] = {}
 
 _blas: dict[Hashable, Blas] = {}
 _lapack: dict[tuple[Context, int | None], list[_UsedLapack]] = {}

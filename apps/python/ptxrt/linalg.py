@@ -12,6 +12,8 @@ import sys
 from typing import Any, TypeVar
 
 from ptxrt import _frameworks, _operations
+from ptxrt._handles import blas_for, matmul_shortcuts
+from ptxrt.errors import UsageError
 
 ArrayT = TypeVar("ArrayT")
 
@@ -48,10 +50,46 @@ def _matmul(operations: Any, a: Any, b: Any) -> Any:
     return operations.matmul(a, b)
 
 
-def matmul(a: ArrayT, b: ArrayT) -> ArrayT:
-    """The product a @ b."""
-    product: ArrayT = _matmul(_operations_for("matmul", a, b), a, b)
+def _product_for(out: Any, operations: Any, a: Any, b: Any) -> Any:
+    product = _matmul(operations, a, b)
+    if product.shape != out.shape or product.dtype != out.dtype:
+        raise UsageError(
+            f"matmul: out has shape {tuple(out.shape)} and dtype {out.dtype}, but the product has "
+            f"{tuple(product.shape)} and {product.dtype}"
+        )
     return product
+
+
+def _matmul_into(out: Any, a: Any, b: Any) -> None:
+    operations = _operations_for("matmul", a, b)
+    if operations is not _operations and isinstance(out, sys.modules["torch"].Tensor):
+        out.copy_(_product_for(out, operations, a, b))
+        return
+    framework = _frameworks.framework_of("matmul", a, out)
+    if not framework.is_mutable:
+        raise UsageError(f"matmul takes no out for arrays of {framework.name}, which are immutable")
+    if blas_for(framework, a)._try_matmul(a, b, out) is None:
+        framework.assign(out, _product_for(out, operations, a, b))
+
+
+def matmul(a: ArrayT, b: ArrayT, *, out: ArrayT | None = None) -> ArrayT:
+    """The product a @ b. It is stored in `out` if given, which must have its shape and dtype."""
+    torch = sys.modules.get("torch")
+    # Dynamo must not see the shortcuts, since the call that it traces may be what adds them.
+    if (
+        torch is not None
+        and isinstance(a, torch.Tensor)
+        and not torch.compiler.is_dynamo_compiling()
+    ):
+        shortcut = matmul_shortcuts.get(type(a))
+        product: ArrayT | None = None if shortcut is None else shortcut(a, b, out)
+        if product is not None:
+            return product
+    if out is not None:
+        _matmul_into(out, a, b)
+        return out
+    general: ArrayT = _matmul(_operations_for("matmul", a, b), a, b)
+    return general
 
 
 def cholesky(a: ArrayT, *, upper: bool = False) -> ArrayT:

@@ -51,4 +51,6 @@ def test_jax_arrays_are_inputs_and_results(context, jnp):
     product = ptxrt.matmul(a, a.T)
     assert type(product) is type(a)
     np.testing.assert_array_equal(product, MATRIX @ MATRIX.T)
+    with pytest.raises(ptxrt.UsageError, match="immutable"):
+        ptxrt.matmul(a, a.T, out=product)
     assert ptxrt.cholesky(jnp.asarray([[4.0, 2], [2, 5]])).tolist() == [[2, 0], [1, 2]]

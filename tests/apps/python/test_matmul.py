@@ -55,6 +55,31 @@ def test_buffers_answer_in_kind(context):
     np.testing.assert_array_equal(product.download(), a @ b)
 
 
+@pytest.mark.parametrize(
+    ("left", "right"), [((2, 5, 7), (2, 7, 3)), ((5, 7), (2, 7, 3)), ((5, 7), (7,)), ((7,), (7,))]
+)
+def test_out_gets_the_product(context, left, right):
+    a, b = integers(*left), integers(*right)
+    for out in (np.empty_like(a @ b), np.empty_like(a @ b, order="F")):
+        assert ptxrt.matmul(a, b, out=out) is out
+        np.testing.assert_array_equal(out, a @ b)
+    if out.ndim:
+        buffer = context.empty(out.shape, "f4")
+        ptxrt.matmul(context.upload(a), context.upload(b), out=buffer)
+        np.testing.assert_array_equal(buffer.download(), a @ b)
+
+
+def test_out_may_be_an_operand_but_must_suit_the_product(context):
+    a = integers(4, 4)
+    expected = a @ a
+    np.testing.assert_array_equal(ptxrt.matmul(a, a, out=a), expected)
+    for out in (np.empty((2, 4, 4), "f4"), np.empty((4, 3), "f4"), np.empty((4, 4))):
+        with pytest.raises(ptxrt.UsageError, match=r"but the product has \(4, 4\) and float32"):
+            ptxrt.matmul(a, a, out=out)
+    with pytest.raises(ptxrt.UsageError, match="arrays of one library"):
+        ptxrt.matmul(a, a, out=context.upload(a))
+
+
 def test_blas_accumulates_into_a_view(context):
     a, b, whole = integers(5, 7), integers(7, 3), integers(5, 6)
     expected = whole.copy()

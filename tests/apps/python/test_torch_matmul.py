@@ -4,6 +4,10 @@ import ptxrt
 
 torch = pytest.importorskip("torch")
 
+needs_exchange_table = pytest.mark.skipif(
+    not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"), reason="PyTorch has no C exchange table"
+)
+
 
 def integers(*shape, **options):
     """Small whole numbers, whose products are exact."""
@@ -39,6 +43,67 @@ def test_a_plain_call_skips_the_dispatcher(device, monkeypatch):
     for mode in (torch.no_grad, torch.inference_mode):
         with mode():
             assert torch.equal(ptxrt.matmul(a, learned), a @ learned)
+
+
+@needs_exchange_table
+def test_a_plain_product_is_an_ordinary_tensor(device, monkeypatch):
+    import ptxrt.torch
+
+    a, b = integers(2, 3, 4, device=device), integers(2, 4, 5, device=device)
+    monkeypatch.setattr(ptxrt.linalg, "_operations_for", None)
+    product = ptxrt.matmul(a, b)
+    assert torch.equal(product, a @ b)
+    assert product.untyped_storage().resizable()
+    assert ptxrt.matmul(a, b, out=product.zero_()) is product
+    assert torch.equal(product, a @ b)
+
+
+def test_the_short_way_leaves_odd_operands_to_the_general_one(device):
+    a = integers(2, 4, 4, device=device)
+    ptxrt.matmul(a, a)
+    for left, right in [
+        (a[:1], a),
+        (a, a[:1]),
+        (a[:, ::2, ::2],) * 2,
+        (a[0, 0],) * 2,
+        (a[:0],) * 2,
+    ]:
+        assert torch.equal(ptxrt.matmul(left, right), left @ right)
+    for left, right, problem in [
+        (a, a[:, :3], "as many columns"),
+        (a, a.double(), "either float32 or float64"),
+        (a.int(), a.int(), "either float32 or float64"),
+        (a, a.cpu().numpy(), "one library"),
+    ]:
+        with pytest.raises(ptxrt.UsageError, match=problem):
+            ptxrt.matmul(left, right)
+    with pytest.raises(TypeError, match="not a NoneType"):
+        ptxrt.matmul(a, None)
+    with pytest.raises(NotImplementedError, match="Sparse"):
+        ptxrt.matmul(a[0].to_sparse(), a[0])
+
+
+@needs_exchange_table
+def test_a_tensors_workspace_comes_straight_from_pytorch(context, device):
+    blas = ptxrt.Blas(context, variant={"KERNEL": "split_mma"}, allocator=pytest.fail)
+    a, b = integers(16, 64, device=device), integers(64, 16, device=device)
+    assert torch.equal(blas._try_matmul(a, b, a.new_empty(16, 16)), a @ b)
+
+
+def test_autograd_and_the_compiler_see_writes_to_out(device):
+    a, learned = integers(3, 3, device=device), integers(3, 3, device=device, requires_grad=True)
+    out = ptxrt.matmul(a, a)
+    loss = (learned * out).sum()
+    ptxrt.matmul(a, a.T, out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+    compiled = torch.compile(ptxrt.matmul, fullgraph=True, backend="aot_eager")
+    compiled(a.T, a, out=out)
+    assert torch.equal(out, a.T @ a)
+
+    ptxrt.matmul(a, learned, out=out).sum().backward()
+    assert torch.equal(learned.grad, a.T @ torch.ones_like(a))
 
 
 def test_modes_subclasses_and_tracers_see_the_operator(device):

@@ -19,6 +19,7 @@ void bind_graphs(nb::module_& module, nb::class_<Context>& context);
 void bind_tuning(nb::module_& module);
 void bind_families(nb::module_& module);
 void bind_blas(nb::module_& module);
+void bind_eager_torch(nb::module_& module);
 void bind_lapack(nb::module_& module);
 
 /// The annotation of a `stream=` argument, for nb::sig().

@@ -21,5 +21,6 @@ NB_MODULE(_core, module) {
   bind_tuning(module);
   bind_families(module);
   bind_blas(module);
+  bind_eager_torch(module);
   bind_lapack(module);
 }

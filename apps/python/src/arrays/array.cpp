@@ -146,6 +146,20 @@ ArrayRef Producer::view(nb::handle array, CUstream_st* stream) const {
   return view_of(tensor, nb::borrow(array));
 }
 
+std::optional<ArrayRef> Producer::allocate(nb::dlpack::device device, std::size_t bytes) const {
+  if (exchange_ == nullptr || exchange_->allocate == nullptr) return {};
+  auto size = static_cast<std::int64_t>(bytes);
+  dlpack::Tensor prototype{
+      .device = device, .ndim = 1, .dtype = nb::dtype<std::uint8_t>(), .shape = &size};
+  dlpack::VersionedTensor* made = nullptr;
+  const auto ignore_error = [](void* /*state*/, const char* /*kind*/, const char* /*message*/) {};
+  if (exchange_->allocate(&prototype, &made, nullptr, ignore_error) != 0) return {};
+  return view_of(made->tensor, nb::capsule(made, [](void* pointer) noexcept {
+                   auto* tensor = static_cast<dlpack::VersionedTensor*>(pointer);
+                   if (tensor->deleter != nullptr) tensor->deleter(tensor);
+                 }));
+}
+
 ArrayRef Producer::view_by_capsule(nb::handle array, CUstream_st* stream) const {
   if (is_numpy_ && dtype_from_numpy(array.attr("dtype")) == opaque) {
     // DLPack has no structs, so each becomes a last axis of bytes.

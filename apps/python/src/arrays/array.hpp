@@ -59,12 +59,20 @@ class Producer {
   /// The producer of this value's type; null unless that is ptxrt.Buffer or supports DLPack.
   static const Producer* of(nb::handle value);
 
+  /// Whether view() goes through DLPack's C exchange table, and so costs next to nothing.
+  [[nodiscard]] bool has_exchange_table() const { return exchange_ != nullptr; }
+
   /// Whether the library has a current stream, and frees its arrays in that stream's order.
   [[nodiscard]] bool has_current_stream() const { return exchange_ != nullptr || stream_getter_; }
   [[nodiscard]] CUstream_st* current_stream(int ordinal) const;
 
   /// A library without a current stream makes `stream` wait until the array is ready.
   [[nodiscard]] ArrayRef view(nb::handle array, CUstream_st* stream) const;
+
+  /// Bytes from the library's allocator, without the cost of a Python array. Empty if the library
+  /// has no C exchange table, or fails.
+  [[nodiscard]] std::optional<ArrayRef> allocate(nb::dlpack::device device,
+                                                 std::size_t bytes) const;
 
  private:
   explicit Producer(nb::handle type);

@@ -56,18 +56,7 @@ ArrayRef Call::add(nb::handle value, Access access) {
   if (producer == nullptr) throw BadArgument(format("is a {}, not an array", type_text(value)));
   // A capturing stream cannot wait for work outside the capture.
   ArrayRef array = producer->view(value, Scope::is_capturing() ? nullptr : stream_.native());
-  check_device(array);
-  if (has_negative_stride(array)) require_dense(array);
-  if (access == Access::write && array.is_read_only)
-    throw BadArgument("is a read-only array, but may be written; only a pointer to const takes it");
-
-  if (array.is_on_host()) staging_.add(array, access != Access::read && !array.is_read_only);
-  if (array.buffer != nullptr) return array;
-  if (scope_ == nullptr) {
-    if (!array.is_on_host()) follow(*producer, array);
-  } else if (scope_->used_) {
-    nb::list(*scope_->used_).append(nb::make_tuple(value, array.owner));
-  }
+  admit(*producer, value, array, access);
   return array;
 }
 
@@ -78,6 +67,29 @@ ArrayRef Call::add(nb::handle value, Access access, std::string_view name) {
     throw BadStrides(format("{} {}", name, problem.what()));
   } catch (const BadArgument& problem) {
     throw BadArgument(format("{} {}", name, problem.what()));
+  }
+}
+
+std::optional<ArrayRef> Call::add_scratch(const ArrayRef& like, std::size_t bytes) {
+  const Producer* producer = Producer::of(like.owner);
+  if (producer == nullptr) return {};
+  std::optional<ArrayRef> scratch = producer->allocate(like.device, bytes);
+  if (scratch) admit(*producer, scratch->owner, *scratch, Access::write);
+  return scratch;
+}
+
+void Call::admit(const Producer& producer, nb::handle value, const ArrayRef& array, Access access) {
+  check_device(array);
+  if (has_negative_stride(array)) require_dense(array);
+  if (access == Access::write && array.is_read_only)
+    throw BadArgument("is a read-only array, but may be written; only a pointer to const takes it");
+
+  if (array.is_on_host()) staging_.add(array, access != Access::read && !array.is_read_only);
+  if (array.buffer != nullptr) return;
+  if (scope_ == nullptr) {
+    if (!array.is_on_host()) follow(producer, array);
+  } else if (scope_->used_) {
+    nb::list(*scope_->used_).append(nb::make_tuple(value, array.owner));
   }
 }
 

@@ -56,6 +56,10 @@ class Call {
   /// As add(), but throws an Error that starts with `name`.
   ArrayRef add(nb::handle value, Access access, std::string_view name);
 
+  /// Adds scratch memory from the library of `like`, on its device, if Producer::allocate() has
+  /// any.
+  std::optional<ArrayRef> add_scratch(const ArrayRef& like, std::size_t bytes);
+
   void prepare();
 
   [[nodiscard]] const Context& context() const { return context_; }
@@ -78,6 +82,7 @@ class Call {
   }
 
  private:
+  void admit(const Producer& producer, nb::handle value, const ArrayRef& array, Access access);
   void check_device(const ArrayRef& array) const;
   void follow(const Producer& producer, const ArrayRef& array);
   void finish();

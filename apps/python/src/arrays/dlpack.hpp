@@ -25,18 +25,20 @@ struct VersionedTensor {
   std::uint32_t major;
   std::uint32_t minor;
   void* manager;
-  void* deleter;
+  void (*deleter)(VersionedTensor* self);  ///< May be null.
   std::uint64_t flags;
   Tensor tensor;
 };
 
 /// DLPackExchangeAPI, in the capsule that is a type's __dlpack_c_exchange_api__. Its functions
-/// return 0, or else set a Python exception.
+/// return 0, or else set a Python exception; `allocate` calls `set_error` instead.
 struct ExchangeApi {
+  using SetError = void (*)(void* state, const char* kind, const char* message);
+
   std::uint32_t major;
   std::uint32_t minor;
   void* older_api;
-  void* allocate;
+  int (*allocate)(Tensor* prototype, VersionedTensor** made, void* state, SetError set_error);
   void* export_managed;
   void* import_managed;
   int (*view)(void* array, Tensor* tensor);  ///< May be null.
