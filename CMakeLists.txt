@@ -27,6 +27,7 @@ include(cmake/Layers.cmake)
 include(cmake/Toolkit.cmake)
 include(cmake/Embed.cmake)
 include(cmake/KernelScope.cmake)
+include(cmake/QuickBuild.cmake)
 include(cmake/Check.cmake)
 find_package(Threads REQUIRED)
 # Headers only, and no targets: a project that builds ptxrt may have other versions of its own.

@@ -20,6 +20,7 @@ add_library(ptxrt_matrix STATIC
   matrix/verify.cpp)
 ptxrt_configure(ptxrt_matrix)
 ptxrt_speed_up_compile(ptxrt_matrix)
+set_property(TARGET ptxrt_matrix PROPERTY PTXRT_IN_QUICK_BUILD unchanged)
 target_include_directories(ptxrt_matrix SYSTEM PRIVATE ${PTXRT_CBLAS_INCLUDE})
 target_link_libraries(ptxrt_matrix PUBLIC ptxrt_matrix_files PRIVATE ${PTXRT_LAPACKE} ${PTXRT_OPENBLAS})
 
@@ -82,6 +83,7 @@ add_executable(ptxrt::command ALIAS ptxrt)
 set_target_properties(ptxrt PROPERTIES EXPORT_NAME command)
 ptxrt_part(ptxrt ptxrt_command_line cli/command_line.cpp)
 ptxrt_limit_optimisation(ptxrt_command_line -O0)
+ptxrt_speed_up_compile(ptxrt_command_line)
 target_link_libraries(ptxrt_command_line PRIVATE CLI11::CLI11)
 target_link_libraries(ptxrt PRIVATE
   ptxrt::kernels ptxrt_matrix CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB

@@ -8,9 +8,14 @@
 # A precompiled header loses the pragmas by which libstdc++ mutes three false warnings. They are
 # turned off here instead, so a build with PTXRT_WERROR keeps them, and does without the header.
 
-# Precompiles the headers at one optimisation level, as the target `name`. g++ crashes on a header
-# that was precompiled at another level.
-function(ptxrt_precompile name level folder)
+# Precompiles the headers at one optimisation level, into the folder precompiled<level>. g++ crashes
+# on a header that was precompiled at another level.
+function(ptxrt_precompile level)
+  set(name ptxrt_precompiled${level})
+  set(folder ${PROJECT_BINARY_DIR}/precompiled${level})
+  if(TARGET ${name})
+    return()
+  endif()
   add_library(${name}_object OBJECT EXCLUDE_FROM_ALL
     ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled/standard_library.cpp)
   ptxrt_set_compile_rules(${name}_object)
@@ -32,16 +37,14 @@ function(ptxrt_speed_up_compile target)
     return()
   endif()
   get_property(level TARGET ${target} PROPERTY PTXRT_OPTIMISATION)
-  set(name ptxrt_precompiled${level})
-  set(folder ${PROJECT_BINARY_DIR}/precompiled${level})
-  if(NOT TARGET ${name})
-    ptxrt_precompile(${name} "${level}" ${folder})
-  endif()
-  add_dependencies(${target} ${name})
-  target_compile_options(${target} PRIVATE -I${folder} "SHELL:-include standard_library.hpp"
+  ptxrt_precompile("${level}")
+  add_dependencies(${target} ptxrt_precompiled${level})
+  target_compile_options(${target} PRIVATE
+    -I${PROJECT_BINARY_DIR}/precompiled${level} "SHELL:-include standard_library.hpp"
     # A program would get -fPIE, with which g++ ignores the header.
     -fPIC
     -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread
     # In KiB. By default g++ collects its garbage from 128 MiB on, many times in a unity build.
     --param=ggc-min-heapsize=524288)
+  ptxrt_join_quick_build(${target})
 endfunction()

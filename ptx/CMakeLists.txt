@@ -20,6 +20,7 @@ ptxrt_layer(ptx USES base
     outline.cpp
     signature.cpp
     text.cpp)
+set_property(TARGET ptxrt_ptx_objects PROPERTY PTXRT_IN_QUICK_BUILD light)
 target_include_directories(ptxrt_ptx_private SYSTEM INTERFACE
   ${PTXRT_LZ4_INCLUDE} ${PTXRT_ZSTD_INCLUDE})
 

@@ -24,6 +24,7 @@ ptxrt_layer(emulator USES base ptx support driver
     device_config.cpp
     global_memory.cpp
     grid.cpp
+    left_out.cpp
     linker.cpp
     mbarriers.cpp
     module.cpp
@@ -72,6 +73,13 @@ ptxrt_layer_unit(emulator instructions ${instructions}
   arithmetic/video.cpp
   matrix/fragments.cpp
   matrix/tensor_core.cpp)
+
+# A quick build for a GPU skips every source but left_out.cpp, which then takes the emulator's place.
+set_target_properties(ptxrt_emulator_objects ptxrt_emulator_instructions PROPERTIES
+  PTXRT_IN_QUICK_BUILD left_out
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "#ifndef PTXRT_LEFT_OUT"
+  UNITY_BUILD_CODE_AFTER_INCLUDE "#endif")
+set_property(SOURCE src/left_out.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Most of the tests' time is spent in the emulator, so even a sanitised build optimises it a little.
 if(PTXRT_SANITIZE MATCHES address)

@@ -3,6 +3,7 @@ ptxrt_layer(select USES base support toolchain core
     family.cpp
     search/covariance.cpp
     search/posterior.cpp
+    tune/output_check.cpp
   COLD_SOURCES
     choice.cpp
     expression/bounds.cpp
@@ -16,7 +17,6 @@ ptxrt_layer(select USES base support toolchain core
     search/space.cpp
     tune/load_queue.cpp
     tune/module_variables.cpp
-    tune/output_check.cpp
     tune/replay.cpp
     tune/test_bench.cpp
     tune/trial_log.cpp
@@ -26,6 +26,7 @@ ptxrt_layer(select USES base support toolchain core
     tuning_file.cpp
     tuning_results.cpp
     variant_set.cpp)
+set_property(TARGET ptxrt_select_objects PROPERTY PTXRT_IN_QUICK_BUILD light)
 target_include_directories(ptxrt_select_private SYSTEM INTERFACE ${PTXRT_JSON_INCLUDE})
 
 # The search's model is too slow to test without optimisation.

@@ -66,6 +66,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${record_writer})
 ptxrt_program(ptxrt-embed
   embed/deferred.cpp embed/images.cpp embed/main.cpp embed/request.cpp embed/tuning.cpp)
 ptxrt_limit_optimisation(ptxrt-embed -O0)
+ptxrt_speed_up_compile(ptxrt-embed)
 ptxrt_add_layers(ptxrt-embed support toolchain)
 target_include_directories(ptxrt-embed SYSTEM PRIVATE ${PTXRT_ZSTD_INCLUDE})
 target_link_libraries(ptxrt-embed PRIVATE

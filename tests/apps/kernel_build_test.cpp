@@ -19,6 +19,27 @@ TEST(KernelScope, LastsOnlyUntilABuildWithoutOne) {
   EXPECT_EQ(scope_after("90"), "all");
 }
 
+TEST(QuickBuild, NeverTakesBackWhatABuildHasAdded) {
+  const Shell shell;
+  shell.write("scope.txt", "90");
+  const auto build = [&](const std::string& kind) {
+    const std::string script = source_dir() / "cmake/QuickBuild.cmake";
+    const Outcome outcome =
+        shell.run("PTXRT_QUICK_BUILD='" + kind + "' cmake -Dfolder=. -Dscope_file=scope.txt -P '" +
+                  script + "'");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  };
+  build("without-emulator");
+  EXPECT_THAT(shell.read("left_out.rsp"), HasSubstr("-DPTXRT_LEFT_OUT"));
+  build("with-emulator");
+  build("without-emulator");
+  EXPECT_EQ(shell.read("left_out.rsp"), "");
+  EXPECT_THAT(shell.read("unoptimised.rsp"), HasSubstr("-O0"));
+  shell.write("scope.txt", "all");
+  build("without-emulator");
+  EXPECT_EQ(shell.read("unoptimised.rsp"), "");
+}
+
 TEST(KernelWarnings, CanFailTheBuildEvenFromTheCache) {
   const Shell shell;
   shell.write("k.cu", "__global__ void k() { int unused; }");

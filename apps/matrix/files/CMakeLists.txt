@@ -22,5 +22,6 @@ add_library(ptxrt_matrix_files STATIC
   text_writers.cpp)
 ptxrt_configure(ptxrt_matrix_files)
 ptxrt_speed_up_compile(ptxrt_matrix_files)
+set_property(TARGET ptxrt_matrix_files PROPERTY PTXRT_IN_QUICK_BUILD light)
 target_include_directories(ptxrt_matrix_files PUBLIC ../include)
 target_link_libraries(ptxrt_matrix_files PUBLIC ptxrt::runtime PRIVATE ZLIB::ZLIB)
