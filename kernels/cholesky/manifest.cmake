@@ -21,7 +21,7 @@ lapack_kernel(tiles_mma TARGETS 80 90 VARIANTS f64)
 lapack_kernel(tiles_fma TARGETS ${oldest} 80 VARIANTS f32 f64)
 lapack_kernel(few_columns TARGETS ${oldest} 80 VARIANTS f32 f64)
 lapack_kernel(elementwise VARIANTS f32 f64)
-lapack_kernel(refine VARIANTS f64)
+lapack_kernel(refine TARGETS ${oldest} 80 VARIANTS f64)
 
 # The values of the host-only parameter BAND: the rows in a panel, or 0 for a single panel.
 cholesky_panel_heights(0 256 1024 2048)

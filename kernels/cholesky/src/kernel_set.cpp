@@ -64,9 +64,11 @@ const KernelSet::Elementwise& KernelSet::elementwise() {
 const KernelSet::Refine& KernelSet::refine() {
   if (!refine_) {
     const Module module = load("refine");
-    refine_ = {module.function("refine_narrow"), module.function("refine_products"),
-               module.function("refine_residual"), module.function("refine_round"),
-               module.function("refine_correct")};
+    refine_ = {module.function("refine_narrow"),
+               module.function("refine_products"),
+               module.function("refine_residual"),
+               {module.function("refine_sweep_one"), module.function("refine_sweep_few")},
+               module.function("refine_finish")};
   }
   return *refine_;
 }

@@ -39,8 +39,8 @@ class KernelSet {
     Function narrow;
     Function products;
     Function residual;
-    Function round;
-    Function correct;
+    FewColumns sweep;
+    Function finish;
   };
 
   KernelSet(const Context& context, DataType type, const LoadOptions& jit);

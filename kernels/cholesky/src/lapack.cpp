@@ -1,6 +1,7 @@
 // Lapack: checks each call, and puts it in the form that the routines in lapack/ take.
 #include "lapack/checks.hpp"
 #include "lapack/state.hpp"
+#include "support/format.hpp"
 
 namespace ptxrt {
 namespace ops::potrf {
@@ -8,6 +9,13 @@ namespace {
 
 /// The hand-offs and counters of one launch of a substitution.
 constexpr Size substitution_scratch_bytes = Size{32} << 20U;
+
+template <class T>
+void require_one_matrix(const CallChecker& checker, const PotrsShape& shape,
+                        const LapackMatrix<T>& a, const LapackMatrix<double>& b) {
+  if (shape.batch != 1 || a.is_pointer_array() || b.is_pointer_array())
+    checker.refuse("it takes one matrix; for a batch, use potrf() and potrs()");
+}
 
 }  // namespace
 
@@ -106,8 +114,7 @@ PosvMixedResult Lapack<T>::posv_mixed(const PotrsShape& shape, const LapackMatri
   requires std::same_as<T, double>
 {
   ops::potrf::CallChecker checker(state_->context(), "posv_mixed", shape.batch);
-  if (shape.batch != 1 || a.is_pointer_array() || b.is_pointer_array())
-    checker.refuse("it takes one matrix; for a batch, use potrf() and potrs()");
+  ops::potrf::require_one_matrix(checker, shape, a, b);
   const auto matrix = checker.triangles('A', a, shape.n, shape.uplo);
   const auto sides = checker.general('B', b, shape.n, shape.columns, shape.transpose_b);
   if (shape.n == 0 || shape.columns == 0) return {.refined = true};
@@ -117,6 +124,35 @@ PosvMixedResult Lapack<T>::posv_mixed(const PotrsShape& shape, const LapackMatri
   const PosvMixedResult result = state_->posv_mixed(matrix, sides, shape.columns);
   queue.synchronize();
   return result;
+}
+
+template <Real T>
+void Lapack<T>::posv_mixed_async(const PotrsShape& shape, const LapackMatrix<const T>& a,
+                                 const LapackMatrix<T>& b, const PosvMixedCall& call) const
+  requires std::same_as<T, double>
+{
+  using ops::potrf::max_refined_columns;
+  ops::potrf::CallChecker checker(state_->context(), "posv_mixed_async", shape.batch);
+  ops::potrf::require_one_matrix(checker, shape, a, b);
+  if (shape.columns > max_refined_columns) {
+    checker.refuse(support::format("B has {} columns, but the limit is {}; use potrf() and potrs()",
+                                   shape.columns, max_refined_columns));
+  }
+  if (call.refined.empty())
+    checker.refuse("refined is empty, but needs an element: it tells whether B has been solved");
+  if (call.max_steps == 0) checker.refuse("max_steps is 0, but must be at least 1");
+  const auto matrix = checker.triangles('A', a, shape.n, shape.uplo);
+  const auto sides = checker.general('B', b, shape.n, shape.columns, shape.transpose_b);
+  checker.per_matrix("refined", call.refined);
+  checker.per_matrix("steps", call.steps);
+  checker.per_matrix("failed_pivot", call.failed_pivot);
+  if (shape.n == 0 || shape.columns == 0) {
+    call.refined.fill(1, call.stream);
+    call.steps.fill(0, call.stream);
+    return call.failed_pivot.fill(0, call.stream);
+  }
+  const auto lock = state_->begin_call(call.stream);
+  state_->posv_mixed_async(matrix, sides, shape.columns, call);
 }
 
 template class Lapack<float>;

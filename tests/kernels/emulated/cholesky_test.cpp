@@ -76,6 +76,20 @@ TEST_F(CholeskyOnHopper, BatchesAreFactoredAndSolvedByEachKernel) {
   expect_exact_potri(hopper(), {70, 2}, Layout::dense);
 }
 
+TEST_F(CholeskyOnHopper, ASolveIsRefined) {
+  const auto a = matrix::gram_matrix<double>(140, 1e3, 1);
+  for (const std::size_t columns : {1, 3}) {
+    Matrix<double> x = matrix::random_matrix<double>(a.rows, columns, 2);
+    const Matrix<double> b = x;
+    const auto sides = hopper().upload(b.values);
+    EXPECT_TRUE(Lapack<double>(hopper())
+                    .posv_mixed({a.rows, columns}, hopper().upload(a.values), sides)
+                    .refined);
+    sides.download(x.values);
+    EXPECT_LE(matrix::solution_error_ratio(a, x, b), 1);
+  }
+}
+
 /// The smallest order whose triangle GEMM folds, and a remainder.
 TEST_F(CholeskyOnHopper, SyrkTakesOnlyTheTilesOfItsTriangle) {
   expect_exact_syrk(hopper(), {.n = 1541, .k = 64, .uplo = Uplo::lower}, Layout::dense, {-1, 2});

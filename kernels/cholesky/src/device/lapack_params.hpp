@@ -41,6 +41,15 @@ struct TrsmParams {
   Size slabs;  ///< In each matrix.
   Size first_job;
   unsigned jobs;
+
+  /// Makes this the solve of V X = B: V is transposed, and the unknowns are counted from the last.
+  constexpr void reverse() {
+    const auto [down, across] = v.strides;
+    v.offset += (order - 1) * (down + across);
+    v.strides = {-across, -down};
+    b.offset += (order - 1) * b.strides.row;
+    b.strides.row = -b.strides.row;
+  }
 };
 
 /// The tile of a ticket. Every job's first row of tiles comes before any job's second.
@@ -60,7 +69,7 @@ struct TrsmJob {
 /// The widest slab of few_columns.cu.
 constexpr int few_columns = 16;
 
-/// The shared memory of few_columns.cu. The right-hand sides lie column by column.
+/// The shared memory of few_columns.cuh. The right-hand sides lie column by column.
 template <class Real, int Columns>
 struct alignas(32) FewColumnsStorage {
   // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -123,12 +132,43 @@ struct ResidualNorms {
   double componentwise;  ///< The largest |r_i| / s_i.
 };
 
+/// As in LAPACK's dsposv.
+constexpr unsigned max_refinement_steps = 30;
+
+/// One measure of the backward error, after the last step and after the one before.
+struct ErrorHistory {
+  double last;
+  double earlier;
+};
+
+struct RefineProgress {
+  unsigned steps;
+  bool has_stopped;  ///< From then on, the kernels of a step return at once.
+  bool is_refined;
+};
+
+/// What the steps of one refinement pass on, in device memory. It starts as zeros.
+struct RefineState {
+  RefineProgress progress;
+  ErrorHistory normwise;
+  ErrorHistory componentwise;
+  unsigned arrivals;  ///< The blocks of refine_residual that have added to `norms`.
+
+  // NOLINTBEGIN(modernize-avoid-c-arrays)
+  ResidualNorms norms[max_refined_columns];
+
+  /// Each column's residual is divided by this power of two, to keep it within FP32's range.
+  int exponents[max_refined_columns];
+  // NOLINTEND(modernize-avoid-c-arrays)
+};
+
 /// A X = B for a symmetric A. Every other matrix of refine.cu lies column by column, without gaps.
 struct RefineParams {
   Size order;
   unsigned columns;
   MatrixStrides a;  ///< Those of its upper triangle.
   MatrixStrides b;
+  Size scratch_words;  ///< Those of both sweeps.
 };
 
 }  // namespace ptxrt::ops::potrf

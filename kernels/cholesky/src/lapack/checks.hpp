@@ -61,7 +61,7 @@ class CallChecker {
   const Context& context_;
   std::string_view routine_;
   Size batch_;
-  std::array<Claim, 3> claims_{};
+  std::array<Claim, 5> claims_{};
   Size claim_count_ = 0;
 };
 

@@ -1,29 +1,15 @@
 // An FP64 solve by an FP32 factor and iterative refinement. Each step solves for a correction in
-// FP32, and computes the new residual in FP64.
-#include <cmath>
-
+// FP32, and computes the new residual in FP64. The device decides when the steps end, so the host
+// may queue more of them than are needed.
 #include "state.hpp"
 
 namespace ptxrt::ops::potrf {
 namespace {
 
-constexpr double unit_roundoff = 0x1p-53;
-constexpr Size max_steps = 30;  ///< As in LAPACK's dsposv.
-
-/// The largest backward errors among the columns. Both are infinite if a value is not finite.
-struct BackwardError {
-  double normwise = 0;
-  double componentwise = 0;
-
-  explicit BackwardError(std::span<const ResidualNorms> columns) {
-    for (const ResidualNorms& norms : columns) {
-      if (!std::isfinite(norms.scale) || !std::isfinite(norms.residual))
-        normwise = componentwise = INFINITY;
-      if (norms.residual != 0) normwise = std::max(normwise, norms.residual / norms.scale);
-      componentwise = std::max(componentwise, norms.componentwise);
-    }
-  }
-};
+// The steps that posv_mixed() queues before it first asks the device, and between its later
+// questions. A needless step costs less than a question, and condition 1e4 takes four or five.
+constexpr Size first_steps = 5;
+constexpr Size later_steps = 2;
 
 }  // namespace
 
@@ -34,131 +20,153 @@ class LapackState::Refinement {
   struct Layout {
     Layout(Size order, Size columns)
         : tiles(ceil_div(order, tile_side)),
-          partials(order * tiles * tile_side * sizeof(float)),
+          sweep_bytes(first_counter * sizeof(unsigned) +
+                      (tiles - 1) * tile_side * (columns == 1 ? 1 : few_columns) * sizeof(float)),
+          scratch(order * tiles * tile_side * sizeof(float)),
+          partials(scratch + 2 * sweep_bytes),
           x(partials + 2 * tiles * order * columns * sizeof(double)),
           residual(x + order * columns * sizeof(double)),
-          norms(residual + order * columns * sizeof(double)),
-          correction(norms + columns * sizeof(ResidualNorms)),
+          state(residual + order * columns * sizeof(double)),
+          correction(state + sizeof(RefineState)),
           end(correction + order * columns * sizeof(float)) {}
 
     Size tiles;
-    Size partials;  ///< The FP32 factor comes before them.
+    Size sweep_bytes;  ///< The scratch memory of each sweep.
+    Size scratch;      ///< The FP32 factor comes before it.
+    Size partials;
     Size x;
     Size residual;
-    Size norms;
+    Size state;
     Size correction;
     Size end;
   };
 
-  Refinement(LapackState& owner, const UpperTriangles& a, const Operand& b, Size columns,
-             const View<std::byte>& memory)
-      : owner_(owner),
-        single_(*owner.single_),
-        kernels_(owner.kernels_.refine()),
-        a_(a),
-        b_(b),
-        params_{a.order, static_cast<unsigned>(columns), a.u.strides(), b.strides()},
-        layout_(a.order, columns),
-        memory_(memory),
-        factor_{a.order, 1, {DataType::f32, memory, layout_.tiles * tile_side}} {}
+  /// Calls `use` with a Refinement for this system.
+  template <class Use>
+  static void with(LapackState& owner, const UpperTriangles& a, const Operand& b, Size columns,
+                   Use use) {
+    if (!owner.single_)
+      owner.single_ = std::make_unique<LapackState>(owner.context(), DataType::f32, owner.options_);
+    const auto lock = owner.single_->begin_call(owner.stream_);
+    owner.matrices_.use(
+        {Layout(a.order, columns).end, true}, {},
+        [&](const View<std::byte>& memory) { use(Refinement(owner, a, b, columns, memory)); });
+  }
 
-  /// Writes X to B only if it reaches FP64's backward error.
-  PosvMixedResult run() const {
-    queue_band(kernels_.narrow, BandAction::copy, a_.diagonals(0), factor_.u, a_.u, 0,
-               owner_.stream_);
-    single_.potrf(factor_, OtherTriangle::zero, {});
-    part(layout_.x, layout_.residual).as<double>().fill(0, owner_.stream_);
+  /// Queues the FP32 factorisation, and the residual of X = 0.
+  void queue_start(const View<int>& failed_pivot) const {
+    state().as<unsigned>().fill(0, stream_);
+    queue_band(kernels_.narrow, BandAction::copy, a_.diagonals(0), factor_.u, a_.u, 0, stream_);
+    single_.potrf(factor_, OtherTriangle::zero, {.failed_pivots = failed_pivot});
     queue_residual(0);
+  }
 
-    // A failed pivot makes X NaN, which ends the loop like any step that gains too little.
-    PosvMixedResult result;
-    std::optional<BackwardError> before;
-    while (true) {
-      queue_correction();
-      ++result.steps;
-      const BackwardError now = measure();
-      const bool has_gained = !before || now.normwise < before->normwise / 2 ||
-                              now.componentwise < before->componentwise / 2;
-      if (has_gained && now.componentwise > unit_roundoff / 4 && std::isfinite(now.normwise) &&
-          result.steps < max_steps) {
-        before = now;
-        continue;
-      }
-      const double allowed = (std::sqrt(static_cast<double>(a_.order)) + 2) * unit_roundoff;
-      result.refined = now.normwise <= allowed;
-      break;
+  void queue_steps(Size count) const {
+    for (Size i = 0; i < count; ++i) {
+      queue_sweep(Sweep::forward);
+      queue_sweep(Sweep::backward);
+      kernels_.products.launch(
+          {.grid = {layout_.tiles, layout_.tiles}, .block = 2 * tile_side, .stream = stream_},
+          a_.u.memory, from(layout_.x), from(layout_.partials), state(), params_);
+      queue_residual(layout_.tiles);
     }
-    if (result.refined)
-      owner_.copy(rectangle(a_.order, params_.columns, 1), b_,
-                  by_columns(DataType::f64, layout_.x));
-    return result;
+  }
+
+  /// Writes X to B only if the steps have ended, at FP64's backward error.
+  void queue_finish(const View<int>& refined, const View<int>& steps) const {
+    kernels_.finish.launch(over_x(), b_.memory, from(layout_.x), state(), refined, steps, params_);
+  }
+
+  /// Waits for the stream.
+  [[nodiscard]] RefineProgress progress() const {
+    RefineProgress found{};
+    state().subview(0, sizeof found).as<RefineProgress>().download(std::span(&found, 1), stream_);
+    return found;
   }
 
  private:
-  [[nodiscard]] View<std::byte> part(Size first, Size end) const {
-    return memory_.subview(first, end - first);
+  Refinement(LapackState& owner, const UpperTriangles& a, const Operand& b, Size columns,
+             const View<std::byte>& memory)
+      : single_(*owner.single_),
+        kernels_(owner.kernels_.refine()),
+        stream_(owner.stream_),
+        a_(a),
+        b_(b),
+        layout_(a.order, columns),
+        params_{a.order, static_cast<unsigned>(columns), a.u.strides(), b.strides(),
+                2 * layout_.sweep_bytes / sizeof(unsigned)},
+        memory_(memory),
+        factor_{a.order, 1, {DataType::f32, memory, layout_.tiles * tile_side}} {}
+
+  [[nodiscard]] View<std::byte> from(Size first) const { return memory_.subview(first); }
+  [[nodiscard]] View<std::byte> state() const {
+    return memory_.subview(layout_.state, sizeof(RefineState));
   }
-  [[nodiscard]] Operand by_columns(DataType type, Size first) const {
-    return {type, memory_.subview(first), a_.order, {}, true};
-  }
-  [[nodiscard]] View<std::byte> norms() const { return part(layout_.norms, layout_.correction); }
 
   /// A thread for each element of X.
   [[nodiscard]] LaunchConfig over_x() const {
-    return {.grid = {layout_.tiles, params_.columns}, .block = tile_side, .stream = owner_.stream_};
+    return {.grid = {layout_.tiles, params_.columns}, .block = tile_side, .stream = stream_};
   }
 
   /// With no tiles, the residual is B.
   void queue_residual(Size tiles) const {
-    norms().as<double>().fill(0, owner_.stream_);
-    kernels_.residual.launch(over_x(), b_.memory, memory_.subview(layout_.partials),
-                             static_cast<unsigned>(tiles), memory_.subview(layout_.residual),
-                             norms(), params_);
+    kernels_.residual.launch(over_x(), b_.memory, from(layout_.partials),
+                             static_cast<unsigned>(tiles), from(layout_.residual),
+                             from(layout_.scratch), state(), params_);
   }
 
-  void queue_correction() const {
-    const Operand correction = by_columns(DataType::f32, layout_.correction);
-    kernels_.round.launch(over_x(), memory_.subview(layout_.residual), norms(), correction.memory,
-                          a_.order);
-    single_.trsm({a_.order, params_.columns, 1, factor_.u, correction, Sweep::both});
-    kernels_.correct.launch(over_x(), correction.memory, norms(), memory_.subview(layout_.x),
-                            a_.order);
+  void queue_sweep(Sweep sweep) const {
+    const Operand correction{DataType::f32, from(layout_.correction), a_.order, {}, true};
+    TrsmParams params{.order = a_.order,
+                      .columns = params_.columns,
+                      .v = factor_.u.strided(),
+                      .b = correction.strided(),
+                      .unit_diagonal = false,
+                      .slabs = 1,
+                      .first_job = 0,
+                      .jobs = 1};
+    const bool is_backward = sweep == Sweep::backward;
+    if (is_backward) params.reverse();
+    (params_.columns == 1 ? kernels_.sweep.one : kernels_.sweep.few)
+        .launch({.grid = layout_.tiles, .block = tile_threads, .stream = stream_}, factor_.u.memory,
+                correction.memory, from(layout_.scratch + (is_backward ? layout_.sweep_bytes : 0)),
+                from(layout_.residual), from(layout_.x), state(), params, is_backward);
   }
 
-  /// Computes the residual of X, and waits for its norms.
-  [[nodiscard]] BackwardError measure() const {
-    kernels_.products.launch(
-        {.grid = {layout_.tiles, layout_.tiles}, .block = 2 * tile_side, .stream = owner_.stream_},
-        a_.u.memory, memory_.subview(layout_.x), memory_.subview(layout_.partials), params_);
-    queue_residual(layout_.tiles);
-    std::array<ResidualNorms, max_refined_columns> found{};
-    const auto columns = std::span(found).first(params_.columns);
-    norms().as<ResidualNorms>().download(columns, owner_.stream_);
-    return BackwardError(columns);
-  }
-
-  LapackState& owner_;
   LapackState& single_;
   const KernelSet::Refine& kernels_;
+  const Stream& stream_;
   const UpperTriangles& a_;
   const Operand& b_;
-  RefineParams params_;
   Layout layout_;
+  RefineParams params_;
   View<std::byte> memory_;
   UpperTriangles factor_;
 };
 
+void LapackState::posv_mixed_async(const UpperTriangles& a, const Operand& b, Size columns,
+                                   const PosvMixedCall& call) {
+  Refinement::with(*this, a, b, columns, [&](const Refinement& refinement) {
+    refinement.queue_start(call.failed_pivot);
+    refinement.queue_steps(std::min<Size>(call.max_steps, max_refinement_steps));
+    refinement.queue_finish(call.refined, call.steps);
+  });
+}
+
 PosvMixedResult LapackState::posv_mixed(const UpperTriangles& a, const Operand& b, Size columns) {
-  PosvMixedResult result;
+  RefineProgress progress{};
   if (columns <= max_refined_columns) {
-    if (!single_) single_ = std::make_unique<LapackState>(context(), DataType::f32, options_);
-    const auto lock = single_->begin_call(stream_);
-    matrices_.use({Refinement::Layout(a.order, columns).end, true}, {},
-                  [&](const View<std::byte>& memory) {
-                    result = Refinement(*this, a, b, columns, memory).run();
-                  });
-    if (result.refined) return result;
+    Refinement::with(*this, a, b, columns, [&](const Refinement& refinement) {
+      refinement.queue_start({});
+      for (Size count = first_steps; !progress.has_stopped; count = later_steps) {
+        refinement.queue_steps(count);
+        refinement.queue_finish({}, {});
+        progress = refinement.progress();
+      }
+    });
   }
+  PosvMixedResult result{progress.is_refined, progress.steps};
+  if (result.refined) return result;
 
   int failed_pivot = 0;
   matrices_.use({sizeof failed_pivot}, {}, [&](const View<std::byte>& memory) {

@@ -77,6 +77,8 @@ class LapackState {
   void finish_other(const UpperTriangles& a, OtherTriangle other);
 
   PosvMixedResult posv_mixed(const UpperTriangles& a, const Operand& b, Size columns);
+  void posv_mixed_async(const UpperTriangles& a, const Operand& b, Size columns,
+                        const PosvMixedCall& call);
 
  private:
   class Refinement;

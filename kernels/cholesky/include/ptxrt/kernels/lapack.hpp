@@ -75,7 +75,8 @@ struct PotrfShape {
   OtherTriangle other = OtherTriangle::keep;
 };
 
-/// For potrs() and posv_mixed(). B is n x `columns`, with a right-hand side in each column.
+/// For potrs() and both forms of posv_mixed(). B is n x `columns`, with a right-hand side in each
+/// column.
 struct PotrsShape {
   std::size_t n = 0;
   std::size_t columns = 1;
@@ -135,6 +136,21 @@ struct [[nodiscard]] PosvMixedResult {
   std::optional<std::size_t> failed_pivot{};
 };
 
+/// Each output has one element. All but `refined` may be empty.
+struct PosvMixedCall {
+  View<int> refined{};  ///< 1 if B now holds X, or 0 if B is unchanged.
+  View<int> steps{};    ///< As in PosvMixedResult.
+
+  /// The FP32 factorisation's, as in PotrfCall. A may still be positive definite in FP64.
+  View<int> failed_pivot{};
+
+  /// The steps that are queued. If the refinement has not ended by then, `refined` is 0. It always
+  /// ends within 30.
+  std::size_t max_steps = 10;
+
+  Stream stream{};
+};
+
 struct LapackOptions {
   LoadOptions jit{};
 };
@@ -170,9 +186,15 @@ class Lapack {
 
   /// B = A⁻¹ B for one matrix, as LAPACK's dsposv does it: by an FP32 factor and iterative
   /// refinement, or by an FP64 factor if that falls short of FP64's backward error. It waits for
-  /// the stream after each step, so it cannot be captured.
+  /// the stream, so it cannot be captured.
   PosvMixedResult posv_mixed(const PotrsShape& shape, const LapackMatrix<T>& a,
                              const LapackMatrix<T>& b, const Stream& stream = {}) const
+    requires std::same_as<T, double>;
+
+  /// The refinement of posv_mixed() for up to 16 columns, only queued. It has no FP64 factor to
+  /// fall back on: where the FP32 factor falls short, it leaves B unchanged and says so in `call`.
+  void posv_mixed_async(const PotrsShape& shape, const LapackMatrix<const T>& a,
+                        const LapackMatrix<T>& b, const PosvMixedCall& call) const
     requires std::same_as<T, double>;
 
  private:
