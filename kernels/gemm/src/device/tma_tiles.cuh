@@ -157,12 +157,54 @@ struct MmaSums {
   template <class Wanted>
   __device__ void store(TileCoord coord, const Epilogue<double>& epilogue, Wanted wanted) {
     const unsigned thread = opaque(threadIdx.x);
-    const int row = top(thread) + thread % 32 / 4;
-    const int column = left(thread) + thread % 4 * 2;
-    const auto offset = [](int r) { return int2{r / pairs * 8, r % pairs * 8}; };
-    epilogue.store(Size{coord.row} * Shape.rows + row, Size{coord.column} * Shape.columns + column,
-                   sums, offset,
-                   [&](int r) { return wanted(row + offset(r).x, column + offset(r).y); });
+    const auto store_from = [&](int row, int column, auto& vectors, auto offset) {
+      row += top(thread);
+      column += left(thread);
+      epilogue.store(Size{coord.row} * Shape.rows + row,
+                     Size{coord.column} * Shape.columns + column, vectors, offset,
+                     [&](int r) { return wanted(row + offset(r).x, column + offset(r).y); });
+    };
+    const unsigned lane = thread % 32;
+    if (is_vector_aligned<2>(epilogue.c, epilogue.pitch)) {
+      return store_from(lane / 4, lane % 4 * 2, sums, [](int r) {
+        return int2{r / pairs * 8, r % pairs * 8};
+      });
+    }
+
+    // Single values from this layout would fill half of each sector, so a warp stores whole rows.
+#pragma unroll
+    for (int first = 0; first < Shape.warp_rows; first += column_rows) {
+      Vector<double, 1> column[column_rows];
+      transpose(first, lane, column);
+      store_from(first, lane / 8 * 8 + lane % 4 * 2 + lane / 4 % 2, column, [](int r) {
+        return int2{r, 0};
+      });
+    }
+  }
+
+ private:
+  static constexpr int column_rows = 16;
+
+  /// Gives each lane one of the warp's columns, from row `first` on. Each round of shuffles
+  /// exchanges a bit of the row for a bit of the column.
+  __device__ void transpose(int first, unsigned lane,
+                            Vector<double, 1> (&column)[column_rows]) const {
+    static_assert(Shape.warp_columns == 32);
+#pragma unroll
+    for (int i = 0; i < column_rows; ++i) column[i] = {sums[(first + i) / 2].values[i % 2]};
+#pragma unroll
+    for (int bit = 1; bit < 8; bit *= 2) {
+      const bool is_upper = (lane & 4 * bit) != 0;
+#pragma unroll
+      for (int i = 0; i < column_rows; ++i) {
+        if ((i & bit) != 0) continue;
+        double& low = column[i].values[0];
+        double& high = column[i + bit].values[0];
+        const double received = __shfl_xor_sync(~0U, is_upper ? low : high, 4 * bit);
+        low = is_upper ? received : low;
+        high = is_upper ? high : received;
+      }
+    }
   }
 };
 
@@ -185,13 +227,13 @@ struct TmaTiles {
 
   template <class ForEachJob, class Store>
   __device__ void run(ForEachJob for_each_job, Store store) const {
-    const bool copies = !mapped.a || !mapped.b;
     Pipeline pipeline(memory);
-    pipeline.init_barriers(copies ? producer_threads + 1 : 1, Shape.threads() / 32);
+    pipeline.init_barriers(copies() ? producer_threads + 1 : 1,
+                           Shape.threads() / (copies() ? 1 : 32));
     if (hopper::warpgroup() == Shape.threads() / 128) {
       hopper::shrink_registers<40>();
-      if (!copies && threadIdx.x % producer_threads >= 32) return;
-      for_each_job([&](const TileJob& job) { produce(pipeline, job, copies); });
+      if (!copies() && threadIdx.x % producer_threads >= 32) return;
+      for_each_job([&](const TileJob& job) { produce(pipeline, job); });
       ampere::cp_async_commit();
       ampere::cp_async_wait<0>();
     } else {
@@ -205,7 +247,10 @@ struct TmaTiles {
   }
 
  private:
-  __device__ void produce(Pipeline& pipeline, const TileJob& job, bool copies) const {
+  /// Whether an operand comes by cp.async.
+  __device__ bool copies() const { return !mapped.a || !mapped.b; }
+
+  __device__ void produce(Pipeline& pipeline, const TileJob& job) const {
     const LoaderA of_a(a, params.batch.a, params.a, params.m, job.coord.row, job.product);
     const LoaderB of_b(b, params.batch.b, params.b, params.n, job.coord.column, job.product);
     const Size end = job.range.first + job.range.count;
@@ -220,7 +265,7 @@ struct TmaTiles {
         if (mapped.b) of_b.load_by_tma(b_map, to + LoaderA::bytes, k, full);
       }
       __syncwarp();  // A lane that fell a whole turn behind would miss its phase.
-      if (!copies) continue;
+      if (!copies()) continue;
       const int k_count = min(end - k, Size{square_side});
       if (!mapped.a) of_a.copy(to, k, k_count);
       if (!mapped.b) of_b.copy(to + LoaderA::bytes, k, k_count);
@@ -255,7 +300,8 @@ struct TmaTiles {
       }
       hopper::fence_async_proxy();  // Or TMA could overwrite what a load has yet to read.
       __syncwarp();
-      if (threadIdx.x % 32 == 0) pipeline.consumer_release(stage);
+      // One lane would do for cp.async too, but racecheck follows only a thread's own arrival.
+      if (copies() || threadIdx.x % 32 == 0) pipeline.consumer_release(stage);
       if (has_next) {
         stage = pipeline.consumer_wait();
         of_a.read(pipeline.address(stage), 0, a[0]);
