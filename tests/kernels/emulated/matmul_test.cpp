@@ -75,10 +75,23 @@ TEST_F(MatmulOnHopper, TheTextbookKernelsAreRight) {
   }
 }
 
-/// Data on which truncation adds up, and data that the guards of the FP16 split must catch.
+/// Values that differ little within a row of A or a column of B, and greatly between them.
+std::pair<Matrix<float>, Matrix<float>> graded_operands(const MatmulShape& shape) {
+  auto [a, b] = biased_operands(shape).front();
+  const auto grade = [](std::size_t line) { return static_cast<int>(line * 37 % 81) - 40; };
+  for (std::size_t i = 0; i < a.values.size(); ++i)
+    a.values[i] = std::ldexp(a.values[i], grade(i / shape.k));
+  for (std::size_t i = 0; i < b.values.size(); ++i)
+    b.values[i] = std::ldexp(b.values[i], grade(i % shape.n));
+  return {a, b};
+}
+
+/// Data on which truncation adds up, data that needs a scale for each row, and data that the guards
+/// of the FP16 split must catch.
 std::vector<std::pair<Matrix<float>, Matrix<float>>> hard_operands(const MatmulShape& shape) {
   auto operands = biased_operands(shape);
   operands.resize(2);
+  operands.push_back(graded_operands(shape));
   auto& [a, b] = operands.emplace_back(random_matrix<float>(shape.m, shape.k, 3),
                                        random_matrix<float>(shape.k, shape.n, 4));
   for (std::size_t i = 0; i < a.values.size(); ++i)
@@ -101,8 +114,8 @@ TEST_F(MatmulOnHopper, EveryFloatVariantIsWithinItsBoundOnHardData) {
 // Each of the three blocks has several jobs, and quits after its first.
 TEST_F(MatmulOnHopper, ProducersStopConvertingOnHopelessData) {
   const auto [a, b] = hard_operands({130, 520, 130}).back();
-  for (const char* kernel : {"fused", "overlapped"})
-    expect_right(hopper(), a, b, {.variant = {{"KERNEL", kernel}}});
+  for (const char* variant : {"KERNEL=fused", "KERNEL=overlapped", "KERNEL=resident STREAM=b"})
+    expect_right(hopper(), a, b, {.variant = Variant::parse(variant)});
 }
 
 TEST_F(MatmulOnHopper, TheVariantsIncludeThoseForTensorCoresAndTma) {

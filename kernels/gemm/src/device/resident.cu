@@ -3,7 +3,8 @@
 //
 // A block converts 128 rows of the other operand once, and keeps them in shared memory for all its
 // jobs. Each of two consumer warpgroups splits strips of 64 streamed rows in its registers. The two
-// have a pipeline each, so while one splits or stores, the other multiplies.
+// have a pipeline each, so while one splits or stores, the other multiplies. A third warpgroup
+// loads the strips, and a fourth finds their scales.
 //
 // Parameter: STREAM (a or b).
 
@@ -19,26 +20,24 @@ namespace {
 
 enum class Side { a, b };
 constexpr bool streams_a = Side::STREAM == Side::a;
-constexpr unsigned threads = consumer_threads + 128;
+constexpr unsigned threads = consumer_threads + 2 * 128;
 
-/// The consumer warpgroups convert every second chunk each.
-__device__ void convert_residents(const Problem& problem, HopperSharedStorage& shared,
-                                  unsigned warpgroup) {
+/// Each warpgroup converts one chunk.
+__device__ void convert_resident(const Problem& problem, HopperSharedStorage& shared,
+                                 unsigned chunk) {
+  static_assert(threads == resident_chunks * converter_threads);
   const gemm::GemmParams& params = problem.params;
   const gemm::TileJob job = problem.job(blockIdx.x);
   TileSource source(streams_a ? problem.b_of(job) : problem.a_of(job),
                     streams_a ? params.b : params.a, streams_a ? params.n : params.m,
                     streams_a ? job.coord.column : job.coord.row, job.range);
-  source.advance(warpgroup);
-  for (unsigned chunk = warpgroup; source.k_left > 0; chunk += 2, source.advance(2)) {
-    with_converter(source, [&](const auto& converter) {
-      converter.convert(
-          plain_binades_of(params.k), shared.ranges[chunk], [] { warpgroup_barrier().sync(); },
-          tile_in(shared, chunk));
-    });
-  }
-  hopper::fence_async_proxy();
-  consumers_barrier().sync();
+  source.advance(chunk);
+  if (source.k_left <= 0) return;
+  with_converter(source, [&](const auto& converter) {
+    converter.convert(
+        plain_binades_of(params.k), shared.ranges[chunk], [] { warpgroup_barrier().sync(); },
+        tile_in(shared, chunk));
+  });
 }
 
 }  // namespace
@@ -56,28 +55,31 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   Fallback<Consumer::OwnSubtile> fallback(problem, shared);
   if (threadIdx.x == 0) fallback.init();
   if (threadIdx.x < 2) Strips<streams_a>(shared, threadIdx.x).init_barriers(has_map);
+  const unsigned warpgroup = hopper::warpgroup();
+  convert_resident(problem, shared, warpgroup);
   hopper::fence_async_proxy();
   __syncthreads();
 
-  const unsigned warpgroup = hopper::warpgroup();
-  if (warpgroup == 2) {
+  static_assert(Strips<streams_a>::loaders == strip_rows);
+  const auto own_strips = [&] {
+    return Strips<streams_a>(shared, uniform(threadIdx.x % 128 / strip_rows));
+  };
+  if (warpgroup == 3) {
     hopper::shrink_registers<40>();
-    constexpr unsigned loaders = Strips<streams_a>::loaders;
-    Strips<streams_a> strips(shared, uniform(threadIdx.x % 128 / loaders));
+    own_strips().measure(problem);
+  } else if (warpgroup == 2) {
+    hopper::shrink_registers<88>();
+    Strips<streams_a> strips = own_strips();
     if (!has_map) {
       strips.produce_by_cp_async(problem);
-    } else if (threadIdx.x % loaders == 0) {
+    } else if (threadIdx.x % strip_rows == 0) {
       strips.produce_by_tma(problem, streamed);
     }
     __syncwarp();
-    if (!fallback.end_producing()) return;
-    hopper::grow_registers<104>();
-    fallback.produce();
+    if (fallback.end_producing()) fallback.produce();
   } else {
-    hopper::grow_registers<232>();
-    convert_residents(problem, shared, warpgroup);
-    if (!fallback.end_consuming(run_jobs(problem, shared, Consumer(problem, shared)))) return;
-    hopper::shrink_registers<200>();
-    fallback.consume();
+    hopper::grow_registers<192>();
+    if (fallback.end_consuming(run_jobs(problem, shared, Consumer(problem, shared))))
+      fallback.consume();
   }
 }

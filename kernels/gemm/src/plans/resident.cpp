@@ -58,7 +58,7 @@ Plan plan_resident(const GemmDesc& desc, const DeviceModel& device, const Varian
       TileGrid{packed_rows, packed_rows, split::chunk_k, streams_a ? 1 : groups}.unsliced(
           desc.extent(), 1);
   const Size blocks = std::max<Size>(device.sm_count / groups, 1) * groups;
-  const LaunchConfig config = persistent_split_config(schedule, blocks, producer_threads);
+  const LaunchConfig config = persistent_split_config(schedule, blocks, 2 * Size{producer_threads});
 
   const Timings& timings = device.timings;
   const double chunks = to_double(split::chunks_of(desc.k));

@@ -82,18 +82,33 @@ class Consumer {
         uniform(pipeline_.address(a_stage) + warpgroup_ * (plane_bytes / 2)));
     const MatrixDescriptor columns(uniform(pipeline_.address(b_stage)));
     Fragment partial;
-    if (flags == 0) {
+    const auto multiply_without_gain = [&] {
       hopper::wgmma_fence();
       start_split_wgmmas<chunk_k, plane_bytes>(partial, rows, columns);
       hopper::wgmma_commit_and_wait(partial);
+    };
+    if (flags == 0) {
+      multiply_without_gain();
       release_tiles();
 #pragma unroll
       for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], of_a.unscale * of_b.unscale);
       return true;
     }
 
-    const bool vanishes = products_vanish(flags);
-    if (!vanishes) {
+    if (products_vanish(flags)) {
+      release_tiles();
+      return false;
+    }
+
+    const float unscales[] = {a.unscales[fragment_row(0)], a.unscales[fragment_row(1)]};
+    const float joint[] = {fabsf(unscales[0]) * of_b.unscale, fabsf(unscales[1]) * of_b.unscale};
+    const bool has_joint_scales = __all_sync(
+        ~0U, (of_b.flags == 0) & is_exact(joint[0], unscales[0]) & is_exact(joint[1], unscales[1]));
+    const bool has_faint_values =
+        __any_sync(~0U, (of_b.flags & faint_values) | (fminf(unscales[0], unscales[1]) < 0));
+    if (flags == row_scales) {
+      multiply_without_gain();
+    } else {
       const bool is_a_wide = __any_sync(~0U, of_a.flags & wide_tile);
       const unsigned to_low = is_a_wide ? plane_bytes : 0;
       const unsigned to_other = plane_bytes - to_low;
@@ -102,13 +117,25 @@ class Consumer {
           [&] { start_plane_wgmmas<chunk_k, true>(partial, rows + to_low, columns + to_other); },
           [&] { start_plane_wgmmas<chunk_k>(partial, rows + to_other, columns + to_low); },
           [&] { start_plane_wgmmas<chunk_k>(partial, rows, columns); });
-      const float unscales[] = {a.unscales[fragment_row(0)], a.unscales[fragment_row(1)]};
-      sums.add(partial, unscales, b.unscales, (flags & faint_values) != 0,
-               tolerance_of(problem_.params.k));
-      hopper::fence_async_proxy();  // Keeps the next TMA load from overtaking queued reads.
     }
+    const bool has_read_columns =
+        has_faint_values &&
+        sums.record_losses(partial, unscales, b.unscales, tolerance_of(problem_.params.k));
+    if (!has_joint_scales) sums.add_scaled(partial, unscales, b.unscales);
+    if (has_read_columns || !has_joint_scales)
+      hopper::fence_async_proxy();  // Keeps the next TMA load from overtaking queued reads.
     release_tiles();
-    return !vanishes;
+    if (has_joint_scales) {
+#pragma unroll
+      for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], joint[row_index(e)]);
+    }
+    return true;
+  }
+
+  /// Whether the product of a row's factor and a power of two has neither overflowed nor
+  /// underflowed.
+  static __device__ bool is_exact(float product, float factor) {
+    return (product != 0 || factor == 0) && isfinite(product);
   }
 
   const Problem& problem_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/compiler_hints.cuh"
+#include "common/named_barrier.cuh"
 #include "magnitudes.cuh"
 #include "tile_source.cuh"
 
@@ -30,24 +31,32 @@ class TileConverter {
 
   /// All 128 threads call this, and `synchronize()` is a barrier for them. They write `tile` only
   /// after it, so that may replace their RawTile. Their next call must have another `exchange`.
+  /// They vote at `barrier` on a tile that is not plain.
   template <class Synchronize>
   __device__ void convert(int plain_binades, WarpRanges& exchange, Synchronize synchronize,
-                          ScaledTile& tile) const {
+                          ScaledTile& tile,
+                          NamedBarrier<converter_threads> barrier = warpgroup_barrier()) const {
     const Magnitudes own = own_magnitudes();
     const Magnitudes all = reduce_over_tile(own, exchange, synchronize);
     const int exponent = all.largest == 0 ? 0 : all.exponent();
-    float unscale;
     unsigned flags = all.largest == 0 ? all_zeros : 0;
     if (all.are_plain(plain_binades)) {
-      unscale = is_own_row_zero(own) ? 0 : power_of_two(-exponent);
+      tile.unscales[row(place())] = is_own_row_zero(own) ? 0 : power_of_two(-exponent);
 #pragma unroll
       for (int i = 0; i < Lanes; ++i) write(tile, i, power_of_two(exponent), 1);
     } else {
-      unscale = write_wide(tile, own);
-      flags = wide_tile | (all.is_finite() ? 0 : non_finite_values) |
+      const Magnitudes own_row = Lanes == 1 ? own : magnitudes_of_own_row();
+      const float unscale = tile.unscales[row(place())] = own_row.row_unscale();
+      const bool is_wide =
+          barrier.any(own_row.spans(plain_binades) | (unscale < 0) | !all.is_finite());
+      flags = row_scales | (is_wide ? wide_tile : 0) | (all.is_finite() ? 0 : non_finite_values) |
               (__any_sync(~0U, unscale < 0) ? faint_values : 0);
+      const auto write_rows = [&](float low_gain) {
+#pragma unroll
+        for (int i = 0; i < Lanes; ++i) write(tile, i, scale_of(tile.unscales[row(i)]), low_gain);
+      };
+      is_wide ? write_rows(wide_low_gain) : write_rows(1);
     }
-    tile.unscales[row(place())] = unscale;
     if (thread_ % 32 == 0)
       reinterpret_cast<unsigned char*>(&tile.header.flags)[thread_ / 32] = flags;
     if (thread_ == 0) tile.header.unscale = power_of_two(-exponent);
@@ -159,15 +168,14 @@ class TileConverter {
     return (__reduce_or_sync(~0U, used_rows << first_row_in_warp()) >> row(place()) % 32 & 1) == 0;
   }
 
-  /// Writes a wide tile, and returns the entry of ScaledTile::unscales for the thread's own row.
-  __device__ float write_wide(ScaledTile& tile, Magnitudes own) const {
+  __device__ Magnitudes magnitudes_of_own_row() const {
+    Magnitudes own;
 #pragma unroll
     for (int i = 0; i < Lanes; ++i) {
-      const Magnitudes range = Lanes == 1 ? own : magnitudes_of_row(i);
-      write(tile, i, power_of_two(range.exponent()), wide_low_gain);
+      const Magnitudes range = magnitudes_of_row(i);
       if (place() == i) own = range;
     }
-    return own.wide_unscale();
+    return own;
   }
 
   /// It ranks the values in another way than Magnitudes::include(), whose 64 results ptxas would

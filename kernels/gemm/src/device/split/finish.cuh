@@ -133,14 +133,20 @@ class Subtile {
     return sum;
   }
 
-  /// Every four elements of a transposed fragment are a 2 x 2 block of C.
+  /// Every four elements of a transposed fragment are a 2 x 2 block of C. Half of them at a time
+  /// leave registers for the addresses.
   __device__ void store_transposed(const Fragment& totals) const {
-    Vector<float, 2> pairs[32];
+    const gemm::Epilogue<float> to = epilogue();
 #pragma unroll
-    for (unsigned e = 0; e < 64; ++e) pairs[e / 4 * 2 + e % 2].values[row_index(e)] = totals[e];
-    epilogue().store(top() + fragment_column(0), left() + adjacent_row(0), pairs, [](int i) {
-      return int2{i / 2 * 8 + i % 2, 0};
-    });
+    for (unsigned first = 0; first < 64; first += 32) {
+      Vector<float, 2> pairs[16];
+#pragma unroll
+      for (unsigned e = 0; e < 32; ++e)
+        pairs[e / 4 * 2 + e % 2].values[row_index(e)] = totals[first + e];
+      to.store(top() + fragment_column(first), left() + adjacent_row(0), pairs, [](int i) {
+        return int2{i / 2 * 8 + i % 2, 0};
+      });
+    }
   }
 
   /// The sums pass through shared memory, 8 x 64 at a time, so that the accesses to C are

@@ -16,10 +16,11 @@
 //
 //   - A plain tile has one scale. A value changes by at most 2^-25, and a tile is plain only if
 //     that is within both t and 32u of each of its values.
-//   - A wide tile has a scale for each row, and its low parts are multiplied by 2^11. A value
-//   changes
-//     by at most 2^-36, which is within 4u unless the value is under 2^-14. Such a value, 2^28
-//     below the largest in its row's chunk, is faint.
+//   - Any other tile has a scale for each row. If each row then meets the rule of a plain tile, the
+//     same bound holds.
+//   - Otherwise the tile is wide, and its low parts are multiplied by 2^11. A value changes by at
+//     most 2^-36, which is within 4u unless the value is under 2^-14. Such a value, 2^28 below the
+//     largest in its row's chunk, is faint.
 //
 // resident.cu's streamed operand follows the same rules, but always has a scale for each row.
 //
@@ -64,6 +65,11 @@ __device__ inline float tolerance_of(Size k) {
   return static_cast<float>(max(k, Size{64}) - 32) * (0x1p-24F / 5);
 }
 
+/// The scale that an entry of ScaledTile::unscales undoes. For a row of zeros it is 2^127.
+__device__ inline float scale_of(float unscale) {
+  return __uint_as_float(__float_as_uint(0x1p127F) - __float_as_uint(fabsf(unscale)));
+}
+
 /// How many binades below a plain tile's largest value its smallest may lie.
 __device__ inline int plain_binades_of(Size k) {
   // A value of 2^(14 - binades) changes by at most 2^(binades - 15) u of itself.
@@ -93,7 +99,7 @@ class GuardedSums {
  public:
   Fragment totals = {};
 
-  /// Adds to element e its sum in a chunk of two plain tiles.
+  /// Adds to element e its sum in a chunk, where one factor undoes both scales.
   __device__ void add_plain(unsigned e, float sum, float unscale) {
     totals[e] = fmaf(sum, unscale, totals[e]);
   }
@@ -103,9 +109,14 @@ class GuardedSums {
   __device__ void add(const Fragment& partial, const float (&rows)[2], const float* columns,
                       bool has_faint_values, float tolerance,
                       const float (&losses)[2] = {faint_loss, faint_loss}) {
-    // The pair of columns of elements e to e + 3 is own_columns[e].
-    const auto* own_columns = reinterpret_cast<const float2*>(columns) + threadIdx.x % 4;
-    if (has_faint_values) record_losses(partial, rows, own_columns, losses, tolerance);
+    if (has_faint_values) record_losses(partial, rows, columns, tolerance, losses);
+    add_scaled(partial, rows, columns);
+  }
+
+  /// The second half of add(), which follows record_losses().
+  __device__ void add_scaled(const Fragment& partial, const float (&rows)[2],
+                             const float* columns) {
+    const float2* const own_columns = own_pairs(columns);
 #pragma unroll
     for (unsigned e = 0; e < 64; e += 4) {
       const float2 pair = own_columns[e];
@@ -115,6 +126,49 @@ class GuardedSums {
                          fabsf(i % 2 == 0 ? pair.x : pair.y), totals[i]);
       }
     }
+  }
+
+  /// Puts the elements in doubt whose sum in this chunk is too small to excuse its loss. A row's
+  /// elements share one debt, which is the largest of theirs. Returns whether it has read
+  /// `columns`.
+  __device__ bool record_losses(const Fragment& partial, const float (&rows)[2],
+                                const float* columns, float tolerance,
+                                const float (&losses)[2] = {faint_loss, faint_loss}) {
+    const float excuse = __fdividef(1, tolerance);
+    const float limits[] = {rows[0] == 0 ? 0 : losses[0] * excuse,
+                            rows[1] == 0 ? 0 : losses[1] * excuse};
+
+    // Element e goes to chain e % 8, whose elements all have the same row.
+    float least[8];
+#pragma unroll
+    for (unsigned e = 0; e < 64; ++e)
+      least[e % 8] = e < 8 ? fabsf(partial[e]) : fminf(least[e % 8], fabsf(partial[e]));
+    bool has_doubts = false;
+#pragma unroll
+    for (unsigned e = 0; e < 8; ++e) has_doubts |= least[e] < limits[row_index(e)];
+    if (!has_doubts) return false;
+
+    // Otherwise add_scaled() would keep these factors in registers.
+    const float2* const own_columns = own_pairs(columns) + opaque(0);
+    float worst[2] = {};
+    unsigned doubts[2] = {};
+#pragma unroll
+    for (unsigned e = 0; e < 64; e += 4) {
+      const float2 pair = own_columns[e];
+#pragma unroll
+      for (unsigned i = e; i < e + 4; ++i) {
+        const unsigned r = row_index(i);
+        const float column = i % 2 == 0 ? pair.x : pair.y;
+        const bool is_in_doubt =
+            (fabsf(partial[i]) < limits[r]) & (fminf(rows[r], column) < 0) & (column != 0);
+        doubts[i / 32] |= is_in_doubt ? 1U << i % 32 : 0;
+        worst[r] = is_in_doubt ? fmaxf(worst[r], fabsf(column)) : worst[r];
+      }
+    }
+    doubts_ |= static_cast<unsigned long long>(doubts[1]) << 32 | doubts[0];
+#pragma unroll
+    for (unsigned r = 0; r < 2; ++r) debts_[r] += fabsf(rows[r]) * worst[r] * losses[r];
+    return true;
   }
 
   __device__ bool are_finite() const {
@@ -140,44 +194,9 @@ class GuardedSums {
   }
 
  private:
-  /// Puts the elements in doubt whose sum in this chunk is too small to excuse its loss. A row's
-  /// elements share one debt, which is the largest of theirs.
-  __device__ void record_losses(const Fragment& partial, const float (&rows)[2],
-                                const float2* own_columns, const float (&losses)[2],
-                                float tolerance) {
-    const float excuse = __fdividef(1, tolerance);
-    const float limits[] = {rows[0] == 0 ? 0 : losses[0] * excuse,
-                            rows[1] == 0 ? 0 : losses[1] * excuse};
-
-    // Element e goes to chain e % 8, whose elements all have the same row.
-    float least[8];
-#pragma unroll
-    for (unsigned e = 0; e < 64; ++e)
-      least[e % 8] = e < 8 ? fabsf(partial[e]) : fminf(least[e % 8], fabsf(partial[e]));
-    bool has_doubts = false;
-#pragma unroll
-    for (unsigned e = 0; e < 8; ++e) has_doubts |= least[e] < limits[row_index(e)];
-    if (!has_doubts) return;
-
-    own_columns += opaque(0);  // Otherwise add() would keep these factors in registers.
-    float worst[2] = {};
-    unsigned doubts[2] = {};
-#pragma unroll
-    for (unsigned e = 0; e < 64; e += 4) {
-      const float2 pair = own_columns[e];
-#pragma unroll
-      for (unsigned i = e; i < e + 4; ++i) {
-        const unsigned r = row_index(i);
-        const float column = i % 2 == 0 ? pair.x : pair.y;
-        const bool is_in_doubt =
-            (fabsf(partial[i]) < limits[r]) & (fminf(rows[r], column) < 0) & (column != 0);
-        doubts[i / 32] |= is_in_doubt ? 1U << i % 32 : 0;
-        worst[r] = is_in_doubt ? fmaxf(worst[r], fabsf(column)) : worst[r];
-      }
-    }
-    doubts_ |= static_cast<unsigned long long>(doubts[1]) << 32 | doubts[0];
-#pragma unroll
-    for (unsigned r = 0; r < 2; ++r) debts_[r] += fabsf(rows[r]) * worst[r] * losses[r];
+  /// The pair of columns of elements e to e + 3 is entry e of the result.
+  static __device__ const float2* own_pairs(const float* columns) {
+    return reinterpret_cast<const float2*>(columns) + threadIdx.x % 4;
   }
 
   unsigned long long doubts_ = 0;

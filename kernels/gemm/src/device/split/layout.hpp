@@ -15,6 +15,7 @@ enum TileFlag : unsigned {
   faint_values = 0x02020202,
   all_zeros = 0x04040404,
   non_finite_values = 0x08080808,
+  row_scales = 0x10101010,  ///< A wide tile has them too.
 };
 
 struct alignas(8) TileHeader {
@@ -89,7 +90,13 @@ constexpr unsigned strip_rows = 64;
 constexpr unsigned box_columns = 32;
 constexpr unsigned strip_bytes = strip_rows * chunk_k * 4;
 constexpr unsigned strip_stages = 2;
-static_assert(strip_stages * (strip_bytes + 16) <= stage_bytes);
+
+/// The scales of a strip's rows. These follow the strips, in a pipeline of their own.
+struct alignas(16) StripScales {
+  float unscales[strip_rows];         ///< As in a ScaledTile.
+  unsigned is_wide[strip_rows / 32];  ///< A word from each warp.
+};
+static_assert(strip_stages * (strip_bytes + sizeof(StripScales) + 32) <= stage_bytes);
 
 /// The most jobs for one block. It remembers the outcome of each.
 constexpr unsigned max_block_jobs = 128;

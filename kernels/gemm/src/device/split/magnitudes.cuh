@@ -52,8 +52,8 @@ struct Magnitudes {
     return (largest == 0) | ((abs(exponent()) <= max_plain_exponent) & !spans(plain_binades));
   }
 
-  /// The entry of ScaledTile::unscales for a row of a wide tile.
-  __device__ float wide_unscale() const {
+  /// The entry of ScaledTile::unscales for a row with its own scale.
+  __device__ float row_unscale() const {
     const float unscale = largest == 0 ? 0 : power_of_two(-exponent());
     return spans(faint_binades) || exponent() > max_safe_exponent ? 0 - unscale : unscale;
   }

@@ -39,8 +39,7 @@ extern "C" __global__ void __launch_bounds__(converter_threads, 4)
   TileSource source(matrix, strides, in_a ? params.m : params.n, row_tile, {0, params.k});
   source.advance(chunk);
   with_converter(source, [&](const auto& converter) {
-    converter.convert(
-        plain_binades_of(params.k), exchange, [] { __syncthreads(); }, tile);
+    converter.convert(plain_binades_of(params.k), exchange, [] { __syncthreads(); }, tile, {0});
   });
   __syncthreads();
 

@@ -2,7 +2,6 @@
 // the chunk's resident tile.
 #pragma once
 
-#include "magnitudes.cuh"
 #include "strips.cuh"
 #include "wide_wgmmas.cuh"
 
@@ -18,9 +17,7 @@ class ResidentConsumer {
 
   __device__ Outcome multiply(unsigned number) {
     GuardedSums sums;
-    Strip strip;
-    if (chunks() != 0) read(strip, 0);
-    for (unsigned chunk = 0; chunk < chunks(); ++chunk) add_chunk(sums, strip, chunk);
+    for (unsigned chunk = 0; chunk < chunks(); ++chunk) add_chunk(sums, chunk);
     JobResult result(shared_, number, 0, chunks());
     const gemm::TileJob job = problem_.job(job_index(opaque(number)));
     result.finish(OwnSubtile(problem_, job, 0), 0, sums);
@@ -44,67 +41,50 @@ class ResidentConsumer {
   /// and each lane takes every fourth pair of a ScaledTile's order.
   struct Strip {
     float2 values[8][2];
-    Magnitudes rows[2];  ///< `smallest` is that of this lane alone.
-    bool is_wide;        ///< Whether the warpgroup's strip or the chunk's resident tile is.
+    float unscales[2];
   };
 
-  __device__ void read(Strip& strip, unsigned chunk) {
-    const unsigned stage = strips_.wait();
-    const unsigned resident_flags = tile_in(shared_, chunk).header.flags;
-    Magnitudes chains[4];  // NVRTC 13.0 would not initialise all of a two-dimensional array.
+  __device__ Strip read(unsigned stage) const {
+    Strip strip;
 #pragma unroll
-    for (unsigned i = 0; i < 16; ++i) {
-      const float2 both = strips_.read(stage, i / 2, i % 2);
-      strip.values[i / 2][i % 2] = both;
-      chains[i / 2 % 2].include(both.x);
-      chains[2 + i / 2 % 2].include(both.y);
-    }
-    bool is_wide = (resident_flags & wide_tile) != 0;
+    for (unsigned r = 0; r < 2; ++r)
+      strip.unscales[r] =
+          strips_.scales(stage)
+              .unscales[(StreamsA ? fragment_row(r) : adjacent_row(r)) % strip_rows];
 #pragma unroll
-    for (unsigned r = 0; r < 2; ++r) {
-      Magnitudes& row = strip.rows[r] = chains[2 * r];
-      row.include(chains[2 * r + 1]);
-      row.largest = over_quad(row.largest, [](unsigned x, unsigned y) { return max(x, y); });
-      is_wide |= !row.are_plain(plain_binades_);
-    }
-    strip.is_wide = warpgroup_barrier().any(is_wide);
-    strips_.release(stage);
-  }
-
-  template <class Combine>
-  static __device__ unsigned over_quad(unsigned value, Combine combine) {
-    value = combine(value, __shfl_xor_sync(~0U, value, 1));
-    return combine(value, __shfl_xor_sync(~0U, value, 2));
+    for (unsigned i = 0; i < 16; ++i)
+      strip.values[i / 2][i % 2] = strips_.read(stage, i / 2, i % 2);
+    return strip;
   }
 
   /// Bounds the loss in each of the thread's rows by counting their faint values.
   static __device__ void count_losses(const Strip& strip, float (&losses)[2]) {
 #pragma unroll
     for (unsigned r = 0; r < 2; ++r) {
-      const float limit =
-          power_of_two(14 - faint_binades) * power_of_two(-strip.rows[r].exponent());
+      const float limit = power_of_two(14 - faint_binades) * fabsf(strip.unscales[r]);
       unsigned count = 0;
 #pragma unroll
       for (unsigned i = 0; i < 16; ++i) {
         const float value = r == 0 ? strip.values[i / 2][i % 2].x : strip.values[i / 2][i % 2].y;
         count += (value != 0) & (fabsf(value) < limit);
       }
-      count = over_quad(count, [](unsigned x, unsigned y) { return x + y; });
+      count += __shfl_xor_sync(~0U, count, 1);
+      count += __shfl_xor_sync(~0U, count, 2);
       losses[r] = fminf(max(count, 1U) * loss_per_faint_value, faint_loss);
     }
   }
 
-  /// Adds the product of `strip` and the chunk's resident tile, and replaces `strip` with the next.
-  __device__ void add_chunk(GuardedSums& sums, Strip& strip, unsigned chunk) {
+  /// Adds the product of the next strip and the chunk's resident tile.
+  __device__ void add_chunk(GuardedSums& sums, unsigned chunk) {
     const ScaledTile& resident = tile_in(shared_, chunk);
     const TileHeader header = resident.header;
-    auto& rows = strip.rows;
-    const auto read_next = [&] {
-      if (chunk + 1 < chunks()) read(strip, chunk + 1);
-    };
+    const unsigned stage = strips_.wait();
+    const auto [upper_is_wide, lower_is_wide] = strips_.scales(stage).is_wide;
+    const Strip strip = read(stage);
+    strips_.release(stage);
     Halves high, low;
     const auto split = [&](float low_gain) {
-      const float scales[] = {power_of_two(rows[0].exponent()), power_of_two(rows[1].exponent())};
+      const float scales[] = {scale_of(strip.unscales[0]), scale_of(strip.unscales[1])};
 #pragma unroll
       for (unsigned p = 0; p < 8; ++p) {
         const auto& [first, second] = strip.values[p];
@@ -122,35 +102,25 @@ class ResidentConsumer {
     const auto high_by_low = [&] { start_wgmmas(partial, high, planes + plane_bytes); };
     const auto high_by_high = [&] { start_wgmmas(partial, high, planes); };
 
-    if (strip.is_wide) {
-      float unscales[2];
-#pragma unroll
-      for (unsigned r = 0; r < 2; ++r) {
-        rows[r].smallest =
-            over_quad(rows[r].smallest, [](unsigned x, unsigned y) { return min(x, y); });
-        unscales[r] = rows[r].wide_unscale();
-      }
+    if (__any_sync(~0U, upper_is_wide | lower_is_wide | (header.flags & row_scales))) {
       const bool is_resident_faint = __any_sync(~0U, header.flags & faint_values);
-      const bool is_strip_faint = __any_sync(~0U, fminf(unscales[0], unscales[1]) < 0);
+      const bool is_strip_faint = __any_sync(~0U, fminf(strip.unscales[0], strip.unscales[1]) < 0);
       float losses[] = {faint_loss, faint_loss};
       if (is_strip_faint && !is_resident_faint) count_losses(strip, losses);
       split(wide_low_gain);
       multiply_wide(partial, __any_sync(~0U, header.flags & wide_tile), low_by_high, high_by_low,
                     high_by_high);
-      sums.add(partial, unscales, resident.unscales, is_resident_faint || is_strip_faint,
-               tolerance_of(problem_.params.k), losses);
-      return read_next();
+      return sums.add(partial, strip.unscales, resident.unscales,
+                      is_resident_faint || is_strip_faint, tolerance_of(problem_.params.k), losses);
     }
     split(1);
     hopper::wgmma_fence();
     low_by_high();
     high_by_low();
     high_by_high();
-    const float unscales[] = {power_of_two(-rows[0].exponent()) * header.unscale,
-                              power_of_two(-rows[1].exponent()) * header.unscale};
-    hopper::wgmma_commit();
-    read_next();
-    hopper::wgmma_wait(partial);
+    const float unscales[] = {strip.unscales[0] * header.unscale,
+                              strip.unscales[1] * header.unscale};
+    hopper::wgmma_commit_and_wait(partial);
 #pragma unroll
     for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], unscales[row_index(e)]);
   }
@@ -167,7 +137,6 @@ class ResidentConsumer {
   const Problem& problem_;
   HopperSharedStorage& shared_;
   Strips<StreamsA> strips_;
-  int plain_binades_ = uniform(plain_binades_of(problem_.params.k));
 };
 
 }  // namespace ptxrt::ops::split

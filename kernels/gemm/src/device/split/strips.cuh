@@ -1,10 +1,12 @@
-// The pipeline that brings resident.cu's streamed operand to one consumer warpgroup, as it is.
+// The pipeline that brings resident.cu's streamed operand to one consumer warpgroup, as it is. On
+// the way, other warps find each row's scale, which would take the consumers longer than the split.
 #pragma once
 
 #include "common/cp_async.cuh"
 #include "common/pipeline.cuh"
 #include "common/tma.cuh"
 #include "job_loop.cuh"
+#include "magnitudes.cuh"
 
 namespace ptxrt::ops::split {
 
@@ -19,11 +21,13 @@ class Strips {
   __device__ Strips(HopperSharedStorage& shared, unsigned warpgroup)
       : shared_(shared),
         warpgroup_(warpgroup),
-        pipeline_(&tile_in(shared, resident_chunks + warpgroup)) {}
+        pipeline_(memory()),
+        scales_(memory() + strip_stages * (strip_bytes + 16)) {}
 
   /// One thread calls this, before a barrier of the block.
   __device__ void init_barriers(bool uses_tma) const {
     pipeline_.init_barriers_alone(uses_tma ? 2 : loaders, 128);
+    scales_.init_barriers_alone(strip_rows, 1);
   }
 
   /// The producer's loop, which one thread runs.
@@ -54,10 +58,35 @@ class Strips {
     ampere::cp_async_wait<0>();
   }
 
-  __device__ unsigned wait() { return pipeline_.consumer_wait(); }
+  /// The loop that finds the scales. It takes a thread for each of a strip's rows.
+  __device__ void measure(const Problem& problem) {
+    const int plain_binades = plain_binades_of(problem.params.k);
+    for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
+#pragma unroll 1
+      for (unsigned left = chunks_of(problem.params.k); left != 0; --left) {
+        const unsigned stage = pipeline_.consumer_wait();
+        if (!__any_sync(~0U, have_quit(shared_, 1U << warpgroup_, threadIdx.x % 32 == 0)))
+          measure_row(stage, plain_binades);
+        hopper::mbarrier_arrive(scales_.full_barrier(stage));
+      }
+    }
+  }
 
-  /// Each thread of the warpgroup calls this, once it has used the values that it has read.
-  __device__ void release(unsigned stage) const { pipeline_.consumer_release(stage); }
+  /// Waits for the next strip and its scales, and returns their stage.
+  __device__ unsigned wait() {
+    pipeline_.consumer_wait();
+    return scales_.consumer_wait();
+  }
+
+  /// Each thread of the warpgroup calls this, once it has read its values.
+  __device__ void release(unsigned stage) const {
+    hopper::fence_async_proxy();  // Keeps the next TMA load from overtaking queued reads.
+    pipeline_.consumer_release(stage);
+  }
+
+  __device__ StripScales& scales(unsigned stage) const {
+    return *static_cast<StripScales*>(__cvta_shared_to_generic(scales_.address(stage)));
+  }
 
   /// The values of the thread's two rows at k = 4 group + lane % 4 + 32 half. The swizzle repeats
   /// every eight lines, so most of an address is a constant.
@@ -75,6 +104,27 @@ class Strips {
 
  private:
   static constexpr unsigned box_bytes = strip_bytes / 2;
+
+  __device__ unsigned char* memory() const {
+    return shared_.pipeline + (resident_chunks + warpgroup_) * stage_bytes;
+  }
+
+  __device__ void measure_row(unsigned stage, int plain_binades) const {
+    constexpr unsigned count = StreamsA ? 4 : 1;
+    const unsigned row = threadIdx.x % strip_rows;
+    Magnitudes range, other_chain;
+#pragma unroll
+    for (unsigned k = 0; k < chunk_k; k += count) {
+      const auto some = *reinterpret_cast<const Vector<float, count>*>(at(stage, row, k));
+#pragma unroll
+      for (unsigned e = 0; e < count; ++e)
+        ((k + e) % 4 < 2 ? range : other_chain).include(some.values[e]);
+    }
+    range.include(other_chain);
+    scales(stage).unscales[row] = range.row_unscale();
+    const bool is_wide = __any_sync(~0U, !range.are_plain(plain_binades));
+    if (row % 32 == 0) scales(stage).is_wide[row / 32] = is_wide;
+  }
 
   /// Calls `load(stage, first row, first k, is_wanted)` for each strip, once its stage is empty.
   template <class Load>
@@ -120,6 +170,7 @@ class Strips {
   HopperSharedStorage& shared_;
   unsigned warpgroup_;
   hopper::Pipeline<strip_stages, strip_bytes> pipeline_;
+  hopper::Pipeline<strip_stages, sizeof(StripScales)> scales_;  ///< Released with their strips.
 };
 
 }  // namespace ptxrt::ops::split
