@@ -38,7 +38,8 @@ const KernelSet::Small& KernelSet::small(Size order) {
 const KernelSet::Tiles& KernelSet::tiles() {
   if (!tiles_) {
     const Module module = load(math_ == Math::mma ? "tiles_mma" : "tiles_fma");
-    tiles_ = {module.function("cholesky_batched"), module.function("cholesky_substitute")};
+    tiles_ = {module.function("cholesky_batched"), module.function("cholesky_substitute"),
+              module.function("cholesky_substitute_slab")};
   }
   return *tiles_;
 }

@@ -25,6 +25,7 @@ class KernelSet {
   struct Tiles {
     Function factor;
     Function substitute;
+    Function substitute_slab;
   };
   struct FewColumns {
     Function one;
@@ -56,7 +57,7 @@ class KernelSet {
   const Elementwise& elementwise();
   const Refine& refine();
 
-  /// The launch of either of tiles(), for a number of tiles.
+  /// The launch of Tiles::factor or Tiles::substitute, for a number of tiles.
   [[nodiscard]] LaunchConfig tiles_config(Size count, const Stream& stream) const;
 
  private:

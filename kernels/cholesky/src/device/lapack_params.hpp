@@ -66,6 +66,14 @@ struct TrsmJob {
         slab(static_cast<unsigned>((params.first_job + index) % params.slabs)) {}
 };
 
+/// slab_solver.cuh keeps this many tiles of V in shared memory, and all of a slab's tiles.
+constexpr unsigned slab_stages = 2;
+
+constexpr Size slab_shared_bytes(Size order, DataType type) {
+  return (slab_stages + (order + tile_side - 1) / tile_side) * tile_side * tile_pitch *
+         size_of(type);
+}
+
 /// The widest slab of few_columns.cu.
 constexpr int few_columns = 16;
 

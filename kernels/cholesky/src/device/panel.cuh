@@ -83,10 +83,7 @@ class PanelCta {
     while (true) {
       const TrsmJob job(params, sync_.take_ticket(counters));
       if (job.row >= tiles_in(params.order)) return;
-      const TiledMatrix<Real> v{params.v.of(v_matrices, job.matrix), params.order, params.order,
-                                params.v.strides};
-      const TiledMatrix<Real> b{params.b.of(b_matrices, job.matrix), params.order, params.columns,
-                                params.b.strides};
+      const auto [v, b] = TrsmMatrices<Real>(v_matrices, b_matrices, params, job.matrix);
       const TileCoord coord{job.row, job.slab};
       unsigned* const finished = counters + first_counter + job.index;
       TileUpdate<Real, Method> update(v, b, coord, stages_, staging(shared_));

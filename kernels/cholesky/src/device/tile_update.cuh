@@ -12,6 +12,20 @@
 
 namespace ptxrt::ops::potrf {
 
+/// Subtracts a gemm::WarpTile from its place in a tile.
+template <class Warp, class Real>
+__device__ inline void subtract_sums(const Warp& warp, Rows<Real> tile) {
+#pragma unroll
+  for (int r = 0; r < Warp::rows * Warp::vectors; ++r) {
+    auto& vector = reinterpret_cast<typename Warp::Values&>(
+        tile[Warp::row(r / Warp::vectors)][Warp::column(r % Warp::vectors)]);
+    auto rest = vector;
+#pragma unroll
+    for (int e = 0; e < Warp::vector; ++e) rest.values[e] -= warp.sums[r].values[e];
+    vector = rest;
+  }
+}
+
 template <class Real, Math Method>
 class TileUpdate {
  public:
@@ -40,17 +54,7 @@ class TileUpdate {
   }
 
   /// Subtracts the current chain from the tile.
-  __device__ void subtract() const {
-#pragma unroll
-    for (int r = 0; r < Warp::rows * Warp::vectors; ++r) {
-      auto& vector = reinterpret_cast<typename Warp::Values&>(
-          tile_[Warp::row(r / Warp::vectors)][Warp::column(r % Warp::vectors)]);
-      auto rest = vector;
-#pragma unroll
-      for (int e = 0; e < Warp::vector; ++e) rest.values[e] -= warp_.sums[r].values[e];
-      vector = rest;
-    }
-  }
+  __device__ void subtract() const { subtract_sums(warp_, tile_); }
 
  private:
   static constexpr gemm::TileShape shape = tile_update_shape(Method, data_type_of<Real>);

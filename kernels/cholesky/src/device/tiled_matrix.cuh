@@ -83,6 +83,17 @@ struct TiledMatrix {
   }
 };
 
+/// One system of a batch.
+template <class Real>
+struct TrsmMatrices {
+  TiledMatrix<Real> v;
+  TiledMatrix<Real> b;
+
+  __device__ TrsmMatrices(Real* all_v, Real* all_b, const TrsmParams& params, Size index)
+      : v{params.v.of(all_v, index), params.order, params.order, params.v.strides},
+        b{params.b.of(all_b, index), params.order, params.columns, params.b.strides} {}
+};
+
 __device__ inline void wait_for_tiles() {
   ampere::cp_async_wait<0>();
   __syncthreads();

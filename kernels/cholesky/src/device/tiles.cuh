@@ -9,6 +9,7 @@
 #pragma once
 
 #include "panel.cuh"
+#include "slab_solver.cuh"
 
 using namespace ptxrt::ops;
 using namespace ptxrt::ops::potrf;
@@ -27,4 +28,14 @@ extern "C" __global__ void __launch_bounds__(tile_threads, blocks_per_sm)
                         const __grid_constant__ TrsmParams params) {
   extern __shared__ __align__(1024) unsigned char memory[];
   PanelCta<REAL, Math::MATH>(memory).solve(v, b, params, counters);
+}
+
+/// A block for each job.
+extern "C" __global__ void __launch_bounds__(tile_threads, blocks_per_sm)
+    cholesky_substitute_slab(REAL* v, REAL* b, const __grid_constant__ TrsmParams params) {
+  extern __shared__ __align__(1024) unsigned char memory[];
+  const TrsmJob job(params, blockIdx.x);
+  const TrsmMatrices<REAL> matrices(v, b, params, job.matrix);
+  SlabSolver<REAL, Math::MATH>(matrices.v, matrices.b, job.slab, memory)
+      .solve(params.unit_diagonal);
 }
