@@ -19,6 +19,14 @@ Size slab_width(const TriangularSystem& system, const DeviceModel& device) {
   return narrow_slabs <= 2 || rows <= max_rows * device.sm_count ? few_columns : tile_side;
 }
 
+/// Whether a block should take a whole slab. With more slabs than SMs, the queue of tiles keeps
+/// more blocks on each SM, unless a slab is a single tile.
+bool suits_whole_slabs(const TriangularSystem& system, Size slabs, const DeviceModel& device) {
+  constexpr Size max_blocks = INT32_MAX;
+  return slab_shared_bytes(system.order, system.u.type) <= device.shared_bytes_per_block &&
+         slabs <= (system.order <= tile_side ? max_blocks : device.sm_count);
+}
+
 Size few_columns_shared_bytes(DataType type, Size width) {
   return dispatch(type, [&]<class T>() {
     return width == 1 ? sizeof(FewColumnsStorage<T, 1>) : sizeof(FewColumnsStorage<T, few_columns>);
@@ -71,15 +79,19 @@ void Substitution::queue_sweep(const TriangularSystem& system, Sweep sweep, cons
                     .slabs = ceil_div(system.columns, width),
                     .first_job = 0,
                     .jobs = 0};
-  if (sweep == Sweep::backward) {
-    const auto [down, across] = params.v.strides;
-    params.v.offset += (system.order - 1) * (down + across);
-    params.v.strides = {-across, -down};
-    params.b.offset += (system.order - 1) * params.b.strides.row;
-    params.b.strides.row = -params.b.strides.row;
-  }
+  if (sweep == Sweep::backward) params.reverse();
 
   const Size all_jobs = params.slabs * system.count;
+  if (width == tile_side && suits_whole_slabs(system, all_jobs, kernels_.device())) {
+    params.jobs = static_cast<unsigned>(all_jobs);
+    const LaunchConfig config{.grid = all_jobs,
+                              .block = tile_threads,
+                              .shared_bytes = slab_shared_bytes(system.order, system.u.type),
+                              .stream = stream};
+    return kernels_.tiles().substitute_slab.launch(config, system.u.memory, system.b.memory,
+                                                   params);
+  }
+
   constexpr Size max_tickets = Size{1} << 30U;
   const Size rows = ceil_div(system.order, tile_side);
   const Size each_bytes = job_bytes(system.order, width);
