@@ -9,10 +9,12 @@ template <class Real>
 __device__ void add_terms(Real* d, const Real* c, const Real* bias, const AddTermsParams& p) {
   const unsigned row_tiles = p.row_tiles();
   const unsigned column_tiles = p.column_tiles();
-  const long long row = static_cast<long long>(blockIdx.x % row_tiles) * block_rows + threadIdx.x;
-  const long long column_tile = blockIdx.x / row_tiles % column_tiles;
+  // From the end of D, which the product wrote last and is still in L2.
+  const unsigned block = gridDim.x - 1 - blockIdx.x;
+  const long long row = static_cast<long long>(block % row_tiles) * block_rows + threadIdx.x;
+  const long long column_tile = block / row_tiles % column_tiles;
   const long long first = (column_tile * block_columns + threadIdx.y) * thread_columns;
-  const long long product = blockIdx.x / row_tiles / column_tiles;
+  const long long product = block / row_tiles / column_tiles;
   if (row >= p.m) return;
 
   Real* const own = d + product * p.d_stride + first * p.ldd + row;

@@ -21,12 +21,12 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
            const __grid_constant__ GemmParams params) {
   extern __shared__ __align__(16) unsigned char stages[];
   using Tile = BlockTile<REAL, shape>;
-  // A batch of small matrices has little else to do than these divisions, so it skips them.
+  // A block with a short K has little else to do than these divisions, so it skips those it can.
   const auto is_one_tile = [&] {
     return is_small && params.m <= shape.rows && params.n <= shape.columns;
   };
   const auto product_of = [&](unsigned block) {
-    return is_one_tile() ? block : block / Tile::count(params);
+    return params.batch.count == 1 ? 0 : is_one_tile() ? block : block / Tile::count(params);
   };
   const unsigned product = product_of(blockIdx.x);
   const Tile tile(params.batch.a.of(a, product), params.batch.b.of(b, product), params,

@@ -65,10 +65,10 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
     return Strips<streams_a>(shared, uniform(threadIdx.x % 128 / strip_rows));
   };
   if (warpgroup == 3) {
-    hopper::shrink_registers<40>();
+    hopper::shrink_registers<48>();
     own_strips().measure(problem);
   } else if (warpgroup == 2) {
-    hopper::shrink_registers<88>();
+    hopper::shrink_registers<80>();
     Strips<streams_a> strips = own_strips();
     if (!has_map) {
       strips.produce_by_cp_async(problem);

@@ -93,7 +93,7 @@ __device__ void reduce(Sums& sums, unsigned thread, unsigned threads, unsigned s
 extern "C" __global__ void __launch_bounds__(thin_threads, 2)
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials, const GemmParams params,
            const ThinLayout layout) {
-  const unsigned product = blockIdx.x / layout.blocks;
+  const unsigned product = params.batch.count == 1 ? 0 : blockIdx.x / layout.blocks;
   const OperandView rows{params.batch.a.of(a, product), params.m, params.a};
   const OperandView columns{params.batch.b.of(b, product), params.n, params.b};
   const OperandView long_operand = layout.a_is_long ? rows : columns;
@@ -104,7 +104,7 @@ extern "C" __global__ void __launch_bounds__(thin_threads, 2)
   const bool k_major = long_operand.strides.k == 1;
   const unsigned k_thread = k_major ? threadIdx.x % k_threads : threadIdx.x / mn_threads;
   const unsigned mn_thread = k_major ? threadIdx.x / k_threads : threadIdx.x % mn_threads;
-  const Size mn = Size{blockIdx.x % layout.blocks} * mn_threads * own_rows + mn_thread;
+  const Size mn = Size{blockIdx.x - product * layout.blocks} * mn_threads * own_rows + mn_thread;
 
   const auto range = KRange::split_k_slice(params.k, k_threads);
   Sums sums = {};

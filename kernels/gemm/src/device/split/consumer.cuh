@@ -120,7 +120,7 @@ class Consumer {
     }
     const bool has_read_columns =
         has_faint_values &&
-        sums.record_losses(partial, unscales, b.unscales, tolerance_of(problem_.params.k));
+        sums.record_losses<true>(partial, unscales, b.unscales, tolerance_of(problem_.params.k));
     if (!has_joint_scales) sums.add_scaled(partial, unscales, b.unscales);
     if (has_read_columns || !has_joint_scales)
       hopper::fence_async_proxy();  // Keeps the next TMA load from overtaking queued reads.

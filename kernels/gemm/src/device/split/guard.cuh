@@ -109,7 +109,7 @@ class GuardedSums {
   __device__ void add(const Fragment& partial, const float (&rows)[2], const float* columns,
                       bool has_faint_values, float tolerance,
                       const float (&losses)[2] = {faint_loss, faint_loss}) {
-    if (has_faint_values) record_losses(partial, rows, columns, tolerance, losses);
+    if (has_faint_values) record_losses<false>(partial, rows, columns, tolerance, losses);
     add_scaled(partial, rows, columns);
   }
 
@@ -131,6 +131,8 @@ class GuardedSums {
   /// Puts the elements in doubt whose sum in this chunk is too small to excuse its loss. A row's
   /// elements share one debt, which is the largest of theirs. Returns whether it has read
   /// `columns`.
+  /// `ChecksColumns` is quicker where columns of zeros are common, but takes more registers.
+  template <bool ChecksColumns>
   __device__ bool record_losses(const Fragment& partial, const float (&rows)[2],
                                 const float* columns, float tolerance,
                                 const float (&losses)[2] = {faint_loss, faint_loss}) {
@@ -147,6 +149,8 @@ class GuardedSums {
 #pragma unroll
     for (unsigned e = 0; e < 8; ++e) has_doubts |= least[e] < limits[row_index(e)];
     if (!has_doubts) return false;
+
+    if (ChecksColumns && !has_small_sums_in_use(partial, columns, limits)) return true;
 
     // Otherwise add_scaled() would keep these factors in registers.
     const float2* const own_columns = own_pairs(columns) + opaque(0);
@@ -194,6 +198,22 @@ class GuardedSums {
   }
 
  private:
+  /// Whether a sum is under its row's limit in a column that is not zero. The loads are volatile,
+  /// or ptxas would keep their values in registers for the next pass.
+  static __device__ bool has_small_sums_in_use(const Fragment& partial,
+                                               const volatile float* columns,
+                                               const float (&limits)[2]) {
+    float least[] = {limits[0], limits[1]};
+#pragma unroll
+    for (unsigned i = 0; i < 32; ++i) {
+      const unsigned e = i / 2 * 4 + i % 2;
+      if (columns[fragment_column(e)] == 0) continue;
+      least[0] = fminf(least[0], fabsf(partial[e]));
+      least[1] = fminf(least[1], fabsf(partial[e + 2]));
+    }
+    return least[0] < limits[0] || least[1] < limits[1];
+  }
+
   /// The pair of columns of elements e to e + 3 is entry e of the result.
   static __device__ const float2* own_pairs(const float* columns) {
     return reinterpret_cast<const float2*>(columns) + threadIdx.x % 4;
