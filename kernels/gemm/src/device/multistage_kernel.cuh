@@ -26,7 +26,8 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
     return is_small && params.m <= shape.rows && params.n <= shape.columns;
   };
   const auto product_of = [&](unsigned block) {
-    return params.batch.count == 1 ? 0 : is_one_tile() ? block : block / Tile::count(params);
+    if (is_small && params.batch.count == 1) return 0U;
+    return is_one_tile() ? block : block / Tile::count(params);
   };
   const unsigned product = product_of(blockIdx.x);
   const Tile tile(params.batch.a.of(a, product), params.batch.b.of(b, product), params,
