@@ -18,6 +18,10 @@ using namespace ptxrt::ops::gemm;
 namespace {
 
 constexpr unsigned own_rows = thin_rows_per_thread;
+
+/// With one vector of floats, a thread has so few bytes in flight that it takes more threads.
+constexpr unsigned blocks_per_sm = FEW * sizeof(REAL) == sizeof(float) ? 4 : 2;
+
 using Sums = REAL[own_rows][FEW];
 
 struct OperandView {
@@ -90,7 +94,7 @@ __device__ void reduce(Sums& sums, unsigned thread, unsigned threads, unsigned s
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(thin_threads, 2)
+extern "C" __global__ void __launch_bounds__(thin_threads, blocks_per_sm)
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials, const GemmParams params,
            const ThinLayout layout) {
   const unsigned product = params.batch.count == 1 ? 0 : blockIdx.x / layout.blocks;

@@ -10,6 +10,15 @@ namespace ptxrt::ops::split {
 
 __device__ inline NamedBarrier<consumer_threads> consumers_barrier() { return {9}; }
 
+/// These kernels have room for longer K-tiles, so the consumers wait at fewer barriers.
+constexpr gemm::TileShape deep_fallback_shape = [] {
+  gemm::TileShape shape = fallback_shape;
+  shape.tile_k = 32;
+  shape.stages = 4;
+  return shape;
+}();
+static_assert(deep_fallback_shape.shared_bytes() <= stages * stage_bytes);
+
 template <class Subtile>
 class Fallback {
  public:
@@ -44,12 +53,12 @@ class Fallback {
   }
 
   __device__ void produce() {
-    gemm::produce_tiles<float, fallback_shape>(pipeline_,
-                                               [&](auto visit) { for_each_subtile(visit); });
+    gemm::produce_tiles<float, deep_fallback_shape>(pipeline_,
+                                                    [&](auto visit) { for_each_subtile(visit); });
   }
 
   __device__ void consume() {
-    gemm::consume_tiles<float, fallback_shape>(
+    gemm::consume_tiles<float, deep_fallback_shape>(
         pipeline_, [&](auto visit) { for_each_subtile(visit); },
         [&](const auto& tile, const auto& sums, Place place) {
           const gemm::TileJob job = problem_.job(place.job);
@@ -82,14 +91,15 @@ class Fallback {
       if (!subtile.is_inside()) continue;
       const Size end = min(Size{max(upper.end_chunk, lower.end_chunk)} * chunk_k, job.range.count);
       const Size first = min(Size{min(upper.first_chunk, lower.first_chunk)} * chunk_k, end);
-      visit(subtile.fallback({job.range.first + first, end - first}, shared_.pipeline),
+      visit(subtile.template fallback<deep_fallback_shape>({job.range.first + first, end - first},
+                                                           shared_.pipeline),
             Place{index, halves});
     }
   }
 
   const Problem& problem_;
   HopperSharedStorage& shared_;
-  gemm::TilePipeline<fallback_shape> pipeline_;
+  gemm::TilePipeline<deep_fallback_shape> pipeline_;
 };
 
 }  // namespace ptxrt::ops::split

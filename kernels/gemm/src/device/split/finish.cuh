@@ -40,7 +40,6 @@ enum class Outcome { stored, failed, hopeless };
 template <unsigned Subtiles, bool IsTransposed = false>
 class Subtile {
  public:
-  using FallbackTile = gemm::BlockTile<float, fallback_shape>;
   static constexpr unsigned per_tile = Subtiles;
 
   /// The consumer warpgroup that has an element of the subtile.
@@ -61,7 +60,8 @@ class Subtile {
   }
 
   /// The subtile's mainloop by fused multiply-adds, over part of the job's K.
-  __device__ FallbackTile fallback(gemm::KRange range, void* shared_memory) const {
+  template <gemm::TileShape Shape = fallback_shape>
+  __device__ gemm::BlockTile<float, Shape> fallback(gemm::KRange range, void* shared_memory) const {
     return {problem_.a_of(job_), problem_.b_of(job_), problem_.params, coord_, range,
             shared_memory};
   }

@@ -28,11 +28,6 @@ struct Magnitudes {
     smallest = min(smallest, other.smallest);
   }
 
-  /// Those of the lane whose number differs in these bits.
-  __device__ Magnitudes of_other_lane(unsigned bits) const {
-    return {__shfl_xor_sync(~0U, largest, bits), __shfl_xor_sync(~0U, smallest, bits)};
-  }
-
   /// Includes the values of this lane's group of adjacent lanes.
   template <int Lanes>
   __device__ void include_lanes() {
@@ -40,7 +35,8 @@ struct Magnitudes {
       *this = {__reduce_max_sync(~0U, largest), __reduce_min_sync(~0U, smallest)};
     } else {
 #pragma unroll
-      for (int other = 1; other < Lanes; other *= 2) include(of_other_lane(other));
+      for (int other = 1; other < Lanes; other *= 2)
+        include({__shfl_xor_sync(~0U, largest, other), __shfl_xor_sync(~0U, smallest, other)});
     }
   }
 

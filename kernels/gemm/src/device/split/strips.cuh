@@ -109,34 +109,18 @@ class Strips {
     return shared_.pipeline + (resident_chunks + warpgroup_) * stage_bytes;
   }
 
-  /// Each load has four values of one row of A, or one value of each of four rows of B.
-  __device__ Magnitudes magnitudes_of_row(unsigned stage, unsigned row) const {
-    Magnitudes ranges[4];
-#pragma unroll
-    for (unsigned k = 0; k < chunk_k; k += 4) {
-      const auto four = *reinterpret_cast<const Vector<float, 4>*>(
-          StreamsA ? at(stage, row, k) : at(stage, row / 4 * 4, k + row % 4));
-#pragma unroll
-      for (unsigned e = 0; e < 4; ++e) ranges[e].include(four.values[e]);
-    }
-    // For B, a lane keeps the half of the ranges that has its row, and trades the other half.
-    const auto merge = [](Magnitudes kept, Magnitudes traded, unsigned lanes) {
-      if (!StreamsA && (threadIdx.x & lanes) != 0) {
-        const Magnitudes lower = kept;
-        kept = traded;
-        traded = lower;
-      }
-      kept.include(StreamsA ? traded : traded.of_other_lane(lanes));
-      return kept;
-    };
-    return merge(merge(ranges[0], ranges[1], 8), merge(ranges[2], ranges[3], 8), 16);
-  }
-
-  /// A thread's row is chosen so that every eight lanes load a whole line.
   __device__ void measure_row(unsigned stage, int plain_binades) const {
-    const unsigned thread = threadIdx.x % strip_rows;
-    const unsigned row = StreamsA ? thread : thread / 32 * 32 + thread % 8 * 4 + thread % 32 / 8;
-    const Magnitudes range = magnitudes_of_row(stage, row);
+    constexpr unsigned count = StreamsA ? 4 : 1;
+    const unsigned row = threadIdx.x % strip_rows;
+    Magnitudes range, other_chain;
+#pragma unroll
+    for (unsigned k = 0; k < chunk_k; k += count) {
+      const auto some = *reinterpret_cast<const Vector<float, count>*>(at(stage, row, k));
+#pragma unroll
+      for (unsigned e = 0; e < count; ++e)
+        ((k + e) % 4 < 2 ? range : other_chain).include(some.values[e]);
+    }
+    range.include(other_chain);
     scales(stage).unscales[row] = range.row_unscale();
     const bool is_wide = __any_sync(~0U, !range.are_plain(plain_binades));
     if (row % 32 == 0) scales(stage).is_wide[row / 32] = is_wide;
