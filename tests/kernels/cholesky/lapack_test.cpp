@@ -200,6 +200,7 @@ TEST_F(LapackOnGpu, EachKernelTakesARaggedShapeOnTheGpu) {
       expect_exact_potrs(gpu(), {n, columns, 3}, Layout::gaps);
   }
   expect_exact_potrs(gpu(), {70, 70, 90}, Layout::gaps);
+  expect_exact_potrs(gpu(), {133, 120, 60}, Layout::gaps);
   expect_exact_potri(gpu(), {133}, Layout::gaps);
   const ExactFactor<double> exact(3);
   EXPECT_TRUE(Lapack<double>(gpu())

@@ -90,6 +90,17 @@ TEST_F(CholeskyOnHopper, ASolveIsRefined) {
   }
 }
 
+/// Too many columns for narrow slabs, and a wide slab for each SM.
+TEST_F(CholeskyOnHopper, ABlockSolvesAWholeSlabWithAnyStrides) {
+  for (const Uplo uplo : {Uplo::upper, Uplo::lower}) {
+    expect_exact_trsm(hopper(), {.m = 137, .n = 130, .uplo = uplo}, Layout::gaps, 1);
+    expect_exact_trsm(
+        hopper(),
+        {.m = 130, .n = 137, .side = TrsmSide::right, .uplo = uplo, .unit_diagonal = true},
+        Layout::pointers, 1);
+  }
+}
+
 /// The smallest order whose triangle GEMM folds, and a remainder.
 TEST_F(CholeskyOnHopper, SyrkTakesOnlyTheTilesOfItsTriangle) {
   expect_exact_syrk(hopper(), {.n = 1541, .k = 64, .uplo = Uplo::lower}, Layout::dense, {-1, 2});
