@@ -100,6 +100,7 @@ class Consumer {
       return false;
     }
 
+    // If B's tile is plain, one joint factor for each row undoes both scales.
     const float unscales[] = {a.unscales[fragment_row(0)], a.unscales[fragment_row(1)]};
     const float joint[] = {fabsf(unscales[0]) * of_b.unscale, fabsf(unscales[1]) * of_b.unscale};
     const bool has_joint_scales = __all_sync(

@@ -130,8 +130,8 @@ class GuardedSums {
 
   /// Puts the elements in doubt whose sum in this chunk is too small to excuse its loss. A row's
   /// elements share one debt, which is the largest of theirs. Returns whether it has read
-  /// `columns`.
-  /// `ChecksColumns` is quicker where columns of zeros are common, but takes more registers.
+  /// `columns`. `ChecksColumns` is quicker where columns of zeros are common, but takes more
+  /// registers.
   template <bool ChecksColumns>
   __device__ bool record_losses(const Fragment& partial, const float (&rows)[2],
                                 const float* columns, float tolerance,
