@@ -19,7 +19,7 @@ class FewColumnsCta {
                            const TrsmParams& params, TrsmJob job)
       : shared_(shared),
         params_(params),
-        v_{params.v.of(v, job.matrix), params.order, params.order, params.v.strides},
+        v_(TrsmMatrices<Real>(v, b, params, job.matrix).v),
         b_(params.b.of(b, job.matrix) + Size{job.row} * tile_side * params.b.strides.row +
            Size{job.slab} * Columns * params.b.strides.column),
         handoff_(reinterpret_cast<Four<Real>*>(scratch + first_counter) +

@@ -63,11 +63,11 @@ class SlabSolver {
   /// cache.
   static __device__ void substitute(Rows<Real> tile, Rows<Real> v, bool unit_diagonal) {
     constexpr int part_rows = 16;
-    struct alignas(16) Factors {
+    struct alignas(16) Factors {  // A Vector would claim more alignment than a row has.
       Real values[part_rows];
     };
     const unsigned own = threadIdx.x;
-    if (own < tile_side) v[own][own] = unit_diagonal ? 1 : 1 / v[own][own];
+    invert_diagonal(v, unit_diagonal);
     __syncthreads();
 #pragma unroll 1
     for (int top = 0; top < tile_side && own < tile_side; top += part_rows) {

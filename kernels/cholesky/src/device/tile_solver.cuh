@@ -20,6 +20,15 @@ __device__ inline Rows<Real> staging(SharedStorage<Real>& shared) {
   return shared.rows + strip_rows;
 }
 
+/// Replaces a tile's diagonal by the reciprocals that substitution multiplies by.
+template <class Real>
+__device__ inline void invert_diagonal(Rows<Real> tile, bool unit_diagonal) {
+  if (threadIdx.x < tile_side) {
+    Real& diagonal = tile[threadIdx.x][threadIdx.x];
+    diagonal = unit_diagonal ? 1 : 1 / diagonal;
+  }
+}
+
 /// The whole block calls each member function. The result is in SharedStorage::rows.
 template <class Real>
 class TileSolver {
@@ -64,10 +73,7 @@ class TileSolver {
 
   /// TRSM with a U of `rows` rows that is in staging().
   __device__ void solve(int rows, bool unit_diagonal) {
-    if (threadIdx.x < tile_side) {
-      Real& diagonal = staging(shared_)[threadIdx.x][threadIdx.x];
-      diagonal = unit_diagonal ? 1 : 1 / diagonal;
-    }
+    invert_diagonal(staging(shared_), unit_diagonal);
     for_each_strip(rows, staging(shared_), [&](int top) { solve_strip(top); });
   }
 

@@ -14,6 +14,8 @@ using namespace ptxrt::ops;
 using namespace ptxrt::ops::gemm;
 
 constexpr TileShape shape = find_tile(manifest::KERNEL, data_type_of<REAL>, ROWS, COLUMNS);
+
+/// A larger tile has no registers to spare for the kernel's short cuts.
 constexpr bool is_small = shape.rows * shape.columns < 128 * 128;
 
 extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_sm)

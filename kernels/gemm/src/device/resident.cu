@@ -60,7 +60,6 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   hopper::fence_async_proxy();
   __syncthreads();
 
-  static_assert(Strips<streams_a>::loaders == strip_rows);
   const auto own_strips = [&] {
     return Strips<streams_a>(shared, uniform(threadIdx.x % 128 / strip_rows));
   };

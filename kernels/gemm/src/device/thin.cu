@@ -19,7 +19,7 @@ namespace {
 
 constexpr unsigned own_rows = thin_rows_per_thread;
 
-/// With one vector of floats, a thread has so few bytes in flight that it takes more threads.
+/// In FP32 GEMV a thread has few bytes in flight, so an SM needs more blocks to keep memory busy.
 constexpr unsigned blocks_per_sm = FEW * sizeof(REAL) == sizeof(float) ? 4 : 2;
 
 using Sums = REAL[own_rows][FEW];

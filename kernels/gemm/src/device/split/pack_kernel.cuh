@@ -38,8 +38,10 @@ extern "C" __global__ void __launch_bounds__(converter_threads, 4)
   const float* matrix = in_a ? params.batch.a.of(a, product) : params.batch.b.of(b, product);
   TileSource source(matrix, strides, in_a ? params.m : params.n, row_tile, {0, params.k});
   source.advance(chunk);
+  constexpr NamedBarrier<converter_threads> block_barrier{0};
   with_converter(source, [&](const auto& converter) {
-    converter.convert(plain_binades_of(params.k), exchange, [] { __syncthreads(); }, tile, {0});
+    converter.convert(
+        plain_binades_of(params.k), exchange, [] { __syncthreads(); }, tile, block_barrier);
   });
   __syncthreads();
 

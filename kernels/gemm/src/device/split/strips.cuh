@@ -15,9 +15,6 @@ namespace ptxrt::ops::split {
 template <bool StreamsA>
 class Strips {
  public:
-  /// The threads that load one warpgroup's strips where TMA cannot.
-  static constexpr unsigned loaders = 64;
-
   __device__ Strips(HopperSharedStorage& shared, unsigned warpgroup)
       : shared_(shared),
         warpgroup_(warpgroup),
@@ -26,7 +23,7 @@ class Strips {
 
   /// One thread calls this, before a barrier of the block.
   __device__ void init_barriers(bool uses_tma) const {
-    pipeline_.init_barriers_alone(uses_tma ? 2 : loaders, 128);
+    pipeline_.init_barriers_alone(uses_tma ? 2 : strip_rows, 128);
     scales_.init_barriers_alone(strip_rows, 1);
   }
 
@@ -45,7 +42,7 @@ class Strips {
     });
   }
 
-  /// The producer's loop for any operand, which `loaders` threads run.
+  /// The producer's loop for any operand, which `strip_rows` threads run.
   __device__ void produce_by_cp_async(const Problem& problem) {
     const gemm::GemmParams& params = problem.params;
     const float* const matrix =
@@ -154,7 +151,7 @@ class Strips {
     const Size rows = StreamsA ? params.m : params.n;
     const int rows_left = top < rows ? min(rows - top, Size{strip_rows}) : 0;
     const int k_left = params.k - first_k;
-    const int own = opaque(threadIdx.x) % loaders;
+    const int own = opaque(threadIdx.x) % strip_rows;
     const bool is_k_major = strides.k == 1;
     const int lines = is_k_major ? (own < k_left ? rows_left : 0) : (own < rows_left ? k_left : 0);
     const float* from = matrix + top * strides.mn + first_k * strides.k + own;
