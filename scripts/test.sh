@@ -12,4 +12,6 @@ read -ra options <<<"${PTXRT_CMAKE_OPTIONS:-}"
 install_nvidia_program cuobjdump # the peer of the reader of fatbins
 build "$folder" all "${options[@]}"
 export PATH=$PATH:$root/build/bin # for NVIDIA's programs, if this is another build folder
-exec ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+# The tests take turns on one GPU, so with many more at once they would exceed their time limits.
+jobs=$(($(nproc) < 16 ? $(nproc) : 16))
+exec ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error "$@"
