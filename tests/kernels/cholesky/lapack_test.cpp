@@ -177,6 +177,22 @@ TEST_P(LapackResults, HardMatricesHaveSmallResiduals) {
   });
 }
 
+// The last few elements of a rising matrix make its whole residual, so one matrix says little.
+TEST_P(LapackResults, TheUpdateOfALaterTileAddsLittleToTheResidual) {
+  for_both_types([&]<class T>(T) {
+    const Lapack<T> lapack(gpu());
+    constexpr std::size_t orders = 12;
+    double squares = 0;
+    for (std::size_t n = 100; n < 100 + orders; ++n) {
+      const auto given = matrix::graded(matrix::gram_matrix<T>(n, 1e3, 1), 1e-3, 1e3);
+      const DeviceBatch<T> a(gpu(), {given});
+      lapack.potrf({.n = n, .other = OtherTriangle::zero}, a.argument());
+      squares += std::pow(factor_residual(given, a.download()[0]), 2);
+    }
+    EXPECT_LE(std::sqrt(squares / orders), std::numeric_limits<T>::epsilon());
+  });
+}
+
 TEST(InverseCheck, FindsOneWrongElementOfAGradedMatrix) {
   const Context emulator(Device::emulator());
   const auto a = matrix::graded(matrix::gram_matrix<float>(20, 100, 1), 1e-6, 1e6);

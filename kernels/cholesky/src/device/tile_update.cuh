@@ -2,9 +2,10 @@
 // FMA or MMA mainloop of GEMM.
 //
 // One long chain of additions would lose most where the terms are large, and subtracting many short
-// chains would lose most where the tile is large. So the chains are one tile long, then two, then
-// three, which keeps both their length and their number near the square root of the whole. The
-// order does not depend on when tiles become ready, so results repeat exactly.
+// chains would lose most where the tile is large. So each chain is one tile longer than the last,
+// which keeps both their length and their number near the square root of the whole. The first is
+// short, because in a smooth matrix its terms cancel most of the tile. The order does not depend on
+// when tiles become ready, so results repeat exactly.
 #pragma once
 
 #include "gemm/block_tile.cuh"
@@ -60,6 +61,8 @@ class TileUpdate {
   static constexpr gemm::TileShape shape = tile_update_shape(Method, data_type_of<Real>);
   using Tile = gemm::BlockTile<Real, shape>;
   using Warp = typename Tile::Warp;
+  static constexpr unsigned first_chain = 16;
+  static_assert(first_chain % shape.tile_k == 0);
 
   const TiledMatrix<Real>& u_;
   const TiledMatrix<Real>& x_;
@@ -68,7 +71,7 @@ class TileUpdate {
   Rows<Real> tile_;
   Warp warp_;
   unsigned terms_ = 0;
-  unsigned chain_ = tile_side;
+  unsigned chain_ = first_chain;
 };
 
 }  // namespace ptxrt::ops::potrf
