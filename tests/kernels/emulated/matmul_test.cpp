@@ -111,6 +111,29 @@ TEST_F(MatmulOnHopper, EveryFloatVariantIsWithinItsBoundOnHardData) {
   }
 }
 
+// One tiny value makes the resident operand wide. The streamed one has a large value that meets
+// only zeros, so the sums come from its smallest values, whose high parts underflow when divided.
+TEST_F(MatmulOnHopper, AWideResidentTileIsWithinTheBoundAtAnyRangeOfTheStrip) {
+  constexpr std::size_t side = 24;
+  for (const std::size_t k : {64, 200}) {
+    for (int binades = 12; binades <= 24; ++binades) {
+      auto [wide, streamed] = biased_operands({side, side, k}).front();
+      for (float& value : wide.values) value += 1;
+      for (float& value : streamed.values) value += 1;
+      for (std::size_t i = 0; i < side; ++i) {
+        for (std::size_t first = 0; first < k; first += 64) {
+          wide(i, first) = 0;
+          wide(i, first + 1) *= 0x1p-25F;
+          streamed(first, i) = std::ldexp(streamed(first, i), binades);
+        }
+      }
+      SCOPED_TRACE(testing::Message() << "k = " << k << ", binades = " << binades);
+      expect_right(hopper(), wide, streamed,
+                   {.variant = Variant::parse("KERNEL=resident STREAM=b")});
+    }
+  }
+}
+
 // Each of the three blocks has several jobs, and quits after its first.
 TEST_F(MatmulOnHopper, ProducersStopConvertingOnHopelessData) {
   const auto [a, b] = hard_operands({130, 520, 130}).back();

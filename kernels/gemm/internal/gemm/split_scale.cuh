@@ -31,6 +31,11 @@ __device__ inline float2 from_halves(unsigned halves) {
   return pair;
 }
 
+__device__ inline unsigned multiply_halves(unsigned halves, unsigned factors) {
+  asm("mul.rn.f16x2 %0, %0, %1;" : "+r"(halves) : "r"(factors));
+  return halves;
+}
+
 /// pair = high + low / low_gain, as nearly as FP16 allows.
 __device__ inline void split_pair(float2 pair, unsigned& high, unsigned& low, float low_gain = 1) {
   high = to_halves(pair);

@@ -22,7 +22,10 @@
 //     most 2^-36, which is within 4u unless the value is under 2^-14. Such a value, 2^28 below the
 //     largest in its row's chunk, is faint.
 //
-// resident.cu's streamed operand follows the same rules, but always has a scale for each row.
+// resident.cu's streamed operand follows the same rules, but always has a scale for each row. Where
+// only the other operand is wide, the streamed high parts are divided by 2^11 for its low parts.
+// Their underflow takes the wide tile's t, whose own 4u then add to the total below. On Hopper the
+// bound has room for that.
 //
 // The guard. A faint value changes a term by at most 2^-20: 2^-36 for its own rounding and 2^-36
 // for the dropped term, times 2^15 for the other factor. Its high part is subnormal, so it can also

@@ -77,8 +77,8 @@ class ResidentConsumer {
   /// Adds the product of the next strip and the chunk's resident tile.
   __device__ void add_chunk(GuardedSums& sums, unsigned chunk) {
     const ScaledTile& resident = tile_in(shared_, chunk);
-    const TileHeader header = resident.header;
     const unsigned stage = strips_.wait();
+    const TileHeader header = resident.header;
     const auto [upper_is_wide, lower_is_wide] = strips_.scales(stage).is_wide;
     const Strip strip = read(stage);
     strips_.release(stage);
@@ -103,13 +103,18 @@ class ResidentConsumer {
     const auto high_by_high = [&] { start_wgmmas(partial, high, planes); };
 
     if (__any_sync(~0U, upper_is_wide | lower_is_wide | (header.flags & row_scales))) {
+      const bool is_resident_wide = __any_sync(~0U, header.flags & wide_tile);
       const bool is_resident_faint = __any_sync(~0U, header.flags & faint_values);
       const bool is_strip_faint = __any_sync(~0U, fminf(strip.unscales[0], strip.unscales[1]) < 0);
       float losses[] = {faint_loss, faint_loss};
-      if (is_strip_faint && !is_resident_faint) count_losses(strip, losses);
-      split(wide_low_gain);
-      multiply_wide(partial, __any_sync(~0U, header.flags & wide_tile), low_by_high, high_by_low,
-                    high_by_high);
+      if (__any_sync(~0U, upper_is_wide | lower_is_wide)) {
+        if (is_strip_faint && !is_resident_faint) count_losses(strip, losses);
+        split(wide_low_gain);
+        multiply_wide(partial, is_resident_wide, low_by_high, high_by_low, high_by_high);
+      } else {
+        split(1);
+        multiply_narrow(partial, high, low, planes, is_resident_wide ? 1 / wide_low_gain : 1);
+      }
       return sums.add(partial, strip.unscales, resident.unscales,
                       is_resident_faint || is_strip_faint, tolerance_of(problem_.params.k), losses);
     }
@@ -123,6 +128,27 @@ class ResidentConsumer {
     hopper::wgmma_commit_and_wait(partial);
 #pragma unroll
     for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], unscales[row_index(e)]);
+  }
+
+  /// The three products of a strip that is not wide. The gain of the resident tile's low parts is
+  /// divided out of the strip's high parts, which is quicker than scaling the sum. They replace
+  /// `low`, for want of registers.
+  static __device__ void multiply_narrow(Fragment& partial, Halves& high, Halves& low,
+                                         MatrixDescriptor planes, float inverse_gain) {
+    hopper::wgmma_fence();
+    start_wgmmas<true>(partial, low, planes);
+    hopper::wgmma_commit_and_wait(partial);
+    hopper::fence_registers(low);
+    hopper::fence_registers(high);
+    const unsigned factors = to_halves({inverse_gain, inverse_gain});
+#pragma unroll
+    for (unsigned i = 0; i < 4 * steps; ++i)
+      low[i / 4][i % 4] = multiply_halves(high[i / 4][i % 4], factors);
+    hopper::fence_registers(low);
+    hopper::wgmma_fence();
+    start_wgmmas(partial, low, planes + plane_bytes);
+    start_wgmmas(partial, high, planes);
+    hopper::wgmma_commit_and_wait(partial);
   }
 
   template <bool Overwrites = false>
