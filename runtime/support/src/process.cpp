@@ -19,6 +19,7 @@ namespace {
 /// What a child needs between vfork() and exec, where it may only make system calls.
 struct ChildSetup {
   std::vector<char*> arguments{};
+  std::vector<char*> environment{};
   std::vector<int> inherited{};
   int log = -1;
   pid_t parent = getpid();
@@ -40,7 +41,8 @@ struct ChildSetup {
   dup2(setup.log, STDOUT_FILENO);
   dup2(setup.log, STDERR_FILENO);
   for (const int descriptor : setup.inherited) fcntl(descriptor, F_SETFD, 0);
-  if (getppid() == setup.parent) execv(setup.arguments.front(), setup.arguments.data());
+  if (getppid() == setup.parent)
+    execve(setup.arguments.front(), setup.arguments.data(), setup.environment.data());
   setup.exec_error = errno;
   _exit(127);
 }
@@ -61,13 +63,22 @@ struct ChildSetup {
 }  // namespace
 
 std::string run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
-                        const std::vector<const MemoryFile*>& files) {
+                        const std::vector<const MemoryFile*>& files,
+                        const std::filesystem::path& temporary_folder) {
   const MemoryFile log;
   ChildSetup setup{.log = log.descriptor()};
   arguments.insert(arguments.begin(), program.string());
   for (std::string& argument : arguments) setup.arguments.push_back(argument.data());
   setup.arguments.push_back(nullptr);
   for (const MemoryFile* file : files) setup.inherited.push_back(file->descriptor());
+
+  std::string own_tmpdir = "TMPDIR=" + temporary_folder.string();
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    if (temporary_folder.empty() || !std::string_view(*variable).starts_with("TMPDIR="))
+      setup.environment.push_back(*variable);
+  }
+  if (!temporary_folder.empty()) setup.environment.push_back(own_tmpdir.data());
+  setup.environment.push_back(nullptr);
 
   const pid_t child = start_child(setup);
   // A host that ignores SIGCHLD leaves no status to read, so callers judge success by the output.

@@ -121,12 +121,15 @@ class NvccWorkspace {
     CompileOptions wanted = options_;
     wanted.output = kind;
     std::vector<std::string> flags = detail::common_flags(wanted);
+    // For a virtual architecture, nvcc would write PTX instead.
+    if (kind == ImageKind::lto_ir) flags.front() = "-arch=" + to_string(options_.arch.value());
     flags.insert(flags.end(), options_.nvcc_flags.begin(), options_.nvcc_flags.end());
     flags.insert(flags.end(),
                  {kind == ImageKind::lto_ir ? "--ltoir" : format("--{}", to_string(kind)),
                   "-Xcompiler", "@" + response_file_.string(), "--keep", "--keep-dir",
                   folder_.path(), "-o", result, unit_});
-    std::string log = support::run_program(nvcc_.path, flags);
+    // A compile that fails leaves a file in TMPDIR.
+    std::string log = support::run_program(nvcc_.path, flags, {}, folder_.path());
     log = detail::with_input_renamed(log, kept_ptx.native(), source_.name + ".ptx");
     log = detail::with_input_renamed(log, on_disk_.native(), source_.name);
 

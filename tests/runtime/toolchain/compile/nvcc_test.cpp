@@ -116,5 +116,29 @@ TEST_F(Nvcc, WhereBothFailTheErrorsAreThoseOfTheCode) {
             "nvcc k.cu:2 absent.h: No such file or directory");
 }
 
+TEST_F(Nvcc, MakesEveryKindOfRelocatableCodeForTheLinker) {
+  for (const ImageKind kind : {ImageKind::ptx, ImageKind::cubin, ImageKind::lto_ir}) {
+    const auto unit = [&](const std::string& text) {
+      return compile({"k.cu", text},
+                     {.output = kind, .arch = 86, .relocatable = true, .compiler = Compiler::nvcc})
+          .image;
+    };
+    const std::array units{unit("__device__ int f(); __global__ void k(int* x) { *x = f(); }"),
+                           unit("__device__ int f() { return 7; }")};
+    EXPECT_EQ(units[0].kind(), kind);
+    const Image linked = link(units, {.arch = 86}).image;
+    EXPECT_EQ(linked.kernel("k").parameters.size(), 1);
+    EXPECT_THAT(linked.undefined(), IsEmpty());
+  }
+}
+
+TEST_F(Nvcc, AFailedCompileLeavesNoTemporaryFile) {
+  const ScratchFolder folder;
+  const ScopedVariable temporary("TMPDIR", folder.path());
+  EXPECT_THROW(compile({"k.cu", "__global__ void k() { typo(); }"}, {.compiler = Compiler::nvcc}),
+               CompileError);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
 }  // namespace
 }  // namespace ptxrt::test
