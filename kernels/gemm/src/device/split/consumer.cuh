@@ -31,7 +31,7 @@ class Consumer {
           if (s + 1 == Subtiles) pipeline_.consumer_release(a);
           pipeline_.consumer_release(b);
         };
-        if (add_chunk(sums[s], a, b, release_tiles)) {
+        if (add_chunk(sums[s], tiles_in(a, b), release_tiles)) {
           first_used = min(first_used, chunk);
           end_used = chunk + 1;
         }
@@ -68,61 +68,69 @@ class Consumer {
     return chunks_of(job.range.count);
   }
 
-  /// Adds the product of the tiles in two stages, and returns false if it is zero. It calls
-  /// `release_tiles` once it has read them.
-  template <class Release>
-  __device__ bool add_chunk(GuardedSums& sums, unsigned a_stage, unsigned b_stage,
-                            Release release_tiles) const {
+  /// The two tiles of a chunk. `flags` has those of both.
+  struct TilePair {
+    const ScaledTile& a;
+    const ScaledTile& b;
+    TileHeader of_a;
+    TileHeader of_b;
+    unsigned flags;
+    MatrixDescriptor rows;
+    MatrixDescriptor columns;
+  };
+
+  __device__ TilePair tiles_in(unsigned a_stage, unsigned b_stage) const {
     const ScaledTile& a = tile_in(shared_, a_stage);
     const ScaledTile& b = tile_in(shared_, b_stage);
     const TileHeader of_a = a.header;
     const TileHeader of_b = b.header;
-    const unsigned flags = uniform(of_a.flags | of_b.flags);
-    const MatrixDescriptor rows(
-        uniform(pipeline_.address(a_stage) + warpgroup_ * (plane_bytes / 2)));
-    const MatrixDescriptor columns(uniform(pipeline_.address(b_stage)));
+    return {a,
+            b,
+            of_a,
+            of_b,
+            uniform(of_a.flags | of_b.flags),
+            MatrixDescriptor(uniform(pipeline_.address(a_stage) + warpgroup_ * (plane_bytes / 2))),
+            MatrixDescriptor(uniform(pipeline_.address(b_stage)))};
+  }
+
+  /// Adds the product of two tiles, and returns false if it is zero. It calls `release_tiles` once
+  /// it has read them.
+  template <class Release>
+  __device__ bool add_chunk(GuardedSums& sums, const TilePair& tiles, Release release_tiles) const {
     Fragment partial;
-    const auto multiply_without_gain = [&] {
-      hopper::wgmma_fence();
-      start_split_wgmmas<chunk_k, plane_bytes>(partial, rows, columns);
-      hopper::wgmma_commit_and_wait(partial);
-    };
-    if (flags == 0) {
-      multiply_without_gain();
+    if (tiles.flags == 0) {
+      multiply_without_gain(partial, tiles);
       release_tiles();
 #pragma unroll
-      for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], of_a.unscale * of_b.unscale);
+      for (unsigned e = 0; e < 64; ++e)
+        sums.add_plain(e, partial[e], tiles.of_a.unscale * tiles.of_b.unscale);
       return true;
     }
-
-    if (products_vanish(flags)) {
+    if (products_vanish(tiles.flags)) {
       release_tiles();
       return false;
     }
+    add_with_row_scales(sums, partial, tiles, release_tiles);
+    return true;
+  }
 
-    // If B's tile is plain, one joint factor for each row undoes both scales.
-    const float unscales[] = {a.unscales[fragment_row(0)], a.unscales[fragment_row(1)]};
+  /// If B's tile is plain, one joint factor for each row undoes both scales.
+  template <class Release>
+  __device__ void add_with_row_scales(GuardedSums& sums, Fragment& partial, const TilePair& tiles,
+                                      Release release_tiles) const {
+    const TileHeader& of_b = tiles.of_b;
+    const float unscales[] = {tiles.a.unscales[fragment_row(0)], tiles.a.unscales[fragment_row(1)]};
     const float joint[] = {fabsf(unscales[0]) * of_b.unscale, fabsf(unscales[1]) * of_b.unscale};
     const bool has_joint_scales = __all_sync(
         ~0U, (of_b.flags == 0) & is_exact(joint[0], unscales[0]) & is_exact(joint[1], unscales[1]));
     const bool has_faint_values =
         __any_sync(~0U, (of_b.flags & faint_values) | (fminf(unscales[0], unscales[1]) < 0));
-    if (flags == row_scales) {
-      multiply_without_gain();
-    } else {
-      const bool is_a_wide = __any_sync(~0U, of_a.flags & wide_tile);
-      const unsigned to_low = is_a_wide ? plane_bytes : 0;
-      const unsigned to_other = plane_bytes - to_low;
-      multiply_wide(
-          partial, __any_sync(~0U, of_a.flags & of_b.flags & wide_tile),
-          [&] { start_plane_wgmmas<chunk_k, true>(partial, rows + to_low, columns + to_other); },
-          [&] { start_plane_wgmmas<chunk_k>(partial, rows + to_other, columns + to_low); },
-          [&] { start_plane_wgmmas<chunk_k>(partial, rows, columns); });
-    }
+    tiles.flags == row_scales ? multiply_without_gain(partial, tiles)
+                              : multiply_with_gain(partial, tiles);
     const bool has_read_columns =
-        has_faint_values &&
-        sums.record_losses<true>(partial, unscales, b.unscales, tolerance_of(problem_.params.k));
-    if (!has_joint_scales) sums.add_scaled(partial, unscales, b.unscales);
+        has_faint_values && sums.record_losses<true>(partial, unscales, tiles.b.unscales,
+                                                     tolerance_of(problem_.params.k));
+    if (!has_joint_scales) sums.add_scaled(partial, unscales, tiles.b.unscales);
     if (has_read_columns || !has_joint_scales)
       hopper::fence_async_proxy();  // Keeps the next TMA load from overtaking queued reads.
     release_tiles();
@@ -130,7 +138,26 @@ class Consumer {
 #pragma unroll
       for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], joint[row_index(e)]);
     }
-    return true;
+  }
+
+  static __device__ void multiply_without_gain(Fragment& partial, const TilePair& tiles) {
+    hopper::wgmma_fence();
+    start_split_wgmmas<chunk_k, plane_bytes>(partial, tiles.rows, tiles.columns);
+    hopper::wgmma_commit_and_wait(partial);
+  }
+
+  /// At least one of the tiles is wide.
+  static __device__ void multiply_with_gain(Fragment& partial, const TilePair& tiles) {
+    const MatrixDescriptor rows = tiles.rows;
+    const MatrixDescriptor columns = tiles.columns;
+    const bool is_a_wide = __any_sync(~0U, tiles.of_a.flags & wide_tile);
+    const unsigned to_low = is_a_wide ? plane_bytes : 0;
+    const unsigned to_other = plane_bytes - to_low;
+    multiply_wide(
+        partial, __any_sync(~0U, tiles.of_a.flags & tiles.of_b.flags & wide_tile),
+        [&] { start_plane_wgmmas<chunk_k, true>(partial, rows + to_low, columns + to_other); },
+        [&] { start_plane_wgmmas<chunk_k>(partial, rows + to_other, columns + to_low); },
+        [&] { start_plane_wgmmas<chunk_k>(partial, rows, columns); });
   }
 
   /// Whether the product of a row's factor and a power of two has neither overflowed nor

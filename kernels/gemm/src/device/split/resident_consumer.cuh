@@ -35,6 +35,11 @@ class ResidentConsumer {
   /// The strip's share of wgmma's register operand: FP16 pairs for each step.
   using Halves = unsigned[steps][4];
 
+  struct SplitStrip {
+    Halves high;
+    Halves low;
+  };
+
   __device__ unsigned chunks() const { return chunks_of(problem_.params.k); }
 
   /// A thread's share of a strip. The four lanes of a quad share two rows, which are x and y here,
@@ -74,6 +79,23 @@ class ResidentConsumer {
     }
   }
 
+  static __device__ SplitStrip split(const Strip& strip, float low_gain) {
+    const float scales[] = {scale_of(strip.unscales[0]), scale_of(strip.unscales[1])};
+    SplitStrip parts;
+    auto& [high, low] = parts;
+#pragma unroll
+    for (unsigned p = 0; p < 8; ++p) {
+      const auto& [first, second] = strip.values[p];
+      split_pair({first.x * scales[0], second.x * scales[0]}, high[p / 2][p % 2 * 2],
+                 low[p / 2][p % 2 * 2], low_gain);
+      split_pair({first.y * scales[1], second.y * scales[1]}, high[p / 2][p % 2 * 2 + 1],
+                 low[p / 2][p % 2 * 2 + 1], low_gain);
+    }
+    hopper::fence_registers(high);
+    hopper::fence_registers(low);
+    return parts;
+  }
+
   /// Adds the product of the next strip and the chunk's resident tile.
   __device__ void add_chunk(GuardedSums& sums, unsigned chunk) {
     const ScaledTile& resident = tile_in(shared_, chunk);
@@ -82,25 +104,8 @@ class ResidentConsumer {
     const auto [upper_is_wide, lower_is_wide] = strips_.scales(stage).is_wide;
     const Strip strip = read(stage);
     strips_.release(stage);
-    Halves high, low;
-    const auto split = [&](float low_gain) {
-      const float scales[] = {scale_of(strip.unscales[0]), scale_of(strip.unscales[1])};
-#pragma unroll
-      for (unsigned p = 0; p < 8; ++p) {
-        const auto& [first, second] = strip.values[p];
-        split_pair({first.x * scales[0], second.x * scales[0]}, high[p / 2][p % 2 * 2],
-                   low[p / 2][p % 2 * 2], low_gain);
-        split_pair({first.y * scales[1], second.y * scales[1]}, high[p / 2][p % 2 * 2 + 1],
-                   low[p / 2][p % 2 * 2 + 1], low_gain);
-      }
-      hopper::fence_registers(high);
-      hopper::fence_registers(low);
-    };
     Fragment partial;
     const MatrixDescriptor planes(uniform(hopper::shared_address(resident.planes)));
-    const auto low_by_high = [&] { start_wgmmas<true>(partial, low, planes); };
-    const auto high_by_low = [&] { start_wgmmas(partial, high, planes + plane_bytes); };
-    const auto high_by_high = [&] { start_wgmmas(partial, high, planes); };
 
     if (__any_sync(~0U, upper_is_wide | lower_is_wide | (header.flags & row_scales))) {
       const bool is_resident_wide = __any_sync(~0U, header.flags & wide_tile);
@@ -109,20 +114,19 @@ class ResidentConsumer {
       float losses[] = {faint_loss, faint_loss};
       if (__any_sync(~0U, upper_is_wide | lower_is_wide)) {
         if (is_strip_faint && !is_resident_faint) count_losses(strip, losses);
-        split(wide_low_gain);
-        multiply_wide(partial, is_resident_wide, low_by_high, high_by_low, high_by_high);
+        multiply_wide_strip(partial, split(strip, wide_low_gain), planes, is_resident_wide);
       } else {
-        split(1);
-        multiply_narrow(partial, high, low, planes, is_resident_wide ? 1 / wide_low_gain : 1);
+        multiply_narrow_strip(partial, split(strip, 1), planes,
+                              is_resident_wide ? 1 / wide_low_gain : 1);
       }
       return sums.add(partial, strip.unscales, resident.unscales,
                       is_resident_faint || is_strip_faint, tolerance_of(problem_.params.k), losses);
     }
-    split(1);
+    const SplitStrip parts = split(strip, 1);
     hopper::wgmma_fence();
-    low_by_high();
-    high_by_low();
-    high_by_high();
+    start_wgmmas<true>(partial, parts.low, planes);
+    start_wgmmas(partial, parts.high, planes + plane_bytes);
+    start_wgmmas(partial, parts.high, planes);
     const float unscales[] = {strip.unscales[0] * header.unscale,
                               strip.unscales[1] * header.unscale};
     hopper::wgmma_commit_and_wait(partial);
@@ -130,11 +134,20 @@ class ResidentConsumer {
     for (unsigned e = 0; e < 64; ++e) sums.add_plain(e, partial[e], unscales[row_index(e)]);
   }
 
+  static __device__ void multiply_wide_strip(Fragment& partial, const SplitStrip& parts,
+                                             MatrixDescriptor planes, bool is_resident_wide) {
+    multiply_wide(
+        partial, is_resident_wide, [&] { start_wgmmas<true>(partial, parts.low, planes); },
+        [&] { start_wgmmas(partial, parts.high, planes + plane_bytes); },
+        [&] { start_wgmmas(partial, parts.high, planes); });
+  }
+
   /// The three products of a strip that is not wide. The gain of the resident tile's low parts is
   /// divided out of the strip's high parts, which is quicker than scaling the sum. They replace
   /// `low`, for want of registers.
-  static __device__ void multiply_narrow(Fragment& partial, Halves& high, Halves& low,
-                                         MatrixDescriptor planes, float inverse_gain) {
+  static __device__ void multiply_narrow_strip(Fragment& partial, SplitStrip parts,
+                                               MatrixDescriptor planes, float inverse_gain) {
+    auto& [high, low] = parts;
     hopper::wgmma_fence();
     start_wgmmas<true>(partial, low, planes);
     hopper::wgmma_commit_and_wait(partial);
