@@ -115,6 +115,7 @@ ptxrt_tests(kernel_tests SOURCES
   kernels/gemm/interface_test.cpp
   kernels/gemm/matmul_test.cpp
   kernels/gemm/model_fit_test.cpp
+  kernels/gemm/pack_order_test.cpp
   kernels/gemm/plan_test.cpp
   kernels/gemm/triangle_test.cpp
   kernels/resources_test.cpp

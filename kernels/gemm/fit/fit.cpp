@@ -43,6 +43,8 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"fp16_fused_chunk_us", &Timings::fp16_fused_chunk_us},
     {"fp16_overlapped_chunk_us", &Timings::fp16_overlapped_chunk_us},
     {"fp16_overlapped_tile_us", &Timings::fp16_overlapped_tile_us},
+    {"fp16_overlapped_stall_us", &Timings::fp16_overlapped_stall_us},
+    {"fp16_scalar_loads_us", &Timings::fp16_scalar_loads_us},
     {"fp16_resident_chunk_us", &Timings::fp16_resident_chunk_us},
     {"fp16_resident_copied_chunk_us", &Timings::fp16_resident_copied_chunk_us},
     {"fp16_resident_convert_us", &Timings::fp16_resident_convert_us},

@@ -204,7 +204,7 @@ TEST_P(SplitOnGpu, PutsInfAndNanWhereIeeeDoesAndRepairsOnlyNearThem) {
   b(0, 383) = std::numeric_limits<float>::quiet_NaN();
   expect_right(gpu(), a, b, split());
   // The row and the column cross 8 of the 18 half tiles. With split-K only one slice is repaired.
-  EXPECT_LE(repaired(a, b), is("overlapped") ? 8.0 / 18 : 0.4);
+  EXPECT_LE(repaired(a, b), 0.4);
 }
 
 // On an H100 each block has several tiles, and repairs some of them after it has finished all.

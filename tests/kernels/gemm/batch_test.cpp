@@ -110,11 +110,7 @@ void expect_exact_batches(const Context& gpu) {
     const Blas blas(gpu, options);
     for (const ExactBatch<T>& each : batches) {
       if (kernel == "thin" && each.shape.m > 4) continue;
-      const bool shares = each.batch.stride_a == 0U || each.batch.stride_b == 0U;
-      if (kernel != "overlapped" || !shares) {
-        EXPECT_TRUE(each.is_right_strided(gpu, blas))
-            << options.variant << ", k = " << each.shape.k;
-      }
+      EXPECT_TRUE(each.is_right_strided(gpu, blas)) << options.variant << ", k = " << each.shape.k;
       EXPECT_TRUE(each.is_right_by_pointers(gpu, blas))
           << options.variant << ", k = " << each.shape.k;
     }

@@ -58,7 +58,9 @@ struct Timings {
   double fp16_portable_chunk_us;
   double fp16_fused_chunk_us;
   double fp16_overlapped_chunk_us;
-  double fp16_overlapped_tile_us;  ///< Packing one tile beside the consumers.
+  double fp16_overlapped_tile_us;   ///< Packing one tile beside the consumers.
+  double fp16_overlapped_stall_us;  ///< What the consumers lose by that.
+  double fp16_scalar_loads_us;      ///< The extra time to convert a tile that has no vectors.
   double fp16_resident_chunk_us;
   double fp16_resident_copied_chunk_us;  ///< Where TMA cannot load the streamed operand.
   double fp16_resident_convert_us;       ///< Converting one chunk of the resident operand.
@@ -67,7 +69,7 @@ struct Timings {
   double fp16_fused_epilogue_us;
   double fp16_resident_epilogue_us;
   double fp16_pack_traffic;
-  double fp16_mainloop_traffic;  ///< Reading the scaled tiles and writing C.
+  double fp16_mainloop_traffic;  ///< Reading the scaled tiles.
   double fp16_fused_traffic;
   double fp16_overlapped_traffic;
 

@@ -30,6 +30,15 @@ __device__ inline void store_vector(Vector<float, 2>& to, const Vector<float, 2>
                : "memory");
 }
 
+/// The caches evict what was loaded as `streaming` first.
+enum class Caching { normal, streaming };
+
+/// Loads a value that nothing writes while the kernel runs.
+template <Caching Policy, class T>
+__device__ inline T load_global(const T* address) {
+  return Policy == Caching::streaming ? __ldcs(address) : __ldg(address);
+}
+
 __device__ inline void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

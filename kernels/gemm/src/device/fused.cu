@@ -54,48 +54,100 @@ class TileQueue {
   TileSource front_;
 };
 
-/// A producer's loop. Each of the two fills every second stage. While it converts one tile in
-/// place, cp.async brings the floats of the next into their stage.
-__device__ void convert_tiles(const Problem& problem, HopperSharedStorage& shared, bool of_a) {
-  Pipeline pipeline(shared.pipeline);
-  if (!of_a) pipeline.skip();
-  TileQueue tiles(problem, of_a);
-  bool is_wanted = true;
-  const auto raw_in = [&](unsigned stage) -> RawTile& {
-    return reinterpret_cast<RawTile&>(tile_in(shared, stage));
-  };
-  const auto fetch_front = [&] {
-    const unsigned stage = pipeline.next_stage();
-    if (!tiles.is_empty()) {
-      pipeline.producer_acquire();
-      pipeline.skip();
-      const unsigned thread = opaque(threadIdx.x) % converter_threads;
-      const TileSource& tile = tiles.front();
-      if (is_wanted)
-        tile.has_vectors() ? tile.copy_to(raw_in(stage), thread) : tile.prefetch(thread);
+/// A producer warpgroup. Each of the two fills every second stage.
+class Producer {
+ public:
+  __device__ Producer(const Problem& problem, HopperSharedStorage& shared, bool of_a)
+      : problem_(problem), shared_(shared), pipeline_(shared.pipeline), tiles_(problem, of_a) {
+    if (!of_a) pipeline_.skip();
+  }
+
+  /// Either loop takes any tile. The direct one is faster only if nothing can be staged.
+  __device__ void run() {
+    const gemm::GemmParams& params = problem_.params;
+    has_vector_tiles(params.a, params.m) || has_vector_tiles(params.b, params.n) ? convert_staged()
+                                                                                 : convert_direct();
+  }
+
+ private:
+  /// While one tile is converted in place, cp.async brings the floats of the next into their stage.
+  __device__ void convert_staged() {
+    for (unsigned next_stage = fetch_front(); !tiles_.is_empty();) {
+      const TileSource current = tiles_.front();
+      const unsigned stage = next_stage;
+      tiles_.pop();
+      next_stage = fetch_front();
+      ampere::cp_async_wait<1>();
+      __syncwarp();
+      if (is_wanted_) {
+        with_converter(
+            current, [&](const auto& converter) { convert(converter, stage); }, raw_in(stage));
+      }
+      commit(stage);
+    }
+  }
+
+  /// Loads a tile into registers, and meanwhile prefetches the next and waits for the stage.
+  __device__ void convert_direct() {
+    while (!tiles_.is_empty()) {
+      const TileSource current = tiles_.front();
+      const unsigned stage = pipeline_.next_stage();
+      tiles_.pop();
+      if (is_wanted_) {
+        with_converter(current, [&](const auto& converter) {
+          if (!tiles_.is_empty()) tiles_.front().prefetch(thread());
+          acquire();
+          convert(converter, stage);
+        });
+      } else {
+        acquire();
+      }
+      commit(stage);
+    }
+  }
+
+  /// Starts to fetch the next tile, if there is one, and returns its stage.
+  __device__ unsigned fetch_front() {
+    const unsigned stage = pipeline_.next_stage();
+    if (!tiles_.is_empty()) {
+      acquire();
+      const TileSource& tile = tiles_.front();
+      if (is_wanted_)
+        tile.has_vectors() ? tile.copy_to(raw_in(stage), thread()) : tile.prefetch(thread());
     }
     ampere::cp_async_commit();
     return stage;
-  };
-
-  for (unsigned next_stage = fetch_front(); !tiles.is_empty();) {
-    const TileSource current = tiles.front();
-    const unsigned stage = next_stage;
-    tiles.pop();
-    next_stage = fetch_front();
-    ampere::cp_async_wait<1>();
-    __syncwarp();
-    const auto convert = [&](const auto& converter) {
-      const bool is_over = have_quit(shared, both_consumers, threadIdx.x % converter_threads == 0);
-      converter.convert(
-          plain_binades_of(problem.params.k), shared.ranges[stage],
-          [&] { is_wanted = !warpgroup_barrier().any(is_over); }, tile_in(shared, stage));
-    };
-    if (is_wanted) with_converter(current, convert, raw_in(stage));
-    hopper::fence_async_proxy();
-    hopper::mbarrier_arrive(pipeline.full_barrier(stage));
   }
-}
+
+  template <class Converter>
+  __device__ void convert(const Converter& converter, unsigned stage) {
+    const bool is_over = have_quit(shared_, both_consumers, threadIdx.x % converter_threads == 0);
+    converter.convert(
+        plain_binades_of(problem_.params.k), shared_.ranges[stage],
+        [&] { is_wanted_ = !warpgroup_barrier().any(is_over); }, tile_in(shared_, stage));
+  }
+
+  __device__ void acquire() {
+    pipeline_.producer_acquire();
+    pipeline_.skip();
+  }
+
+  __device__ void commit(unsigned stage) const {
+    hopper::fence_async_proxy();
+    hopper::mbarrier_arrive(pipeline_.full_barrier(stage));
+  }
+
+  __device__ RawTile& raw_in(unsigned stage) const {
+    return reinterpret_cast<RawTile&>(tile_in(shared_, stage));
+  }
+  static __device__ unsigned thread() { return opaque(threadIdx.x) % converter_threads; }
+
+  const Problem& problem_;
+  HopperSharedStorage& shared_;
+  Pipeline pipeline_;
+  TileQueue tiles_;
+  bool is_wanted_ = true;
+};
 
 }  // namespace
 
@@ -114,7 +166,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   const unsigned warpgroup = hopper::warpgroup();
   if (warpgroup >= 2) {
     hopper::shrink_registers<96>();
-    convert_tiles(problem, shared, warpgroup == 2);
+    Producer(problem, shared, warpgroup == 2).run();
     if (warpgroup == 2 && fallback.end_producing()) fallback.produce();
   } else {
     hopper::grow_registers<160>();

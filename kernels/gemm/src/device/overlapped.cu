@@ -2,15 +2,18 @@
 // Each tile of A and B is still converted only once, into the workspace, but by a warpgroup that
 // works beside the consumers. split/guard.cuh has the numerical argument.
 //
-// The blocks take the tiles to pack from one queue, and load a chunk once a counter says that all
-// its tiles are there. A block packs for as long as its own consumers want tiles, and its packing
-// waits for no other block. So there is no deadlock, however few blocks are resident.
+// The blocks take the tiles to pack from one queue, and load a tile once its flag is set. A block
+// takes tickets at least up to those that its own consumers need, and finishes their tiles without
+// waiting for another block. So there is no deadlock, however few blocks are resident.
 
-#include "common/counter.cuh"
-#include "common/tma.cuh"
+#define ROWS 128
+#define COLUMNS 128
+
+#include "last_wave_reduce.cuh"
 #include "split/consumer.cuh"
-#include "split/convert.cuh"
 #include "split/fallback.cuh"
+#include "split/load_tile.cuh"
+#include "split/packer.cuh"
 
 using namespace ptxrt;
 using namespace ptxrt::ops;
@@ -20,151 +23,92 @@ namespace {
 
 constexpr unsigned threads = consumer_threads + converter_threads + 128;
 
-/// The last stage's memory holds the Outbox.
+/// The last stage's memory holds this pipeline's barriers, and then the Packer's storage.
 using ShortPipeline = hopper::Pipeline<stages - 1, stage_bytes>;
+constexpr unsigned packer_offset = (stages - 1) * stage_bytes + 128;
+static_assert(packer_offset + sizeof(Packer::Storage) <= stages * stage_bytes);
 
-/// A pipeline of one stage, from the converter warpgroup to the warp that stores its tiles.
-struct Outbox {
-  using Pipeline = hopper::Pipeline<1, sizeof(ScaledTile)>;
-
-  ScaledTile tile;
-  unsigned long long barriers[2];
-
-  /// The block's latest places in the queue. They are taken two tiles ahead.
-  unsigned tickets[4];
-
-  __device__ unsigned& ticket(unsigned number) { return tickets[number % 4]; }
-};
-static_assert(128 + sizeof(Outbox) <= stage_bytes);
-
-__device__ TileSource source_of(const Problem& problem, const PackQueue& queue, unsigned ticket) {
-  const gemm::GemmParams& params = problem.params;
-  const unsigned row_tile = ticket % queue.chunk_tiles;
-  const unsigned step = ticket / queue.chunk_tiles;
-  const unsigned product = step / queue.chunks;
-  const Size first = Size{step % queue.chunks} * chunk_k;
-  const bool in_a = row_tile < queue.a_tiles;
-  return {in_a ? params.batch.a.of(problem.a, product) : params.batch.b.of(problem.b, product),
-          in_a ? params.a : params.b,
-          in_a ? params.m : params.n,
-          in_a ? row_tile : row_tile - queue.a_tiles,
-          {first, params.k - first}};
-}
-
-/// The converter warpgroup's loop.
-__device__ void convert_tiles(const Problem& problem, const PackQueue& queue,
-                              HopperSharedStorage& shared, Outbox& outbox) {
-  Outbox::Pipeline pipeline(&outbox);
-  const auto synchronize = [&] {
-    pipeline.producer_acquire();
-    warpgroup_barrier().sync();
-  };
-  for (unsigned number = 0; outbox.ticket(number) < queue.size; ++number) {
-    with_converter(source_of(problem, queue, outbox.ticket(number)), [&](const auto& converter) {
-      converter.convert(plain_binades_of(problem.params.k), shared.ranges[number % 2], synchronize,
-                        outbox.tile);
-    });
-    hopper::fence_async_proxy();
-    hopper::mbarrier_arrive(pipeline.full_barrier(0));
-  }
-}
-
-/// The loop of the warp that takes tickets, prefetches their floats, and stores the converted
-/// tiles.
-__device__ void store_tiles(const Problem& problem, const PackQueue& queue,
-                            const HopperSharedStorage& shared, Outbox& outbox) {
-  Outbox::Pipeline pipeline(&outbox);
-  const bool is_leader = threadIdx.x % 32 == 0;
-  const auto prefetch = [&](unsigned ticket) {
-    if (ticket >= queue.size) return;
-    const TileSource source = source_of(problem, queue, ticket);
-    for (unsigned thread = threadIdx.x % 32; thread < converter_threads; thread += 32)
-      source.prefetch(thread);
-  };
-  prefetch(outbox.ticket(1));
-  for (unsigned number = 0, ticket; (ticket = outbox.ticket(number)) < queue.size; ++number) {
-    if (is_leader) {
-      const bool is_over = have_quit(shared, both_consumers);
-      outbox.ticket(number + 2) = is_over ? queue.size : atomicAdd(queue.next_ticket, 1);
-    }
-    __syncwarp();
-    prefetch(outbox.ticket(number + 2));
-    if (is_leader) {
-      pipeline.consumer_wait();
-      hopper::tma_store_bulk(queue.tile(ticket), pipeline.address(0), sizeof(ScaledTile));
-      hopper::tma_wait_until_read();
-      pipeline.consumer_release(0);
-      hopper::tma_wait_until_stored();
-      increment_release(queue.packed + ticket / queue.chunk_tiles);
-    }
-    __syncwarp();
-  }
-}
-
-/// How many of these steps are packed, in a row from the first, and up to 32. The whole warp asks.
-__device__ unsigned packed_steps(const PackQueue& queue, unsigned first, unsigned end) {
-  const unsigned step = first + threadIdx.x % 32;
-  const bool is_packed =
-      step < end && load_acquire(queue.packed + step) == queue.chunk_tiles.value();
-  const unsigned count = __clz(~__brev(__ballot_sync(~0U, is_packed)));
+/// How many of the next chunks, up to `most` and 16, are packed in both operands. `of_a` and `of_b`
+/// are the first one's tiles. The whole warp asks.
+__device__ unsigned packed_chunks(const PackQueue& queue, unsigned of_a, unsigned of_b,
+                                  unsigned most) {
+  const unsigned chunk = threadIdx.x % 16;
+  const unsigned tile = (threadIdx.x % 32 < 16 ? of_a : of_b) + chunk;
+  const unsigned flags = __ballot_sync(~0U, chunk < most && load_acquire(queue.flag(tile)) != 0);
   __syncwarp();
   hopper::fence_async_proxy_global();
-  return count;
+  return __ffs(~(flags & flags >> 16)) - 1;
 }
 
 /// The loop of the warp that feeds the consumers. Once they have quit, it waits for no more tiles.
-__device__ void load_tiles(const Problem& problem, const PackQueue& queue,
+__device__ void load_tiles(const Problem& problem, const PackQueue& queue, const Packer& packer,
                            const HopperSharedStorage& shared, ShortPipeline pipeline) {
   const bool is_leader = threadIdx.x % 32 == 0;
-  const auto load = [&](unsigned ticket, bool is_wanted) {
-    const unsigned stage = pipeline.producer_acquire();
-    if (!is_wanted) return hopper::mbarrier_arrive(pipeline.full_barrier(stage));
-    hopper::tma_load_bulk(pipeline.address(stage), queue.tile(ticket), sizeof(ScaledTile),
-                          pipeline.full_barrier(stage));
-  };
+  const PackOrder order = packer.order();
   for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
     const gemm::TileJob job = problem.job(i);
-    unsigned step = job.product * queue.chunks.value();
-    for (const unsigned end = step + chunks_of(problem.params.k); step != end;) {
+    const unsigned first = job.range.first / chunk_k;
+    const unsigned of_a =
+        queue.index_of({true, queue.a.panel(job.product, job.coord.row), first}, order.chunks);
+    const unsigned of_b =
+        queue.index_of({false, queue.b.panel(job.product, job.coord.column), first}, order.chunks);
+    const PackWave wave = order.wave(i / order.wave_jobs);
+    if (is_leader) packer.need_tickets(wave.end_of_step(0));
+
+    for (unsigned step = 0, steps = chunks_of(job.range.count); step != steps;) {
       const bool is_wanted = !__any_sync(~0U, have_quit(shared, both_consumers, is_leader));
-      for (unsigned left = is_wanted ? packed_steps(queue, step, end) : end - step; left != 0;
-           --left, ++step) {
+      const unsigned end =
+          is_wanted ? step + packed_chunks(queue, of_a + step, of_b + step, steps - step) : steps;
+      for (; step != end; ++step) {
         if (!is_leader) continue;
-        load(step * queue.chunk_tiles.value() + job.coord.row, is_wanted);
-        load(step * queue.chunk_tiles.value() + queue.a_tiles + job.coord.column, is_wanted);
+        load_tile(pipeline, queue.tile(of_a + step), is_wanted);
+        load_tile(pipeline, queue.tile(of_b + step), is_wanted);
+        packer.need_tickets(wave.end_of_step(step + 1));
       }
     }
   }
+  if (is_leader) packer.need_tickets(~0U);
 }
 
 }  // namespace
 
+/// Zeroes the counters of a PackQueue. Unlike a memset, it lets the next kernel start meanwhile.
+extern "C" __global__ void matmul_reset(unsigned* counters, unsigned count) {
+  let_next_kernel_start();
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < count) counters[index] = 0;
+}
+
+/// Blocks beyond the schedule's jobs only pack.
 extern "C" __global__ void __launch_bounds__(threads, 1)
-    matmul(const float* a, const float* b, float* c,
+    matmul(const float* a, const float* b, float* c, float* partials,
            const __grid_constant__ gemm::GemmParams params,
            const __grid_constant__ gemm::TileSchedule schedule,
            const __grid_constant__ PackQueue queue) {
   extern __shared__ __align__(1024) HopperSharedStorage storage[];  // The swizzle's period.
   HopperSharedStorage& shared = storage[0];
-  auto& outbox = reinterpret_cast<Outbox&>(shared.pipeline[(stages - 1) * stage_bytes + 128]);
-  const Problem problem{a, b, c, nullptr, params, schedule};
+  const Problem problem{a, b, c, partials, params, schedule};
   const ShortPipeline pipeline(shared.pipeline);
+  Packer packer(problem, queue, shared,
+                reinterpret_cast<Packer::Storage&>(shared.pipeline[packer_offset]));
   Fallback<Subtile<1>> fallback(problem, shared);
-  if (threadIdx.x == 32) {
-    for (unsigned number = 0; number < 2; ++number)
-      outbox.ticket(number) = atomicAdd(queue.next_ticket, 1);
-    outbox.tile.padding = 0;
-    Outbox::Pipeline(&outbox).init_barriers_alone(converter_threads, 1);
-  }
+  if (threadIdx.x == 32) packer.init();
   if (threadIdx.x == 0) fallback.init();
   pipeline.init_barriers(1, consumer_threads);
+  wait_for_previous_kernel();
+  let_next_kernel_start();
 
   const unsigned warpgroup = hopper::warpgroup();
-  if (warpgroup >= 2) {
-    hopper::shrink_registers<96>();
-    if (warpgroup == 2) return convert_tiles(problem, queue, shared, outbox);
-    if (threadIdx.x % 128 / 32 == 0) load_tiles(problem, queue, shared, pipeline);
-    if (threadIdx.x % 128 / 32 == 1) store_tiles(problem, queue, shared, outbox);
+  if (warpgroup == 2) {
+    hopper::shrink_registers<112>();
+    packer.convert_tiles();
+  } else if (warpgroup == 3) {
+    hopper::shrink_registers<80>();
+    const unsigned warp = uniform(threadIdx.x % 128 / 32);
+    if (warp == 0) load_tiles(problem, queue, packer, shared, pipeline);
+    if (warp == 1) packer.take_tickets();
+    if (threadIdx.x % 128 == 64) packer.store_tiles();
+    __syncwarp();
     if (fallback.end_producing()) fallback.produce();
   } else {
     hopper::grow_registers<160>();

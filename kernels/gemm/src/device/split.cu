@@ -7,10 +7,10 @@
 
 #define ROWS 128
 
-#include "common/tma.cuh"
 #include "last_wave_reduce.cuh"
 #include "split/consumer.cuh"
 #include "split/fallback.cuh"
+#include "split/load_tile.cuh"
 #include "split/pack_kernel.cuh"
 
 using namespace ptxrt;
@@ -26,24 +26,17 @@ constexpr unsigned threads = consumer_threads + 128;
 __device__ void load_tiles(const Problem& problem, const PackedOperand& a, const PackedOperand& b,
                            const HopperSharedStorage& shared, Pipeline pipeline) {
   const Size k = problem.params.k;
-  const auto load = [&](const unsigned char* tile, bool is_wanted) {
-    const unsigned stage = pipeline.producer_acquire();
-    if (!is_wanted) return hopper::mbarrier_arrive(pipeline.full_barrier(stage));
-    hopper::tma_load_bulk(pipeline.address(stage), tile, sizeof(ScaledTile),
-                          pipeline.full_barrier(stage));
-  };
   for (unsigned i = blockIdx.x; i < problem.schedule.jobs(); i += gridDim.x) {
     const gemm::TileJob job = problem.job(i);
     const Size skipped = job.range.first / chunk_k * workspace_tile_bytes;
-    const unsigned char* of_a = first_packed_tile(a, job.product, job.coord.row, k) + skipped;
-    const unsigned char* of_b =
-        first_packed_tile(b, job.product, job.coord.column * subtiles, k) + skipped;
+    const unsigned char* of_a = a.first_tile(job.product, job.coord.row, k) + skipped;
+    const unsigned char* of_b = b.first_tile(job.product, job.coord.column * subtiles, k) + skipped;
     for (unsigned left = chunks_of(job.range.count); left != 0; --left) {
       const bool is_wanted = !have_quit(shared, both_consumers);
-      load(of_a, is_wanted);
+      load_tile(pipeline, of_a, is_wanted);
 #pragma unroll
       for (unsigned s = 0; s < subtiles; ++s)
-        load(of_b + s * chunks_of(k) * workspace_tile_bytes, is_wanted);
+        load_tile(pipeline, of_b + s * chunks_of(k) * workspace_tile_bytes, is_wanted);
       of_a += workspace_tile_bytes;
       of_b += workspace_tile_bytes;
     }

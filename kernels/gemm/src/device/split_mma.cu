@@ -118,8 +118,8 @@ extern "C" __global__ void __launch_bounds__(consumer_threads, 1)
   const Problem problem{a, b, c, partials, params, schedule};
   const gemm::TileJob job = problem.job(blockIdx.x);
   const unsigned chunks = chunks_of(job.range.count);
-  const unsigned char* of_a = first_packed_tile(packed_a, job.product, job.coord.row, params.k);
-  const unsigned char* of_b = first_packed_tile(packed_b, job.product, job.coord.column, params.k);
+  const unsigned char* of_a = packed_a.first_tile(job.product, job.coord.row, params.k);
+  const unsigned char* of_b = packed_b.first_tile(job.product, job.coord.column, params.k);
   const auto loader_of = [&](unsigned chunk) {
     const Size offset = (job.range.first / chunk_k + chunk) * workspace_tile_bytes;
     return [exists = chunk < chunks, rows = TileCopy(tile_at(2 * chunk), of_a + offset),

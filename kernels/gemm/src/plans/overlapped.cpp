@@ -1,87 +1,110 @@
 // Plans overlapped.cu.
+#include "device/split/pack_order.hpp"
+#include "packed_product.hpp"
 #include "split_jobs.hpp"
 
 namespace ptxrt::ops::gemm {
 namespace {
 
-using split::packed_rows;
+constexpr TileGrid overlapped_grid{split::packed_rows, split::packed_rows, split::chunk_k, 16};
 
-/// The scaled tiles of a batch, and their counters.
-class QueueLayout {
+/// The counters of a PackQueue.
+Size counters_of(const PackedProduct& packed) { return 1 + packed.tiles(); }
+
+/// The time of some waves of jobs, and of the packing that they are the first to need.
+class WaveModel {
  public:
-  explicit QueueLayout(const GemmDesc& desc)
-      : a_tiles_(ceil_div(desc.m, packed_rows)),
-        chunk_tiles_(a_tiles_ + ceil_div(desc.n, packed_rows)),
-        chunks_(split::chunks_of(desc.k)),
-        steps_(desc.batch * chunks_) {}
+  WaveModel(const GemmDesc& desc, const DeviceModel& device, const PackedProduct& packed)
+      : desc_(desc),
+        device_(device),
+        packed_(packed),
+        schedule_(overlapped_grid.unsliced(desc.extent(), desc.batch)) {}
 
-  [[nodiscard]] Size tiles() const { return steps_ * chunk_tiles_; }
-  [[nodiscard]] Size tile_bytes() const { return tiles() * split::workspace_tile_bytes; }
-  [[nodiscard]] Size counter_bytes() const { return (1 + steps_) * sizeof(unsigned); }
-  [[nodiscard]] Size bytes() const { return tile_bytes() + counter_bytes(); }
-
-  /// Queues the zeroing of the counters, which follow the tiles in `memory`.
-  [[nodiscard]] split::PackQueue start_in(const View<std::byte>& memory,
-                                          const Stream& stream) const {
-    const View<unsigned> counters = memory.subview(tile_bytes(), counter_bytes()).as<unsigned>();
-    counters.fill(0, stream);
-    return {.tiles = reinterpret_cast<unsigned char*>(memory.data()),
-            .next_ticket = counters.data(),
-            .packed = counters.data() + 1,
-            .size = static_cast<unsigned>(tiles()),
-            .a_tiles = static_cast<unsigned>(a_tiles_),
-            .chunk_tiles = Divisor(static_cast<unsigned>(chunk_tiles_)),
-            .chunks = Divisor(static_cast<unsigned>(chunks_))};
+  /// As LastWave asks: tiles without slices are the first of the schedule, and others the last.
+  [[nodiscard]] double time_us(Size tiles, Size slices) const {
+    if (slices != 1) return waves_us(schedule_.whole_tiles - tiles, schedule_.whole_tiles, slices);
+    const Size first_wave = std::min(tiles, device_.sm_count);
+    return waves_us(0, first_wave, 1) + waves_us(first_wave, tiles, 1);
   }
 
  private:
-  Size a_tiles_;
-  Size chunk_tiles_;
-  Size chunks_;
-  Size steps_;
+  [[nodiscard]] double panels_used_by(Size tiles) const {
+    const split::PackOrder order{schedule_, packed_.a, packed_.b, 0, 0};
+    return order.used_by(static_cast<unsigned>(tiles)).total();
+  }
+
+  [[nodiscard]] double waves_us(Size first_tile, Size end_tile, Size slices) const {
+    const Timings& timings = device_.timings;
+    const Size tiles = end_tile - first_tile;
+    const double packed_tiles =
+        (panels_used_by(end_tile) - panels_used_by(first_tile)) * to_double(packed_.chunks);
+    const double block_tiles = packed_tiles / to_double(device_.sm_count);
+    const double job_us =
+        to_double(ceil_div(packed_.chunks, slices)) * timings.fp16_overlapped_chunk_us +
+        timings.fp16_epilogue_us;
+    const double bytes =
+        timings.fp16_overlapped_traffic * packed_tiles * split::packed_tile_bytes +
+        to_double(tiles) / schedule_.whole_tiles * to_double(desc_.outputs() * sizeof(float));
+    return overlapped_us(
+        {to_double(ceil_div(tiles * slices, device_.sm_count)) * job_us +
+             block_tiles * timings.fp16_overlapped_stall_us,
+         block_tiles * (timings.fp16_overlapped_tile_us + scalar_loads_us(desc_, device_)),
+         device_.memory_us(bytes)});
+  }
+
+  const GemmDesc& desc_;
+  const DeviceModel& device_;
+  const PackedProduct& packed_;
+  TileSchedule schedule_;
 };
 
-/// The first wave overlaps the packing of its own products, and the later waves that of the rest.
-double overlapped_time_us(const GemmDesc& desc, const DeviceModel& device, const QueueLayout& queue,
-                          const LastWave& jobs) {
-  const Timings& timings = device.timings;
-  const double sms = to_double(device.sm_count);
-  const double pack_us = timings.fp16_overlapped_tile_us * to_double(queue.tiles()) / sms;
-  const double waves = std::ceil(jobs.schedule().jobs() / sms);
-  const double rounds = std::min(waves, to_double(desc.batch));
-  const double wave_us = jobs.estimate_us() / waves;
-  const double first_us = overlapped_us({pack_us / rounds, wave_us});
-  const double later_us = overlapped_us({pack_us - pack_us / rounds, (waves - 1) * wave_us});
-  return timings.fp16_overlapped_start_us + first_us + later_us;
+/// The workspace holds the split-K partials, the scaled tiles, and then the counters.
+Launcher overlapped_launcher(const Module& module, LaunchConfig config, const LastWave& last_wave,
+                             const PackedProduct& packed, unsigned wave_jobs) {
+  config.programmatic = true;
+  return [=, reset = module.function("matmul_reset"), kernel = module.function("matmul"),
+          reduction = module.function("matmul_sum")](const Operands& o) {
+    constexpr Size reset_threads = 256;
+    const View<std::byte> memory = o.workspace.subview(last_wave.workspace().bytes);
+    const View<unsigned> counters =
+        memory.subview(packed.bytes(), counters_of(packed) * sizeof(unsigned)).as<unsigned>();
+    reset.launch(
+        o.on_stream({.grid = ceil_div(counters.size(), reset_threads), .block = reset_threads}),
+        counters, static_cast<unsigned>(counters.size()));
+
+    PackedProduct placed = packed;
+    placed.place_at(memory.data());
+    kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, last_wave.schedule(),
+                  split::PackQueue{placed.a, placed.b, counters.data(), wave_jobs});
+    last_wave.reduce(reduction, o, true);
+  };
 }
 
 }  // namespace
 
 Plan plan_overlapped(const GemmDesc& desc, const DeviceModel& device, const Variant& /*variant*/) {
-  const QueueLayout queue(desc);
-  const Timings& timings = device.timings;
-  const SplitJobModel model{timings.fp16_overlapped_chunk_us, timings.fp16_epilogue_us,
-                            timings.fp16_overlapped_traffic * operand_memory_us(desc, device)};
-  // There is no split-K, since a late slice would wait for nearly all the packing.
-  const LastWave jobs =
-      model.schedule(desc, device, {packed_rows, packed_rows, split::chunk_k, 16}, 1);
-  const LaunchConfig config = persistent_split_config(
-      jobs.schedule(), device.sm_count, Size{split::converter_threads} + producer_threads);
-  const auto bind = [=](const Module& module) -> Launcher {
-    return [=, kernel = module.function("matmul")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.params, jobs.schedule(),
-                    holding(queue.start_in(o.workspace, o.stream), o.workspace));
-    };
-  };
+  const PackedProduct packed({desc.extent(), desc.batch}, split::packed_rows, desc.a_is_shared,
+                             desc.b_is_shared);
+  const Size queue_bytes = packed.bytes() + counters_of(packed) * sizeof(unsigned);
+  const bool fits = queue_bytes <= desc.workspace_limit;
 
-  // A shared operand would be packed again for each product.
-  const bool is_shared = desc.batch != 1 && (desc.a_is_shared || desc.b_is_shared);
-  const bool is_taken = !is_shared && queue.bytes() <= desc.workspace_limit;
+  // Split-K is only for a single product, so that a batch takes two launches.
+  GemmDesc rest = desc;
+  rest.workspace_limit -= std::min(desc.workspace_limit, queue_bytes);
+  const WaveModel model(desc, device, packed);
+  const LastWave last_wave(rest, device, overlapped_grid, desc.batch == 1 ? SIZE_MAX : 1,
+                           [&](Size tiles, Size slices) { return model.time_us(tiles, slices); });
+
+  LaunchConfig config = persistent_split_config(last_wave.schedule(), device.sm_count,
+                                                Size{split::converter_threads} + producer_threads);
+  config.grid = std::max<Size>(config.grid.x, std::min(device.sm_count, packed.tiles()));
   return {"overlapped",
-          is_taken ? overlapped_time_us(desc, device, queue, jobs) : INFINITY,
+          fits ? device.timings.fp16_overlapped_start_us + last_wave.estimate_us() : INFINITY,
           config,
-          {queue.bytes()},
-          bind};
+          {last_wave.workspace().bytes + queue_bytes},
+          [=, sms = static_cast<unsigned>(device.sm_count)](const Module& module) {
+            return overlapped_launcher(module, config, last_wave, packed, sms);
+          }};
 }
 
 }  // namespace ptxrt::ops::gemm

@@ -1,5 +1,6 @@
 // Plans split.cu and split_mma.cu, which pack A and B into the workspace and then multiply them.
 #include "manifest.hpp"
+#include "packed_product.hpp"
 #include "split_jobs.hpp"
 #include "support/format.hpp"
 
@@ -8,39 +9,6 @@ namespace {
 
 using split::chunk_k;
 using split::packed_rows;
-using split::PackedOperand;
-
-/// The part of a batch that is packed at once.
-struct Subproblem {
-  Extent extent;
-  Size products;
-};
-
-/// A subproblem's scaled tiles: those of A, and then those of B.
-struct PackedProduct {
-  PackedProduct(const Subproblem& part, Size tile_columns, bool a_is_shared, bool b_is_shared)
-      : chunks(split::chunks_of(part.extent.k)),
-        a{nullptr, static_cast<unsigned>(ceil_div(part.extent.m, packed_rows)),
-          static_cast<unsigned>(a_is_shared ? 1 : part.products)},
-        b{nullptr,
-          static_cast<unsigned>(ceil_div(part.extent.n, tile_columns) * tile_columns / packed_rows),
-          static_cast<unsigned>(b_is_shared ? 1 : part.products)} {}
-
-  [[nodiscard]] Size tiles(const PackedOperand& operand) const {
-    return chunks * operand.products * operand.row_tiles;
-  }
-  [[nodiscard]] Size tiles() const { return tiles(a) + tiles(b); }
-  [[nodiscard]] Size bytes() const { return tiles() * split::workspace_tile_bytes; }
-
-  void place_at(std::byte* memory) {
-    a.tiles = reinterpret_cast<unsigned char*>(memory);
-    b.tiles = a.tiles + tiles(a) * split::workspace_tile_bytes;
-  }
-
-  Size chunks;
-  PackedOperand a;
-  PackedOperand b;
-};
 
 /// One variant's way through one batch of products.
 class SplitPlan {
@@ -138,8 +106,8 @@ class SplitPlan {
     const double epilogue_us =
         is_portable_ ? timings.fp16_portable_epilogue_us : timings.fp16_epilogue_us;
     const double memory_us =
-        device.memory_us(timings.fp16_mainloop_traffic *
-                         to_double(packed(part_).bytes() + part.outputs() * sizeof(float)));
+        device.memory_us(timings.fp16_mainloop_traffic * to_double(packed(part_).bytes()) +
+                         to_double(part.outputs() * sizeof(float)));
     return SplitJobModel{subtiles * chunk_us, subtiles * epilogue_us, memory_us}.schedule(
         part, device, grid_, subproblems() == 1 && desc_.batch == 1 ? SIZE_MAX : 1);
   }

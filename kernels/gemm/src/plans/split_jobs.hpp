@@ -25,6 +25,13 @@ struct SplitJobModel {
   }
 };
 
+/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats.
+inline double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
+  const double operands = (split::has_vector_tiles(desc.a_strides(), desc.m) ? 0 : 1) +
+                          (split::has_vector_tiles(desc.b_strides(), desc.n) ? 0 : 1);
+  return operands / 2 * device.timings.fp16_scalar_loads_us;
+}
+
 /// The launch of a persistent Hopper kernel: `blocks` blocks, or a multiple of that if one would
 /// have too many jobs.
 inline LaunchConfig persistent_split_config(const TileSchedule& schedule, Size blocks,

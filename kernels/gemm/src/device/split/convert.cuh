@@ -15,7 +15,7 @@ namespace ptxrt::ops::split {
 ///   Lanes = 1   an operand that is not K-major
 ///   Lanes = 8   a whole tile of a K-major operand whose rows are aligned to 16 bytes
 ///   Lanes = 32  any other tile of a K-major operand
-template <int Lanes>
+template <int Lanes, Caching Policy>
 class TileConverter {
  public:
   /// Starts the loads from global memory.
@@ -36,12 +36,12 @@ class TileConverter {
   __device__ void convert(int plain_binades, WarpRanges& exchange, Synchronize synchronize,
                           ScaledTile& tile,
                           NamedBarrier<converter_threads> barrier = warpgroup_barrier()) const {
-    const Magnitudes own = own_magnitudes();
+    const auto [own, is_own_row_zero] = survey();
     const Magnitudes all = reduce_over_tile(own, exchange, synchronize);
     const int exponent = all.largest == 0 ? 0 : all.exponent();
     unsigned flags = all.largest == 0 ? all_zeros : 0;
     if (all.are_plain(plain_binades)) {
-      tile.unscales[row(place())] = is_own_row_zero(own) ? 0 : power_of_two(-exponent);
+      tile.unscales[row(place())] = is_own_row_zero ? 0 : power_of_two(-exponent);
 #pragma unroll
       for (int i = 0; i < Lanes; ++i) write(tile, i, power_of_two(exponent), 1);
     } else {
@@ -76,7 +76,7 @@ class TileConverter {
     if constexpr (Lanes == 8) {
       const float* first = from.origin + row(0) * from.pitch + 4 * place();
       take_vectors([&](int i, int half) {
-        return __ldg(
+        return load_global<Policy>(
             reinterpret_cast<const float4*>(first + i * row_step * from.pitch + 32 * half));
       });
     } else if (from.is_whole()) {
@@ -125,17 +125,48 @@ class TileConverter {
     const float* second = first + 32 * (Lanes == 1 ? from.pitch : 1);
 #pragma unroll
     for (int i = 0; i < 32; ++i, first += from.pitch, second += from.pitch) {
-      values_[2 * i] = is_inside(i, 0) ? __ldg(first) : 0;
-      values_[2 * i + 1] = is_inside(i, 1) ? __ldg(Lanes == 1 ? second : first + 32) : 0;
+      values_[2 * i] = is_inside(i, 0) ? load_global<Policy>(first) : 0;
+      values_[2 * i + 1] =
+          is_inside(i, 1) ? load_global<Policy>(Lanes == 1 ? second : first + 32) : 0;
     }
   }
 
-  __device__ Magnitudes own_magnitudes() const {
-    Magnitudes chains[4];
+  struct Survey {
+    Magnitudes range;  ///< Of the thread's values.
+    bool is_own_row_zero;
+  };
+
+  __device__ Survey survey() const {
+    unsigned chains[] = {~0U, ~0U};
 #pragma unroll
-    for (int i = 0; i < 64; ++i) chains[i / 2 % 4].include(values_[i]);
+    for (int i = 0; i < 64; ++i)
+      chains[i / 2 % 2] = min(chains[i / 2 % 2], gemm::nonzero_rank(values_[i]));
+    const unsigned smallest = min(chains[0], chains[1]);
+
+    float largest = 0;
+    unsigned used_rows = 0;
 #pragma unroll
-    for (int i = 1; i < 4; ++i) chains[0].include(chains[i]);
+    for (int i = 0; i < Lanes; ++i) {
+      const float of_row = largest_in_row(i);
+      largest = max_magnitude(largest, of_row);
+      used_rows |= of_row != 0 ? 1U << i * row_step : 0;
+    }
+    const Magnitudes range{__float_as_uint(largest), smallest};
+    if (Lanes == 1) return {range, used_rows == 0};
+    const unsigned used_in_warp = __reduce_or_sync(~0U, used_rows << first_row_in_warp());
+    return {range, (used_in_warp >> row(place()) % 32 & 1) == 0};
+  }
+
+  /// The largest magnitude in the thread's part of its i-th row.
+  __device__ float largest_in_row(int i) const {
+    constexpr int count = Lanes == 1 ? 4 : 1;
+    const float* const values = values_ + row_values * i;
+    float chains[count];
+#pragma unroll
+    for (int j = 0; j < row_values; ++j)
+      chains[j % count] = j < count ? values[j] : max_magnitude(chains[j % count], values[j]);
+#pragma unroll
+    for (int j = 1; j < count; ++j) chains[0] = max_magnitude(chains[0], chains[j]);
     return chains[0];
   }
 
@@ -154,20 +185,6 @@ class TileConverter {
     return range;
   }
 
-  /// It may miss a row with negative zeros, which only makes the guard more cautious.
-  __device__ bool is_own_row_zero(Magnitudes own) const {
-    if (Lanes == 1) return own.largest == 0;
-    unsigned used_rows = 0;
-#pragma unroll
-    for (int i = Lanes - 1; i >= 0; --i) {
-      unsigned bits = 0;
-#pragma unroll
-      for (int j = 0; j < row_values; ++j) bits |= __float_as_uint(values_[row_values * i + j]);
-      used_rows |= bits != 0 ? 1U << i * row_step : 0;
-    }
-    return (__reduce_or_sync(~0U, used_rows << first_row_in_warp()) >> row(place()) % 32 & 1) == 0;
-  }
-
   __device__ Magnitudes magnitudes_of_own_row() const {
     Magnitudes own;
 #pragma unroll
@@ -178,8 +195,8 @@ class TileConverter {
     return own;
   }
 
-  /// It ranks the values in another way than Magnitudes::include(), whose 64 results ptxas would
-  /// otherwise keep in registers for it.
+  /// It ranks the values in another way than survey(), whose 64 results ptxas would otherwise keep
+  /// in registers for it.
   __device__ Magnitudes magnitudes_of_row(int i) const {
     Magnitudes range;
 #pragma unroll
@@ -212,15 +229,15 @@ class TileConverter {
 };
 
 /// Calls `visit` with the TileConverter that suits a tile. `raw` is nothing, or its RawTile.
-template <class Visit, class... Raw>
+template <Caching Policy = Caching::normal, class Visit, class... Raw>
 __device__ inline void with_converter(const TileSource& from, Visit visit, const Raw&... raw) {
   const unsigned thread = opaque(threadIdx.x) % converter_threads;
   if (!from.is_k_major) {
-    visit(TileConverter<1>(from, thread, raw...));
+    visit(TileConverter<1, Policy>(from, thread, raw...));
   } else if (from.has_vectors()) {
-    visit(TileConverter<8>(from, thread, raw...));
+    visit(TileConverter<8, Policy>(from, thread, raw...));
   } else {
-    visit(TileConverter<32>(from, thread, raw...));
+    visit(TileConverter<32, Policy>(from, thread, raw...));
   }
 }
 

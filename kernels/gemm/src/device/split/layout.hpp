@@ -40,26 +40,28 @@ constexpr unsigned workspace_tile_bytes = (sizeof(ScaledTile) + 127) / 128 * 128
 /// The threads that convert one tile.
 constexpr unsigned converter_threads = 128;
 
-/// An operand's scaled tiles in the workspace: chunk by chunk, then by rows, then by product.
+/// Whether an operand at an aligned address has whole tiles that can be read 16 bytes at a time.
+constexpr bool has_vector_tiles(gemm::Strides strides, Size rows) {
+  return rows >= packed_rows && (strides.k == 1 ? strides.mn : strides.k) % 4 == 0;
+}
+
+/// An operand's scaled tiles in the workspace. A panel is 128 rows, with a tile for each chunk, and
+/// the panels lie product by product.
 struct PackedOperand {
   unsigned char* tiles;
   unsigned row_tiles;
   unsigned products;  ///< 1 if the whole batch shares the operand.
-};
 
-/// The tiles that overlapped.cu packs, in order. A step is one chunk of one product, with A's tiles
-/// and then B's. The counters start as zeros.
-struct PackQueue {
-  unsigned char* tiles;
-  unsigned* next_ticket;
-  unsigned* packed;  ///< Counts each step's finished tiles.
-  unsigned size;
-  unsigned a_tiles;
-  Divisor chunk_tiles;
-  Divisor chunks;
+  [[nodiscard]] constexpr unsigned panels() const { return products * row_tiles; }
 
-  [[nodiscard]] constexpr unsigned char* tile(unsigned ticket) const {
-    return tiles + Size{ticket} * workspace_tile_bytes;
+  [[nodiscard]] constexpr unsigned panel(unsigned product, unsigned row_tile) const {
+    return (products == 1 ? 0 : product) * row_tiles + row_tile;
+  }
+
+  /// The first tile of a panel.
+  [[nodiscard]] constexpr unsigned char* first_tile(unsigned product, unsigned row_tile,
+                                                    Size k) const {
+    return tiles + panel(product, row_tile) * chunks_of(k) * workspace_tile_bytes;
   }
 };
 

@@ -6,13 +6,6 @@
 
 namespace ptxrt::ops::split {
 
-/// The first of an operand's tiles for these rows. The other chunks' tiles follow it.
-__device__ inline unsigned char* first_packed_tile(const PackedOperand& operand, unsigned product,
-                                                   unsigned row_tile, Size k) {
-  const Size rows_before = Size{operand.products == 1 ? 0 : product} * operand.row_tiles + row_tile;
-  return operand.tiles + rows_before * chunks_of(k) * workspace_tile_bytes;
-}
-
 /// A block converts one tile. Those of A come first.
 extern "C" __global__ void __launch_bounds__(converter_threads, 4)
     matmul_pack(const float* a, const float* b, const __grid_constant__ gemm::GemmParams params,
@@ -24,7 +17,7 @@ extern "C" __global__ void __launch_bounds__(converter_threads, 4)
   if (threadIdx.x == 0) tile.padding = 0;
 
   const unsigned chunks = chunks_of(params.k);
-  const unsigned a_blocks = packed_a.products * packed_a.row_tiles * chunks;
+  const unsigned a_blocks = packed_a.panels() * chunks;
   const bool in_a = blockIdx.x < a_blocks;
   const PackedOperand packed = in_a ? packed_a : packed_b;
   const gemm::Strides strides = in_a ? params.a : params.b;
@@ -45,7 +38,7 @@ extern "C" __global__ void __launch_bounds__(converter_threads, 4)
   });
   __syncthreads();
 
-  auto* to = reinterpret_cast<uint4*>(first_packed_tile(packed, product, row_tile, params.k) +
+  auto* to = reinterpret_cast<uint4*>(packed.first_tile(product, row_tile, params.k) +
                                       Size{chunk} * workspace_tile_bytes);
 #pragma unroll
   for (unsigned i = 0; i < sizeof tile / sizeof(uint4); i += converter_threads) {

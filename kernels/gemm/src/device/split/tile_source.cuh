@@ -51,8 +51,8 @@ struct TileSource {
     const Size to_second_half = is_k_major ? 32 : 32 * pitch;
 #pragma unroll
     for (int i = 0; i < 8; ++i, from += 4 * pitch) {
-      ampere::cp_async<16>(&raw.vectors[2 * i][thread], from, 16);
-      ampere::cp_async<16>(&raw.vectors[2 * i + 1][thread], from + to_second_half, 16);
+      ampere::cp_async_streaming(&raw.vectors[2 * i][thread], from);
+      ampere::cp_async_streaming(&raw.vectors[2 * i + 1][thread], from + to_second_half);
     }
   }
 
