@@ -63,6 +63,14 @@ TEST(GemmPlan, FollowsTheDeviceModel) {
   EXPECT_EQ(slices(), 1);
 }
 
+// The multistage kernel stores unaligned doubles one by one, and takes up to twice as long here.
+TEST(GemmPlan, AShortFp64ProductWithOddRowsOfCGoesToTheTmaKernel) {
+  const Context gpu = fake_h100();
+  for (const MatmulShape& shape :
+       {MatmulShape{5611, 775, 134, false, true}, MatmulShape{731, 12003, 72, false, true}})
+    EXPECT_EQ(Matmul<double>(gpu, shape).selection().variant().text("KERNEL"), "fed_mma");
+}
+
 TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
   DeviceModel model = DeviceModel::of(fake_h100().device());
   model.timings.tiles.clear();

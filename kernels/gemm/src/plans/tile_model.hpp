@@ -9,13 +9,14 @@ namespace ptxrt::ops::gemm {
 /// One variant's tiling of one product. It refers to its arguments.
 class TileModel {
  public:
-  /// With `keeps_layouts`, shared memory holds each operand as global memory does, so a transpose
-  /// costs nothing.
+  /// A kernel that `uses_tma` keeps each operand in shared memory as it is in global memory, so a
+  /// transpose costs nothing, and TMA takes ragged tiles at full speed.
   TileModel(const GemmDesc& desc, const DeviceModel& device, const Variant& variant,
-            bool keeps_layouts = false)
+            bool uses_tma = false)
       : desc_(desc),
-        transposes_a_(desc.transpose_a && !keeps_layouts),
-        transposes_b_(desc.transpose_b && !keeps_layouts),
+        uses_tma_(uses_tma),
+        transposes_a_(desc.transpose_a && !uses_tma),
+        transposes_b_(desc.transpose_b && !uses_tma),
         device_(device),
         shape_(find_tile(kernel_of(variant).tiles, desc.type, static_cast<int>(variant["ROWS"]),
                          static_cast<int>(variant["COLUMNS"]))),
@@ -40,12 +41,12 @@ class TileModel {
     const Timings& timings = device_.timings;
     const Size blocks_on_sm = ceil_div(count * slices, device_.sm_count);
     const double steps = to_double(ceil_div(k_tiles(), slices));
-    const double epilogue_us =
-        timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns * size_of(shape_.type);
+    const double epilogue_us = timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns *
+                               size_of(shape_.type) * (slices == 1 ? store_factor() : 1);
     const double throughput_us = to_double(blocks_on_sm) * (steps * step_ns() / 1000 + epilogue_us);
-    const double block_us =
-        steps * timing_.latency_ns / 1000 * (is_ragged() ? timings.tile_ragged_factor : 1) +
-        timings.tile_epilogue_latency_factor * epilogue_us + timings.tile_prologue_us;
+    const double block_us = steps * timing_.latency_ns / 1000 * latency_factor() +
+                            timings.tile_epilogue_latency_factor * epilogue_us +
+                            timings.tile_prologue_us;
     const double latency_us = to_double(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
     const double share = to_double(count) / to_double(tiles());
     return overlapped_us({throughput_us, latency_us, share * operand_memory_us(desc_, device_)});
@@ -59,14 +60,31 @@ class TileModel {
     const auto load_ns = [&](int rows, bool is_transposed, Size row_length) {
       const double each_ns = is_transposed            ? timings.tile_transposed_load_ns
                              : is_aligned(row_length) ? 0
+                             : uses_tma_              ? timings.tile_copied_load_ns
                                                       : timings.tile_unaligned_load_ns;
       return each_ns * rows * shape_.tile_k;
     };
     return overlapped_us(
-        {timing_.throughput_ns,
-         load_ns(shape_.rows, transposes_a_, desc_.transpose_a ? desc_.m : desc_.k) +
-             load_ns(shape_.columns, transposes_b_, desc_.transpose_b ? desc_.k : desc_.n)});
+        {timing_.throughput_ns, load_ns(shape_.rows, transposes_a_, a_row_length()) +
+                                    load_ns(shape_.columns, transposes_b_, b_row_length())});
   }
+
+  [[nodiscard]] double latency_factor() const {
+    const Timings& timings = device_.timings;
+    if (!uses_tma_) return is_ragged() ? timings.tile_ragged_factor : 1;
+    return is_aligned(a_row_length() | b_row_length()) ? 1 : timings.tile_copied_factor;
+  }
+
+  /// Unaligned doubles fill only half of each sector, unless a warp stores whole rows as the TMA
+  /// kernel's do.
+  [[nodiscard]] double store_factor() const {
+    if (shape_.type != DataType::f64 || is_aligned(desc_.n)) return 1;
+    return uses_tma_ ? device_.timings.tile_row_store_factor
+                     : device_.timings.tile_scalar_store_factor;
+  }
+
+  [[nodiscard]] Size a_row_length() const { return desc_.transpose_a ? desc_.m : desc_.k; }
+  [[nodiscard]] Size b_row_length() const { return desc_.transpose_b ? desc_.k : desc_.n; }
 
   [[nodiscard]] bool is_aligned(Size row_length) const {
     return row_length * size_of(desc_.type) % vector_bytes == 0;
@@ -102,6 +120,7 @@ class TileModel {
   }
 
   const GemmDesc& desc_;
+  bool uses_tma_;
   bool transposes_a_;
   bool transposes_b_;
   const DeviceModel& device_;
