@@ -26,7 +26,7 @@
 .fp16_overlapped_start_us = 10.5,
 .fp16_resident_start_us = 2.49,
 .fp16_narrow_chunk_us = 1.14,
-.fp16_wide_chunk_us = 1.12,
+.fp16_wide_chunk_us = 1.1,
 .fp16_portable_chunk_us = 2.98,
 .fp16_fused_chunk_us = 2.35,
 .fp16_overlapped_chunk_us = 1.2,
