@@ -63,6 +63,19 @@ TEST(GemmPlan, FollowsTheDeviceModel) {
   EXPECT_EQ(slices(), 1);
 }
 
+// Other slices would give other bits.
+TEST(GemmPlan, PitchesChangeNeitherTheEstimateNorTheSlices) {
+  const DeviceModel model = DeviceModel::of(fake_h100().device());
+  for (const char* variant : {"KERNEL=fused", "KERNEL=overlapped", "KERNEL=split COLUMNS=128",
+                              "KERNEL=mma ROWS=64 COLUMNS=64"}) {
+    const auto plain = plan_of(describe(DataType::f32, {256, 384, 8192}), model, variant);
+    const auto padded = plan_of(
+        describe(DataType::f32, {256, 384, 8192, false, false, 8193, 385, 385}), model, variant);
+    EXPECT_EQ(padded.cost, plain.cost) << variant;
+    EXPECT_EQ(padded.workspace.bytes, plain.workspace.bytes) << variant;
+  }
+}
+
 // The multistage kernel stores unaligned doubles one by one, and takes up to twice as long here.
 TEST(GemmPlan, AShortFp64ProductWithOddRowsOfCGoesToTheTmaKernel) {
   const Context gpu = fake_h100();

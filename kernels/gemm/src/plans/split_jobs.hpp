@@ -25,10 +25,15 @@ struct SplitJobModel {
   }
 };
 
-/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats.
+/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats. The
+/// operands count as contiguous: pitches must not change the split-K slices, and so the result's
+/// bits.
 inline double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
-  const double operands = (split::has_vector_tiles(desc.a_strides(), desc.m) ? 0 : 1) +
-                          (split::has_vector_tiles(desc.b_strides(), desc.n) ? 0 : 1);
+  const auto is_scalar = [&](Size rows, bool is_k_major) {
+    return !split::has_vector_tiles(is_k_major ? Strides{desc.k, 1} : Strides{1, rows}, rows);
+  };
+  const double operands = (is_scalar(desc.m, !desc.transpose_a) ? 1 : 0) +
+                          (is_scalar(desc.n, desc.transpose_b) ? 1 : 0);
   return operands / 2 * device.timings.fp16_scalar_loads_us;
 }
 

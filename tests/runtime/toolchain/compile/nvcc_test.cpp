@@ -118,6 +118,7 @@ TEST_F(Nvcc, WhereBothFailTheErrorsAreThoseOfTheCode) {
 
 TEST_F(Nvcc, MakesEveryKindOfRelocatableCodeForTheLinker) {
   for (const ImageKind kind : {ImageKind::ptx, ImageKind::cubin, ImageKind::lto_ir}) {
+    if (kind == ImageKind::lto_ir && nvcc_info().version < Version{13, 0}) continue;
     const auto unit = [&](const std::string& text) {
       return compile({"k.cu", text},
                      {.output = kind, .arch = 86, .relocatable = true, .compiler = Compiler::nvcc})
