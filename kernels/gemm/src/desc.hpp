@@ -34,6 +34,12 @@ struct GemmDesc {
   }
   [[nodiscard]] Size outputs() const { return batch * m * n; }
 
+  /// The length of a stored row, which is the pitch of a contiguous operand. Time estimates use it
+  /// in place of the pitch, which must not change the split-K slices and with them the result's
+  /// bits.
+  [[nodiscard]] Size a_row_length() const { return transpose_a ? m : k; }
+  [[nodiscard]] Size b_row_length() const { return transpose_b ? k : n; }
+
   [[nodiscard]] Extent extent() const { return {m, n, k}; }
   [[nodiscard]] MatmulShape shape() const {
     return {m, n, k, transpose_a, transpose_b, lda, ldb, ldc};

@@ -20,7 +20,7 @@ class WaveModel {
         packed_(packed),
         schedule_(overlapped_grid.unsliced(desc.extent(), desc.batch)) {}
 
-  /// As LastWave asks: tiles without slices are the first of the schedule, and others the last.
+  /// The time of the schedule's first `tiles` if they are whole, or of its last if they are sliced.
   [[nodiscard]] double time_us(Size tiles, Size slices) const {
     if (slices != 1) return waves_us(schedule_.whole_tiles - tiles, schedule_.whole_tiles, slices);
     const Size first_wave = std::min(tiles, device_.sm_count);

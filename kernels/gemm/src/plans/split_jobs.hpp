@@ -25,15 +25,10 @@ struct SplitJobModel {
   }
 };
 
-/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats. The
-/// operands count as contiguous: pitches must not change the split-K slices, and so the result's
-/// bits.
+/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats.
 inline double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
-  const auto is_scalar = [&](Size rows, bool is_k_major) {
-    return !split::has_vector_tiles(is_k_major ? Strides{desc.k, 1} : Strides{1, rows}, rows);
-  };
-  const double operands = (is_scalar(desc.m, !desc.transpose_a) ? 1 : 0) +
-                          (is_scalar(desc.n, desc.transpose_b) ? 1 : 0);
+  const double operands = (split::has_vector_tiles({desc.a_row_length(), 1}, desc.m) ? 0 : 1) +
+                          (split::has_vector_tiles({desc.b_row_length(), 1}, desc.n) ? 0 : 1);
   return operands / 2 * device.timings.fp16_scalar_loads_us;
 }
 

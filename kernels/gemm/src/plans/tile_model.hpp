@@ -65,14 +65,14 @@ class TileModel {
       return each_ns * rows * shape_.tile_k;
     };
     return overlapped_us(
-        {timing_.throughput_ns, load_ns(shape_.rows, transposes_a_, a_row_length()) +
-                                    load_ns(shape_.columns, transposes_b_, b_row_length())});
+        {timing_.throughput_ns, load_ns(shape_.rows, transposes_a_, desc_.a_row_length()) +
+                                    load_ns(shape_.columns, transposes_b_, desc_.b_row_length())});
   }
 
   [[nodiscard]] double latency_factor() const {
     const Timings& timings = device_.timings;
     if (!uses_tma_) return is_ragged() ? timings.tile_ragged_factor : 1;
-    return is_aligned(a_row_length() | b_row_length()) ? 1 : timings.tile_copied_factor;
+    return is_aligned(desc_.a_row_length() | desc_.b_row_length()) ? 1 : timings.tile_copied_factor;
   }
 
   /// Unaligned doubles fill only half of each sector, unless a warp stores whole rows as the TMA
@@ -82,9 +82,6 @@ class TileModel {
     return uses_tma_ ? device_.timings.tile_row_store_factor
                      : device_.timings.tile_scalar_store_factor;
   }
-
-  [[nodiscard]] Size a_row_length() const { return desc_.transpose_a ? desc_.m : desc_.k; }
-  [[nodiscard]] Size b_row_length() const { return desc_.transpose_b ? desc_.k : desc_.n; }
 
   [[nodiscard]] bool is_aligned(Size row_length) const {
     return row_length * size_of(desc_.type) % vector_bytes == 0;

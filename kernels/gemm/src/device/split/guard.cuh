@@ -22,10 +22,10 @@
 //     most 2^-36, which is within 4u unless the value is under 2^-14. Such a value, 2^28 below the
 //     largest in its row's chunk, is faint.
 //
-// resident.cu's streamed operand follows the same rules, but always has a scale for each row. Where
-// only the other operand is wide, the streamed high parts are divided by 2^11 for its low parts.
-// Their underflow takes the wide tile's t, whose own 4u then add to the total below. On Hopper the
-// bound has room for that.
+// resident.cu's streamed operand follows the same rules, but always has a scale for each row. If
+// only the resident tile is wide, its low parts meet the streamed high parts divided by 2^11. That
+// division can underflow, which costs t. A wide tile costs 4u where a plain one costs t, so the
+// total below grows by 4u, for which the bound has room on Hopper.
 //
 // The guard. A faint value changes a term by at most 2^-20: 2^-36 for its own rounding and 2^-36
 // for the dropped term, times 2^15 for the other factor. Its high part is subnormal, so it can also

@@ -1,7 +1,7 @@
 // The order in which overlapped.cu packs A and B, which is the order in which its jobs need them.
 // NVRTC reads this file too.
 //
-// The jobs run in waves, one for each SM. A wave's jobs go along K together, so the panels and the
+// The jobs run in waves of one job per SM. A wave's jobs go along K together, so the panels and the
 // split-K slices that no earlier wave has used are packed side by side, one chunk after another. A
 // ticket is a place in that order.
 #pragma once
@@ -10,7 +10,7 @@
 
 namespace ptxrt::ops::split {
 
-/// The numbers of some panels of A and of B.
+/// A count of A's panels and a count of B's.
 struct PanelCounts {
   unsigned a = 0;
   unsigned b = 0;
@@ -27,8 +27,8 @@ struct TilePlace {
 
 /// The tickets of one wave. Each of its steps has one chunk of each added panel in each slice.
 struct PackWave {
-  PanelCounts earlier;
-  PanelCounts added;
+  PanelCounts earlier;  ///< The panels that the whole tiles of earlier waves use.
+  PanelCounts added;    ///< The panels after those, which this wave needs.
   unsigned first_ticket;
   unsigned first_slice;
   unsigned slices;
@@ -105,13 +105,13 @@ struct PackOrder {
   static constexpr unsigned lesser(unsigned x, unsigned y) { return x < y ? x : y; }
 };
 
-/// The workspace that the blocks pack together. Its counters are the next ticket, and then a flag
-/// for each tile, which says that it is packed. B's tiles follow A's.
+/// The workspace that the blocks pack together. Its counters start as zeros: the next ticket, and
+/// then a flag for each tile, which says that it is packed. B's tiles follow A's.
 struct PackQueue {
   PackedOperand a;
   PackedOperand b;
   unsigned* counters;
-  unsigned wave_jobs;
+  unsigned wave_jobs;  ///< The number of SMs.
 
   [[nodiscard]] constexpr unsigned* next_ticket() const { return counters; }
   [[nodiscard]] constexpr unsigned* flag(unsigned index) const { return counters + 1 + index; }

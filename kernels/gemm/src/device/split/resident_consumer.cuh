@@ -116,8 +116,8 @@ class ResidentConsumer {
         if (is_strip_faint && !is_resident_faint) count_losses(strip, losses);
         multiply_wide_strip(partial, split(strip, wide_low_gain), planes, is_resident_wide);
       } else {
-        multiply_narrow_strip(partial, split(strip, 1), planes,
-                              is_resident_wide ? 1 / wide_low_gain : 1);
+        multiply_plain_strip(partial, split(strip, 1), planes,
+                             is_resident_wide ? 1 / wide_low_gain : 1);
       }
       return sums.add(partial, strip.unscales, resident.unscales,
                       is_resident_faint || is_strip_faint, tolerance_of(problem_.params.k), losses);
@@ -143,10 +143,10 @@ class ResidentConsumer {
   }
 
   /// The three products of a strip that is not wide. The gain of the resident tile's low parts is
-  /// divided out of the strip's high parts, which is quicker than scaling the sum. They replace
-  /// `low`, for want of registers.
-  static __device__ void multiply_narrow_strip(Fragment& partial, SplitStrip parts,
-                                               MatrixDescriptor planes, float inverse_gain) {
+  /// divided out of the strip's high parts, which is quicker than scaling the sum. The quotients
+  /// reuse the registers of `low`.
+  static __device__ void multiply_plain_strip(Fragment& partial, SplitStrip parts,
+                                              MatrixDescriptor planes, float inverse_gain) {
     auto& [high, low] = parts;
     hopper::wgmma_fence();
     start_wgmmas<true>(partial, low, planes);
