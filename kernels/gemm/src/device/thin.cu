@@ -19,9 +19,6 @@ namespace {
 
 constexpr unsigned own_rows = thin_rows_per_thread;
 
-/// In FP32 GEMV a thread has few bytes in flight, so an SM needs more blocks to keep memory busy.
-constexpr unsigned blocks_per_sm = FEW * sizeof(REAL) == sizeof(float) ? 4 : 2;
-
 using Sums = REAL[own_rows][FEW];
 
 struct OperandView {
@@ -94,7 +91,7 @@ __device__ void reduce(Sums& sums, unsigned thread, unsigned threads, unsigned s
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(thin_threads, blocks_per_sm)
+extern "C" __global__ void __launch_bounds__(thin_threads, thin_blocks_per_sm(FEW * sizeof(REAL)))
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials, const GemmParams params,
            const ThinLayout layout) {
   const unsigned product = params.batch.count == 1 ? 0 : blockIdx.x / layout.blocks;

@@ -31,10 +31,11 @@ Plan plan_thin(const GemmDesc& desc, const DeviceModel& device, const Variant& v
   const ThinLayout layout = thin_layout(desc);
   const Size blocks = desc.batch * layout.blocks;
   const Size steps = ceil_div(desc.k, thin_threads / layout.mn_threads);
+  const Size wave_blocks = thin_blocks_per_sm(few * size_of(desc.type)) * device.sm_count;
   const double memory_us = operand_memory_us(desc, device);
   const SplitK split_k(desc, device, desc.outputs(), ceil_div(steps, 4), [&](Size slices) {
     const double latency_us =
-        to_double(ceil_div(blocks * slices, 2 * device.sm_count)) *
+        to_double(ceil_div(blocks * slices, wave_blocks)) *
         (timings.thin_wave_us + timings.thin_step_us * to_double(ceil_div(steps, slices)));
     return timings.launch_us + overlapped_us({latency_us, timings.thin_traffic * memory_us});
   });
