@@ -28,6 +28,9 @@ gemm_kernel(fused KIND split PLAN fused TARGETS 90a NEEDS wgmma MIN_K 64
 gemm_kernel(resident KIND split PLAN resident TARGETS 90a NEEDS wgmma MIN_K 64
   VARIANTS "f32 STREAM=a" "f32 STREAM=b")
 
+gemm_kernel(streamed KIND split PLAN streamed TARGETS 90a NEEDS wgmma MIN_K 64
+  VARIANTS "f32 STREAM=a" "f32 STREAM=b")
+
 gemm_kernel(split_mma KIND mma PLAN split TARGETS 80 NEEDS tensor_cores MIN_K 256
   VARIANTS "f32")
 

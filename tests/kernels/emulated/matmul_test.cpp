@@ -68,6 +68,46 @@ TEST_F(MatmulOnHopper, EveryDoubleVariantIsExactOnIntegers) {
     expect_exact<double>(hopper(), variant);
 }
 
+// These kernels copy a line from the aligned address before it. The gaps are finite here, since
+// the fallback would repair what a NaN spoils.
+TEST_F(MatmulOnHopper, StreamedFloatsMayStartAnywhereInTheirVectors) {
+  for (const char* variant :
+       {"KERNEL=fused", "KERNEL=streamed STREAM=a", "KERNEL=streamed STREAM=b"}) {
+    const Blas blas(hopper(), {.variant = Variant::parse(variant)});
+    for (unsigned layout = 0; layout < 8; ++layout) {
+      const std::size_t gap = layout / 2;
+      const std::size_t offset = (gap + 1 + layout % 2) % 4;
+      const MatmulShape shape = laid_out({130, 130, 66}, 1 + layout % 2 * 1, gap);
+      ExactProduct<float> product(shape);
+      for (auto* values : {&product.a, &product.b})
+        std::ranges::replace_if(
+            *values, [](float value) { return std::isnan(value); }, 1000.0F);
+      const auto multiply = [&](const auto& a, const auto& b, const auto& c) {
+        blas.matmul(shape, a, b, c);
+      };
+      EXPECT_TRUE(product.on_device(hopper(), multiply, offset)) << variant << ", gap " << gap;
+    }
+  }
+}
+
+// The wide chunk is in the strip for two of these, and in the scaled tile for the third.
+TEST_F(MatmulOnHopper, OneWideChunkAmongPlainOnesIsWithinTheBound) {
+  const MatmulShape shape{20, 24, 256};
+  for (const char* variant :
+       {"KERNEL=fused", "KERNEL=streamed STREAM=a", "KERNEL=streamed STREAM=b"}) {
+    for (std::size_t k = 7; k < shape.k; k += 64) {
+      auto a = random_matrix<float>(shape.m, shape.k, 1);
+      auto b = random_matrix<float>(shape.k, shape.n, 2);
+      a(5, k) = 1e7F;
+      b(k, 3) = 0;
+      SCOPED_TRACE(testing::Message() << variant << ", k = " << k);
+      constexpr std::size_t cap = 140000;  // Four scaled tiles then leave no room for split-K.
+      expect_right(hopper(), a, b,
+                   {.variant = Variant::parse(variant), .max_workspace_bytes = cap});
+    }
+  }
+}
+
 TEST_F(MatmulOnHopper, TheTextbookKernelsAreRight) {
   for (const MatmulKernel kernel : {MatmulKernel::naive, MatmulKernel::tiled}) {
     expect_right<float>(hopper(), {35, 41, 37}, {.kernel = kernel});
@@ -111,9 +151,9 @@ TEST_F(MatmulOnHopper, EveryFloatVariantIsWithinItsBoundOnHardData) {
   }
 }
 
-// One tiny value makes the resident operand wide. The streamed one has a large value that meets
+// One tiny value makes a scaled tile wide. The streamed operand has a large value that meets
 // only zeros, so the sums come from its smallest values, whose high parts underflow when divided.
-TEST_F(MatmulOnHopper, AWideResidentTileIsWithinTheBoundAtAnyRangeOfTheStrip) {
+TEST_F(MatmulOnHopper, AWideTileIsWithinTheBoundAtAnyRangeOfTheStrip) {
   constexpr std::size_t side = 24;
   for (const std::size_t k : {64, 200}) {
     for (int binades = 12; binades <= 24; ++binades) {
@@ -128,8 +168,8 @@ TEST_F(MatmulOnHopper, AWideResidentTileIsWithinTheBoundAtAnyRangeOfTheStrip) {
         }
       }
       SCOPED_TRACE(testing::Message() << "k = " << k << ", binades = " << binades);
-      expect_right(hopper(), wide, streamed,
-                   {.variant = Variant::parse("KERNEL=resident STREAM=b")});
+      for (const char* variant : {"KERNEL=resident STREAM=b", "KERNEL=streamed STREAM=b"})
+        expect_right(hopper(), wide, streamed, {.variant = Variant::parse(variant)});
     }
   }
 }
@@ -137,7 +177,8 @@ TEST_F(MatmulOnHopper, AWideResidentTileIsWithinTheBoundAtAnyRangeOfTheStrip) {
 // Each of the three blocks has several jobs, and quits after its first.
 TEST_F(MatmulOnHopper, ProducersStopConvertingOnHopelessData) {
   const auto [a, b] = hard_operands({130, 520, 130}).back();
-  for (const char* variant : {"KERNEL=fused", "KERNEL=overlapped", "KERNEL=resident STREAM=b"})
+  for (const char* variant : {"KERNEL=fused", "KERNEL=overlapped", "KERNEL=resident STREAM=b",
+                              "KERNEL=streamed STREAM=a", "KERNEL=streamed STREAM=b"})
     expect_right(hopper(), a, b, {.variant = Variant::parse(variant)});
 }
 

@@ -48,7 +48,9 @@ class SplitOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
 
   /// A K that the kernel takes in one piece, where it cannot share out a long one.
   static std::size_t depth(std::size_t wanted) {
-    return std::min<std::size_t>(wanted, is("resident") ? 256 : is("overlapped") ? 32768 : wanted);
+    return std::min<std::size_t>(wanted, is("resident")                       ? 256
+                                         : is("overlapped") || is("streamed") ? 32768
+                                                                              : wanted);
   }
 
   [[nodiscard]] double error(const Matrix<float>& a, const Matrix<float>& b,
@@ -68,6 +70,7 @@ INSTANTIATE_TEST_SUITE_P(Kernels, SplitOnGpu,
                          testing::Values("KERNEL=split COLUMNS=128", "KERNEL=split COLUMNS=256",
                                          "KERNEL=overlapped", "KERNEL=fused", "KERNEL=split_mma",
                                          "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b",
+                                         "KERNEL=streamed STREAM=a", "KERNEL=streamed STREAM=b",
                                          "KERNEL=mma ROWS=64 COLUMNS=64"));
 
 template <class Factor>
@@ -272,7 +275,7 @@ TEST_P(SplitOnGpu, ASmallWorkspaceIsHonoured) {
     MatmulOptions options = split();
     options.max_workspace_bytes = cap;
     const MatmulShape shape{300, 700, 400};
-    if (is("overlapped")) {  // It packs its operands whole, or not at all.
+    if (is("overlapped") || is("streamed")) {  // These pack an operand whole, or not at all.
       EXPECT_THROW(Matmul<float>(gpu(), shape, options), Error);
       continue;
     }

@@ -26,7 +26,8 @@ class GuardOnGpu : public OnGpu, public testing::WithParamInterface<const char*>
 INSTANTIATE_TEST_SUITE_P(Kernels, GuardOnGpu,
                          testing::Values("KERNEL=split COLUMNS=256", "KERNEL=overlapped",
                                          "KERNEL=fused", "KERNEL=split_mma",
-                                         "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b"));
+                                         "KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b",
+                                         "KERNEL=streamed STREAM=a", "KERNEL=streamed STREAM=b"));
 
 TEST_P(GuardOnGpu, HillClimbingFindsNoElementBeyondTheBound) {
   const bool is_hopper = gpu().device().has(Feature::wgmma);

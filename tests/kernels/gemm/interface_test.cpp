@@ -27,7 +27,8 @@ std::vector<MatmulShape> shapes_for(const Variant& variant, bool emulated) {
   }
   std::vector<MatmulShape> shapes{{1, 1, 1}, {131, 259, 65}, {256, 512, 128}, {20, 36, 5000}};
   // On an H100, one round of tiles and a tail of three.
-  if (kernel == "fused" || kernel == "overlapped" || kernel.starts_with("split"))
+  if (kernel == "fused" || kernel == "overlapped" || kernel == "streamed" ||
+      kernel.starts_with("split"))
     shapes.push_back({135 * 128 - 5, 9, 700});
   if (kernel.starts_with("fed"))
     shapes.push_back({135 * static_cast<std::size_t>(variant["ROWS"]) - 5, 9, 700});
@@ -67,7 +68,8 @@ TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
 /// A small workspace, and none for a kernel that can do without.
 std::vector<std::size_t> workspace_caps(const std::string& kernel) {
   if (kernel.starts_with("int8")) return {3 << 20};
-  if (kernel.starts_with("split") || kernel == "overlapped") return {1 << 20};
+  if (kernel.starts_with("split") || kernel == "overlapped" || kernel == "streamed")
+    return {1 << 20};
   return {0, 1 << 20};
 }
 
@@ -80,8 +82,9 @@ TEST_P(AsBlas, EveryVariantTakesARaggedShapeWithAndWithoutParts) {
         // `resident` has no parts, but another loader for aligned rows.
         const bool aligned = cap == 0 && kernel == "resident";
         MatmulShape shape{kernel == "thin" ? 1U : 21U, aligned ? 36U : 35U, aligned ? 300U : 330U};
-        // These two treat whole tiles apart, and `overlapped` passes tiles between its blocks.
-        if (kernel == "fused" || kernel == "overlapped") shape = {131, 132, 196};
+        // These treat whole tiles apart, and `overlapped` passes tiles between its blocks.
+        if (kernel == "fused" || kernel == "overlapped" || kernel == "streamed")
+          shape = {131, 132, 260};
         const Matmul<T> plan(gpu(), shape, {.variant = variant, .max_workspace_bytes = cap});
         EXPECT_TRUE(ExactProduct<T>(shape).on_device(gpu(), plan)) << variant;
       }
@@ -225,7 +228,9 @@ TEST_F(AsBlasOnGpu, AStreamedOperandIsReadBeforeItsSlotIsFilledAgain) {
   if (!gpu().device().has(Feature::wgmma)) GTEST_SKIP() << "needs a newer GPU";
   const MatmulShape shape{4096, 4096, 256};
   const ExactProduct<float> product(shape);
-  for (const char* variant : {"KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b"}) {
+  for (const char* variant :
+       {"KERNEL=resident STREAM=a", "KERNEL=resident STREAM=b", "KERNEL=streamed STREAM=a",
+        "KERNEL=streamed STREAM=b", "KERNEL=fused"}) {
     const Matmul<float> plan(gpu(), shape, {.variant = Variant::parse(variant)});
     for (int run = 0; run < 5; ++run) EXPECT_TRUE(product.on_device(gpu(), plan)) << variant;
   }

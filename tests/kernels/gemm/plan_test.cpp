@@ -66,8 +66,8 @@ TEST(GemmPlan, FollowsTheDeviceModel) {
 // Other slices would give other bits.
 TEST(GemmPlan, PitchesChangeNeitherTheEstimateNorTheSlices) {
   const DeviceModel model = DeviceModel::of(fake_h100().device());
-  for (const char* variant : {"KERNEL=fused", "KERNEL=overlapped", "KERNEL=split COLUMNS=128",
-                              "KERNEL=mma ROWS=64 COLUMNS=64"}) {
+  for (const char* variant : {"KERNEL=fused", "KERNEL=overlapped", "KERNEL=streamed STREAM=a",
+                              "KERNEL=split COLUMNS=128", "KERNEL=mma ROWS=64 COLUMNS=64"}) {
     const auto plain = plan_of(describe(DataType::f32, {256, 384, 8192}), model, variant);
     const auto padded = plan_of(
         describe(DataType::f32, {256, 384, 8192, false, false, 8193, 385, 385}), model, variant);

@@ -45,16 +45,6 @@ __device__ inline void cp_async_or_zero(unsigned to, const void* from, bool is_v
   }
 }
 
-/// Like cp_async(), for 16 valid bytes that L2 should evict first. It needs sm_80.
-__device__ inline void cp_async_streaming(void* to, const void* from) {
-  unsigned long long policy;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-  asm volatile("cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], 16, %2;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(to))),
-               "l"(from), "l"(policy)
-               : "memory");
-}
-
 /// Commits the copies that this thread has started since its last commit, as one group.
 __device__ inline void cp_async_commit() {
 #if __CUDA_ARCH__ >= 800

@@ -57,6 +57,7 @@ struct Timings {
   double fp16_fused_start_us;
   double fp16_overlapped_start_us;
   double fp16_resident_start_us;
+  double fp16_streamed_start_us;
   double fp16_narrow_chunk_us;  ///< One chunk of one subtile.
   double fp16_wide_chunk_us;
   double fp16_portable_chunk_us;
@@ -65,17 +66,22 @@ struct Timings {
   double fp16_overlapped_tile_us;   ///< Packing one tile beside the consumers.
   double fp16_overlapped_stall_us;  ///< What the consumers lose by that.
   double fp16_scalar_loads_us;      ///< The extra time to convert a tile that has no vectors.
+  double fp16_shifted_lines_us;     ///< The extra time to read an unaligned tile of floats.
   double fp16_resident_chunk_us;
   double fp16_resident_copied_chunk_us;  ///< Where TMA cannot load the streamed operand.
   double fp16_resident_convert_us;       ///< Converting one chunk of the resident operand.
-  double fp16_epilogue_us;               ///< The end of one subtile.
+  double fp16_streamed_chunk_us;
+  double fp16_epilogue_us;  ///< The end of one subtile.
   double fp16_portable_epilogue_us;
   double fp16_fused_epilogue_us;
   double fp16_resident_epilogue_us;
+  double fp16_streamed_epilogue_us;
+  double fp16_transposed_epilogue_us;  ///< Where `streamed` streams B.
   double fp16_pack_traffic;
   double fp16_mainloop_traffic;  ///< Reading the scaled tiles.
   double fp16_fused_traffic;
   double fp16_overlapped_traffic;
+  double fp16_streamed_traffic;
 
   std::vector<TileTiming> tiles;
 };

@@ -7,8 +7,8 @@
 namespace ptxrt::hopper {
 
 /// One thread's position in the pipeline; all threads visit the stages in the same order. The
-/// memory holds the stages, and then each stage's two 8-byte barriers.
-template <unsigned Stages, unsigned StageBytes>
+/// memory holds the stages, and from `BarrierOffset` on each stage's two 8-byte barriers.
+template <unsigned Stages, unsigned StageBytes, unsigned BarrierOffset = Stages* StageBytes>
 class Pipeline {
  public:
   __device__ explicit Pipeline(const void* memory) : base_(shared_address(memory)) {}
@@ -36,9 +36,6 @@ class Pipeline {
     return advance();
   }
 
-  /// Passes over a stage that another producer fills.
-  __device__ void skip() { advance(); }
-
   /// Waits until the next stage is full, and returns it.
   __device__ unsigned consumer_wait() {
     mbarrier_wait(full_barrier(stage_), phase_);
@@ -48,9 +45,10 @@ class Pipeline {
   /// Arrives once at a stage's empty barrier, after reading the stage.
   __device__ void consumer_release(unsigned stage) const { mbarrier_arrive(empty_barrier(stage)); }
 
-  __device__ unsigned next_stage() const { return stage_; }
   __device__ unsigned address(unsigned stage) const { return base_ + stage * StageBytes; }
-  __device__ unsigned full_barrier(unsigned stage) const { return address(Stages) + stage * 16; }
+  __device__ unsigned full_barrier(unsigned stage) const {
+    return base_ + BarrierOffset + stage * 16;
+  }
   __device__ unsigned empty_barrier(unsigned stage) const { return full_barrier(stage) + 8; }
 
  private:

@@ -42,6 +42,7 @@ struct TileJob {
     if (partial >= 0) {
       const Size origin = (Size{coord.row} * Rows + coord.column) * Columns;
       chosen.redirect_to(partials + Size(partial) * Rows * Columns - origin, Columns);
+      chosen.n = (chosen.n + 3) / 4 * 4;  // The tile has room for whole vectors.
     }
     return chosen;
   }

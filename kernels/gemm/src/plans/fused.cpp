@@ -5,9 +5,10 @@ namespace ptxrt::ops::gemm {
 
 Plan plan_fused(const GemmDesc& desc, const DeviceModel& device, const Variant& /*variant*/) {
   const Timings& timings = device.timings;
-  const SplitJobModel model{timings.fp16_fused_chunk_us + scalar_loads_us(desc, device),
-                            timings.fp16_fused_epilogue_us,
-                            timings.fp16_fused_traffic * operand_memory_us(desc, device)};
+  const SplitJobModel model{
+      timings.fp16_fused_chunk_us + shifted_lines_us(desc.a_row_length(), device) +
+          shifted_lines_us(desc.b_row_length(), device),
+      timings.fp16_fused_epilogue_us, timings.fp16_fused_traffic * operand_memory_us(desc, device)};
   const LastWave last_wave = model.schedule(
       desc, device, {split::packed_rows, split::packed_rows, split::chunk_k, 12}, SIZE_MAX);
 
@@ -19,7 +20,8 @@ Plan plan_fused(const GemmDesc& desc, const DeviceModel& device, const Variant& 
   const LaunchConfig config =
       persistent_split_config(last_wave.schedule(), blocks, Size{2} * split::converter_threads);
   return {"fused", timings.fp16_fused_start_us + last_wave.estimate_us(), config,
-          last_wave.workspace(), last_wave.bind_persistent(config)};
+          last_wave.workspace(),
+          [=](const Module& module) { return PersistentKernel(module, config, last_wave); }};
 }
 
 }  // namespace ptxrt::ops::gemm

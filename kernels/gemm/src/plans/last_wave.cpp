@@ -71,15 +71,4 @@ void LastWave::reduce(const Function& kernel, const Operands& operands, bool pro
                 operands.workspace, operands.c, operands.params, schedule_);
 }
 
-std::function<Launcher(const Module&)> LastWave::bind_persistent(const LaunchConfig& config) const {
-  return [last_wave = *this, config](const Module& module) -> Launcher {
-    return [=, kernel = module.function("matmul"),
-            reduction = module.function("matmul_sum")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params,
-                    last_wave.schedule());
-      last_wave.reduce(reduction, o, true);
-    };
-  };
-}
-
 }  // namespace ptxrt::ops::gemm

@@ -34,15 +34,35 @@ class LastWave {
   /// start of the workspace.
   void reduce(const Function& kernel, const Operands& operands, bool programmatic) const;
 
-  /// Binds a persistent kernel, which takes the operands and the schedule, and then the reduction.
-  [[nodiscard]] std::function<Launcher(const Module&)> bind_persistent(
-      const LaunchConfig& config) const;
-
  private:
   TileSchedule schedule_;
   Size tile_bytes_;
   double estimate_us_;
   WorkspaceNeed workspace_;
+};
+
+/// A persistent kernel that takes the operands and a LastWave's schedule, with its reduction.
+class PersistentKernel {
+ public:
+  PersistentKernel(const Module& module, LaunchConfig config, const LastWave& last_wave)
+      : kernel_(module.function("matmul")),
+        reduction_(module.function("matmul_sum")),
+        config_(std::move(config)),
+        last_wave_(last_wave) {}
+
+  /// `more` are the kernel's arguments after the schedule.
+  template <class... More>
+  void operator()(const Operands& o, const More&... more) const {
+    kernel_.launch(o.on_stream(config_), o.a, o.b, o.c, o.workspace, o.params,
+                   last_wave_.schedule(), more...);
+    last_wave_.reduce(reduction_, o, true);
+  }
+
+ private:
+  Function kernel_;
+  Function reduction_;
+  LaunchConfig config_;
+  LastWave last_wave_;
 };
 
 }  // namespace ptxrt::ops::gemm

@@ -62,8 +62,8 @@ class WaveModel {
 Launcher overlapped_launcher(const Module& module, LaunchConfig config, const LastWave& last_wave,
                              const PackedProduct& packed, unsigned wave_jobs) {
   config.programmatic = true;
-  return [=, reset = module.function("matmul_reset"), kernel = module.function("matmul"),
-          reduction = module.function("matmul_sum")](const Operands& o) {
+  return [=, reset = module.function("matmul_reset"),
+          kernel = PersistentKernel(module, config, last_wave)](const Operands& o) {
     constexpr Size reset_threads = 256;
     const View<std::byte> memory = o.workspace.subview(last_wave.workspace().bytes);
     const View<unsigned> counters =
@@ -74,9 +74,7 @@ Launcher overlapped_launcher(const Module& module, LaunchConfig config, const La
 
     PackedProduct placed = packed;
     placed.place_at(memory.data());
-    kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, last_wave.schedule(),
-                  split::PackQueue{placed.a, placed.b, counters.data(), wave_jobs});
-    last_wave.reduce(reduction, o, true);
+    kernel(o, split::PackQueue{placed.a, placed.b, counters.data(), wave_jobs});
   };
 }
 

@@ -5,10 +5,11 @@ namespace ptxrt::ops::gemm {
 
 Plan plan_persistent(const GemmDesc& desc, const DeviceModel& device, const Variant& variant) {
   const TileModel model(desc, device, variant);
-  const auto [last_wave, config] =
-      PersistentTiles(desc, device, model, model.shape().shared_bytes());
-  return {model.name(), last_wave.estimate_us(), config, last_wave.workspace(),
-          last_wave.bind_persistent(config)};
+  const PersistentTiles tiles(desc, device, model, model.shape().shared_bytes());
+  return {model.name(), tiles.last_wave.estimate_us(), tiles.config, tiles.last_wave.workspace(),
+          [tiles](const Module& module) {
+            return PersistentKernel(module, tiles.config, tiles.last_wave);
+          }};
 }
 
 }  // namespace ptxrt::ops::gemm

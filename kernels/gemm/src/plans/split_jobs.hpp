@@ -32,6 +32,12 @@ inline double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
   return operands / 2 * device.timings.fp16_scalar_loads_us;
 }
 
+/// What a chunk loses to bank conflicts, where a float tile's lines have this length and so are
+/// shifted against each other.
+inline double shifted_lines_us(Size row_length, const DeviceModel& device) {
+  return row_length * sizeof(float) % vector_bytes == 0 ? 0 : device.timings.fp16_shifted_lines_us;
+}
+
 /// The launch of a persistent Hopper kernel: `blocks` blocks, or a multiple of that if one would
 /// have too many jobs.
 inline LaunchConfig persistent_split_config(const TileSchedule& schedule, Size blocks,

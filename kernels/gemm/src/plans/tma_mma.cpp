@@ -8,12 +8,10 @@ Plan plan_tma_mma(const GemmDesc& desc, const DeviceModel& device, const Variant
   const TileModel model(desc, device, variant, true);
   const PersistentTiles tiles(desc, device, model, tma_shared_bytes(model.shape()));
   const auto bind = [tiles, shape = model.shape()](const Module& module) -> Launcher {
-    return [=, kernel = module.function("matmul"),
-            reduction = module.function("matmul_sum")](const Operands& o) {
+    return [shape,
+            kernel = PersistentKernel(module, tiles.config, tiles.last_wave)](const Operands& o) {
       const TileMaps maps(o, shape);
-      kernel.launch(o.on_stream(tiles.config), o.a, o.b, o.c, o.workspace, o.params,
-                    tiles.last_wave.schedule(), maps.a, maps.b, maps.mapped);
-      tiles.last_wave.reduce(reduction, o, true);
+      kernel(o, maps.a, maps.b, maps.mapped);
     };
   };
   return {model.name(), tiles.last_wave.estimate_us(), tiles.config, tiles.last_wave.workspace(),

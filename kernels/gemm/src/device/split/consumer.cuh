@@ -1,4 +1,4 @@
-// The consumers of split.cu, overlapped.cu and fused.cu. Two warpgroups multiply 64 rows each, and
+// The consumers of split.cu and overlapped.cu. Two warpgroups multiply 64 rows each, and
 // while one adds a chunk to its totals the other keeps the tensor cores busy.
 #pragma once
 
@@ -18,7 +18,7 @@ class Consumer {
       : problem_(problem), shared_(shared), pipeline_(shared.pipeline) {}
 
   __device__ Outcome multiply(unsigned number) {
-    const unsigned chunks = start(job_index(number));
+    const unsigned chunks = start_job<Subtiles>(problem_, number);
     GuardedSums sums[Subtiles];
     unsigned first_used = chunks;
     unsigned end_used = 0;
@@ -53,21 +53,6 @@ class Consumer {
   }
 
  private:
-  /// Prefetches the job's part of C if the epilogue will read it, and returns its count of chunks.
-  __device__ unsigned start(unsigned index) const {
-    const gemm::GemmParams& params = problem_.params;
-    const gemm::TileSchedule& schedule = problem_.schedule;
-    if (params.beta == 0 && index < schedule.whole_tiles && schedule.fold.part == gemm::Part::whole)
-      return chunks_of(params.k);
-    const gemm::TileJob job = problem_.job(index);
-    constexpr unsigned columns = Subtiles * packed_rows;
-    Subtile<Subtiles>(problem_, job, 0)
-        .epilogue()
-        .template prefetch<packed_rows, columns, consumer_threads>(
-            Size{job.coord.row} * packed_rows, Size{job.coord.column} * columns);
-    return chunks_of(job.range.count);
-  }
-
   /// The two tiles of a chunk. `flags` has those of both.
   struct TilePair {
     const ScaledTile& a;

@@ -23,14 +23,8 @@ class TileConverter {
     load(from);
   }
 
-  /// If the tile has_vectors(), this reads them from `raw`, where the warp's copies have landed.
-  __device__ TileConverter(const TileSource& from, unsigned thread, const RawTile& raw)
-      : thread_(thread) {
-    Lanes == 8 || (Lanes == 1 && from.has_vectors()) ? read(raw) : load(from);
-  }
-
   /// All 128 threads call this, and `synchronize()` is a barrier for them. They write `tile` only
-  /// after it, so that may replace their RawTile. Their next call must have another `exchange`.
+  /// after it. Their next call must have another `exchange`.
   /// They vote at `barrier` on a tile that is not plain.
   template <class Synchronize>
   __device__ void convert(int plain_binades, WarpRanges& exchange, Synchronize synchronize,
@@ -75,10 +69,13 @@ class TileConverter {
   __device__ void load(const TileSource& from) {
     if constexpr (Lanes == 8) {
       const float* first = from.origin + row(0) * from.pitch + 4 * place();
-      take_vectors([&](int i, int half) {
-        return load_global<Policy>(
-            reinterpret_cast<const float4*>(first + i * row_step * from.pitch + 32 * half));
-      });
+#pragma unroll
+      for (int i = 0; i < 2 * Lanes; ++i) {
+        const float4 four = load_global<Policy>(
+            reinterpret_cast<const float4*>(first + i / 2 * row_step * from.pitch + i % 2 * 32));
+        float* to = values_ + i / 2 * row_values + i % 2;
+        to[0] = four.x, to[2] = four.y, to[4] = four.z, to[6] = four.w;
+      }
     } else if (from.is_whole()) {
       load_pairs(from, [](int /*pair*/, int /*half*/) { return true; });
     } else {
@@ -89,32 +86,6 @@ class TileConverter {
       };
       const int pairs[] = {inside(0), inside(32)};
       load_pairs(from, [&](int pair, int half) { return pair < pairs[half]; });
-    }
-  }
-
-  __device__ void read(const RawTile& raw) {
-    if constexpr (Lanes == 8) {
-      take_vectors([&](int i, int half) { return raw.vectors[2 * i + half][thread_]; });
-    } else {
-#pragma unroll
-      for (int e = 0; e < 64; ++e) {
-        const float4* four_lines = raw.vectors[e / 8 * 2 + e % 2] + thread_ / 32 * 32;
-        values_[e] = reinterpret_cast<const float*>(four_lines)[e / 2 % 4 * 32 + thread_ % 32];
-      }
-    }
-  }
-
-  /// `vector(i, half)` is the thread's part of one half of its i-th row.
-  template <class Vectors>
-  __device__ void take_vectors(Vectors vector) {
-#pragma unroll
-    for (int i = 0; i < Lanes; ++i) {
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const float4 four = vector(i, half);
-        float* to = values_ + row_values * i + half;
-        to[0] = four.x, to[2] = four.y, to[4] = four.z, to[6] = four.w;
-      }
     }
   }
 
@@ -228,16 +199,16 @@ class TileConverter {
   float values_[64];
 };
 
-/// Calls `visit` with the TileConverter that suits a tile. `raw` is nothing, or its RawTile.
-template <Caching Policy = Caching::normal, class Visit, class... Raw>
-__device__ inline void with_converter(const TileSource& from, Visit visit, const Raw&... raw) {
+/// Calls `visit` with the TileConverter that suits a tile.
+template <Caching Policy = Caching::normal, class Visit>
+__device__ inline void with_converter(const TileSource& from, Visit visit) {
   const unsigned thread = opaque(threadIdx.x) % converter_threads;
   if (!from.is_k_major) {
-    visit(TileConverter<1, Policy>(from, thread, raw...));
+    visit(TileConverter<1, Policy>(from, thread));
   } else if (from.has_vectors()) {
-    visit(TileConverter<8, Policy>(from, thread, raw...));
+    visit(TileConverter<8, Policy>(from, thread));
   } else {
-    visit(TileConverter<32, Policy>(from, thread, raw...));
+    visit(TileConverter<32, Policy>(from, thread));
   }
 }
 

@@ -77,6 +77,7 @@ class Subtile {
       return any(count > hopeless_failures) ? Outcome::hopeless : Outcome::failed;
     if (count != 0) recompute_singly(sums.totals, failures, __all_sync(~0U, sums.are_finite()));
     IsTransposed ? store_transposed(sums.totals) : store(sums.totals, buffer);
+    __syncwarp();  // Lets ptxas keep the loop's state in uniform registers.
     return Outcome::stored;
   }
 
@@ -154,8 +155,8 @@ class Subtile {
   __device__ void store(const Fragment& totals, StoreBuffer& buffer) const {
     const gemm::Epilogue<float> to = epilogue();
     const gemm::Diagonals band = to.diagonals(top() + fragment_row(0, 0), left());
-    const bool has_vectors = left() + packed_rows <= to.n && is_vector_aligned<4>(to.c, to.pitch) &&
-                             band.cover(16, packed_rows);
+    const bool has_vectors = (left() + packed_rows <= to.n || to.n % 4 == 0) &&
+                             is_vector_aligned<4>(to.c, to.pitch) && band.cover(16, packed_rows);
     const int rows = static_cast<int>(min(to.m - top(), Size{packed_rows}) - fragment_row(0, 0));
     const int columns = static_cast<int>(min(to.n - left(), Size{packed_rows}));
     float* const origin = to.c + (top() + fragment_row(0, 0)) * to.pitch + left();

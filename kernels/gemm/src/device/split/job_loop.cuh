@@ -29,6 +29,23 @@ __device__ inline bool have_quit(const HopperSharedStorage& shared, unsigned war
 
 constexpr unsigned both_consumers = 0b11;
 
+/// Prefetches a job's part of C if the epilogue will read it, and returns its count of chunks.
+template <unsigned Subtiles>
+__device__ inline unsigned start_job(const Problem& problem, unsigned number) {
+  const gemm::TileSchedule& schedule = problem.schedule;
+  const unsigned index = job_index(number);
+  if (problem.params.beta == 0 && index < schedule.whole_tiles &&
+      schedule.fold.part == gemm::Part::whole)
+    return chunks_of(problem.params.k);
+  const gemm::TileJob job = problem.job(index);
+  constexpr unsigned columns = Subtiles * packed_rows;
+  Subtile<Subtiles>(problem, job, 0)
+      .epilogue()
+      .template prefetch<packed_rows, columns, consumer_threads>(Size{job.coord.row} * packed_rows,
+                                                                 Size{job.coord.column} * columns);
+  return chunks_of(job.range.count);
+}
+
 /// What a warpgroup has made of one job. Its first thread keeps the record in shared memory.
 class JobResult {
  public:

@@ -100,6 +100,13 @@ struct alignas(16) StripScales {
 };
 static_assert(strip_stages * (strip_bytes + sizeof(StripScales) + 32) <= stage_bytes);
 
+// `streamed` and `fused` bring tiles of floats to shared memory as they are, with 16 spare bytes
+// for each 64 floats. `fused` needs the most room: two scaled tiles, and two float tiles of each
+// operand.
+constexpr unsigned float_tile_bytes = packed_rows * (chunk_k * 4 + 16);
+constexpr unsigned pipeline_bytes = 2 * (stage_bytes + 2 * float_tile_bytes) + 2 * 128;
+static_assert(pipeline_bytes >= stages * (stage_bytes + 16));
+
 /// The most jobs for one block. It remembers the outcome of each.
 constexpr unsigned max_block_jobs = 128;
 
@@ -119,7 +126,7 @@ struct alignas(16) WarpRanges {
 };
 
 struct HopperSharedStorage {
-  unsigned char pipeline[stages * (stage_bytes + 16)];
+  unsigned char pipeline[pipeline_bytes];
   WarpRanges ranges[stages];
   alignas(16) StoreBuffer store_buffers[consumer_threads / 32];
   Unfinished unfinished[max_block_jobs][2];

@@ -1,19 +1,11 @@
-// Where the floats of one tile lie in global memory, and their asynchronous copy to shared memory.
+// Where the floats of one tile lie in global memory.
 #pragma once
 
-#include "common/cp_async.cuh"
 #include "common/vector.cuh"
 #include "gemm/k_range.cuh"
 #include "layout.hpp"
 
 namespace ptxrt::ops::split {
-
-/// A tile's floats in shared memory, in the vectors that each converter thread has copied. A thread
-/// reads only what its own warp copied, and with no bank conflicts.
-struct RawTile {
-  float4 vectors[16][converter_threads];
-};
-static_assert(sizeof(RawTile) == packed_tile_bytes);
 
 /// 128 rows of an operand, from some value of K on.
 struct TileSource {
@@ -41,20 +33,6 @@ struct TileSource {
 
   /// Whether the tile is whole, and can be read 16 bytes at a time.
   __device__ bool has_vectors() const { return is_whole() && is_vector_aligned<4>(origin, pitch); }
-
-  /// Starts to copy a tile that has_vectors(). A warp takes 32 rows, and each of its copies takes
-  /// 128 bytes from each of four lines.
-  __device__ void copy_to(RawTile& raw, unsigned thread) const {
-    const unsigned first_row = thread / 32 * 32;
-    const float* from = origin + (is_k_major ? first_row * pitch : first_row) +
-                        thread % 32 / 8 * pitch + thread % 8 * 4;
-    const Size to_second_half = is_k_major ? 32 : 32 * pitch;
-#pragma unroll
-    for (int i = 0; i < 8; ++i, from += 4 * pitch) {
-      ampere::cp_async_streaming(&raw.vectors[2 * i][thread], from);
-      ampere::cp_async_streaming(&raw.vectors[2 * i + 1][thread], from + to_second_half);
-    }
-  }
 
   /// Prefetches the tile into L2. Each of 128 threads asks for two cache lines.
   __device__ void prefetch(unsigned thread) const {
