@@ -77,7 +77,7 @@ TEST_F(MatmulOnHopper, StreamedFloatsMayStartAnywhereInTheirVectors) {
     for (unsigned layout = 0; layout < 8; ++layout) {
       const std::size_t gap = layout / 2;
       const std::size_t offset = (gap + 1 + layout % 2) % 4;
-      const MatmulShape shape = laid_out({130, 130, 66}, 1 + layout % 2 * 1, gap);
+      const MatmulShape shape = laid_out({130, 130, 66}, 1 + layout % 2, gap);
       ExactProduct<float> product(shape);
       for (auto* values : {&product.a, &product.b})
         std::ranges::replace_if(

@@ -49,8 +49,10 @@ class Producer {
                                {StripConverter::row(0), StripConverter::row(1)});
       for (unsigned left = chunks_of(job.range.count); left != 0; --left) {
         const unsigned stage = is_wanted_ ? convert(reader) : pipelines_.scaled.producer_acquire();
-        if (!is_wanted_) loader_.drain();  // The fallback will reuse the memory.
+        // Copies must land before the last arrival, after which the fallback reuses the memory.
+        if (!is_wanted_) loader_.drain();
         hopper::mbarrier_arrive(pipelines_.scaled.full_barrier(stage));
+        // Consumers that have quit still pass over A's stages.
         if (is_wanted_ || loads_a_) loader_.load_next(is_wanted_);
       }
     }
@@ -58,7 +60,8 @@ class Producer {
   }
 
  private:
-  /// Converts the next tile of B, and returns its stage.
+  /// Converts the next tile of B, and returns its stage. It also finds out whether the next
+  /// `is_wanted_`.
   __device__ unsigned convert(const StripReader& reader) {
     const bool is_leader = threadIdx.x == consumer_threads;
     const bool is_over = have_quit(shared_, both_consumers, is_leader);

@@ -18,7 +18,7 @@ Plan plan_fused(const GemmDesc& desc, const DeviceModel& device, const Variant& 
                           ? device.sm_count
                           : ceil_div(jobs, ceil_div(jobs, device.sm_count));
   const LaunchConfig config =
-      persistent_split_config(last_wave.schedule(), blocks, Size{2} * split::converter_threads);
+      persistent_split_config(last_wave.schedule(), blocks, 2 * Size{producer_threads});
   return {"fused", timings.fp16_fused_start_us + last_wave.estimate_us(), config,
           last_wave.workspace(),
           [=](const Module& module) { return PersistentKernel(module, config, last_wave); }};

@@ -27,8 +27,11 @@ struct SplitJobModel {
 
 /// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats.
 inline double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
-  const double operands = (split::has_vector_tiles({desc.a_row_length(), 1}, desc.m) ? 0 : 1) +
-                          (split::has_vector_tiles({desc.b_row_length(), 1}, desc.n) ? 0 : 1);
+  const auto has_vectors = [](Size row_length, Size rows) {
+    return rows >= split::packed_rows && row_length * sizeof(float) % vector_bytes == 0;
+  };
+  const double operands = (has_vectors(desc.a_row_length(), desc.m) ? 0 : 1) +
+                          (has_vectors(desc.b_row_length(), desc.n) ? 0 : 1);
   return operands / 2 * device.timings.fp16_scalar_loads_us;
 }
 

@@ -39,8 +39,10 @@ Plan plan_streamed(const GemmDesc& desc, const DeviceModel& device, const Varian
   GemmDesc rest = desc;
   rest.workspace_limit -= std::min(desc.workspace_limit, packed.bytes());
 
-  // The tiles that share streamed rows run together, so that L2 serves all but the first.
-  const Size group_rows = streams_a && packed.b.row_tiles <= 12 ? 1 : 12;
+  // The tiles that share streamed rows run together, so that L2 serves all but the first. If
+  // they are too many for that, a wave takes a square of tiles.
+  constexpr Size wave_side = 12;
+  const Size group_rows = streams_a && packed.b.row_tiles <= wave_side ? 1 : wave_side;
   const LastWave last_wave =
       model.schedule(rest, device, {packed_rows, packed_rows, split::chunk_k, group_rows},
                      desc.batch == 1 ? SIZE_MAX : 1);

@@ -1,6 +1,7 @@
 // A tile of the streamed operand in shared memory, as floats. It is copied 16 bytes at a time
 // whatever the operand's alignment: a line's copy starts at the aligned address at or before the
-// line, and the reader skips that shift of up to three floats.
+// line, and the reader skips that shift of up to three floats. They share 16 aligned bytes with
+// the line, so reading them cannot fault.
 #pragma once
 
 #include "common/cp_async.cuh"
@@ -64,7 +65,7 @@ __device__ inline void copy_float_tile(unsigned stage, const TileSource& from, u
     copy_vectors([&](unsigned line) { return first < own.floats && first_line + line < lines; });
   }
 
-  // Each thread ends one line, float by float, so that no copy reaches beyond the operand.
+  // Each thread ends one line, float by float, so that no copy reaches past the operand's end.
   if (thread >= Tile::lines) return;
   const Line last = line_at(thread);
   const unsigned end = last.floats / 4 * 4;

@@ -22,7 +22,7 @@
 //     most 2^-36, which is within 4u unless the value is under 2^-14. Such a value, 2^28 below the
 //     largest in its row's chunk, is faint.
 //
-// A strip, which is split in registers, follows the same rules but always has a scale for each row.
+// A strip that a consumer splits follows the same rules, but always has a scale for each row.
 // If only the tile is wide, its low parts meet the strip's high parts divided by 2^11. That
 // division can underflow, which costs t. A wide tile costs 4u where a plain one costs t, so the
 // total below grows by 4u, for which the bound has room on Hopper.

@@ -8,8 +8,8 @@ namespace ptxrt::ops::split {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 
-/// What is special about a scaled tile; guard.cuh explains the words. Each of the four warps that
-/// convert a tile writes one byte of flags, so a flag has a bit in each byte.
+/// What is special about a scaled tile; guard.cuh explains the words. Each of the four warps of a
+/// TileConverter writes one byte of flags, so a flag has a bit in each byte.
 enum TileFlag : unsigned {
   wide_tile = 0x01010101,
   faint_values = 0x02020202,
@@ -37,13 +37,8 @@ struct alignas(16) ScaledTile {
 /// The distance between scaled tiles in the workspace, which keeps them on cache lines.
 constexpr unsigned workspace_tile_bytes = (sizeof(ScaledTile) + 127) / 128 * 128;
 
-/// The threads that convert one tile.
+/// The threads of a TileConverter.
 constexpr unsigned converter_threads = 128;
-
-/// Whether an operand at an aligned address has whole tiles that can be read 16 bytes at a time.
-constexpr bool has_vector_tiles(gemm::Strides strides, Size rows) {
-  return rows >= packed_rows && (strides.k == 1 ? strides.mn : strides.k) % 4 == 0;
-}
 
 /// An operand's scaled tiles in the workspace. A panel is 128 rows, with a tile for each chunk, and
 /// the panels lie product by product.

@@ -14,8 +14,10 @@ namespace ptxrt::ops::split {
 template <unsigned Stages>
 struct StreamedPipelines {
   static constexpr unsigned tile_bytes = Stages * (stage_bytes + float_tile_bytes);
+  static constexpr unsigned barrier_bytes = 16 * Stages;  ///< Of each pipeline.
   static constexpr unsigned bytes = tile_bytes + 128;
-  static_assert(tile_bytes >= deep_fallback_shape.shared_bytes() && bytes <= pipeline_bytes);
+  static_assert(tile_bytes >= deep_fallback_shape.shared_bytes());
+  static_assert(tile_bytes + 2 * barrier_bytes <= bytes && bytes <= pipeline_bytes);
 
   __device__ explicit StreamedPipelines(const HopperSharedStorage& shared)
       : scaled(shared.pipeline), floats(shared.pipeline + Stages * stage_bytes) {}
@@ -26,7 +28,7 @@ struct StreamedPipelines {
     scaled.init_barriers(scaled_tile_arrivals, consumer_threads);
   }
 
-  hopper::Pipeline<Stages, stage_bytes, tile_bytes + 64> scaled;
+  hopper::Pipeline<Stages, stage_bytes, tile_bytes + barrier_bytes> scaled;
   FloatPipeline<Stages> floats;
 };
 

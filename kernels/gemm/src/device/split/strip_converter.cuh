@@ -1,4 +1,5 @@
-// Converts a tile of floats into a ScaledTile, by two warpgroups that hold a strip each.
+// Converts a tile of floats into a ScaledTile, by two warpgroups that hold a strip each. It sets
+// neither all_zeros nor non_finite_values, which a StreamedConsumer does not read.
 #pragma once
 
 #include "common/mbarrier.cuh"
@@ -58,6 +59,7 @@ class StripConverter {
   }
 
  private:
+  /// Its number follows that of consumers_barrier().
   static __device__ NamedBarrier<threads> barrier() { return {10}; }
 
   /// Returns the tile's flags.
