@@ -90,6 +90,14 @@ TEST_F(MatmulOnHopper, StreamedFloatsMayStartAnywhereInTheirVectors) {
   }
 }
 
+// The second half of this tile lies wholly outside B, whose unaligned rows must not be read there.
+TEST_F(MatmulOnHopper, PackingReadsNothingForATileOfPadding) {
+  const MatmulShape shape{9, 7, 70};
+  const Matmul<float> plan(hopper(), shape,
+                           {.variant = Variant::parse("KERNEL=split COLUMNS=256")});
+  EXPECT_TRUE(ExactProduct<float>(shape).on_device(hopper(), plan));
+}
+
 // The wide chunk is in the strip for two of these, and in the scaled tile for the third.
 TEST_F(MatmulOnHopper, OneWideChunkAmongPlainOnesIsWithinTheBound) {
   const MatmulShape shape{20, 24, 256};

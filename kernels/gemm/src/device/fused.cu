@@ -20,6 +20,10 @@ namespace {
 
 constexpr unsigned threads = consumer_threads + StripConverter::threads;
 constexpr unsigned pipeline_stages = 2;
+
+/// Its number follows that of consumers_barrier().
+constexpr NamedBarrier<StripConverter::threads> producers_barrier{10};
+
 using Pipelines = StreamedPipelines<pipeline_stages>;
 
 __device__ FloatPipeline<pipeline_stages> floats_of_b(const HopperSharedStorage& shared) {
@@ -66,7 +70,7 @@ class Producer {
     const bool is_leader = threadIdx.x == consumer_threads;
     const bool is_over = have_quit(shared_, both_consumers, is_leader);
     const unsigned from = floats_.consumer_wait();
-    StripConverter converter(reader.read(floats_.tile(from)));
+    StripConverter converter(reader.read(floats_.tile(from)), producers_barrier);
     is_wanted_ = !converter.survey(&shared_.ranges[2 * from], is_over);
     if (is_leader) floats_.consumer_release(from);
     const unsigned stage = pipelines_.scaled.producer_acquire();

@@ -139,8 +139,8 @@ class SplitPlan {
     PackedProduct tiles = packed({extent, p.batch.count});
     tiles.place_at(whole.workspace.data() + last_wave_.workspace().bytes);
     if (tiles.tiles() != 0) {
-      pack.launch(whole.on_stream({.grid = tiles.tiles(), .block = split::converter_threads}), a, b,
-                  p, holding(tiles.a, whole.workspace), tiles.b);
+      pack.launch(whole.on_stream({.grid = tiles.tiles(), .block = split::strip_converter_threads}),
+                  a, b, p, holding(tiles.a, whole.workspace), tiles.b);
     }
     const TileSchedule schedule =
         subproblems() == 1 ? last_wave_.schedule() : grid_.unsliced(extent, p.batch.count);

@@ -14,8 +14,8 @@ Launcher streamed_launcher(const Module& module, LaunchConfig config, const Last
     PackedProduct placed = packed;
     placed.place_at(o.workspace.data() + last_wave.workspace().bytes);
     if (o.params.k != 0) {
-      pack.launch(o.on_stream({.grid = placed.tiles(), .block = split::converter_threads}), o.a,
-                  o.b, o.params, holding(placed.a, o.workspace), placed.b);
+      pack.launch(o.on_stream({.grid = placed.tiles(), .block = split::strip_converter_threads}),
+                  o.a, o.b, o.params, holding(placed.a, o.workspace), placed.b);
     }
     kernel(o, placed.a.panels() != 0 ? placed.a : placed.b);
   };

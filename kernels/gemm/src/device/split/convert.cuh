@@ -25,11 +25,9 @@ class TileConverter {
 
   /// All 128 threads call this, and `synchronize()` is a barrier for them. They write `tile` only
   /// after it. Their next call must have another `exchange`.
-  /// They vote at `barrier` on a tile that is not plain.
   template <class Synchronize>
   __device__ void convert(int plain_binades, WarpRanges& exchange, Synchronize synchronize,
-                          ScaledTile& tile,
-                          NamedBarrier<converter_threads> barrier = warpgroup_barrier()) const {
+                          ScaledTile& tile) const {
     const auto [own, is_own_row_zero] = survey();
     const Magnitudes all = reduce_over_tile(own, exchange, synchronize);
     const int exponent = all.largest == 0 ? 0 : all.exponent();
@@ -42,7 +40,7 @@ class TileConverter {
       const Magnitudes own_row = Lanes == 1 ? own : magnitudes_of_own_row();
       const float unscale = tile.unscales[row(place())] = own_row.row_unscale();
       const bool is_wide =
-          barrier.any(own_row.spans(plain_binades) | (unscale < 0) | !all.is_finite());
+          warpgroup_barrier().any(own_row.spans(plain_binades) | (unscale < 0) | !all.is_finite());
       flags = row_scales | (is_wide ? wide_tile : 0) | (all.is_finite() ? 0 : non_finite_values) |
               (__any_sync(~0U, unscale < 0) ? faint_values : 0);
       const auto write_rows = [&](float low_gain) {

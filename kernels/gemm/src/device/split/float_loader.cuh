@@ -33,11 +33,7 @@ class FloatLoader {
   __device__ void load_next(bool is_wanted) {
     if (is_done()) return;
     const unsigned stage = pipeline_.producer_acquire();
-    if (is_wanted) {
-      const unsigned thread = opaque(threadIdx.x) % 128;
-      next_.is_k_major ? copy_float_tile<true>(pipeline_.address(stage), next_, thread)
-                       : copy_float_tile<false>(pipeline_.address(stage), next_, thread);
-    }
+    if (is_wanted) copy_float_tile(pipeline_.address(stage), next_, opaque(threadIdx.x) % 128);
     hopper::mbarrier_arrive_after_cp_async(pipeline_.full_barrier(stage));
     next_.advance(1);
     skip_finished_jobs();

@@ -25,15 +25,15 @@ __device__ inline unsigned shift_of(const float* origin, Size pitch, unsigned li
   return (reinterpret_cast<Size>(origin) / sizeof(float) + line * pitch) % 4;
 }
 
-/// Starts to copy a tile to `stage`, with 128 threads. What lies outside the operand becomes zero.
 template <bool IsKMajor>
-__device__ inline void copy_float_tile(unsigned stage, const TileSource& from, unsigned thread) {
+__device__ inline void copy_lines(unsigned stage, const TileSource& from, unsigned thread) {
   using Tile = FloatTile<IsKMajor>;
   const int k_count = min(from.k_left, static_cast<long long>(chunk_k));
   const unsigned lines = IsKMajor ? from.rows : k_count;
   const unsigned length = IsKMajor ? k_count : from.rows;
 
-  /// A line from its aligned address on, which has `floats` values with those of the shift.
+  /// A line from its aligned address on, which has `floats` values with those of the shift. An
+  /// empty line may lie anywhere, so it has none.
   struct Line {
     unsigned to;
     const float* from;
@@ -42,7 +42,7 @@ __device__ inline void copy_float_tile(unsigned stage, const TileSource& from, u
   const auto line_at = [&](unsigned line) -> Line {
     const unsigned shift = shift_of(from.origin, from.pitch, line);
     return {stage + line * Tile::line_bytes, from.origin + line * from.pitch - shift,
-            shift + length};
+            length == 0 ? 0 : shift + length};
   };
 
   // Each thread takes one vector of several lines, unless those lines end within it.
@@ -78,6 +78,11 @@ __device__ inline void copy_float_tile(unsigned stage, const TileSource& from, u
   }
   if (end != 4 * Tile::line_vectors)
     ampere::cp_async_or_zero<16>(last.to + 16 * Tile::line_vectors, last.from, false);
+}
+
+/// Starts to copy a tile to `stage`, with 128 threads. What lies outside the operand becomes zero.
+__device__ inline void copy_float_tile(unsigned stage, const TileSource& from, unsigned thread) {
+  from.is_k_major ? copy_lines<true>(stage, from, thread) : copy_lines<false>(stage, from, thread);
 }
 
 /// Where a thread's values lie in the tiles of one matrix.

@@ -37,8 +37,9 @@ struct alignas(16) ScaledTile {
 /// The distance between scaled tiles in the workspace, which keeps them on cache lines.
 constexpr unsigned workspace_tile_bytes = (sizeof(ScaledTile) + 127) / 128 * 128;
 
-/// The threads of a TileConverter.
+/// The threads of a TileConverter, and those of a StripConverter.
 constexpr unsigned converter_threads = 128;
+constexpr unsigned strip_converter_threads = 256;
 
 /// An operand's scaled tiles in the workspace. A panel is 128 rows, with a tile for each chunk, and
 /// the panels lie product by product.

@@ -1,5 +1,4 @@
-// Converts a tile of floats into a ScaledTile, by two warpgroups that hold a strip each. It sets
-// neither all_zeros nor non_finite_values, which a StreamedConsumer does not read.
+// Converts a tile of floats into a ScaledTile, by two warpgroups that hold a strip each.
 #pragma once
 
 #include "common/mbarrier.cuh"
@@ -10,13 +9,13 @@ namespace ptxrt::ops::split {
 
 class StripConverter {
  public:
-  static constexpr unsigned threads = 256;
+  static constexpr unsigned threads = strip_converter_threads;
 
   /// One of the thread's two rows in the tile.
   static __device__ unsigned row(unsigned r) { return fragment_row(r) % packed_rows; }
 
-  __device__ explicit StripConverter(const Strip& strip)
-      : strip_(strip), rows_{strip.magnitudes(0), strip.magnitudes(1)} {}
+  __device__ StripConverter(const Strip& strip, NamedBarrier<threads> barrier)
+      : barrier_(barrier), strip_(strip), rows_{strip.magnitudes(0), strip.magnitudes(1)} {}
 
   /// Finds the range of the whole tile. All threads meet at a barrier, and learn whether `vote`
   /// holds in any. `exchange` has an entry for each warpgroup, and the next tile must use others.
@@ -29,7 +28,7 @@ class StripConverter {
       own.largest[threadIdx.x / 32 % 4] = all_.largest;
       own.smallest[threadIdx.x / 32 % 4] = all_.smallest;
     }
-    const bool outcome = barrier().any(vote);
+    const bool outcome = barrier_.any(vote);
 #pragma unroll
     for (int group = 0; group < 2; ++group) {
       const WarpRanges warps = exchange[group];
@@ -42,7 +41,7 @@ class StripConverter {
   /// Follows survey().
   __device__ void write(ScaledTile& tile, int plain_binades) {
     const float unscale = all_.largest == 0 ? 1 : power_of_two(-all_.exponent());
-    unsigned flags = 0;
+    unsigned flags = all_.largest == 0 ? all_zeros : 0;
     if (all_.are_plain(plain_binades)) {
 #pragma unroll
       for (unsigned r = 0; r < 2; ++r) {
@@ -59,9 +58,6 @@ class StripConverter {
   }
 
  private:
-  /// Its number follows that of consumers_barrier().
-  static __device__ NamedBarrier<threads> barrier() { return {10}; }
-
   /// Returns the tile's flags.
   __device__ unsigned write_with_row_scales(ScaledTile& tile, int plain_binades) {
     bool spans = !all_.is_finite();
@@ -72,30 +68,41 @@ class StripConverter {
       if (threadIdx.x % 4 == 0) tile.unscales[row(r)] = strip_.unscales[r];
       spans |= rows_[r].spans(plain_binades);
     }
-    const bool is_faint = barrier().any(fminf(strip_.unscales[0], strip_.unscales[1]) < 0);
-    const bool is_wide = is_faint || barrier().any(spans);
+    const bool is_faint = barrier_.any(fminf(strip_.unscales[0], strip_.unscales[1]) < 0);
+    const bool is_wide = is_faint || barrier_.any(spans);
     store(tile, SplitStrip(strip_, is_wide ? wide_low_gain : 1));
-    return row_scales | (is_wide ? wide_tile : 0) | (is_faint ? faint_values : 0);
+    return row_scales | (is_wide ? wide_tile : 0) | (is_faint ? faint_values : 0) |
+           (all_.is_finite() ? 0 : non_finite_values);
   }
 
-  /// A step's four registers are two 16-byte vectors of 16 rows, and each lane addresses one.
   static __device__ void store(ScaledTile& tile, const SplitStrip& parts) {
-    const unsigned thread = opaque(threadIdx.x) % threads;
-    const unsigned first = swizzled(thread / 32 * 16 + thread % 16, thread & 16);
 #pragma unroll
     for (unsigned s = 0; s < SplitStrip::steps; ++s) {
-      const unsigned address = hopper::shared_address(tile.planes) + (first ^ 32 * s);
-      store_matrices(address, parts.high[s]);
-      store_matrices(address + plane_bytes, parts.low[s]);
+      store_step(tile.planes, s, parts.high[s]);
+      store_step(tile.planes + plane_bytes, s, parts.low[s]);
     }
   }
 
-  static __device__ void store_matrices(unsigned address, const unsigned (&pairs)[4]) {
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
+  /// A step's registers are two 16-byte vectors of the warp's 16 rows.
+  static __device__ void store_step(unsigned char* plane, unsigned step,
+                                    const unsigned (&pairs)[4]) {
+#if __CUDA_ARCH__ >= 900
+    const unsigned thread = threadIdx.x % threads;
+    const unsigned offset = swizzled(thread / 32 * 16 + thread % 16, thread & 16) ^ 32 * step;
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                     hopper::shared_address(plane) + offset),
                  "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
                  : "memory");
+#else
+#pragma unroll
+    for (unsigned i = 0; i < 4; ++i) {
+      const unsigned offset = swizzled(row(i % 2), 32 * step + i / 2 * 16 + threadIdx.x % 4 * 4);
+      *reinterpret_cast<unsigned*>(plane + offset) = pairs[i];
+    }
+#endif
   }
 
+  NamedBarrier<threads> barrier_;
   Strip strip_;
   Magnitudes rows_[2];  ///< Of the thread's values.
   Magnitudes all_;
