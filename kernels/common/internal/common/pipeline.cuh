@@ -8,7 +8,7 @@ namespace ptxrt::hopper {
 
 /// One thread's position in the pipeline; all threads visit the stages in the same order. The
 /// memory holds the stages, and from `BarrierOffset` on each stage's two 8-byte barriers.
-template <unsigned Stages, unsigned StageBytes, unsigned BarrierOffset = Stages* StageBytes>
+template <unsigned Stages, unsigned StageBytes, unsigned BarrierOffset = (Stages * StageBytes)>
 class Pipeline {
  public:
   __device__ explicit Pipeline(const void* memory) : base_(shared_address(memory)) {}

@@ -64,8 +64,8 @@ class Producer {
   }
 
  private:
-  /// Converts the next tile of B, and returns its stage. It also finds out whether the next
-  /// `is_wanted_`.
+  /// Converts the next tile of B, and returns its stage. It clears `is_wanted_` once the
+  /// consumers have quit.
   __device__ unsigned convert(const StripReader& reader) {
     const bool is_leader = threadIdx.x == consumer_threads;
     const bool is_over = have_quit(shared_, both_consumers, is_leader);

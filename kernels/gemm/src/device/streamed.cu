@@ -65,7 +65,8 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   Fallback<Consumer::OwnSubtile> fallback(problem, shared);
   if (threadIdx.x == 0) fallback.init();
   Pipelines(shared).init_barriers(1);
-  if (params.k == 0) wait_for_previous_kernel();  // Then it is not matmul_pack.
+  // With K = 0 nothing is packed, so the previous kernel is the caller's and may still use C.
+  if (params.k == 0) wait_for_previous_kernel();
   let_next_kernel_start();
 
   const unsigned warpgroup = hopper::warpgroup();

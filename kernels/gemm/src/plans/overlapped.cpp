@@ -11,6 +11,16 @@ constexpr TileGrid overlapped_grid{split::packed_rows, split::packed_rows, split
 /// The counters of a PackQueue.
 Size counters_of(const PackedProduct& packed) { return 1 + packed.tiles(); }
 
+/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats.
+double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
+  const auto has_vectors = [](Size row_length, Size rows) {
+    return rows >= split::packed_rows && is_whole_vectors(row_length);
+  };
+  const double operands = (has_vectors(desc.a_row_length(), desc.m) ? 0 : 1) +
+                          (has_vectors(desc.b_row_length(), desc.n) ? 0 : 1);
+  return operands / 2 * device.timings.fp16_scalar_loads_us;
+}
+
 /// The time of some waves of jobs, and of the packing that they are the first to need.
 class WaveModel {
  public:

@@ -25,20 +25,12 @@ struct SplitJobModel {
   }
 };
 
-/// What a converter warpgroup loses on a tile of A or B, on average, by loading single floats.
-inline double scalar_loads_us(const GemmDesc& desc, const DeviceModel& device) {
-  const auto has_vectors = [](Size row_length, Size rows) {
-    return rows >= split::packed_rows && row_length * sizeof(float) % vector_bytes == 0;
-  };
-  const double operands = (has_vectors(desc.a_row_length(), desc.m) ? 0 : 1) +
-                          (has_vectors(desc.b_row_length(), desc.n) ? 0 : 1);
-  return operands / 2 * device.timings.fp16_scalar_loads_us;
-}
+inline bool is_whole_vectors(Size floats) { return floats * sizeof(float) % vector_bytes == 0; }
 
 /// What a chunk loses to bank conflicts, where a float tile's lines have this length and so are
 /// shifted against each other.
 inline double shifted_lines_us(Size row_length, const DeviceModel& device) {
-  return row_length * sizeof(float) % vector_bytes == 0 ? 0 : device.timings.fp16_shifted_lines_us;
+  return is_whole_vectors(row_length) ? 0 : device.timings.fp16_shifted_lines_us;
 }
 
 /// The launch of a persistent Hopper kernel: `blocks` blocks, or a multiple of that if one would

@@ -17,7 +17,7 @@ struct FloatPipeline : hopper::Pipeline<Stages, float_tile_bytes> {
   }
 };
 
-/// Each of the warpgroup's threads arrives at a stage's full barrier.
+/// Fills a FloatPipeline. Each of the warpgroup's threads arrives at a stage's full barrier.
 template <unsigned Stages>
 class FloatLoader {
  public:

@@ -19,8 +19,8 @@ struct FloatTile {
   static constexpr unsigned line_bytes = float_tile_bytes / lines;
 };
 
-/// The floats between a line's start and the aligned address before it. Lines that are four apart
-/// have the same shift, and so have the same lines of all tiles of a matrix.
+/// The floats between a line's start and the aligned address before it. The shift depends only on
+/// `line` % 4, and is the same in every tile of a matrix.
 __device__ inline unsigned shift_of(const float* origin, Size pitch, unsigned line) {
   return (reinterpret_cast<Size>(origin) / sizeof(float) + line * pitch) % 4;
 }

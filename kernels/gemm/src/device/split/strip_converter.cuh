@@ -38,7 +38,7 @@ class StripConverter {
     return outcome;
   }
 
-  /// Follows survey().
+  /// Scales and splits the strips into `tile`, with its header. survey() must come first.
   __device__ void write(ScaledTile& tile, int plain_binades) {
     const float unscale = all_.largest == 0 ? 1 : power_of_two(-all_.exponent());
     unsigned flags = all_.largest == 0 ? all_zeros : 0;
