@@ -42,7 +42,8 @@ class TileLoader {
       return copy<1, (Inner < 32 ? Inner : 32), true>(tile, thread, outer, inner, 1, outer_stride);
     if (WholePaths && whole)
       return copy<1, 4, true>(tile, thread, outer, inner, inner_stride, outer_stride);
-    if (vectorized_)
+    // A row may end its allocation, so no vector may reach past the row.
+    if (vectorized_ && inner % vector == 0)
       return copy<vector, Inner / vector>(tile, thread, outer, inner, 1, outer_stride);
     if (inner_stride_ == 1)
       return copy<1, (Inner < 32 ? Inner : 32)>(tile, thread, outer, inner, 1, outer_stride);
