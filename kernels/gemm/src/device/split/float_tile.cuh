@@ -80,8 +80,26 @@ __device__ inline void copy_lines(unsigned stage, const TileSource& from, unsign
     ampere::cp_async_or_zero<16>(last.to + 16 * Tile::line_vectors, last.from, false);
 }
 
+/// Like copy_lines(), for a tile that has_vectors().
+template <bool IsKMajor>
+__device__ inline void copy_aligned_lines(unsigned stage, const TileSource& from, unsigned thread) {
+  using Tile = FloatTile<IsKMajor>;
+  constexpr unsigned line_step = 128 / Tile::line_vectors;
+  const unsigned first_line = thread / Tile::line_vectors;
+  const unsigned first = thread % Tile::line_vectors * 4;
+  const unsigned to = stage + first_line * Tile::line_bytes + 4 * first;
+  const float* source = from.origin + first_line * from.pitch + first;
+#pragma unroll
+  for (unsigned line = 0; line < Tile::lines; line += line_step, source += line_step * from.pitch)
+    ampere::cp_async_or_zero<16>(to + line * Tile::line_bytes, source, true);
+}
+
 /// Starts to copy a tile to `stage`, with 128 threads. What lies outside the operand becomes zero.
 __device__ inline void copy_float_tile(unsigned stage, const TileSource& from, unsigned thread) {
+  if (from.has_vectors()) {
+    return from.is_k_major ? copy_aligned_lines<true>(stage, from, thread)
+                           : copy_aligned_lines<false>(stage, from, thread);
+  }
   from.is_k_major ? copy_lines<true>(stage, from, thread) : copy_lines<false>(stage, from, thread);
 }
 
