@@ -32,26 +32,28 @@ struct OperandView {
   }
 };
 
-/// Accumulates the products at every `step`-th k from `first` up to `end`.
+/// Accumulates the products at every `step`-th k from `first` up to `end`, for the first `Rows` of
+/// the thread's rows.
+template <unsigned Rows>
 __device__ void add_products(Sums& sums, const OperandView& long_operand,
                              const OperandView& short_operand, Size mn, unsigned mn_step,
                              Size first, Size end, unsigned step) {
-  const REAL* of_long[own_rows];
+  const REAL* of_long[Rows];
   const REAL* of_short[FEW];
 #pragma unroll
-  for (unsigned i = 0; i < own_rows; ++i) of_long[i] = long_operand.start(mn + i * mn_step, 0);
+  for (unsigned i = 0; i < Rows; ++i) of_long[i] = long_operand.start(mn + i * mn_step, 0);
 #pragma unroll
   for (unsigned j = 0; j < FEW; ++j) of_short[j] = short_operand.start(j, 0);
   // All loads of a batch are issued before any is used. The long operand is read only once, so it
   // is loaded as evict-first.
-  constexpr unsigned batch = 4;
+  constexpr unsigned batch = 16 / Rows;
   for (Size k = first; k < end; k += batch * step) {
-    REAL x[batch][own_rows], y[batch][FEW];
+    REAL x[batch][Rows], y[batch][FEW];
 #pragma unroll
     for (unsigned s = 0; s < batch; ++s) {
       const Size k_index = k + s * step;
 #pragma unroll
-      for (unsigned i = 0; i < own_rows; ++i)
+      for (unsigned i = 0; i < Rows; ++i)
         x[s][i] = k_index < end ? __ldcs(of_long[i] + k_index * long_operand.strides.k) : 0;
 #pragma unroll
       for (unsigned j = 0; j < FEW; ++j)
@@ -60,7 +62,7 @@ __device__ void add_products(Sums& sums, const OperandView& long_operand,
 #pragma unroll
     for (unsigned s = 0; s < batch; ++s) {
 #pragma unroll
-      for (unsigned i = 0; i < own_rows * FEW; ++i)
+      for (unsigned i = 0; i < Rows * FEW; ++i)
         sums[i / FEW][i % FEW] = fma(x[s][i / FEW], y[s][i % FEW], sums[i / FEW][i % FEW]);
     }
   }
@@ -109,8 +111,13 @@ extern "C" __global__ void __launch_bounds__(thin_threads, thin_blocks_per_sm(FE
 
   const auto range = KRange::split_k_slice(params.k, k_threads);
   Sums sums = {};
-  add_products(sums, long_operand, short_operand, mn, mn_threads, range.first + k_thread,
-               range.first + range.count, k_threads);
+  const Size first = range.first + k_thread;
+  const Size end = range.first + range.count;
+  if (FEW == 1 && long_operand.count == 1) {  // A dot product.
+    add_products<1>(sums, long_operand, short_operand, mn, mn_threads, first, end, k_threads);
+  } else {
+    add_products<own_rows>(sums, long_operand, short_operand, mn, mn_threads, first, end, k_threads);
+  }
   reduce(sums, k_thread, k_threads, k_major ? 1 : mn_threads);
   if (k_thread != 0) return;
 
