@@ -43,7 +43,7 @@ class TileLoader {
     if (WholePaths && whole)
       return copy<1, 4, true>(tile, thread, outer, inner, inner_stride, outer_stride);
     // A row may end its allocation, so no vector may reach past the row.
-    if (vectorized_ && inner % vector == 0)
+    if (inner % vector == 0 && vectorized_)
       return copy<vector, Inner / vector>(tile, thread, outer, inner, 1, outer_stride);
     if (inner_stride_ == 1)
       return copy<1, (Inner < 32 ? Inner : 32)>(tile, thread, outer, inner, 1, outer_stride);
