@@ -144,6 +144,33 @@ class BlockTile {
         [&](int r) { return wanted(Warp::row(r / Warp::vectors)); });
   }
 
+  /// Like store(), for a C whose rows are not aligned to vectors. Single values from a warp's
+  /// layout would fill only part of each sector, so the tile passes through the stages, and
+  /// adjacent threads store adjacent values. The whole block calls this.
+  __device__ void store_by_rows(const Warp& warp, const Epilogue<Real>& epilogue) const {
+    constexpr int pitch = Shape.columns + Warp::vector;
+    static_assert(Shape.rows * pitch <= Shape.stages * stage_values);
+    __syncthreads();
+#pragma unroll
+    for (int r = 0; r < Warp::rows * Warp::vectors; ++r) {
+      const int at = Warp::row(r / Warp::vectors) * pitch + Warp::column(r % Warp::vectors);
+      reinterpret_cast<typename Warp::Values&>(stages_[at]) = warp.sums[r];
+    }
+    __syncthreads();
+
+    constexpr int step = 8;
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < step * Shape.columns; i += threads) {
+      const unsigned row = i / Shape.columns;
+      const unsigned column = i % Shape.columns;
+      Vector<Real, 1> sums[Shape.rows / step];
+#pragma unroll
+      for (int r = 0; r < Shape.rows / step; ++r)
+        sums[r] = {stages_[(row + step * r) * pitch + column]};
+      epilogue.store(top_ + row, left_ + column, sums, [](int r) { return int2{step * r, 0}; });
+    }
+  }
+
  private:
   static constexpr int threads = Shape.threads();
 

@@ -29,6 +29,10 @@ struct TileShape {
 
   [[nodiscard]] constexpr bool uses_fma() const { return math == Math::fma; }
 
+  /// A larger tile leaves no registers for the multistage kernel's short cuts, and is too large to
+  /// pass through its stages on the way to C.
+  [[nodiscard]] constexpr bool is_small() const { return rows * columns < 128 * 128; }
+
   /// The threads that multiply.
   [[nodiscard]] constexpr int threads() const {
     return 32 * (rows / warp_rows) * (columns / warp_columns);

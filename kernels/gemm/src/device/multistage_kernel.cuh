@@ -15,8 +15,17 @@ using namespace ptxrt::ops::gemm;
 
 constexpr TileShape shape = find_tile(manifest::KERNEL, data_type_of<REAL>, ROWS, COLUMNS);
 
-/// A larger tile has no registers to spare for the kernel's short cuts.
-constexpr bool is_small = shape.rows * shape.columns < 128 * 128;
+constexpr bool is_small = shape.is_small();
+
+template <TileShape Shape>
+__device__ inline void store(const BlockTile<REAL, Shape>& tile, const WarpTile<REAL, Shape>& sums,
+                             const Epilogue<REAL>& epilogue) {
+  if constexpr (Shape.is_small()) {
+    if (!is_vector_aligned<WarpTile<REAL, Shape>::vector>(epilogue.c, epilogue.pitch))
+      return tile.store_by_rows(sums, epilogue);
+  }
+  tile.store(sums, epilogue);
+}
 
 extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_sm)
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials,
@@ -38,6 +47,6 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
                       : Tile::coord_of(blockIdx.x - product * Tile::count(params), params),
                   KRange::split_k_slice(params.k, shape.tile_k), stages);
   const Tile::Warp sums = tile.multiply();
-  tile.store(sums,
-             Epilogue<REAL>::of_slice(c, partials, params, product_of(ptxrt::opaque(blockIdx.x))));
+  store(tile, sums,
+        Epilogue<REAL>::of_slice(c, partials, params, product_of(ptxrt::opaque(blockIdx.x))));
 }

@@ -116,7 +116,8 @@ extern "C" __global__ void __launch_bounds__(thin_threads, thin_blocks_per_sm(FE
   if (FEW == 1 && long_operand.count == 1) {  // A dot product.
     add_products<1>(sums, long_operand, short_operand, mn, mn_threads, first, end, k_threads);
   } else {
-    add_products<own_rows>(sums, long_operand, short_operand, mn, mn_threads, first, end, k_threads);
+    add_products<own_rows>(sums, long_operand, short_operand, mn, mn_threads, first, end,
+                           k_threads);
   }
   reduce(sums, k_thread, k_threads, k_major ? 1 : mn_threads);
   if (k_thread != 0) return;
