@@ -76,12 +76,29 @@ TEST(GemmPlan, PitchesChangeNeitherTheEstimateNorTheSlices) {
   }
 }
 
-// The multistage kernel stores unaligned doubles one by one, and takes up to twice as long here.
-TEST(GemmPlan, AShortFp64ProductWithOddRowsOfCGoesToTheTmaKernel) {
+// The largest tiles store unaligned rows value by value, and take three times as long here.
+TEST(GemmPlan, AShortFp32ProductWithOddRowsOfCGoesToASmallTile) {
   const Context gpu = fake_h100();
-  for (const MatmulShape& shape :
-       {MatmulShape{5611, 775, 134, false, true}, MatmulShape{731, 12003, 72, false, true}})
-    EXPECT_EQ(Matmul<double>(gpu, shape).selection().variant().text("KERNEL"), "fed_mma");
+  for (const MatmulShape& shape : {MatmulShape{29009, 4125, 12}, MatmulShape{4096, 3193, 32}}) {
+    const Variant variant = Matmul<float>(gpu, shape).selection().variant();
+    EXPECT_LT(variant["ROWS"] * variant["COLUMNS"], 128 * 128) << to_string(variant);
+  }
+}
+
+TEST(GemmPlan, ALastWaveOfPersistentBlocksIsSlicedWhereItLeavesRoomOnTheSms) {
+  const DeviceModel model = DeviceModel::of(fake_h100().device());
+  const auto is_sliced = [&](std::size_t tiles, const char* variant, std::size_t side) {
+    return plan_of(describe(DataType::f64, {side, side * tiles, 8192}), model, variant)
+               .workspace.bytes != 0;
+  };
+  const char* const one_per_sm = "KERNEL=fed_mma ROWS=128 COLUMNS=128";
+  EXPECT_TRUE(is_sliced(16, one_per_sm, 128));
+  EXPECT_FALSE(is_sliced(3 * 132, one_per_sm, 128));
+
+  const char* const two_per_sm = "KERNEL=fed_mma ROWS=64 COLUMNS=64";
+  EXPECT_TRUE(is_sliced(16, two_per_sm, 64));
+  EXPECT_TRUE(is_sliced(3 * 132, two_per_sm, 64));
+  EXPECT_FALSE(is_sliced(4 * 132, two_per_sm, 64));
 }
 
 TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {

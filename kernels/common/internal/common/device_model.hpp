@@ -42,8 +42,9 @@ struct Timings {
   double tile_unaligned_load_ns;    ///< Loading one element of an operand whose rows are unaligned.
   double tile_copied_load_ns;       ///< Copying one such element in the TMA kernel.
   double tile_transposed_load_ns;   ///< Loading one element of a transposed operand.
-  double tile_scalar_store_factor;  ///< The epilogue's time for unaligned rows of doubles.
-  double tile_row_store_factor;     ///< The TMA kernel's epilogue for such rows.
+  double tile_scalar_store_factor;  ///< The epilogue's time for unaligned rows of C.
+  double tile_row_store_factor;     ///< The same, where a kernel stores whole rows.
+  double tile_persistent_traffic;
   double tile_default_flops_per_ns;  ///< An SM's rate for a variant that `tiles` does not list.
 
   double thin_wave_us;  ///< Starting a wave of blocks.

@@ -39,7 +39,7 @@ LastWave::LastWave(const GemmDesc& desc, const DeviceModel& device, const TileGr
       tile_bytes_(grid.rows * grid.columns * size_of(desc.type)) {
   const Size tiles = schedule_.whole_tiles;
   const Size steps = ceil_div(desc.k, grid.step_k);
-  const Size last_tiles = (tiles - 1) % device.sm_count + 1;
+  const Size last_tiles = (tiles - 1) % (device.sm_count * grid.blocks_per_sm) + 1;
   const SplitK split_k(
       desc, device, last_tiles * grid.rows * grid.columns, std::min(max_slices, steps),
       [&](Size slices) {

@@ -12,6 +12,7 @@ struct TileGrid {
   Size step_k;  ///< Slices start at multiples of this.
   Size group_rows;
   Part part = Part::whole;
+  Size blocks_per_sm = 1;  ///< A wave has this many tiles for each SM.
 
   /// The schedule without split-K.
   [[nodiscard]] TileSchedule unsliced(const Extent& extent, Size batch) const;

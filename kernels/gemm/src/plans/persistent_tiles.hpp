@@ -7,15 +7,19 @@
 namespace ptxrt::ops::gemm {
 
 inline TileGrid grid_of(const TileShape& shape, Part part) {
-  return {Size(shape.rows), Size(shape.columns), Size(shape.tile_k), Size(shape.group_rows()),
-          part};
+  return {.rows = Size(shape.rows),
+          .columns = Size(shape.columns),
+          .step_k = Size(shape.tile_k),
+          .group_rows = Size(shape.group_rows()),
+          .part = part,
+          .blocks_per_sm = Size(shape.blocks_per_sm)};
 }
 
 struct PersistentTiles {
   PersistentTiles(const GemmDesc& desc, const DeviceModel& device, const TileModel& model,
                   Size shared_bytes)
       : last_wave(desc, device, grid_of(model.shape(), desc.part), SIZE_MAX,
-                  [&](Size tiles, Size slices) { return model.time_us(tiles, slices); }),
+                  [&](Size tiles, Size slices) { return model.persistent_time_us(tiles, slices); }),
         config{.grid = std::min<Size>(last_wave.schedule().jobs(),
                                       device.sm_count * model.shape().blocks_per_sm),
                .block = model.shape().threads() + producer_threads,

@@ -35,11 +35,25 @@ class TileModel {
   }
   [[nodiscard]] Size k_tiles() const { return ceil_div(desc_.k, shape_.tile_k); }
 
-  /// The time of `count` tiles, each in `slices` split-K slices. It is bound by the busiest SM's
-  /// throughput, by a block's latency, or by memory.
+  /// The time of `count` tiles, each in `slices` split-K slices, with a block for each slice.
   [[nodiscard]] double time_us(Size count, Size slices) const {
+    return busiest_sm_us(count, slices, ceil_div(count * slices, device_.sm_count), 1);
+  }
+
+  /// Like time_us(), for persistent blocks that take the slices in turn. The first blocks may share
+  /// an SM, so a part of a wave takes as long as a whole one, unless it leaves SMs empty.
+  [[nodiscard]] double persistent_time_us(Size count, Size slices) const {
+    const Size jobs = count * slices;
+    const Size together = jobs <= device_.sm_count ? 1 : shape_.blocks_per_sm;
+    return busiest_sm_us(count, slices, ceil_div(jobs, device_.sm_count * together) * together,
+                         device_.timings.tile_persistent_traffic);
+  }
+
+ private:
+  /// The time is bound by the SM's throughput, by a block's latency, or by memory.
+  [[nodiscard]] double busiest_sm_us(Size count, Size slices, Size blocks_on_sm,
+                                     double traffic) const {
     const Timings& timings = device_.timings;
-    const Size blocks_on_sm = ceil_div(count * slices, device_.sm_count);
     const double steps = to_double(ceil_div(k_tiles(), slices));
     const double epilogue_us = timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns *
                                size_of(shape_.type) * (slices == 1 ? store_factor() : 1);
@@ -49,10 +63,10 @@ class TileModel {
                             timings.tile_prologue_us;
     const double latency_us = to_double(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
     const double share = to_double(count) / to_double(tiles());
-    return overlapped_us({throughput_us, latency_us, share * operand_memory_us(desc_, device_)});
+    return overlapped_us(
+        {throughput_us, latency_us, traffic * share * operand_memory_us(desc_, device_)});
   }
 
- private:
   /// The SM's time for one K-tile. Loading an operand element by element can take longer than the
   /// arithmetic, and it takes longer still if the operand is transposed.
   [[nodiscard]] double step_ns() const {
@@ -75,12 +89,11 @@ class TileModel {
     return is_aligned(desc_.a_row_length() | desc_.b_row_length()) ? 1 : timings.tile_copied_factor;
   }
 
-  /// Unaligned doubles fill only half of each sector, unless a warp stores whole rows as the TMA
-  /// kernel's do.
+  /// Unaligned values fill only part of each sector, unless the kernel stores whole rows.
   [[nodiscard]] double store_factor() const {
-    if (shape_.type != DataType::f64 || is_aligned(desc_.n)) return 1;
-    return uses_tma_ ? device_.timings.tile_row_store_factor
-                     : device_.timings.tile_scalar_store_factor;
+    if (is_aligned(desc_.n)) return 1;
+    return uses_tma_ || shape_.is_small() ? device_.timings.tile_row_store_factor
+                                          : device_.timings.tile_scalar_store_factor;
   }
 
   [[nodiscard]] bool is_aligned(Size row_length) const {
