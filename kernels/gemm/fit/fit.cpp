@@ -30,6 +30,7 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"tile_transposed_load_ns", &Timings::tile_transposed_load_ns},
     {"tile_scalar_store_factor", &Timings::tile_scalar_store_factor},
     {"tile_row_store_factor", &Timings::tile_row_store_factor},
+    {"tile_tma_box_ns", &Timings::tile_tma_box_ns},
     {"tile_persistent_traffic", &Timings::tile_persistent_traffic},
     {"tile_default_flops_per_ns", &Timings::tile_default_flops_per_ns},
     {"thin_wave_us", &Timings::thin_wave_us},

@@ -1,6 +1,7 @@
 // The time model of the kernels that are built on block_tile.cuh.
 #pragma once
 
+#include "device/tma_layout.hpp"
 #include "manifest.hpp"
 #include "support/format.hpp"
 
@@ -37,7 +38,8 @@ class TileModel {
 
   /// The time of `count` tiles, each in `slices` split-K slices, with a block for each slice.
   [[nodiscard]] double time_us(Size count, Size slices) const {
-    return busiest_sm_us(count, slices, ceil_div(count * slices, device_.sm_count), 1);
+    return busiest_sm_us(count, slices, ceil_div(count * slices, device_.sm_count),
+                         operand_memory_us(desc_, device_));
   }
 
   /// Like time_us(), for persistent blocks that take the slices in turn. The first blocks may share
@@ -45,14 +47,16 @@ class TileModel {
   [[nodiscard]] double persistent_time_us(Size count, Size slices) const {
     const Size jobs = count * slices;
     const Size together = jobs <= device_.sm_count ? 1 : shape_.blocks_per_sm;
-    return busiest_sm_us(count, slices, ceil_div(jobs, device_.sm_count * together) * together,
-                         device_.timings.tile_persistent_traffic);
+    return busiest_sm_us(
+        count, slices, ceil_div(jobs, device_.sm_count * together) * together,
+        device_.timings.tile_persistent_traffic * operand_memory_us(desc_, device_));
   }
 
  private:
-  /// The time is bound by the SM's throughput, by a block's latency, or by memory.
+  /// The time is bound by the SM's throughput, by a block's latency, or by memory. `memory_us` is
+  /// for all tiles together.
   [[nodiscard]] double busiest_sm_us(Size count, Size slices, Size blocks_on_sm,
-                                     double traffic) const {
+                                     double memory_us) const {
     const Timings& timings = device_.timings;
     const double steps = to_double(ceil_div(k_tiles(), slices));
     const double epilogue_us = timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns *
@@ -63,8 +67,7 @@ class TileModel {
                             timings.tile_prologue_us;
     const double latency_us = to_double(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
     const double share = to_double(count) / to_double(tiles());
-    return overlapped_us(
-        {throughput_us, latency_us, traffic * share * operand_memory_us(desc_, device_)});
+    return overlapped_us({throughput_us, latency_us, share * memory_us});
   }
 
   /// The SM's time for one K-tile. Loading an operand element by element can take longer than the
@@ -78,9 +81,18 @@ class TileModel {
                                                       : timings.tile_unaligned_load_ns;
       return each_ns * rows * shape_.tile_k;
     };
-    return overlapped_us(
-        {timing_.throughput_ns, load_ns(shape_.rows, transposes_a_, desc_.a_row_length()) +
-                                    load_ns(shape_.columns, transposes_b_, desc_.b_row_length())});
+    return overlapped_us({std::max(timing_.throughput_ns, tma_issue_ns()),
+                          load_ns(shape_.rows, transposes_a_, desc_.a_row_length()) +
+                              load_ns(shape_.columns, transposes_b_, desc_.b_row_length())});
+  }
+
+  /// One thread of a block starts its TMA copies: a box for a K-major operand, and one for each
+  /// square of any other.
+  [[nodiscard]] double tma_issue_ns() const {
+    if (!uses_tma_ || !is_aligned(desc_.a_row_length() | desc_.b_row_length())) return 0;
+    const int boxes = (desc_.transpose_a ? shape_.rows / square_side : 1) +
+                      (desc_.transpose_b ? 1 : shape_.columns / square_side);
+    return device_.timings.tile_tma_box_ns * boxes / shape_.blocks_per_sm;
   }
 
   [[nodiscard]] double latency_factor() const {
