@@ -53,8 +53,8 @@
 .fp16_overlapped_traffic = 1.65,
 .fp16_streamed_traffic = 1.1,
 .tiles = {
-    {.kernel = "fma", .type = DataType::f32, .rows = 128, .columns = 128, .throughput_ns = 1800, .latency_ns = 1854},
-    {.kernel = "fma", .type = DataType::f32, .rows = 64, .columns = 64, .throughput_ns = 447, .latency_ns = 514},
+    {.kernel = "fma", .type = DataType::f32, .rows = 128, .columns = 128, .throughput_ns = 1720, .latency_ns = 2100},
+    {.kernel = "fma", .type = DataType::f32, .rows = 64, .columns = 64, .throughput_ns = 470, .latency_ns = 514},
     {.kernel = "fma", .type = DataType::f32, .rows = 32, .columns = 32, .throughput_ns = 415, .latency_ns = 609},
     {.kernel = "fma", .type = DataType::f32, .rows = 16, .columns = 16, .throughput_ns = 80, .latency_ns = 507},
     {.kernel = "fma", .type = DataType::f64, .rows = 16, .columns = 16, .throughput_ns = 123, .latency_ns = 719},

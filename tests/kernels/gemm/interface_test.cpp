@@ -30,8 +30,10 @@ std::vector<MatmulShape> shapes_for(const Variant& variant, bool emulated) {
   if (kernel == "fused" || kernel == "overlapped" || kernel == "streamed" ||
       kernel.starts_with("split"))
     shapes.push_back({135 * 128 - 5, 9, 700});
-  if (kernel.starts_with("fed"))
-    shapes.push_back({135 * static_cast<std::size_t>(variant["ROWS"]) - 5, 9, 700});
+  if (kernel.starts_with("fed")) {
+    for (const std::size_t tiles : {132 + 3, 2 * 132 + 3})  // Small tiles run two to an SM.
+      shapes.push_back({tiles * static_cast<std::size_t>(variant["ROWS"]) - 5, 9, 700});
+  }
   return shapes;
 }
 

@@ -134,6 +134,12 @@ TEST(OtherCards, TakeThePortableSplitWhereItsTensorCoresAreFastEnough) {
   EXPECT_NE(choice(a100, {4096, 4096, 255}), "split_mma");  // It would not keep the bound.
 }
 
+TEST(OtherCards, TakeTheLargestFmaTileForALargeProduct) {
+  const Context gpu = fake_gpu({"NVIDIA GeForce RTX 4090", 89, 128, 101376, 102400});
+  for (const std::size_t side : {2048, 4096, 8192})
+    EXPECT_EQ(Matmul<float>(gpu, {side, side, side}).name(), "fma f32 128x128");
+}
+
 TEST(OtherCards, GainFromFp64TensorCoresOnlyWhereThoseAreFaster) {
   const auto cost = [](const Card& card, std::string_view variant) {
     return plan_of(describe(DataType::f64, {4096, 4096, 4096}),

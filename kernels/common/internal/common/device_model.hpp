@@ -45,7 +45,7 @@ struct Timings {
   double tile_scalar_store_factor;  ///< The epilogue's time for unaligned rows of C.
   double tile_row_store_factor;     ///< The same, where a kernel stores whole rows.
   double tile_tma_box_ns;           ///< Starting the copy of one of TMA's boxes.
-  double tile_persistent_traffic;
+  double tile_persistent_traffic;   ///< Reading A and B and writing C, by persistent blocks.
   double tile_default_flops_per_ns;  ///< An SM's rate for a variant that `tiles` does not list.
 
   double thin_wave_us;  ///< Starting a wave of blocks.

@@ -158,7 +158,7 @@ class BlockTile {
     }
     __syncthreads();
 
-    constexpr int step = 8;
+    constexpr int step = 8;  // A thread stores every eighth value of a column at a time.
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < step * Shape.columns; i += threads) {
       const unsigned row = i / Shape.columns;

@@ -15,8 +15,7 @@ using namespace ptxrt::ops::gemm;
 
 constexpr TileShape shape = find_tile(manifest::KERNEL, data_type_of<REAL>, ROWS, COLUMNS);
 
-constexpr bool is_small = shape.is_small();
-
+/// As a template, this compiles store_by_rows() only for the tiles that have room for it.
 template <TileShape Shape>
 __device__ inline void store(const BlockTile<REAL, Shape>& tile, const WarpTile<REAL, Shape>& sums,
                              const Epilogue<REAL>& epilogue) {
@@ -34,10 +33,10 @@ extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_s
   using Tile = BlockTile<REAL, shape>;
   // A block with a short K has little else to do than these divisions, so it skips those it can.
   const auto is_one_tile = [&] {
-    return is_small && params.m <= shape.rows && params.n <= shape.columns;
+    return shape.is_small() && params.m <= shape.rows && params.n <= shape.columns;
   };
   const auto product_of = [&](unsigned block) {
-    if (is_small && params.batch.count == 1) return 0U;
+    if (shape.is_small() && params.batch.count == 1) return 0U;
     return is_one_tile() ? block : block / Tile::count(params);
   };
   const unsigned product = product_of(blockIdx.x);
