@@ -87,18 +87,19 @@ TEST(GemmPlan, AShortFp32ProductWithOddRowsOfCGoesToASmallTile) {
 
 TEST(GemmPlan, ALastWaveOfPersistentBlocksIsSlicedWhereItLeavesRoomOnTheSms) {
   const DeviceModel model = DeviceModel::of(fake_h100().device());
+  const std::size_t sms = model.sm_count;
   const auto is_sliced = [&](std::size_t tiles, const char* variant, std::size_t side) {
     return plan_of(describe(DataType::f64, {side, side * tiles, 8192}), model, variant)
                .workspace.bytes != 0;
   };
   const char* const one_per_sm = "KERNEL=fed_mma ROWS=128 COLUMNS=128";
   EXPECT_TRUE(is_sliced(16, one_per_sm, 128));
-  EXPECT_FALSE(is_sliced(3 * 132, one_per_sm, 128));
+  EXPECT_FALSE(is_sliced(3 * sms, one_per_sm, 128));
 
   const char* const two_per_sm = "KERNEL=fed_mma ROWS=64 COLUMNS=64";
   EXPECT_TRUE(is_sliced(16, two_per_sm, 64));
-  EXPECT_TRUE(is_sliced(3 * 132, two_per_sm, 64));
-  EXPECT_FALSE(is_sliced(4 * 132, two_per_sm, 64));
+  EXPECT_TRUE(is_sliced(3 * sms, two_per_sm, 64));
+  EXPECT_FALSE(is_sliced(4 * sms, two_per_sm, 64));
 }
 
 TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
