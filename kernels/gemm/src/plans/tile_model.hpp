@@ -42,8 +42,9 @@ class TileModel {
                          operand_memory_us(desc_, device_));
   }
 
-  /// Like time_us(), for persistent blocks that take the slices in turn. The first blocks may share
-  /// an SM, so a part of a wave takes as long as a whole one, unless it leaves SMs empty.
+  /// Like time_us(), for persistent blocks that take the slices in turn. The lowest-numbered blocks
+  /// run the last wave, and in a full grid some of them share an SM, so a partial wave takes as
+  /// long as a whole one. In a grid no larger than the SM count, each block has its own SM.
   [[nodiscard]] double persistent_time_us(Size count, Size slices) const {
     const Size jobs = count * slices;
     const Size together = jobs <= device_.sm_count ? 1 : shape_.blocks_per_sm;
