@@ -102,6 +102,15 @@ TEST(GemmPlan, ALastWaveOfPersistentBlocksIsSlicedWhereItLeavesRoomOnTheSms) {
   EXPECT_FALSE(is_sliced(4 * sms, two_per_sm, 64));
 }
 
+// A product on host memory need not fit the device, and its tiles may number a multiple of 2^32.
+TEST(GemmPlan, AProductWithMoreTilesThanAGridHasBlocksCanBePlanned) {
+  const Blas blas(fake_h100());
+  for (const std::size_t side : {1U << 20U, 1U << 23U}) {
+    EXPECT_EQ(blas.plan<float>({side, side, 1}).workspace_bytes(), 0) << side;
+    EXPECT_EQ(blas.plan<double>({side, side, 1}).workspace_bytes(), 0) << side;
+  }
+}
+
 TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
   DeviceModel model = DeviceModel::of(fake_h100().device());
   model.timings.tiles.clear();

@@ -8,7 +8,7 @@
 // the scale of the componentwise backward error.
 
 #include "band.cuh"
-#include "common/tile_order.cuh"
+#include "common/tile_coord.hpp"
 #include "few_columns.cuh"
 
 using namespace ptxrt::ops;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/pipeline.cuh"
-#include "common/tile_order.cuh"
+#include "common/tile_coord.hpp"
 #include "common/tma.cuh"
 #include "common/warpgroup.cuh"
 #include "gemm/split_wgmma.cuh"

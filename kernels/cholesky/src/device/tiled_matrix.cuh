@@ -1,8 +1,8 @@
 // A matrix in global memory, whose tiles a block copies to and from shared memory.
 #pragma once
 
+#include "common/tile_coord.hpp"
 #include "common/tile_loader.cuh"
-#include "common/tile_order.cuh"
 #include "gemm/epilogue.cuh"
 #include "lapack_params.hpp"
 #include "tile_solver.cuh"

@@ -2,8 +2,8 @@
 // pipeline in shared memory, which loads a few of them ahead of the one that is being multiplied.
 #pragma once
 
+#include "common/tile_coord.hpp"
 #include "common/tile_loader.cuh"
-#include "common/tile_order.cuh"
 #include "gemm/epilogue.cuh"
 #include "gemm/k_range.cuh"
 #include "gemm/magnitude.cuh"
@@ -63,16 +63,6 @@ class BlockTile {
     int rows_, columns_;
     long long k_left_;
   };
-
-  /// The number of tiles in one product.
-  static __device__ unsigned count(const GemmParams& params) {
-    return down(params) * across(params);
-  }
-
-  /// The position of a product's tile with this index.
-  static __device__ TileCoord coord_of(unsigned index, const GemmParams& params) {
-    return grouped_tile(index, down(params), across(params), Shape.group_rows());
-  }
 
   __device__ BlockTile(const Real* a, const Real* b, const GemmParams& params, TileCoord coord,
                        KRange range, void* shared_memory)
@@ -173,13 +163,6 @@ class BlockTile {
 
  private:
   static constexpr int threads = Shape.threads();
-
-  static __device__ unsigned down(const GemmParams& params) {
-    return (params.m + Shape.rows - 1) / Shape.rows;
-  }
-  static __device__ unsigned across(const GemmParams& params) {
-    return (params.n + Shape.columns - 1) / Shape.columns;
-  }
 
   /// The 3xTF32 mainloop. It returns false if this thread met what TF32 cannot carry: a sum that is
   /// not finite, or a value so small that its low part would be subnormal.

@@ -9,13 +9,11 @@ struct KRange {
   Size first;
   Size count;
 
-  /// One of the `slices` ranges that split-K divides K into. Each starts at a multiple of `step`.
-  static __device__ KRange split_k_slice(Size k, Size step, unsigned slice = blockIdx.y,
-                                         unsigned slices = gridDim.y) {
-    if (slices == 1) return {0, k};
-    const Size each = ((k + step - 1) / step + slices - 1) / slices * step;
-    const Size first = min(k, slice * each);
-    return {first, min(k - first, each)};
+  /// One of the ranges of `slice_k` values that split-K divides K into. The last may be shorter, or
+  /// empty.
+  static __device__ KRange slice(Size k, Size slice_k, unsigned index) {
+    const Size first = min(k, index * slice_k);
+    return {first, min(k - first, slice_k)};
   }
 };
 

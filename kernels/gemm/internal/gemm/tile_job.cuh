@@ -1,7 +1,6 @@
 // One job of a TileSchedule.
 #pragma once
 
-#include "common/tile_order.cuh"
 #include "gemm/epilogue.cuh"
 #include "gemm/k_range.cuh"
 #include "gemm/tile_schedule.hpp"
@@ -21,17 +20,11 @@ struct TileJob {
         part(schedule.fold.part) {
     if (partial >= 0) {
       const unsigned slice = partial / schedule.sliced_tiles;
-      range.first = min(k, slice * schedule.slice_k);
-      range.count = min(k - range.first, schedule.slice_k);
+      range = KRange::slice(k, schedule.slice_k, slice);
       index -= slice * schedule.sliced_tiles.value();
     }
-    product = index / schedule.product_tiles;
-    const unsigned tile = index % schedule.product_tiles;
-    const unsigned group = tile / schedule.group_tiles;
-    const unsigned within = tile % schedule.group_tiles;
-    const Divisor height =
-        group == schedule.last_group ? schedule.last_group_rows : schedule.group_rows;
-    coord = {group * schedule.group_rows.value() + within % height, within / height};
+    product = schedule.order.product_of(index);
+    coord = schedule.order.coord_of(index);
     if (part != Part::whole) unfold(schedule.fold);
   }
 

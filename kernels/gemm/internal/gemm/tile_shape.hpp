@@ -29,8 +29,7 @@ struct TileShape {
 
   [[nodiscard]] constexpr bool uses_fma() const { return math == Math::fma; }
 
-  /// A larger tile leaves no registers for the multistage kernel's short cuts, and is too large to
-  /// pass through its stages on the way to C.
+  /// A larger tile cannot pass through the multistage kernel's stages on its way to C.
   [[nodiscard]] constexpr bool is_small() const { return rows * columns < 128 * 128; }
 
   /// The threads that multiply.
@@ -38,7 +37,7 @@ struct TileShape {
     return 32 * (rows / warp_rows) * (columns / warp_columns);
   }
 
-  /// The order of the tiles; see grouped_tile().
+  /// The rows of tiles in one of TileOrder's groups.
   [[nodiscard]] constexpr int group_rows() const { return 1536 / rows; }
 
   /// Whether a stage holds A as K x M, as it always holds B as K x N. An FMA kernel then loads four

@@ -7,6 +7,7 @@
 
 #include "common/compiler_hints.cuh"
 #include "gemm/block_tile.cuh"
+#include "gemm/tile_order.hpp"
 #include "gemm/tile_shapes.hpp"
 #include "split_k_reduce.cuh"
 
@@ -28,24 +29,14 @@ __device__ inline void store(const BlockTile<REAL, Shape>& tile, const WarpTile<
 
 extern "C" __global__ void __launch_bounds__(shape.threads(), shape.blocks_per_sm)
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials,
-           const __grid_constant__ GemmParams params) {
+           const __grid_constant__ GemmParams params, const TileOrder order, Size slice_k) {
   extern __shared__ __align__(16) unsigned char stages[];
-  using Tile = BlockTile<REAL, shape>;
-  // A block with a short K has little else to do than these divisions, so it skips those it can.
-  const auto is_one_tile = [&] {
-    return shape.is_small() && params.m <= shape.rows && params.n <= shape.columns;
-  };
-  const auto product_of = [&](unsigned block) {
-    if (shape.is_small() && params.batch.count == 1) return 0U;
-    return is_one_tile() ? block : block / Tile::count(params);
-  };
-  const unsigned product = product_of(blockIdx.x);
-  const Tile tile(params.batch.a.of(a, product), params.batch.b.of(b, product), params,
-                  is_one_tile()
-                      ? TileCoord{0, 0}
-                      : Tile::coord_of(blockIdx.x - product * Tile::count(params), params),
-                  KRange::split_k_slice(params.k, shape.tile_k), stages);
-  const Tile::Warp sums = tile.multiply();
+  const unsigned product = order.product_of(blockIdx.x);
+  const BlockTile<REAL, shape> tile(params.batch.a.of(a, product), params.batch.b.of(b, product),
+                                    params, order.coord_of(blockIdx.x),
+                                    KRange::slice(params.k, slice_k, blockIdx.y), stages);
+  const auto sums = tile.multiply();
+  // Finding the product again frees a register for the mainloop.
   store(tile, sums,
-        Epilogue<REAL>::of_slice(c, partials, params, product_of(ptxrt::opaque(blockIdx.x))));
+        Epilogue<REAL>::of_slice(c, partials, params, order.product_of(ptxrt::opaque(blockIdx.x))));
 }

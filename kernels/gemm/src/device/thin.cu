@@ -95,7 +95,7 @@ __device__ void reduce(Sums& sums, unsigned thread, unsigned threads, unsigned s
 
 extern "C" __global__ void __launch_bounds__(thin_threads, thin_blocks_per_sm(FEW * sizeof(REAL)))
     matmul(const REAL* a, const REAL* b, REAL* c, REAL* partials, const GemmParams params,
-           const ThinLayout layout) {
+           const ThinLayout layout, Size slice_k) {
   const unsigned product = params.batch.count == 1 ? 0 : blockIdx.x / layout.blocks;
   const OperandView rows{params.batch.a.of(a, product), params.m, params.a};
   const OperandView columns{params.batch.b.of(b, product), params.n, params.b};
@@ -109,7 +109,7 @@ extern "C" __global__ void __launch_bounds__(thin_threads, thin_blocks_per_sm(FE
   const unsigned mn_thread = k_major ? threadIdx.x / k_threads : threadIdx.x % mn_threads;
   const Size mn = Size{blockIdx.x - product * layout.blocks} * mn_threads * own_rows + mn_thread;
 
-  const auto range = KRange::split_k_slice(params.k, k_threads);
+  const auto range = KRange::slice(params.k, slice_k, blockIdx.y);
   Sums sums = {};
   const Size first = range.first + k_thread;
   const Size end = range.first + range.count;

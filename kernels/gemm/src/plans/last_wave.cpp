@@ -22,13 +22,7 @@ TileSchedule TileGrid::unsliced(const Extent& extent, Size batch) const {
     down = ceil_div(blocks, 2) * side / rows;
     across = (blocks | 1U) * side / columns;
   }
-  const Size last_group = (down - 1) / group_rows;
-  const auto divisor = [](Size value) { return Divisor(static_cast<unsigned>(value)); };
-  return {.product_tiles = divisor(down * across),
-          .group_tiles = divisor(std::min(group_rows, down) * across),
-          .group_rows = divisor(group_rows),
-          .last_group_rows = divisor(down - last_group * group_rows),
-          .last_group = static_cast<unsigned>(last_group),
+  return {.order = {down, across, group_rows},
           .whole_tiles = static_cast<unsigned>(batch * down * across),
           .fold = fold};
 }
@@ -53,7 +47,7 @@ LastWave::LastWave(const GemmDesc& desc, const DeviceModel& device, const TileGr
   schedule_.whole_tiles -= static_cast<unsigned>(last_tiles);
   schedule_.slices = static_cast<unsigned>(split_k.slices());
   schedule_.sliced_tiles = Divisor(static_cast<unsigned>(last_tiles));
-  schedule_.slice_k = ceil_div(steps, split_k.slices()) * grid.step_k;
+  schedule_.slice_k = split_k.slice_k(grid.step_k);
 }
 
 void LastWave::reduce(const Function& kernel, const Operands& operands, bool programmatic) const {

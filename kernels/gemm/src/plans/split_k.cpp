@@ -6,7 +6,7 @@ namespace ptxrt::ops::gemm {
 
 SplitK::SplitK(const GemmDesc& desc, const DeviceModel& device, Size partial_values,
                Size max_slices, const std::function<double(Size)>& time_us)
-    : partial_bytes_(partial_values * size_of(desc.type)), estimate_us_(time_us(1)) {
+    : k_(desc.k), partial_bytes_(partial_values * size_of(desc.type)), estimate_us_(time_us(1)) {
   const Timings& timings = device.timings;
   max_slices = std::min({max_slices, 16 * device.sm_count, desc.workspace_limit / partial_bytes_});
   for (Size slices = 2; slices <= max_slices; slices += 1 + slices / 64) {

@@ -14,6 +14,12 @@ class SplitK {
          const std::function<double(Size)>& time_us);
 
   [[nodiscard]] Size slices() const { return slices_; }
+
+  /// The length of a slice, if each starts at a multiple of `step`.
+  [[nodiscard]] Size slice_k(Size step) const {
+    return ceil_div(ceil_div(k_, step), slices_) * step;
+  }
+
   [[nodiscard]] double estimate_us() const { return estimate_us_; }
   [[nodiscard]] WorkspaceNeed workspace() const {
     return {slices_ == 1 ? 0 : slices_ * partial_bytes_};
@@ -23,6 +29,7 @@ class SplitK {
   void reduce(const Function& kernel, const Operands& operands, bool programmatic) const;
 
  private:
+  Size k_;
   Size partial_bytes_;
   Size slices_ = 1;
   double estimate_us_;

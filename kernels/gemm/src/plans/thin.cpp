@@ -30,7 +30,8 @@ Plan plan_thin(const GemmDesc& desc, const DeviceModel& device, const Variant& v
   const auto few = static_cast<Size>(variant["FEW"]);
   const ThinLayout layout = thin_layout(desc);
   const Size blocks = desc.batch * layout.blocks;
-  const Size steps = ceil_div(desc.k, thin_threads / layout.mn_threads);
+  const Size k_threads = thin_threads / layout.mn_threads;
+  const Size steps = ceil_div(desc.k, k_threads);
   const Size wave_blocks = thin_blocks_per_sm(few * size_of(desc.type)) * device.sm_count;
   const double memory_us = operand_memory_us(desc, device);
   const SplitK split_k(desc, device, desc.outputs(), ceil_div(steps, 4), [&](Size slices) {
@@ -47,7 +48,8 @@ Plan plan_thin(const GemmDesc& desc, const DeviceModel& device, const Variant& v
   const auto bind = [=](const Module& module) -> Launcher {
     return [=, kernel = module.function("matmul"),
             reduction = module.function("matmul_sum")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, layout);
+      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, layout,
+                    split_k.slice_k(k_threads));
       split_k.reduce(reduction, o, programmatic);
     };
   };

@@ -65,13 +65,13 @@ struct PackOrder {
   /// operand.
   [[nodiscard]] constexpr PanelCounts used_by(unsigned tiles) const {
     if (tiles == 0) return {};
-    const unsigned product = (tiles - 1) / schedule.product_tiles;
-    const unsigned last = (tiles - 1) % schedule.product_tiles;
-    const unsigned group = last / schedule.group_tiles;
-    const unsigned within = last % schedule.group_tiles;
-    const Divisor& height =
-        group == schedule.last_group ? schedule.last_group_rows : schedule.group_rows;
-    const unsigned rows = group * schedule.group_rows.value() + lesser(within + 1, height.value());
+    const gemm::TileOrder& order = schedule.order;
+    const unsigned product = order.product_of(tiles - 1);
+    const unsigned last = (tiles - 1) % order.product_tiles;
+    const unsigned group = last / order.group_tiles;
+    const unsigned within = last % order.group_tiles;
+    const Divisor height = order.rows_of(group);
+    const unsigned rows = group * order.group_rows.value() + lesser(within + 1, height.value());
     const unsigned columns = group == 0 ? within / height + 1 : b.row_tiles;
     return {lesser(product * a.row_tiles + rows, a.panels()),
             lesser(product * b.row_tiles + columns, b.panels())};
