@@ -30,7 +30,7 @@ class FewColumnsCta {
 
   __device__ void solve() const {
     for_each_element([&](Real& own, const Real& element, bool is_inside) {
-      ampere::cp_async<sizeof(Real)>(&own, &element, is_inside ? sizeof(Real) : 0);
+      ampere::cp_async<sizeof(Real)>(&own, &element, is_inside);
     });
     Real sums[Columns] = {};
     sum_above(sums);

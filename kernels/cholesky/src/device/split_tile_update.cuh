@@ -105,7 +105,7 @@ class SplitTileUpdate {
       unsigned char* to = stage(k) + plane * tile_plane_bytes + threadIdx.x * 16;
 #pragma unroll
       for (unsigned at = 0; at < tile_plane_bytes; at += tile_threads * 16)
-        ampere::cp_async<16>(to + at, from + at, 16);
+        ampere::cp_async<16>(to + at, from + at);
     }
     ampere::cp_async_commit();
   }

@@ -3,33 +3,10 @@
 
 namespace ptxrt::ampere {
 
-/// Starts a copy of Bytes (4, 8 or 16) to shared memory. Only the first `valid` bytes are read, and
-/// the rest are zero-filled. Before sm_80 the copy is synchronous.
+/// Starts a copy of Bytes (4, 8 or 16) to an address in shared memory. Unless `is_valid`, it reads
+/// nothing and writes zeros. It needs sm_80.
 template <int Bytes>
-__device__ inline void cp_async(void* to, const void* from, int valid) {
-#if __CUDA_ARCH__ >= 800
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
-                 "r"(valid)
-                 : "memory");
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(from),
-                 "n"(Bytes), "r"(valid)
-                 : "memory");
-  }
-#else
-#pragma unroll
-  for (int i = 0; i < Bytes / 4; ++i) {
-    static_cast<unsigned*>(to)[i] = 4 * i < valid ? static_cast<const unsigned*>(from)[i] : 0;
-  }
-#endif
-}
-
-/// Like cp_async(), where either all the bytes are valid or none, in fewer instructions. It needs
-/// sm_80.
-template <int Bytes>
-__device__ inline void cp_async_or_zero(unsigned to, const void* from, bool is_valid) {
+__device__ inline void cp_async(unsigned to, const void* from, bool is_valid = true) {
   if constexpr (Bytes == 16) {
     asm volatile(
         "{ .reg .pred p; setp.eq.u32 p, %2, 0;\n"
@@ -43,6 +20,18 @@ __device__ inline void cp_async_or_zero(unsigned to, const void* from, bool is_v
         "l"(from), "r"(unsigned{is_valid}), "n"(Bytes)
         : "memory");
   }
+}
+
+/// The same for a pointer, on any GPU. Before sm_80 the copy is synchronous.
+template <int Bytes>
+__device__ inline void cp_async(void* to, const void* from, bool is_valid = true) {
+#if __CUDA_ARCH__ >= 800
+  cp_async<Bytes>(static_cast<unsigned>(__cvta_generic_to_shared(to)), from, is_valid);
+#else
+#pragma unroll
+  for (int i = 0; i < Bytes / 4; ++i)
+    static_cast<unsigned*>(to)[i] = is_valid ? static_cast<const unsigned*>(from)[i] : 0;
+#endif
 }
 
 /// Commits the copies that this thread has started since its last commit, as one group.

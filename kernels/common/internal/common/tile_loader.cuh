@@ -56,7 +56,8 @@ class TileLoader {
  private:
   static constexpr int vector = 16 / sizeof(Real);
 
-  /// Each thread copies Count values at a time, and RowThreads adjacent threads share a row.
+  /// Each thread copies Count values at a time, and RowThreads adjacent threads share a row. Count
+  /// divides `inner`.
   template <int Count, int RowThreads, bool Whole = false>
   __device__ void copy(Real* tile, unsigned thread, int outer, int inner, Size inner_stride,
                        Size outer_stride) const {
@@ -70,11 +71,9 @@ class TileLoader {
     for (int i = 0; i < Outer; i += down) {
 #pragma unroll Whole ? Inner : 4
       for (int j = 0; j < Inner; j += across * Count) {
-        const int valid = Whole             ? Count
-                          : row + i < outer ? max(0, min(Count, inner - column - j))
-                                            : 0;
         ampere::cp_async<Count * sizeof(Real)>(tile + (row + i) * Pitch + column + j,
-                                               from + j * inner_stride, valid * sizeof(Real));
+                                               from + j * inner_stride,
+                                               Whole || (i < outer - row && j < inner - column));
       }
       from += down * outer_stride;
     }

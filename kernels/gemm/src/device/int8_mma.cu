@@ -20,7 +20,7 @@ using Sums = int[2][8][4];
 __device__ void copy_tile(unsigned char* to, const unsigned char* from) {
 #pragma unroll
   for (unsigned at = 0; at < tile_bytes; at += portable_threads * 16)
-    ampere::cp_async<16>(to + at + threadIdx.x * 16, from + at + threadIdx.x * 16, 16);
+    ampere::cp_async<16>(to + at + threadIdx.x * 16, from + at + threadIdx.x * 16);
 }
 
 __device__ void multiply_chunk(Sums& sums, unsigned stage, unsigned top, unsigned left) {

@@ -36,7 +36,7 @@ struct TileCopy {
   __device__ void start(unsigned part) const {
     const unsigned at = part * part_bytes;
     if (part + 1 < parts || (part + 1 == parts && at + 16 * threadIdx.x < sizeof(ScaledTile)))
-      ampere::cp_async<16>(to + at, from + at, 16);
+      ampere::cp_async<16>(to + at, from + at);
   }
 };
 

@@ -66,7 +66,7 @@ class SquareLoader {
       const int rows_left = position < k_count ? rows_ - line : 0;
 #pragma unroll
       for (int row = 0; row < Rows; row += step, from += step * pitch)
-        ampere::cp_async_or_zero<Count * 8>(to + row * 128, from, row < rows_left);
+        ampere::cp_async<Count * 8>(to + row * 128, from, row < rows_left);
       return;
     }
 #pragma unroll
@@ -74,7 +74,7 @@ class SquareLoader {
       const int rows_left = first + line < k_count ? rows_ - position : 0;
 #pragma unroll
       for (int row = 0; row < Rows; row += square_side)
-        ampere::cp_async_or_zero<Count * 8>(to + (first + row) * 128, from + row, row < rows_left);
+        ampere::cp_async<Count * 8>(to + (first + row) * 128, from + row, row < rows_left);
     }
   }
 

@@ -54,8 +54,7 @@ __device__ inline void copy_lines(unsigned stage, const TileSource& from, unsign
     const float* source = own.from + first;
 #pragma unroll 4
     for (unsigned line = 0; line < Tile::lines; line += line_step) {
-      ampere::cp_async_or_zero<16>(own.to + 4 * first + line * Tile::line_bytes, source,
-                                   is_inside(line));
+      ampere::cp_async<16>(own.to + 4 * first + line * Tile::line_bytes, source, is_inside(line));
       source += line_step * from.pitch;
     }
   };
@@ -70,14 +69,14 @@ __device__ inline void copy_lines(unsigned stage, const TileSource& from, unsign
   const Line last = line_at(thread);
   const unsigned end = last.floats / 4 * 4;
   const auto copy_float = [&](unsigned i) {
-    ampere::cp_async_or_zero<4>(last.to + 4 * i, last.from + i, i < last.floats && thread < lines);
+    ampere::cp_async<4>(last.to + 4 * i, last.from + i, i < last.floats && thread < lines);
   };
 #pragma unroll
   for (unsigned i = 0; i < 4; ++i) {
     if (end + i < last.floats || length != 4 * Tile::line_vectors) copy_float(end + i);
   }
   if (end != 4 * Tile::line_vectors)
-    ampere::cp_async_or_zero<16>(last.to + 16 * Tile::line_vectors, last.from, false);
+    ampere::cp_async<16>(last.to + 16 * Tile::line_vectors, last.from, false);
 }
 
 /// Like copy_lines(), for a tile that has_vectors().
@@ -91,7 +90,7 @@ __device__ inline void copy_aligned_lines(unsigned stage, const TileSource& from
   const float* source = from.origin + first_line * from.pitch + first;
 #pragma unroll
   for (unsigned line = 0; line < Tile::lines; line += line_step, source += line_step * from.pitch)
-    ampere::cp_async_or_zero<16>(to + line * Tile::line_bytes, source, true);
+    ampere::cp_async<16>(to + line * Tile::line_bytes, source);
 }
 
 /// Starts to copy a tile to `stage`, with 128 threads. What lies outside the operand becomes zero.

@@ -158,7 +158,7 @@ class Strips {
     const auto copy_lines = [&](Size pitch, auto place) {
 #pragma unroll 4
       for (int line = 0; line < 64; ++line, from += pitch)
-        ampere::cp_async<4>(place(line), from, line < lines ? 4 : 0);
+        ampere::cp_async<4>(place(line), from, line < lines);
     };
     if (is_k_major) return copy_lines(strides.mn, [&](int line) { return at(stage, line, own); });
     copy_lines(strides.k, [&](int line) { return at(stage, own, line); });
