@@ -90,8 +90,9 @@ struct Epilogue {
     Real* const origin = c + top * pitch + left;
     const int2 last = offset(Vectors - 1);
     const Diagonals band = diagonals(top, left);
-    if (top + last.x < m && left + last.y + Count <= n && is_vector_aligned<Count>(c, pitch) &&
-        band.cover(last.x + 1, last.y + Count)) {
+    const bool has_vectors =
+        is_vector_aligned<Count>(c, pitch) && band.cover(last.x + 1, last.y + Count);
+    if (has_vectors && top + last.x < m && left + last.y + Count <= n) {
       using Whole = Vector<Real, Count>;
       return update([&](auto visit) {
 #pragma unroll
@@ -101,26 +102,41 @@ struct Epilogue {
         }
       });
     }
-    int rows = top < m ? min(m - top, Size(last.x + 1)) : 0;
-    int columns = left < n ? min(n - left, Size(last.y + Count)) : 0;
+    const int rows = top < m ? min(m - top, Size(last.x + 1)) : 0;
+    const int columns = left < n ? min(n - left, Size(last.y + Count)) : 0;
+    // A kernel with more accumulators has no registers to spare, and few of its tiles are ragged.
+    if constexpr (Count > 1 && Vectors * Count <= 32) {
+      if (has_vectors && columns % Count == 0)
+        return store_ragged<Count>(origin, rows, columns, band, sums, offset, wanted);
+    }
+    store_ragged<1>(origin, rows, columns, band, sums, offset, wanted);
+  }
+
+ private:
+  /// Stores what lies within `rows` x `columns` from `origin`, Width values at a time. If Width is
+  /// more than 1, `band` must have all of that.
+  template <int Width, int Count, int Vectors, class Offset, class Wanted>
+  __device__ void store_ragged(Real* origin, int rows, int columns, Diagonals band,
+                               Vector<Real, Count> (&sums)[Vectors], Offset offset,
+                               Wanted wanted) const {
     update([&](auto visit) {
-      using One = Vector<Real, 1>;
+      using Piece = Vector<Real, Width>;
       // The empty asm hides these values from the compiler, which would otherwise keep every
       // address derived from them in registers.
       Size row_pitch = pitch;
       asm volatile("" : "+r"(rows), "+r"(columns), "+l"(row_pitch));
 #pragma unroll
-      for (int e = 0; e < Vectors * Count; ++e) {
+      for (int e = 0; e < Vectors * Count; e += Width) {
         const int i = offset(e / Count).x;
         const int j = offset(e / Count).y + e % Count;
-        if (!wanted(e / Count) || i >= rows || j >= columns || !band.have(i, j)) continue;
-        visit(reinterpret_cast<One&>(origin[i * row_pitch + j]),
-              reinterpret_cast<One&>(sums[e / Count].values[e % Count]));
+        if (!wanted(e / Count) || i >= rows || j >= columns || (Width == 1 && !band.have(i, j)))
+          continue;
+        visit(reinterpret_cast<Piece&>(origin[i * row_pitch + j]),
+              reinterpret_cast<Piece&>(sums[e / Count].values[e % Count]));
       }
     });
   }
 
- private:
   /// `for_each(visit)` calls visit(vector of C, its accumulators) for each vector. With beta = 0, C
   /// is not read.
   template <class ForEach>
