@@ -12,6 +12,9 @@
 #   VARIANTS  each is a type and the macros that the source is compiled with
 #   TILES     variants that have a TileShape, which give the source ROWS and COLUMNS
 #
+# cp.async's copies of single elements pass through L1, so a tile whose stages take all of an SM's
+# shared memory is slow on unaligned operands.
+#
 # Of two variants with the same estimated time, the earlier is chosen. The prefix fed_ means
 # warp-specialised: a producer warpgroup feeds the consumers. The FP16 split falls back on the f32
 # 128x128 tile of fma, and Cholesky's SYRK uses the 128x128 tile of fed_mma.
@@ -45,7 +48,8 @@ gemm_kernel(fed_mma KIND mma PLAN tma_mma SOURCE tma_mma TARGETS 90a NEEDS wgmma
   "f64 tile=64x128x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=128x64x16 warp=32x32 stages=6 blocks_per_sm=1"
   "f64 tile=64x64x16 warp=32x32 stages=5 blocks_per_sm=2"
-  "f64 tile=32x128x16 warp=32x32 stages=5 blocks_per_sm=2")
+  "f64 tile=32x128x16 warp=32x32 stages=4 blocks_per_sm=2"
+  "f64 tile=128x32x16 warp=32x32 stages=4 blocks_per_sm=2")
 
 gemm_kernel(fed_fma KIND fma PLAN persistent SOURCE persistent_fma TARGETS 90a NEEDS wgmma FOLDS TILES
   "f32 tile=128x256x16 warp=64x64 stages=5 blocks_per_sm=1")
@@ -62,13 +66,18 @@ gemm_kernel(mma KIND mma PLAN multistage TARGETS 80 90 NEEDS tensor_cores MIN_K 
   "f64 tile=32x32x32 warp=16x16 stages=3 blocks_per_sm=4"
   "f64 tile=16x64x32 warp=16x16 stages=3 blocks_per_sm=3"
   "f64 tile=64x16x32 warp=16x16 stages=3 blocks_per_sm=3"
-  "f64 tile=16x16x32 warp=16x16 stages=3 blocks_per_sm=8")
+  "f64 tile=16x16x32 warp=16x16 stages=3 blocks_per_sm=8"
+  "f64 tile=16x32x16 warp=16x32 stages=2 blocks_per_sm=14"
+  "f64 tile=32x16x16 warp=32x16 stages=2 blocks_per_sm=14")
 
 gemm_kernel(fma KIND fma PLAN multistage TARGETS ${oldest} 80 TILES
   "f32 tile=128x128x16 warp=64x32 stages=3 blocks_per_sm=2"
   "f32 tile=64x64x16 warp=32x32 stages=3 blocks_per_sm=4"
   "f32 tile=32x32x32 warp=16x16 stages=3 blocks_per_sm=6"
   "f32 tile=16x16x16 warp=16x16 stages=2 blocks_per_sm=28"
+  "f32 tile=16x32x16 warp=16x32 stages=2 blocks_per_sm=24"
+  "f32 tile=32x16x16 warp=32x16 stages=2 blocks_per_sm=24"
+  "f32 tile=64x32x16 warp=32x32 stages=2 blocks_per_sm=8"
   "f64 tile=64x64x16 warp=32x32 stages=2 blocks_per_sm=3"
   "f64 tile=16x16x16 warp=16x16 stages=2 blocks_per_sm=20")
 

@@ -24,14 +24,15 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"tile_epilogue_us_per_byte", &Timings::tile_epilogue_us_per_byte},
     {"tile_epilogue_latency_factor", &Timings::tile_epilogue_latency_factor},
     {"tile_ragged_factor", &Timings::tile_ragged_factor},
-    {"tile_copied_factor", &Timings::tile_copied_factor},
-    {"tile_unaligned_load_ns", &Timings::tile_unaligned_load_ns},
-    {"tile_copied_load_ns", &Timings::tile_copied_load_ns},
-    {"tile_transposed_load_ns", &Timings::tile_transposed_load_ns},
+    {"tile_padding_factor", &Timings::tile_padding_factor},
+    {"tile_unaligned_load_ns_per_byte", &Timings::tile_unaligned_load_ns_per_byte},
+    {"tile_copied_load_ns_per_byte", &Timings::tile_copied_load_ns_per_byte},
+    {"tile_transposed_load_ns_per_byte", &Timings::tile_transposed_load_ns_per_byte},
     {"tile_scalar_store_factor", &Timings::tile_scalar_store_factor},
     {"tile_row_store_factor", &Timings::tile_row_store_factor},
+    {"tile_split_sector_store_factor", &Timings::tile_split_sector_store_factor},
+    {"tile_shared_sector_traffic", &Timings::tile_shared_sector_traffic},
     {"tile_tma_box_ns", &Timings::tile_tma_box_ns},
-    {"tile_persistent_traffic", &Timings::tile_persistent_traffic},
     {"tile_default_flops_per_ns", &Timings::tile_default_flops_per_ns},
     {"thin_wave_us", &Timings::thin_wave_us},
     {"thin_step_us", &Timings::thin_step_us},
@@ -145,8 +146,8 @@ Timings fit_timings(DeviceModel model, std::span<const Sample> samples) {
   for (const Coefficient& coefficient : coefficients)
     parameters.emplace_back(model, model.timings.*coefficient.member, samples);
   for (TileTiming& tile : model.timings.tiles) {
-    parameters.emplace_back(model, tile.throughput_ns, samples);
-    parameters.emplace_back(model, tile.latency_ns, samples);
+    for (double* value : {&tile.throughput_ns, &tile.latency_ns, &tile.load_factor})
+      parameters.emplace_back(model, *value, samples);
   }
 
   constexpr int max_sweeps = 12;
@@ -168,9 +169,9 @@ std::string to_source(const Timings& timings) {
   for (const TileTiming& tile : timings.tiles) {
     text += format(
         "    {{.kernel = \"{}\", .type = DataType::{}, .rows = {}, .columns = {}, "
-        ".throughput_ns = {:.0f}, .latency_ns = {:.0f}}},\n",
+        ".throughput_ns = {:.0f}, .latency_ns = {:.0f}, .load_factor = {:.3g}}},\n",
         tile.kernel, name_of(tile.type), tile.rows, tile.columns, tile.throughput_ns,
-        tile.latency_ns);
+        tile.latency_ns, tile.load_factor);
   }
   return text + "},\n";
 }

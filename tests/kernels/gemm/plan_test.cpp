@@ -111,6 +111,27 @@ TEST(GemmPlan, AProductWithMoreTilesThanAGridHasBlocksCanBePlanned) {
   }
 }
 
+TEST(GemmPlan, OnlyTheTilesBeyondOneForEachSmMayBeSliced) {
+  const DeviceModel model = DeviceModel::of(fake_h100().device());
+  const auto plan = plan_of(describe(DataType::f64, {64, 64 * (model.sm_count + 12), 768}), model,
+                            "KERNEL=fed_mma ROWS=64 COLUMNS=64");
+  const std::size_t sliced_jobs = plan.workspace.bytes / (sizeof(double) * 64 * 64);
+  EXPECT_GT(sliced_jobs, 12);
+  EXPECT_EQ(plan.config.grid.x, model.sm_count + sliced_jobs);
+}
+
+TEST(GemmPlan, FreshBlocksTakeOverABatchWhoseTilesShareOperands) {
+  const DeviceModel model = DeviceModel::of(fake_h100().device());
+  const auto waves = [&](const MatmulShape& shape, std::size_t count) {
+    const GemmDesc desc = describe(DataType::f64, shape, {}, {count});
+    return plan_of(desc, model, "KERNEL=fed_mma ROWS=128 COLUMNS=128").config.grid.x /
+           model.sm_count;
+  };
+  EXPECT_GT(waves({256, 256, 64}, 4000), 1);
+  EXPECT_EQ(waves({128, 128, 64}, 16000), 1);
+  EXPECT_EQ(waves({16384, 16384, 64}, 1), 1);
+}
+
 TEST(GemmPlan, ATileWithoutATimingIsEstimatedFromItsWork) {
   DeviceModel model = DeviceModel::of(fake_h100().device());
   model.timings.tiles.clear();

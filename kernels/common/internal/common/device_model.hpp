@@ -21,6 +21,9 @@ struct TileTiming {
   double throughput_ns;  ///< The SM's time for each K-tile, when it has enough blocks.
   double latency_ns;     ///< A block's own time for each K-tile, however idle the SM is.
 
+  /// Scales the time of loads by element, which depends on the L1 cache that the stages leave.
+  double load_factor = 1;
+
   bool operator==(const TileTiming&) const = default;
 };
 
@@ -38,14 +41,18 @@ struct Timings {
   double tile_epilogue_us_per_byte;     ///< The SM's time to store a tile of C.
   double tile_epilogue_latency_factor;  ///< The epilogue's latency over its SM time.
   double tile_ragged_factor;            ///< A K-tile's latency without full vector loads.
-  double tile_copied_factor;            ///< The TMA kernel's latency where it copies by cp.async.
-  double tile_unaligned_load_ns;    ///< Loading one element of an operand whose rows are unaligned.
-  double tile_copied_load_ns;       ///< Copying one such element in the TMA kernel.
-  double tile_transposed_load_ns;   ///< Loading one element of a transposed operand.
-  double tile_scalar_store_factor;  ///< The epilogue's time for unaligned rows of C.
-  double tile_row_store_factor;     ///< The same, where a kernel stores whole rows.
-  double tile_tma_box_ns;           ///< Starting the copy of one of TMA's boxes.
-  double tile_persistent_traffic;   ///< Reading A and B and writing C, by persistent blocks.
+  double tile_padding_factor;           ///< Loading or storing an element beyond the matrix's edge.
+
+  // Loading an operand element by element.
+  double tile_unaligned_load_ns_per_byte;   ///< Where its rows are unaligned.
+  double tile_copied_load_ns_per_byte;      ///< The same, in the TMA kernel.
+  double tile_transposed_load_ns_per_byte;  ///< Where it is transposed.
+
+  double tile_scalar_store_factor;        ///< The epilogue's time for unaligned rows of C.
+  double tile_row_store_factor;           ///< The same, where a kernel stores whole rows.
+  double tile_split_sector_store_factor;  ///< For rows that are aligned to vectors but not sectors.
+  double tile_shared_sector_traffic;      ///< A sector of C that two persistent blocks write.
+  double tile_tma_box_ns;                 ///< Starting the copy of one of TMA's boxes.
   double tile_default_flops_per_ns;  ///< An SM's rate for a variant that `tiles` does not list.
 
   double thin_wave_us;  ///< Starting a wave of blocks.

@@ -33,21 +33,25 @@ LastWave::LastWave(const GemmDesc& desc, const DeviceModel& device, const TileGr
       tile_bytes_(grid.rows * grid.columns * size_of(desc.type)) {
   const Size tiles = schedule_.whole_tiles;
   const Size steps = ceil_div(desc.k, grid.step_k);
-  const Size last_tiles = (tiles - 1) % (device.sm_count * grid.blocks_per_sm) + 1;
-  const SplitK split_k(
-      desc, device, last_tiles * grid.rows * grid.columns, std::min(max_slices, steps),
-      [&](Size slices) {
-        return device.timings.launch_us +
-               (slices == 1 ? time_us(tiles, 1)
-                            : time_us(tiles - last_tiles, 1) + time_us(last_tiles, slices));
-      });
-  estimate_us_ = split_k.estimate_us();
-  workspace_ = split_k.workspace();
-  if (split_k.slices() == 1) return;
-  schedule_.whole_tiles -= static_cast<unsigned>(last_tiles);
-  schedule_.slices = static_cast<unsigned>(split_k.slices());
-  schedule_.sliced_tiles = Divisor(static_cast<unsigned>(last_tiles));
-  schedule_.slice_k = split_k.slice_k(grid.step_k);
+  // The sliced tiles are those left over by whole waves, or by waves of fewer blocks on each SM.
+  for (Size blocks = grid.blocks_per_sm; blocks != 0; --blocks) {
+    const Size last_tiles = (tiles - 1) % (device.sm_count * blocks) + 1;
+    const SplitK split_k(
+        desc, device, last_tiles * grid.rows * grid.columns, std::min(max_slices, steps),
+        [&](Size slices) {
+          return device.timings.launch_us +
+                 (slices == 1 ? time_us(tiles, 1)
+                              : time_us(tiles - last_tiles, 1) + time_us(last_tiles, slices));
+        });
+    if (split_k.estimate_us() >= estimate_us_) continue;
+    estimate_us_ = split_k.estimate_us();
+    workspace_ = split_k.workspace();
+    if (split_k.slices() == 1) continue;
+    schedule_.whole_tiles = static_cast<unsigned>(tiles - last_tiles);
+    schedule_.slices = static_cast<unsigned>(split_k.slices());
+    schedule_.sliced_tiles = Divisor(static_cast<unsigned>(last_tiles));
+    schedule_.slice_k = split_k.slice_k(grid.step_k);
+  }
 }
 
 void LastWave::reduce(const Function& kernel, const Operands& operands, bool programmatic) const {

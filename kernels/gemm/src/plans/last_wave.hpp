@@ -38,7 +38,7 @@ class LastWave {
  private:
   TileSchedule schedule_;
   Size tile_bytes_;
-  double estimate_us_;
+  double estimate_us_ = INFINITY;
   WorkspaceNeed workspace_;
 };
 

@@ -48,24 +48,27 @@ class TileModel {
   [[nodiscard]] double persistent_time_us(Size count, Size slices) const {
     const Size jobs = count * slices;
     const Size together = jobs <= device_.sm_count ? 1 : shape_.blocks_per_sm;
-    return busiest_sm_us(
-        count, slices, ceil_div(jobs, device_.sm_count * together) * together,
-        device_.timings.tile_persistent_traffic * operand_memory_us(desc_, device_));
+    return busiest_sm_us(count, slices, ceil_div(jobs, device_.sm_count * together) * together,
+                         operand_memory_us(desc_, device_) + shared_sectors_us());
   }
 
  private:
+  static constexpr Size sector_bytes = 32;
+
   /// The time is bound by the SM's throughput, by a block's latency, or by memory. `memory_us` is
   /// for all tiles together.
   [[nodiscard]] double busiest_sm_us(Size count, Size slices, Size blocks_on_sm,
                                      double memory_us) const {
     const Timings& timings = device_.timings;
     const double steps = to_double(ceil_div(k_tiles(), slices));
-    const double epilogue_us = timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns *
-                               size_of(shape_.type) * (slices == 1 ? store_factor() : 1);
+    const double epilogue_us =
+        timings.tile_epilogue_us_per_byte * shape_.rows * shape_.columns * size_of(shape_.type) *
+        (slices == 1 ? store_factor() : 1) *
+        padded_cost(fill(desc_.m, shape_.rows) * fill(desc_.n, shape_.columns));
     const double throughput_us = to_double(blocks_on_sm) * (steps * step_ns() / 1000 + epilogue_us);
-    const double block_us = steps * timing_.latency_ns / 1000 * latency_factor() +
-                            timings.tile_epilogue_latency_factor * epilogue_us +
-                            timings.tile_prologue_us;
+    const double block_us =
+        steps * timing_.latency_ns / 1000 * (is_ragged() ? timings.tile_ragged_factor : 1) +
+        timings.tile_epilogue_latency_factor * epilogue_us + timings.tile_prologue_us;
     const double latency_us = to_double(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
     const double share = to_double(count) / to_double(tiles());
     return overlapped_us({throughput_us, latency_us, share * memory_us});
@@ -75,16 +78,28 @@ class TileModel {
   /// arithmetic, and it takes longer still if the operand is transposed.
   [[nodiscard]] double step_ns() const {
     const Timings& timings = device_.timings;
-    const auto load_ns = [&](int rows, bool is_transposed, Size row_length) {
-      const double each_ns = is_transposed            ? timings.tile_transposed_load_ns
+    const auto load_ns = [&](Size size, int rows, bool is_transposed, Size row_length) {
+      const double byte_ns = is_transposed            ? timings.tile_transposed_load_ns_per_byte
                              : is_aligned(row_length) ? 0
-                             : uses_tma_              ? timings.tile_copied_load_ns
-                                                      : timings.tile_unaligned_load_ns;
-      return each_ns * rows * shape_.tile_k;
+                             : uses_tma_              ? timings.tile_copied_load_ns_per_byte
+                                                      : timings.tile_unaligned_load_ns_per_byte;
+      return timing_.load_factor * byte_ns * rows * shape_.tile_k * size_of(shape_.type) *
+             padded_cost(fill(size, rows) * fill(desc_.k, shape_.tile_k));
     };
-    return overlapped_us({std::max(timing_.throughput_ns, tma_issue_ns()),
-                          load_ns(shape_.rows, transposes_a_, desc_.a_row_length()) +
-                              load_ns(shape_.columns, transposes_b_, desc_.b_row_length())});
+    return overlapped_us(
+        {std::max(timing_.throughput_ns, tma_issue_ns()),
+         load_ns(desc_.m, shape_.rows, transposes_a_, desc_.a_row_length()) +
+             load_ns(desc_.n, shape_.columns, transposes_b_, desc_.b_row_length())});
+  }
+
+  /// The share of its tiles that one dimension of a matrix fills.
+  static double fill(Size size, Size tile_side) {
+    return to_double(size) / to_double(ceil_div(size, tile_side) * tile_side);
+  }
+
+  /// The time to move a tile with this fill, over that of a whole tile.
+  [[nodiscard]] double padded_cost(double fill) const {
+    return std::lerp(device_.timings.tile_padding_factor, 1.0, fill);
   }
 
   /// One thread of a block starts its TMA copies: a box for a K-major operand, and one for each
@@ -96,21 +111,24 @@ class TileModel {
     return device_.timings.tile_tma_box_ns * boxes / shape_.blocks_per_sm;
   }
 
-  [[nodiscard]] double latency_factor() const {
-    const Timings& timings = device_.timings;
-    if (!uses_tma_) return is_ragged() ? timings.tile_ragged_factor : 1;
-    return is_aligned(desc_.a_row_length() | desc_.b_row_length()) ? 1 : timings.tile_copied_factor;
-  }
-
   /// Unaligned values fill only part of each sector, unless the kernel stores whole rows.
   [[nodiscard]] double store_factor() const {
-    if (is_aligned(desc_.n)) return 1;
+    if (is_aligned(desc_.n, sector_bytes)) return 1;
+    if (is_aligned(desc_.n)) return device_.timings.tile_split_sector_store_factor;
     return uses_tma_ || shape_.is_small() ? device_.timings.tile_row_store_factor
                                           : device_.timings.tile_scalar_store_factor;
   }
 
-  [[nodiscard]] bool is_aligned(Size row_length) const {
-    return row_length * size_of(desc_.type) % vector_bytes == 0;
+  /// Where rows of C start within sectors, adjacent tiles share a sector of each row. Persistent
+  /// blocks write its parts at different times.
+  [[nodiscard]] double shared_sectors_us() const {
+    if (is_aligned(desc_.n, sector_bytes) || desc_.n <= Size(shape_.columns)) return 0;
+    const double sectors = to_double(desc_.outputs()) / shape_.columns;
+    return device_.memory_us(device_.timings.tile_shared_sector_traffic * sectors * sector_bytes);
+  }
+
+  [[nodiscard]] bool is_aligned(Size row_length, Size bytes = vector_bytes) const {
+    return row_length * size_of(desc_.type) % bytes == 0;
   }
 
   [[nodiscard]] Unit unit() const {
@@ -126,6 +144,7 @@ class TileModel {
   /// Whether the loaders miss their fast path. Only the sizes and transposes count: pitches and
   /// addresses would change the number of split-K slices, and with it the bits of the result.
   [[nodiscard]] bool is_ragged() const {
+    if (uses_tma_) return false;
     return !is_aligned(desc_.k | desc_.n) || transposes_a_ || transposes_b_ ||
            desc_.m < Size(shape_.rows) || desc_.n < Size(shape_.columns) ||
            desc_.k < Size(shape_.tile_k);
