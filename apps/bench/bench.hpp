@@ -47,6 +47,7 @@ void sgemm_suite(const Report& report);
 void structured_suite(const Report& report);
 void drawn_suite(const Report& report, std::uint64_t seed);
 void batched_suite(const Report& report);
+void drawn_batched_suite(const Report& report, std::uint64_t seed);
 void dgemm_suite(const Report& report);
 void dgemm_structured_suite(const Report& report);
 void mixed_suite(const Report& report);

@@ -1,4 +1,7 @@
 // The cases of the GEMM suites.
+#include <cmath>
+#include <random>
+
 #include "gemm_case.hpp"
 #include "mixed_shapes.hpp"
 
@@ -42,6 +45,19 @@ std::vector<GemmCase> square_batches() {
   for (std::size_t n = 16; n <= 1024; n *= 2)
     cases.push_back({.shape = cube(n), .batch = (std::size_t{1} << 24U) / (n * n)});
   return cases;
+}
+
+/// A log-uniform number from 2^low to 2^high. It uses the engine's bits directly, since the
+/// standard's distributions differ between libraries.
+std::size_t log_uniform(std::mt19937_64& engine, int low, int high) {
+  const double fraction = std::ldexp(static_cast<double>(engine() >> 11U), -53);
+  return static_cast<std::size_t>(std::lround(std::exp2(low + (high - low) * fraction)));
+}
+
+/// A product with log_uniform() sides and random transposes.
+MatmulShape drawn_shape(std::mt19937_64& engine, int low, int high) {
+  const auto side = [&] { return log_uniform(engine, low, high); };
+  return {side(), side(), side(), engine() % 2 == 0, engine() % 2 == 0};
 }
 
 }  // namespace
@@ -101,12 +117,28 @@ void mixed_suite(const Report& report) {
 }
 
 void drawn_suite(const Report& report, std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
   std::vector<GemmCase> cases;
-  for (const MatmulShape& shape : drawn_shapes(seed, 60))
-    cases.push_back({.shape = shape, .names_transposes = true});
+  while (cases.size() < 60) {
+    const MatmulShape shape = drawn_shape(engine, 6, 14);
+    if (2 * shape.m * shape.n * shape.k >= 1'000'000'000)
+      cases.push_back({.shape = shape, .names_transposes = true});
+  }
   run_in_both_types(cases, report);
 }
 
 void batched_suite(const Report& report) { run_in_both_types(square_batches(), report); }
+
+void drawn_batched_suite(const Report& report, std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  std::vector<GemmCase> cases;
+  while (cases.size() < 60) {
+    const MatmulShape shape = drawn_shape(engine, 3, 10);
+    const std::size_t largest = std::max({shape.m * shape.n, shape.m * shape.k, shape.k * shape.n});
+    cases.push_back(
+        {.shape = shape, .batch = log_uniform(engine, 21, 25) / largest, .names_transposes = true});
+  }
+  run_in_both_types(cases, report);
+}
 
 }  // namespace ptxrt::bench

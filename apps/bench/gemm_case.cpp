@@ -1,7 +1,6 @@
 #include "gemm_case.hpp"
 
 #include <cmath>
-#include <random>
 
 #include "support/format.hpp"
 
@@ -12,9 +11,11 @@ using Call = std::function<void()>;
 
 std::string name_of(const GemmCase& wanted, char type) {
   const MatmulShape& shape = wanted.shape;
-  if (wanted.batch != 1)
+  if (wanted.batch != 1 && !wanted.names_transposes)
     return support::format("{}gemm-batched {}x{}", type, wanted.batch, shape.n);
-  std::string name = support::format("{}gemm {}x{}x{}", type, shape.m, shape.n, shape.k);
+  const std::string count =
+      wanted.batch == 1 ? "" : support::format("-batched {} of", wanted.batch);
+  std::string name = support::format("{}gemm{} {}x{}x{}", type, count, shape.m, shape.n, shape.k);
   if (wanted.names_transposes)
     name += {' ', shape.transpose_a ? 'T' : 'N', shape.transpose_b ? 'T' : 'N'};
   if (wanted.kernel != MatmulKernel::automatic) name += ' ' + std::string(to_string(wanted.kernel));
@@ -102,21 +103,5 @@ void run_gemm_cases(const std::vector<GemmCase>& cases, const Report& report) {
 
 template void run_gemm_cases<float>(const std::vector<GemmCase>&, const Report&);
 template void run_gemm_cases<double>(const std::vector<GemmCase>&, const Report&);
-
-std::vector<MatmulShape> drawn_shapes(std::uint64_t seed, std::size_t count) {
-  // The engine's bits are used directly, since the standard's distributions differ between
-  // libraries.
-  std::mt19937_64 engine(seed);
-  const auto side = [&] {
-    const double fraction = std::ldexp(static_cast<double>(engine() >> 11U), -53);
-    return static_cast<std::size_t>(std::lround(std::exp2(6 + 8 * fraction)));
-  };
-  std::vector<MatmulShape> shapes;
-  while (shapes.size() < count) {
-    const MatmulShape shape{side(), side(), side(), engine() % 2 == 0, engine() % 2 == 0};
-    if (2 * shape.m * shape.n * shape.k >= 1'000'000'000) shapes.push_back(shape);
-  }
-  return shapes;
-}
 
 }  // namespace ptxrt::bench

@@ -31,7 +31,4 @@ struct GemmCase {
 template <Real T>
 void run_gemm_cases(const std::vector<GemmCase>& cases, const Report& report);
 
-/// Shapes of at least 1 GFLOP whose sides are log-uniform from 64 to 16384, with random transposes.
-std::vector<MatmulShape> drawn_shapes(std::uint64_t seed, std::size_t count);
-
 }  // namespace ptxrt::bench

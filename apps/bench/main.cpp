@@ -29,6 +29,7 @@ constexpr auto suites = std::to_array<Suite>({
     {"structured", structured_suite},
     {.name = "drawn", .run_seeded = drawn_suite},
     {"batched", batched_suite},
+    {.name = "drawn-batched", .run_seeded = drawn_batched_suite},
     {"spotrf", spotrf_suite},
     {"dpotrf", dpotrf_suite},
     {"potrf-kinds", potrf_kinds_suite},
