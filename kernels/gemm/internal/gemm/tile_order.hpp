@@ -7,16 +7,23 @@
 
 namespace ptxrt::ops::gemm {
 
+/// A number of tiles in Divisor's range. A product with more fits no device, but it is still
+/// planned on its way to being cut into subproblems.
+constexpr unsigned tile_count(Size tiles) {
+  constexpr unsigned most = (1U << 31U) - 1;
+  return tiles < most ? static_cast<unsigned>(tiles) : most;
+}
+
 /// Tiles are numbered product by product, and then column by column within groups of rows (a
 /// threadblock swizzle). The tiles in flight then form a square, and share operands in L2.
 struct TileOrder {
   /// A product has `down` x `across` tiles, and a full group has `height` rows of them.
   constexpr TileOrder(Size down, Size across, Size height)
-      : product_tiles(divisor(down * across)),
-        group_tiles(divisor((height < down ? height : down) * across)),
-        group_rows(divisor(height)),
-        last_group_rows(divisor((down - 1) % height + 1)),
-        last_group(static_cast<unsigned>((down - 1) / height)) {}
+      : product_tiles(tile_count(down * across)),
+        group_tiles(tile_count((height < down ? height : down) * across)),
+        group_rows(tile_count(height)),
+        last_group_rows(tile_count((down - 1) % height + 1)),
+        last_group(tile_count((down - 1) / height)) {}
 
   [[nodiscard]] constexpr unsigned product_of(unsigned tile) const { return tile / product_tiles; }
 
@@ -37,13 +44,6 @@ struct TileOrder {
   Divisor group_rows;
   Divisor last_group_rows;
   unsigned last_group;
-
- private:
-  /// A product with more tiles than a grid has blocks fits no device, but it may still be planned.
-  static constexpr Divisor divisor(Size tiles) {
-    constexpr unsigned most = (1U << 31U) - 1;
-    return Divisor(tiles < most ? static_cast<unsigned>(tiles) : most);
-  }
 };
 
 }  // namespace ptxrt::ops::gemm

@@ -23,7 +23,7 @@ TileSchedule TileGrid::unsliced(const Extent& extent, Size batch) const {
     across = (blocks | 1U) * side / columns;
   }
   return {.order = {down, across, group_rows},
-          .whole_tiles = static_cast<unsigned>(batch * down * across),
+          .whole_tiles = tile_count(batch * down * across),
           .fold = fold};
 }
 
