@@ -32,6 +32,7 @@ constexpr auto coefficients = std::to_array<Coefficient>({
     {"tile_row_store_factor", &Timings::tile_row_store_factor},
     {"tile_split_sector_store_factor", &Timings::tile_split_sector_store_factor},
     {"tile_shared_sector_traffic", &Timings::tile_shared_sector_traffic},
+    {"tile_reread_traffic", &Timings::tile_reread_traffic},
     {"tile_tma_box_ns", &Timings::tile_tma_box_ns},
     {"tile_default_flops_per_ns", &Timings::tile_default_flops_per_ns},
     {"thin_wave_us", &Timings::thin_wave_us},

@@ -21,7 +21,7 @@ struct TileTiming {
   double throughput_ns;  ///< The SM's time for each K-tile, when it has enough blocks.
   double latency_ns;     ///< A block's own time for each K-tile, however idle the SM is.
 
-  /// Scales the time of loads by element, which depends on the L1 cache that the stages leave.
+  /// Scales the time of loads by element, for the variant's threads and its share of L1.
   double load_factor = 1;
 
   bool operator==(const TileTiming&) const = default;
@@ -52,6 +52,7 @@ struct Timings {
   double tile_row_store_factor;           ///< The same, where a kernel stores whole rows.
   double tile_split_sector_store_factor;  ///< For rows that are aligned to vectors but not sectors.
   double tile_shared_sector_traffic;      ///< A sector of C that two persistent blocks write.
+  double tile_reread_traffic;             ///< The extra for an operand that several tiles read.
   double tile_tma_box_ns;                 ///< Starting the copy of one of TMA's boxes.
   double tile_default_flops_per_ns;  ///< An SM's rate for a variant that `tiles` does not list.
 

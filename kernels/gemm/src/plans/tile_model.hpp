@@ -38,8 +38,7 @@ class TileModel {
 
   /// The time of `count` tiles, each in `slices` split-K slices, with a block for each slice.
   [[nodiscard]] double time_us(Size count, Size slices) const {
-    return busiest_sm_us(count, slices, ceil_div(count * slices, device_.sm_count),
-                         operand_memory_us(desc_, device_));
+    return busiest_sm_us(count, slices, ceil_div(count * slices, device_.sm_count), memory_us());
   }
 
   /// Like time_us(), for persistent blocks that take the slices in turn. The lowest-numbered blocks
@@ -49,16 +48,16 @@ class TileModel {
     const Size jobs = count * slices;
     const Size together = jobs <= device_.sm_count ? 1 : shape_.blocks_per_sm;
     return busiest_sm_us(count, slices, ceil_div(jobs, device_.sm_count * together) * together,
-                         operand_memory_us(desc_, device_) + shared_sectors_us());
+                         memory_us() + shared_sectors_us());
   }
 
  private:
   static constexpr Size sector_bytes = 32;
 
-  /// The time is bound by the SM's throughput, by a block's latency, or by memory. `memory_us` is
-  /// for all tiles together.
+  /// The time is bound by the SM's throughput, by a block's latency, or by memory. `all_memory_us`
+  /// is for all tiles together.
   [[nodiscard]] double busiest_sm_us(Size count, Size slices, Size blocks_on_sm,
-                                     double memory_us) const {
+                                     double all_memory_us) const {
     const Timings& timings = device_.timings;
     const double steps = to_double(ceil_div(k_tiles(), slices));
     const double epilogue_us =
@@ -66,12 +65,14 @@ class TileModel {
         (slices == 1 ? store_factor() : 1) *
         padded_cost(fill(desc_.m, shape_.rows) * fill(desc_.n, shape_.columns));
     const double throughput_us = to_double(blocks_on_sm) * (steps * step_ns() / 1000 + epilogue_us);
+    const bool follows_whole_tiles = slices > 1 && count < tiles();  // The pipeline is running.
     const double block_us =
         steps * timing_.latency_ns / 1000 * (is_ragged() ? timings.tile_ragged_factor : 1) +
-        timings.tile_epilogue_latency_factor * epilogue_us + timings.tile_prologue_us;
+        timings.tile_epilogue_latency_factor * epilogue_us +
+        (follows_whole_tiles ? 0 : timings.tile_prologue_us);
     const double latency_us = to_double(ceil_div(blocks_on_sm, shape_.blocks_per_sm)) * block_us;
     const double share = to_double(count) / to_double(tiles());
-    return overlapped_us({throughput_us, latency_us, share * memory_us});
+    return overlapped_us({throughput_us, latency_us, share * all_memory_us});
   }
 
   /// The SM's time for one K-tile. Loading an operand element by element can take longer than the
@@ -117,6 +118,14 @@ class TileModel {
     if (is_aligned(desc_.n)) return device_.timings.tile_split_sector_store_factor;
     return uses_tma_ || shape_.is_small() ? device_.timings.tile_row_store_factor
                                           : device_.timings.tile_scalar_store_factor;
+  }
+
+  [[nodiscard]] double memory_us() const {
+    const Size reread = (desc_.n > Size(shape_.columns) ? desc_.m : 0) +
+                        (desc_.m > Size(shape_.rows) ? desc_.n : 0);
+    const double reread_bytes = to_double(desc_.batch * reread * desc_.k * size_of(desc_.type));
+    return operand_memory_us(desc_, device_) +
+           device_.memory_us(device_.timings.tile_reread_traffic * reread_bytes);
   }
 
   /// Where rows of C start within sectors, adjacent tiles share a sector of each row. Persistent
