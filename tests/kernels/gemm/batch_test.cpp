@@ -158,6 +158,15 @@ TEST_F(BatchesOnGpu, MayHaveMoreProductsThanAGridHasRowsOrABlockRemembers) {
   EXPECT_TRUE(exact.is_right_strided(gpu(), Blas(gpu(), {.variant = {{"KERNEL", "fused"}}})));
 }
 
+TEST_F(BatchesOnGpu, AreWholeWhereFreshBlocksTakeOverFromPersistentOnes) {
+  if (!gpu().device().has(Feature::wgmma)) GTEST_SKIP() << "the persistent kernels need Hopper";
+  const ExactBatch<double> exact({130, 4, 20}, {2500});
+  for (const int rows : {32, 128}) {
+    const Blas blas(gpu(), {.variant = {{"KERNEL", "fed_mma"}, {"ROWS", rows}, {"COLUMNS", 128}}});
+    EXPECT_TRUE(exact.is_right_strided(gpu(), blas)) << rows;
+  }
+}
+
 TEST_F(BatchesOnGpu, ArePackedInPiecesWithinASmallWorkspace) {
   if (!gpu().device().has(Feature::tensor_cores)) GTEST_SKIP() << "needs a newer GPU";
   const ExactBatch<float> exact({140, 150, 130}, {5});

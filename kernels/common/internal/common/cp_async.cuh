@@ -15,8 +15,8 @@ __device__ inline void cp_async(unsigned to, const void* from, bool is_valid = t
         : "memory");
   } else {
     asm volatile(
-        "{ .reg .pred p; setp.eq.u32 p, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, p; }" ::
-            "r"(to),
+        "{ .reg .pred p; setp.eq.u32 p, %2, 0;\n"
+        "cp.async.ca.shared.global.L2::128B [%0], [%1], %3, p; }" ::"r"(to),
         "l"(from), "r"(unsigned{is_valid}), "n"(Bytes)
         : "memory");
   }
