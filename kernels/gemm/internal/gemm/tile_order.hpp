@@ -31,12 +31,8 @@ struct TileOrder {
   [[nodiscard]] constexpr TileCoord coord_of(unsigned tile) const {
     const unsigned group = tile % product_tiles / group_tiles;
     const unsigned within = tile % product_tiles % group_tiles;
-    const Divisor height = rows_of(group);
+    const Divisor height = group == last_group ? last_group_rows : group_rows;
     return {group * group_rows.value() + within % height, within / height};
-  }
-
-  [[nodiscard]] constexpr Divisor rows_of(unsigned group) const {
-    return group == last_group ? last_group_rows : group_rows;
   }
 
   Divisor product_tiles;

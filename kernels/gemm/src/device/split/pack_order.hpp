@@ -70,7 +70,7 @@ struct PackOrder {
     const unsigned last = (tiles - 1) % order.product_tiles;
     const unsigned group = last / order.group_tiles;
     const unsigned within = last % order.group_tiles;
-    const Divisor height = order.rows_of(group);
+    const Divisor& height = group == order.last_group ? order.last_group_rows : order.group_rows;
     const unsigned rows = group * order.group_rows.value() + lesser(within + 1, height.value());
     const unsigned columns = group == 0 ? within / height + 1 : b.row_tiles;
     return {lesser(product * a.row_tiles + rows, a.panels()),
