@@ -111,7 +111,7 @@ TEST(GemmPlan, AProductWithMoreTilesThanAGridHasBlocksCanBePlanned) {
   }
 }
 
-TEST(GemmPlan, OnlyTheTilesBeyondOneForEachSmMayBeSliced) {
+TEST(GemmPlan, AFewTilesMoreThanTheSmsAreSlicedBesideTheWholeOnes) {
   const DeviceModel model = DeviceModel::of(fake_h100().device());
   const auto plan = plan_of(describe(DataType::f64, {64, 64 * (model.sm_count + 12), 768}), model,
                             "KERNEL=fed_mma ROWS=64 COLUMNS=64");

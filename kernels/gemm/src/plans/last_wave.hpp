@@ -42,6 +42,12 @@ class LastWave {
   WorkspaceNeed workspace_;
 };
 
+/// The grid of a persistent kernel: `blocks` blocks, or a multiple of that if one would have more
+/// than `max_block_jobs` jobs.
+inline Size persistent_grid(Size jobs, Size blocks, Size max_block_jobs) {
+  return std::min(jobs, ceil_div(jobs, blocks * max_block_jobs) * blocks);
+}
+
 /// A persistent kernel that takes the operands and a LastWave's schedule, with its reduction.
 class PersistentKernel {
  public:

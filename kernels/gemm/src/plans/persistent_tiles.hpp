@@ -17,11 +17,10 @@ inline TileGrid grid_of(const TileShape& shape, Part part) {
 
 /// The few tiles of one product in a batch share its operands in L2 only while their blocks keep in
 /// step. Blocks drift apart as they run, so there a fresh wave takes over after a few jobs.
-inline Size persistent_blocks(const TileSchedule& schedule, Size batch, Size wave_blocks) {
+inline Size max_block_jobs(const TileSchedule& schedule, Size batch) {
   constexpr Size jobs_in_step = 8;
   const bool shares_operands = batch > 1 && schedule.order.product_tiles.value() > 1;
-  const Size waves = shares_operands ? ceil_div(schedule.jobs(), wave_blocks * jobs_in_step) : 1;
-  return std::min<Size>(schedule.jobs(), waves * wave_blocks);
+  return shares_operands ? jobs_in_step : schedule.jobs();
 }
 
 struct PersistentTiles {
@@ -29,8 +28,9 @@ struct PersistentTiles {
                   Size shared_bytes)
       : last_wave(desc, device, grid_of(model.shape(), desc.part), SIZE_MAX,
                   [&](Size tiles, Size slices) { return model.persistent_time_us(tiles, slices); }),
-        config{.grid = persistent_blocks(last_wave.schedule(), desc.batch,
-                                         device.sm_count * model.shape().blocks_per_sm),
+        config{.grid = persistent_grid(last_wave.schedule().jobs(),
+                                       device.sm_count * model.shape().blocks_per_sm,
+                                       max_block_jobs(last_wave.schedule(), desc.batch)),
                .block = model.shape().threads() + producer_threads,
                .shared_bytes = shared_bytes} {}
 

@@ -33,12 +33,10 @@ inline double shifted_lines_us(Size row_length, const DeviceModel& device) {
   return is_whole_vectors(row_length) ? 0 : device.timings.fp16_shifted_lines_us;
 }
 
-/// The launch of a persistent Hopper kernel: `blocks` blocks, or a multiple of that if one would
-/// have too many jobs.
+/// The launch of a persistent Hopper kernel, in waves of `blocks` blocks.
 inline LaunchConfig persistent_split_config(const TileSchedule& schedule, Size blocks,
                                             Size producers) {
-  const Size rounds = ceil_div(schedule.jobs(), blocks * split::max_block_jobs);
-  return {.grid = std::min<Size>(schedule.jobs(), rounds * blocks),
+  return {.grid = persistent_grid(schedule.jobs(), blocks, split::max_block_jobs),
           .block = split::consumer_threads + producers,
           .shared_bytes = sizeof(split::HopperSharedStorage)};
 }

@@ -45,11 +45,11 @@ Plan plan_thin(const GemmDesc& desc, const DeviceModel& device, const Variant& v
 
   const LaunchConfig config{.grid = {blocks, split_k.slices()}, .block = thin_threads};
   const bool programmatic = device.has_programmatic_launch;
+  const Size slice_k = split_k.slice_k(k_threads);
   const auto bind = [=](const Module& module) -> Launcher {
     return [=, kernel = module.function("matmul"),
             reduction = module.function("matmul_sum")](const Operands& o) {
-      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, layout,
-                    split_k.slice_k(k_threads));
+      kernel.launch(o.on_stream(config), o.a, o.b, o.c, o.workspace, o.params, layout, slice_k);
       split_k.reduce(reduction, o, programmatic);
     };
   };
