@@ -13,10 +13,20 @@ extern "C" __global__ void __launch_bounds__(256)
   const size_t element = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   ptxrt::wait_for_previous_kernel();
 
+  // With many slices the time is that of the loads' latency, so several are in flight at once.
+  constexpr unsigned in_flight = 8;
   REAL sum = 0;
-#pragma unroll 4
-  for (unsigned slice = threadIdx.y; slice < slices && element < elements; slice += blockDim.y) {
-    sum += partials[slice * elements + element];
+  const REAL* partial = partials + threadIdx.y * elements + element;
+  for (unsigned slice = threadIdx.y; slice < slices && element < elements;) {
+    REAL addends[in_flight];
+#pragma unroll
+    for (REAL& addend : addends) {
+      addend = slice < slices ? *partial : 0;
+      slice += blockDim.y;
+      partial += blockDim.y * elements;
+    }
+#pragma unroll
+    for (const REAL addend : addends) sum += addend;
   }
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
   for (unsigned rows = blockDim.y / 2; rows != 0; rows /= 2) {
