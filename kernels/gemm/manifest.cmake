@@ -77,7 +77,7 @@ gemm_kernel(fma KIND fma PLAN multistage TARGETS ${oldest} 80 TILES
   "f32 tile=16x16x16 warp=16x16 stages=2 blocks_per_sm=28"
   "f32 tile=16x32x16 warp=16x32 stages=2 blocks_per_sm=24"
   "f32 tile=32x16x16 warp=32x16 stages=2 blocks_per_sm=24"
-  "f32 tile=64x32x16 warp=32x32 stages=2 blocks_per_sm=8"
+  "f32 tile=64x32x16 warp=32x32 stages=2 blocks_per_sm=10"
   "f64 tile=64x64x16 warp=32x32 stages=2 blocks_per_sm=3"
   "f64 tile=16x16x16 warp=16x16 stages=2 blocks_per_sm=20")
 

@@ -67,6 +67,22 @@ TEST_P(AsBlas, EveryDoubleVariantTakesAnyLayoutAlphaAndBeta) {
   expect_every_variant_exact<double>(gpu());
 }
 
+// Padding aligns the rows for vector copies, but their last vectors reach into it.
+TEST_P(AsBlas, AlignedRowsMayEndWithinAVector) {
+  const auto try_all = [&]<class T>(T) {
+    for (const Variant& variant : Blas(gpu()).variants<T>()) {
+      if (variant.text("KERNEL") != "mma" && variant.text("KERNEL") != "fma") continue;
+      const Blas blas(gpu(), {.variant = variant});
+      for (const unsigned transposes : {0, 3}) {
+        const MatmulShape shape = laid_out({19, 35, 67}, transposes, 1);
+        EXPECT_TRUE(ExactProduct<T>(shape).on_device(gpu(), through(blas, shape))) << variant;
+      }
+    }
+  };
+  try_all(0.0F);
+  try_all(0.0);
+}
+
 /// A small workspace, and none for a kernel that can do without.
 std::vector<std::size_t> workspace_caps(const std::string& kernel) {
   if (kernel.starts_with("int8")) return {3 << 20};

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "common/tile_coord.hpp"
-#include "common/tile_loader.cuh"
 #include "gemm/epilogue.cuh"
 #include "gemm/k_range.cuh"
 #include "gemm/magnitude.cuh"
+#include "gemm/operand_loader.cuh"
 #include "gemm/warp_tile.cuh"
 
 namespace ptxrt::ops::gemm {
@@ -25,12 +25,8 @@ class BlockTile {
   class Producer {
    public:
     __device__ explicit Producer(const BlockTile& tile)
-        : params_(tile.params_),
-          a_(tile.a_, transposed ? params_.a.k : params_.a.mn,
-             transposed ? params_.a.mn : params_.a.k),
-          b_(tile.b_, params_.b.k, params_.b.mn),
-          rows_(min(params_.m - tile.top_, Size(Shape.rows))),
-          columns_(min(params_.n - tile.left_, Size(Shape.columns))),
+        : a_(tile.a_, tile.params_.a, min(tile.params_.m - tile.top_, Size(Shape.rows))),
+          b_(tile.b_, tile.params_.b, min(tile.params_.n - tile.left_, Size(Shape.columns))),
           k_left_(tile.range_.count) {}
 
     /// The values of K that are still to be loaded. It goes negative while the pipeline drains.
@@ -39,28 +35,15 @@ class BlockTile {
     __device__ void load_next(Real* to) {
       if (k_left_ > 0) {
         const int k_count = min(k_left_, static_cast<long long>(Shape.tile_k));
-        a_.load(to, transposed ? k_count : rows_, transposed ? rows_ : k_count);
-        b_.load(to + a_values, k_count, columns_);
-        a_.advance(Shape.tile_k * params_.a.k);
-        b_.advance(Shape.tile_k * params_.b.k);
+        a_.load_next(to, k_count);
+        b_.load_next(to + a_values, k_count);
       }
       k_left_ -= Shape.tile_k;
     }
 
    private:
-    static constexpr bool transposed = Shape.transposes_a();
-
-    /// FP32 has faster kernels for large products, so there the code would not pay.
-    static constexpr bool has_whole_paths =
-        sizeof(Real) == sizeof(double) || Shape.expects_any_strides;
-
-    const GemmParams& params_;
-    TileLoader<Real, transposed ? Shape.tile_k : Shape.rows, transposed ? Shape.rows : Shape.tile_k,
-               Shape.a_pitch(), Threads, transposed && !Shape.expects_transposed_a, has_whole_paths>
-        a_;
-    TileLoader<Real, Shape.tile_k, Shape.columns, Shape.b_pitch(), Threads, false, has_whole_paths>
-        b_;
-    int rows_, columns_;
+    OperandLoader<Real, Shape, true, Threads> a_;
+    OperandLoader<Real, Shape, false, Threads> b_;
     long long k_left_;
   };
 

@@ -32,6 +32,12 @@ struct TileShape {
   /// A larger tile cannot pass through the multistage kernel's stages on its way to C.
   [[nodiscard]] constexpr bool is_small() const { return rows * columns < 128 * 128; }
 
+  /// A large tile needs its registers for accumulators. The tiles that expect any strides are
+  /// Cholesky's, whose kernels need them for the factorisation.
+  [[nodiscard]] constexpr bool has_spare_registers() const {
+    return is_small() && !expects_any_strides;
+  }
+
   /// The threads that multiply.
   [[nodiscard]] constexpr int threads() const {
     return 32 * (rows / warp_rows) * (columns / warp_columns);
