@@ -16,11 +16,12 @@ cholesky_kernel(per_column TITLE per-column KIND per_column MATH fma PLAN per_co
 cholesky_kernel(single_block TITLE single-block KIND single_block MATH fma PLAN single_block VARIANTS f32 f64)
 
 # Kernels with no variants to choose from. They have no plan: src/kernel_set.cpp loads them by name.
-lapack_kernel(small VARIANTS "f32 SIDE=8" "f32 SIDE=16" "f32 SIDE=32" "f64 SIDE=8" "f64 SIDE=16" "f64 SIDE=32")
+lapack_kernel(small TARGETS ${oldest}
+  VARIANTS "f32 SIDE=8" "f32 SIDE=16" "f32 SIDE=32" "f64 SIDE=8" "f64 SIDE=16" "f64 SIDE=32")
 lapack_kernel(tiles_mma TARGETS 80 90 VARIANTS f64)
 lapack_kernel(tiles_fma TARGETS ${oldest} 80 VARIANTS f32 f64)
 lapack_kernel(few_columns TARGETS ${oldest} 80 VARIANTS f32 f64)
-lapack_kernel(elementwise VARIANTS f32 f64)
+lapack_kernel(elementwise TARGETS ${oldest} VARIANTS f32 f64)
 lapack_kernel(refine TARGETS ${oldest} 80 VARIANTS f64)
 
 # The values of the host-only parameter BAND: the rows in a panel, or 0 for a single panel.

@@ -46,7 +46,7 @@ class Reconstruction {
     for (unsigned i = 0; i < product.sample_chunks(); ++i) {
       const uint4 some = counts[i];
       for (const unsigned four : {some.x, some.y, some.z, some.w})
-        faint = __dp4a(four, 0x01010101U, faint);
+        faint = dp4a(four, 0x01010101U, faint);
     }
     shared.lines[!is_a][threadIdx.x % tile_lines] =
         GuardedLine(panel.summaries[panel.line(index)], level, faint);

@@ -5,6 +5,12 @@
 
 namespace ptxrt::ops::int8 {
 
+/// The dot product of two words' bytes, plus `addend`. NVRTC 12.0 does not define __dp4a().
+__device__ inline unsigned dp4a(unsigned a, unsigned b, unsigned addend) {
+  asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(addend) : "r"(a), "r"(b), "r"(addend));
+  return addend;
+}
+
 /// The residue of a value under 2^20 that is nearest to zero, in the result's low byte. As a float
 /// the value is subnormal, so one multiplication divides it and rounds to an integer.
 __device__ inline unsigned nearest_residue(unsigned value, const Modulus& modulus) {
@@ -14,14 +20,13 @@ __device__ inline unsigned nearest_residue(unsigned value, const Modulus& modulu
 
 /// With its sign bit flipped an integer is unsigned, and DP4A can weigh its bytes.
 __device__ inline unsigned residue_of(int value, const Modulus& modulus) {
-  return nearest_residue(__dp4a(value ^ 0x80000000U, modulus.byte_weights[0], modulus.bias_32),
+  return nearest_residue(dp4a(value ^ 0x80000000U, modulus.byte_weights[0], modulus.bias_32),
                          modulus);
 }
 __device__ inline unsigned residue_of(long long value, const Modulus& modulus) {
-  const unsigned low =
-      __dp4a(static_cast<unsigned>(value), modulus.byte_weights[0], modulus.bias_64);
+  const unsigned low = dp4a(static_cast<unsigned>(value), modulus.byte_weights[0], modulus.bias_64);
   const unsigned high = static_cast<unsigned>(value >> 32) ^ 0x80000000U;
-  return nearest_residue(__dp4a(high, modulus.byte_weights[1], low), modulus);
+  return nearest_residue(dp4a(high, modulus.byte_weights[1], low), modulus);
 }
 
 /// The low bytes of `value(first)` to `value(first + 3)`.

@@ -76,10 +76,10 @@ class JobResult {
 /// Calls `consumer.multiply(number)` for each job, and returns true in some thread if any is left
 /// unfinished. On data where most jobs fail the guard the tensor cores' work would be wasted, so
 /// the warpgroup quits: for each further job it calls `consumer.pass_over(number)`, which releases
-/// the job's tiles unread.
+/// the job's tiles unread. NVRTC 12.0 crashes unless it is told to inline this function.
 template <class Consumer>
-__device__ inline bool run_jobs(const Problem& problem, HopperSharedStorage& shared,
-                                Consumer consumer) {
+__device__ __forceinline__ bool run_jobs(const Problem& problem, HopperSharedStorage& shared,
+                                         Consumer consumer) {
   unsigned done = 0;
   const auto is_leader = [] { return threadIdx.x % 128 == 0; };
   const auto failed_jobs = [&]() -> unsigned& { return shared.failed_jobs[threadIdx.x / 128]; };
