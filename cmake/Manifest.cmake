@@ -8,9 +8,11 @@ if(is_cuda_12)
   set(oldest 70)
 endif()
 
-# What ptxrt::embed is told for each of ptxrt's own kernels.
+# What ptxrt::embed is told for each of ptxrt's own kernels. NVRTC 12.8 and 12.9 warn that sm_70 is
+# deprecated, and have no option to stop that.
+file(STRINGS ${PTXRT_CUDA_HOME}/include/cuda.h always_warns REGEX "^#define CUDA_VERSION 120[89]")
 set(own_kernel_options --cache=${PROJECT_BINARY_DIR}/kernel-cache)
-if(PTXRT_WERROR)
+if(PTXRT_WERROR AND NOT always_warns)
   list(APPEND own_kernel_options --warnings-are-errors)
 endif()
 

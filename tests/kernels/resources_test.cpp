@@ -23,8 +23,10 @@ const Bundle::Entry* ptx_for_hopper(const Bundle& bundle, std::string_view varia
 
 /// The largest FMA tile has 128 registers for 64 accumulators, and spills a few addresses on
 /// Hopper, where fed_fma takes the large products. split_mma spills the guard's record, which only
-/// wide tiles use. No other variant may spill.
+/// wide tiles use. No other variant may spill. The registers are budgeted for CUDA 13.0, and each
+/// other toolkit allocates them differently, so there only the assembler's remarks count.
 std::size_t allowed_spill_bytes(std::string_view variant) {
+  if (nvrtc_info().version != Version{13, 0}) return SIZE_MAX;
   if (variant == "KERNEL=split_mma REAL=float") return 48;
   return variant == "KERNEL=fma REAL=float ROWS=128 COLUMNS=128" ? 24 : 0;
 }
