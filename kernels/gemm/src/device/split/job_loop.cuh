@@ -7,6 +7,14 @@
 #include "common/warpgroup.cuh"
 #include "finish.cuh"
 
+// NVRTC 12.0 crashes unless it is told to inline run_jobs(). CUDA 13 inlines it anyway, and forcing
+// that would change the order of the kernels' instructions, which are tuned with CUDA 13.
+#if __CUDACC_VER_MAJOR__ < 13
+#define INLINE_JOB_LOOP __forceinline__
+#else
+#define INLINE_JOB_LOOP inline
+#endif
+
 namespace ptxrt::ops::split {
 
 __device__ inline ScaledTile& tile_in(HopperSharedStorage& shared, unsigned stage) {
@@ -76,9 +84,9 @@ class JobResult {
 /// Calls `consumer.multiply(number)` for each job, and returns true in some thread if any is left
 /// unfinished. On data where most jobs fail the guard the tensor cores' work would be wasted, so
 /// the warpgroup quits: for each further job it calls `consumer.pass_over(number)`, which releases
-/// the job's tiles unread. NVRTC 12.0 crashes unless it is told to inline this function.
+/// the job's tiles unread.
 template <class Consumer>
-__device__ __forceinline__ bool run_jobs(const Problem& problem, HopperSharedStorage& shared,
+__device__ INLINE_JOB_LOOP bool run_jobs(const Problem& problem, HopperSharedStorage& shared,
                                          Consumer consumer) {
   unsigned done = 0;
   const auto is_leader = [] { return threadIdx.x % 128 == 0; };
