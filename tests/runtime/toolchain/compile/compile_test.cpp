@@ -108,9 +108,14 @@ TEST(Compiler, AMissingOneSaysWhereItWasLookedFor) {
 
 TEST(Compiler, AFlagThatChangesTheOutputIsReportedTrulyOrRefused) {
   const Source source{.text = "__global__ void k() {}"};
-  const auto [cubin, report] =
-      compile(source, {.output = ImageKind::cubin, .flags = {"-arch=sm_90"}});
-  EXPECT_EQ(std::tuple(cubin.target(), report.arch), std::tuple(Arch(90), Arch(90)));
+  const CompileOptions retargeted{.output = ImageKind::cubin, .flags = {"-arch=sm_90"}};
+  if (nvrtc_info().version < Version{12, 9}) {
+    EXPECT_THAT(message_of([&] { return compile(source, retargeted); }),
+                HasSubstr("defined more than once"));
+  } else {
+    const auto [cubin, report] = compile(source, retargeted);
+    EXPECT_EQ(std::tuple(cubin.target(), report.arch), std::tuple(Arch(90), Arch(90)));
+  }
   EXPECT_THAT(message_of([&] { return compile(source, {.flags = {"-dlto"}}); }),
               HasSubstr("made no ptx with the options '-dlto'"));
 }

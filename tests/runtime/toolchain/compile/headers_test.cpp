@@ -52,10 +52,13 @@ TEST(Headers, AFileBesideTheSourceCountsOnlyInQuotes) {
   }
 }
 
-/// The initial value of the last variable that `text` defines.
+/// The initial value of the variable `value`, which `text` defines.
 std::string compiled_value(const ScratchFolder& folder, const std::string& text) {
   const Image ptx = compile(Source::read(folder.write("k.cu", text))).image;
-  return std::string(ptx.outline()->variables.back().initializer);
+  for (const auto& variable : ptx.outline()->variables) {
+    if (variable.name == "value") return std::string(variable.initializer);
+  }
+  return "";
 }
 
 TEST(Headers, AFileBesideAnotherHeaderWinsOverOurs) {

@@ -122,6 +122,7 @@ TEST(Check, HoldsJitOptionsToTheGpuAndTheDriver) {
   const Image image = Image::from_string(ptx_file(".entry k() {}"));
   EXPECT_TRUE(check(image, {.arch = 90, .jit = {.target = 90}}).ok);
   EXPECT_FALSE(check(image, {.arch = 80, .jit = {.target = 90}}).ok);
+  if (nvrtc_info().version < Version{12, 4}) GTEST_SKIP() << "the rest needs CUDA 12.4's ptxas";
   const LoadOptions capped{.max_threads_per_block = 256};
   EXPECT_TRUE(check(image, {.driver = Version{12, 4}, .jit = capped}).ok);
   EXPECT_FALSE(check(image, {.driver = Version{12, 2}, .jit = capped}).ok);
