@@ -1,18 +1,18 @@
 # An operation's manifest.cmake lists its kernels. These functions turn each entry into both the
 # build rules that embed the kernel and a row of the C++ table `kernel_table`.
 
+file(STRINGS ${PTXRT_CUDA_HOME}/include/cuda.h cuda_version REGEX "^#define CUDA_VERSION ")
+
 # The oldest target that both the kernels and the toolkit support: CUDA 13 dropped sm_70.
-file(STRINGS ${PTXRT_CUDA_HOME}/include/cuda.h is_cuda_12 REGEX "^#define CUDA_VERSION 12")
 set(oldest 75)
-if(is_cuda_12)
+if(cuda_version MATCHES " 12")
   set(oldest 70)
 endif()
 
 # What ptxrt::embed is told for each of ptxrt's own kernels. NVRTC 12.8 and 12.9 warn that sm_70 is
 # deprecated, and have no option to stop that.
-file(STRINGS ${PTXRT_CUDA_HOME}/include/cuda.h always_warns REGEX "^#define CUDA_VERSION 120[89]")
 set(own_kernel_options --cache=${PROJECT_BINARY_DIR}/kernel-cache)
-if(PTXRT_WERROR AND NOT always_warns)
+if(PTXRT_WERROR AND NOT cuda_version MATCHES " 120[89]")
   list(APPEND own_kernel_options --warnings-are-errors)
 endif()
 

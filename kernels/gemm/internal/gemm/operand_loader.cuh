@@ -74,6 +74,7 @@ class OperandLoader<Real, Shape, IsA, Threads> {
       : strides_(strides) {
     const bool has_vectors = is_vector_aligned<vector>(origin, outer_stride()) &&
                              (Tile::is_k_major || rows % vector == 0);
+    // The compiler cannot derive an opaque value again in the mainloop, so it keeps it.
     copies_ = Copies{opaque(inner_stride() != 1 ? transposing : has_vectors ? vectors : elements)};
     int row, column;
     with_pattern([&](auto pattern) {
@@ -97,10 +98,10 @@ class OperandLoader<Real, Shape, IsA, Threads> {
   }
 
  private:
-  static constexpr int vector = 16 / sizeof(Real);
   static constexpr int outer = Tile::outer(Tile::rows, Shape.tile_k);
   static constexpr int inner = Tile::inner(Tile::rows, Shape.tile_k);
   using Patterns = CopyPatterns<Real, outer, inner, Threads>;
+  static constexpr int vector = Patterns::vector;
 
   enum Copies : unsigned { vectors, elements, transposing };
 
